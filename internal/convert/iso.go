@@ -10,16 +10,25 @@ const (
 // isoDate reads the YYYY-MM-DD that starts a text of at least that length. It
 // leaves 29 February to the scalar routine.
 func isoDate(text []byte) (days int, ok bool) {
+	year, month, spelled := isoMonth(text)
+	day, exists := isoDay(text, month)
+	return daysSince1970(year, month, day), spelled && exists && year > 0
+}
+
+func isoMonth(text []byte) (year, month int, spelled bool) {
 	const (
 		spelling = 0x2d30302d30303030 // "0000-00-"
 		excess   = 0x7f76767f76767676 // as overNine, but a separator must be zero
 	)
-	tens, units := text[8]-'0', text[9]-'0'
 	w := binary.LittleEndian.Uint64(text) ^ spelling
 	p := pairs(w)
-	year, month, day := int(byte(p))*100+int(byte(p>>16)), int(byte(p>>40)), int(tens)*10+int(units)
-	ok = (w+excess|w)&highBits == 0 && units <= 9 && year > 0 && month <= 12 && uint(day-1) < uint(monthLengths[month&15])
-	return daysSince1970(year, month, day), ok
+	return int(byte(p))*100 + int(byte(p>>16)), int(byte(p >> 40)), (w+excess|w)&highBits == 0
+}
+
+func isoDay(text []byte, month int) (day int, exists bool) {
+	tens, units := text[8]-'0', text[9]-'0'
+	day = int(tens)*10 + int(units)
+	return day, units <= 9 && month <= 12 && uint(day-1) < uint(monthLengths[month&15])
 }
 
 // isoClock reads the HH:MM:SS, and any fraction, that start a text of at least clockLength.
@@ -64,11 +73,13 @@ func (c *Converter) plainDates(out []int32, texts [][]byte) int {
 		if len(text) != dateLength {
 			return i
 		}
-		days, ok := isoDate(text)
-		if !ok {
+		// This is isoDate, in the parts that the compiler inlines.
+		year, month, spelled := isoMonth(text)
+		day, exists := isoDay(text, month)
+		if !spelled || !exists || year == 0 {
 			return i
 		}
-		out[i] = int32(days)
+		out[i] = int32(daysSince1970(year, month, day))
 	}
 	return len(texts)
 }

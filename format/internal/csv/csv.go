@@ -4,7 +4,6 @@
 package csv
 
 import (
-	"bytes"
 	"errors"
 	"sync"
 
@@ -77,40 +76,6 @@ type grammar struct {
 func (g *grammar) Warnings() []string { return g.warnings }
 
 func (*grammar) End(text.State) *types.Error { return nil }
-
-// Cut takes the last record delimiter that has an even number of quotes before it.
-func (g *grammar) Cut(data []byte) (cut int, next text.State) {
-	if g.record == "" {
-		return 0, 0
-	}
-	delimiter := []byte(g.record)
-	last := bytes.LastIndex(data, delimiter)
-	if last < 0 {
-		return 0, 0
-	}
-	// A stray quote makes all that follows look quoted, so the search is bounded.
-	const farthest = 128 << 10
-	quotes := g.countQuotes(data[:last])
-	for i := last; i >= 0 && last-i < farthest; {
-		if quotes%2 == 0 {
-			return i + len(delimiter), afterFirst
-		}
-		earlier := bytes.LastIndex(data[:i], delimiter)
-		quotes, i = quotes-g.countQuotes(data[max(earlier, 0):i]), earlier
-	}
-	return last + len(delimiter), afterFirst
-}
-
-func (g *grammar) countQuotes(data []byte) int {
-	if g.quote == absent || g.SingleLine {
-		return 0
-	}
-	n := bytes.Count(data, []byte{byte(g.quote)})
-	if g.escape != absent {
-		n -= bytes.Count(data, []byte{byte(g.escape), byte(g.quote)})
-	}
-	return n
-}
 
 func (g *grammar) Parse(in text.Input, rows *text.Rows) (consumed int, next text.State) {
 	p, ok := g.parsers.Get().(*parser)

@@ -23,7 +23,8 @@ type Rows struct {
 
 	parser  *Parser
 	in      Input
-	invalid bool // the input has invalid UTF-8 somewhere
+	passed  position // of the end of the last group that was examined
+	invalid bool     // the input has invalid UTF-8 somewhere before that
 	batch   *column.Batch
 	records []parse.Record // the rows of batch, then the open group
 	count   int32          // records added
@@ -54,23 +55,31 @@ func (p *Parser) newRows(in Input) *Rows {
 		r = new(Rows)
 	}
 	*r = Rows{
-		parser: p, in: in, invalid: !p.kernels.ValidUTF8(wholeCharacters(in)), batch: p.batches.Get(),
+		parser: p, in: in, batch: p.batches.Get(),
 		Scratch: r.Scratch[:0], records: r.records[:0], faults: r.faults[:0], groupFaults: r.groupFaults[:0],
 		failed: r.failed[:0], report: r.report, doomed: r.doomed,
 	}
 	return r
 }
 
-// wholeCharacters leaves out the last character of a chunk, which may be cut in two.
-func wholeCharacters(in Input) []byte {
-	if in.Final {
-		return in.Data
+// examine validates the input up to the end of the open group, and counts its
+// lines. The grammar has just read those bytes, so they are in the cache.
+func (r *Rows) examine() {
+	if r.Open() == 0 {
+		return
 	}
-	end := max(len(in.Data)-1, 0)
-	for end > 0 && end > len(in.Data)-utf8.UTFMax && !utf8.RuneStart(in.Data[end]) {
-		end--
+	if end := int64(r.records[len(r.records)-1].End); end > r.passed.offset {
+		group := r.in.Data[r.passed.offset:end]
+		r.invalid = r.invalid || !r.parser.kernels.ValidUTF8(group)
+		r.passed = r.passed.after(group, r.parser.options.LineEnd)
 	}
-	return in.Data[:end]
+}
+
+// span counts what lies in the first n bytes of the input, which hold all the records.
+func (r *Rows) span(n int) position {
+	span := r.passed.after(r.in.Data[r.passed.offset:n], r.parser.options.LineEnd)
+	span.records = int64(r.count)
+	return span
 }
 
 func (r *Rows) release() {
@@ -152,7 +161,7 @@ func addFew[T comparable](list []T, item T) []T {
 func (r *Rows) Convert(col int, texts [][]byte, position func(row int) int) {
 	def, converter := &r.parser.columns[col], r.parser.converters[col]
 	vector := &r.batch.Vectors[col]
-	if r.invalid && column.LayoutOf(def.Type) == column.Bytes {
+	if r.examine(); r.invalid && column.LayoutOf(def.Type) == column.Bytes {
 		r.checkUTF8(col, texts, position)
 	}
 	r.report.Reset()

@@ -174,8 +174,7 @@ func (s *splitter) consumePreamble(c *chunk) bool {
 func (s *splitter) parse(in Input) parsed {
 	rows := s.parser.newRows(in)
 	n, next := s.grammar.Parse(in, rows)
-	span := position{records: int64(rows.count)}.after(in.Data[:n], s.parser.options.LineEnd)
-	return parsed{rows, span, next}
+	return parsed{rows, rows.span(n), next}
 }
 
 func (s *splitter) release(c *chunk) {
