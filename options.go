@@ -82,7 +82,7 @@ type Options struct {
 	// 32 MiB for each of the Workers if that is more; the least is 64 MiB.
 	MemoryLimit int
 	// Workers is how many goroutines a load uses for parsing, and again for
-	// encoding. The default is GOMAXPROCS.
+	// expressions and for encoding. The default is GOMAXPROCS.
 	Workers int
 
 	// LoadRetention is how long bulk COPY remembers a file, with its history and

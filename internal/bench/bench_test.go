@@ -36,7 +36,7 @@ func prepared(t *testing.T, args ...string) config {
 func TestEveryWorkloadLoads(t *testing.T) {
 	dir := t.TempDir()
 	c := prepared(t, "-data", dir, "-scale", "0.001")
-	rows := map[string]int64{"lineitem": 2000, "reviews": 750, "events": 1100, "nested": 580, "gzip": 2000, "tiny": 200, "reorder": 2000, "paths": 580}
+	rows := map[string]int64{"lineitem": 2000, "reviews": 750, "events": 1100, "nested": 580, "gzip": 2000, "tiny": 200, "reorder": 2000, "paths": 580, "computed": 2000}
 	if len(c.workloads) != len(rows) {
 		t.Errorf("%d workloads need no Python, want %d", len(c.workloads), len(rows))
 	}

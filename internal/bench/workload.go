@@ -41,6 +41,7 @@ var workloads = []workload{
 	{name: "tiny", path: "tiny", fullRows: 200_000, rowsPerFile: 20, format: format.CSV{}, columns: lineitemColumns, writeRow: writeLineitem},
 	reordered(),
 	{name: "paths", path: "nested.ndjson", fullRows: 580_000, format: format.JSON{}, writeRow: writeNested, columns: pathColumns, selects: paths},
+	computed(),
 	lineitem.as("parquet", format.Parquet{}),
 	lineitem.as("orc", format.ORC{}),
 	lineitem.as("avro", format.Avro{}),
@@ -65,6 +66,17 @@ func reordered() workload {
 	for i, c := range slices.Backward(lineitem.columns) {
 		w.columns, w.selects = append(w.columns, c), append(w.selects, fmt.Sprintf("$%d::%s", i+1, c.Type))
 	}
+	return w
+}
+
+// computed is lineitem with expressions that cost more than parsing does.
+func computed() workload {
+	w := lineitem
+	w.name, w.plain = "computed", &lineitem
+	for i := range w.columns {
+		w.selects = append(w.selects, fmt.Sprintf("$%d", i+1))
+	}
+	w.selects[len(w.selects)-1] = "MD5(UPPER($16))"
 	return w
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/spell"
-	"github.com/penstock/penstock/internal/types"
 )
 
 // completion makes whole rows of the table from a parser's blocks.
@@ -20,15 +19,14 @@ type completion struct {
 	plan   *Plan
 	fills  []fill
 	pieces pieces
-	// later are filled blocks that were too much for the frame, the last of them next.
-	later  []*parse.Block
-	frame  expr.Frame
-	inputs []*column.Vector
+	// later are filled blocks that were too much for the lanes, the last of them next.
+	later []*parse.Block
+	lanes []*lane
 }
 
 func (p *Plan) completing(ctx context.Context, parsed parse.Stream, fills []fill) *completion {
 	return &completion{
-		Stream: parsed, ctx: ctx, plan: p, fills: fills, frame: expr.Frame{Now: p.at, Room: scratchBytes},
+		Stream: parsed, ctx: ctx, plan: p, fills: fills,
 		pieces: pieces{pool: p.parsedBatches, most: p.mostRowsToFill(fills)},
 	}
 }
@@ -72,7 +70,12 @@ func (c *completion) Next() (*parse.Block, error) {
 
 func (c *completion) Warnings() []string {
 	warnings := slices.Clip(c.Stream.Warnings())
-	for _, result := range slices.Sorted(slices.Values(c.frame.Shortened)) {
+	var shortened []int
+	for _, l := range c.lanes {
+		shortened = append(shortened, l.frame.Shortened...)
+	}
+	slices.Sort(shortened)
+	for _, result := range slices.Compact(shortened) {
 		name := c.plan.columns[c.plan.transform.columns[result]].Name
 		warnings = append(warnings, fmt.Sprintf("values were rounded or cut by a cast in the expression for %q", name))
 	}
@@ -94,32 +97,6 @@ func (c *completion) nextFilled() (*parse.Block, error) {
 		return nil, fillError{err}
 	}
 	return block, nil
-}
-
-// evaluate fills the program's columns, and returns the first fault of each bad
-// row. It does neither if the rows are too many for the text that they make.
-func (c *completion) evaluate(t *transform, batch *column.Batch) (_ []expr.Fault, fits bool) {
-	c.inputs = c.inputs[:0]
-	for i := range batch.Vectors {
-		c.inputs = append(c.inputs, &batch.Vectors[i])
-	}
-	results, faults := c.frame.Run(t.program, c.inputs, batch.Rows)
-	if c.frame.Crowded {
-		return nil, false
-	}
-	for i, at := range t.columns {
-		batch.Vectors[at].Append(results[i], 0, batch.Rows)
-		if !c.plan.columns[at].NotNull {
-			continue
-		}
-		for row, null := range results[i].Null {
-			if null {
-				faults = append(faults, expr.Fault{Row: row, Result: i, Err: types.NullError()})
-			}
-		}
-	}
-	slices.SortStableFunc(faults, func(a, b expr.Fault) int { return a.Row - b.Row })
-	return slices.CompactFunc(faults, func(a, b expr.Fault) bool { return a.Row == b.Row }), true
 }
 
 func (c *completion) reject(block *parse.Block, faults []expr.Fault) {

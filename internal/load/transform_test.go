@@ -142,3 +142,21 @@ func TestEmptyTextIsNoDocumentWhoeverConvertsIt(t *testing.T) {
 	l.Load(pipe.Copy{Select: []string{"$1", "TRIM($1)"}})
 	laketest.Equal(t, l.Rows(), "NULL|NULL")
 }
+
+func TestATransformationDoesNotDependOnTheWorkers(t *testing.T) {
+	load := func(workers int) string {
+		l := laketest.Open(t, "", penstock.Options{Workers: workers}).Define("n INT NOT NULL, d NUMBER(9,1)")
+		l.Put("x.csv", numbered(5000))
+		result := l.Load(pipe.Copy{OnError: pipe.Continue, Select: []string{
+			"NULLIF($1::INT, 4990) + 0 * (1 / ($1::INT % 1700))::INT", "($1 || IFF($1 = '4000', '.55', ''))::NUMBER(9,1)",
+		}})
+		var rejected []int64
+		for _, r := range laketest.Collect(t, l.LoadMetadata(l.T).Rejects(t.Context(), result.LoadID)) {
+			rejected = append(rejected, r.Row)
+		}
+		laketest.Equal(t, fmt.Sprint(rejected), "[1700 3400 4990]")
+		laketest.Equal(t, len(result.Files[0].Warnings), 1)
+		return l.Rows()
+	}
+	laketest.Equal(t, load(7) == load(1), true)
+}
