@@ -12,28 +12,28 @@ import (
 // fenced, and its uncommitted rows are discarded: resume after the new one's
 // OffsetToken. The options may be left out.
 func (db *DB) OpenChannel(ctx context.Context, t *table.Table, name string, options ...channel.Options) (*channel.Channel, error) {
-	return db.channels.Open(ctx, table.Stored(t), name, options)
+	return db.channels.Open(ctx, tables.Stored(t), name, options)
 }
 
 // OpenElastic returns a handle on a table's Elastic channel. The options may be left out.
 func (db *DB) OpenElastic(ctx context.Context, t *table.Table, options ...channel.ElasticOptions) (*channel.Elastic, error) {
-	return db.channels.OpenElastic(ctx, table.Stored(t), options)
+	return db.channels.OpenElastic(ctx, tables.Stored(t), options)
 }
 
 // Channels returns the status of each of a table's named channels, in order of name.
 func (db *DB) Channels(ctx context.Context, t *table.Table) ([]channel.Status, error) {
-	return db.channels.List(ctx, table.Stored(t))
+	return db.channels.List(ctx, tables.Stored(t))
 }
 
 // ResetChannel sets a channel's offset token, which may be empty, and forgets
 // its origin. It fences the channel's handle, and is logged.
 func (db *DB) ResetChannel(ctx context.Context, t *table.Table, name, token string) error {
-	return db.channels.Reset(ctx, table.Stored(t), name, token)
+	return db.channels.Reset(ctx, tables.Stored(t), name, token)
 }
 
 // DropChannel removes a channel with its token, and fences its handle. Its rows stay.
 func (db *DB) DropChannel(ctx context.Context, t *table.Table, name string) error {
-	return db.channels.Drop(ctx, table.Stored(t), name)
+	return db.channels.Drop(ctx, tables.Stored(t), name)
 }
 
 // Ingest feeds a named channel from a source, each row exactly once. After a
@@ -42,7 +42,7 @@ func (db *DB) DropChannel(ctx context.Context, t *table.Table, name string) erro
 // is permanent or outlasts its retries. Whatever it has read is committed first,
 // if that can be done. The options may be left out.
 func (db *DB) Ingest(ctx context.Context, t *table.Table, name string, source channel.Source, options ...channel.IngestOptions) error {
-	return db.channels.Ingest(ctx, table.Stored(t), name, source, options)
+	return db.channels.Ingest(ctx, tables.Stored(t), name, source, options)
 }
 
 // Flush commits what all of the DB's channels have buffered.

@@ -15,6 +15,7 @@ import (
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/statement"
 	"github.com/penstock/penstock/internal/upkeep"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/stage"
@@ -25,8 +26,8 @@ import (
 // open one folder.
 type DB struct {
 	lake       *lake.Lake
-	pipes      *pipe.Engine
-	channels   *channel.Engine
+	pipes      pipeEngine
+	channels   channelEngine
 	statements statement.Config
 }
 
@@ -54,7 +55,8 @@ func Open(ctx context.Context, dir string, options *Options) (*DB, error) {
 		}
 		return nil, fmt.Errorf("open lake %q: %w", dir, err)
 	}
-	return &DB{l, pipe.NewEngine(l, options.EventSources, options.OnPipeError), channel.NewEngine(l), statements}, nil
+	pipes := wiring.Of[pipe.Pipe]().NewEngine(l, options.EventSources, options.OnPipeError)
+	return &DB{l, pipes, wiring.Of[channel.Channel]().NewEngine(l), statements}, nil
 }
 
 // Close commits what channels have buffered, cancels the loads under way, waits
@@ -71,12 +73,12 @@ func (db *DB) CreateTable(ctx context.Context, name string, columns []table.Colu
 	if err != nil {
 		return nil, err
 	}
-	return table.Create(ctx, db.lake, name, columns, o)
+	return tables.Create(ctx, db.lake, name, columns, o)
 }
 
 // Table returns the table of that name.
 func (db *DB) Table(ctx context.Context, name string) (*table.Table, error) {
-	return table.Open(ctx, db.lake, name)
+	return tables.Open(ctx, db.lake, name)
 }
 
 // Tables returns the names of all tables, in order.
@@ -134,7 +136,7 @@ func (db *DB) Preview(ctx context.Context, c pipe.Copy, n int) (arrow.Record, er
 
 // LoadMetadata returns what a table remembers of its loads.
 func (db *DB) LoadMetadata(t *table.Table) *loadmeta.LoadMetadata {
-	return loadmeta.New(db.lake, table.Stored(t).Ledger(), db.lake.BulkRules)
+	return wiring.Of[loadmeta.LoadMetadata]().New(db.lake, tables.Stored(t).Ledger(), db.lake.BulkRules)
 }
 
 // CreatePipe makes a pipe that runs the Copy, or returns the one that has the

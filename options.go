@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"strings"
 	"time"
@@ -100,10 +101,16 @@ func (o *Options) config() (lake.Config, error) {
 		Openers: map[string]stage.Opener{}, Now: o.Now, Meters: o.MeterProvider, Logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 		MemoryLimit: cmp.Or(o.MemoryLimit, max(128<<20, workers*32<<20)), Workers: workers,
 		Retention: cmp.Or(o.LoadRetention, 64*24*time.Hour), GracePeriod: cmp.Or(o.GracePeriod, time.Hour),
-		Storage: o.Storage, StorageAccess: o.StorageAccess, Publisher: o.Iceberg,
+		Storage: o.Storage, StorageAccess: o.StorageAccess,
 	}
 	if o.Catalog != nil {
 		c.Postgres = &catalog.Postgres{DB: o.Catalog, Schema: cmp.Or(o.CatalogSchema, "penstock"), Lease: cmp.Or(o.Lease, 20*time.Second)}
+	}
+	if o.Iceberg != nil {
+		if !reflect.Indirect(reflect.ValueOf(o.Iceberg)).IsValid() {
+			return c, errors.New("the option Iceberg is a nil pointer")
+		}
+		c.Publisher = lake.NewPublisher(o.Iceberg)
 	}
 	if c.Now == nil {
 		c.Now = time.Now

@@ -38,7 +38,10 @@ var (
 // Once a commit fails, or the handle is fenced, its uncommitted rows are
 // discarded and every call fails with the cause. Open the channel again, and
 // resume after its OffsetToken.
-type Channel struct{ *sender }
+type Channel struct {
+	door
+	*sender
+}
 
 // Name returns the channel's name.
 func (c *Channel) Name() string { return c.name }

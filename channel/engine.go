@@ -20,8 +20,8 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-// Engine serves the channel methods of penstock.DB, which programs call instead.
-type Engine struct {
+// engine serves the channel methods of penstock.DB.
+type engine struct {
 	lake *lake.Lake
 	// Appends are charged to the DB's budget, and to a quota of less than all of
 	// it, so that they leave room for other loads and for commits to run ahead.
@@ -45,15 +45,15 @@ type Engine struct {
 type route struct{ table, pipe string }
 
 // NewEngine serves penstock.Open.
-func NewEngine(l *lake.Lake) *Engine {
-	e := &Engine{lake: l, share: l.Budget.Account(), turns: make(chan struct{}, l.Workers+1), quota: budget.New(l.MemoryLimit / 4 * 3).Account(),
+func (inside) NewEngine(l *lake.Lake) *engine {
+	e := &engine{lake: l, share: l.Budget.Account(), turns: make(chan struct{}, l.Workers+1), quota: budget.New(l.MemoryLimit / 4 * 3).Account(),
 		seed: maphash.MakeSeed(), streams: map[route]*stream{}, handovers: map[string]*sync.Mutex{}}
 	e.encoder.Limit, e.spelling = MaxAppendSize, make(chan struct{}, l.Workers)
 	l.Metrics.ObserveBuffers(e.observe)
 	return e
 }
 
-func (e *Engine) stream(ctx context.Context, table catalog.Table, pipeName string) (*stream, error) {
+func (e *engine) stream(ctx context.Context, table catalog.Table, pipeName string) (*stream, error) {
 	key, fresh := route{table: table.ID}, &stream{engine: e, table: table, nudge: make(chan struct{}, 1), named: map[string]*sender{}}
 	if pipeName != "" {
 		stored, err := lake.Find[catalog.PipeDefinition](ctx, e.lake, pipeName)
@@ -76,19 +76,19 @@ func (e *Engine) stream(ctx context.Context, table catalog.Table, pipeName strin
 	return s, err
 }
 
-func (e *Engine) allStreams() []*stream {
+func (e *engine) allStreams() []*stream {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return slices.Collect(maps.Values(e.streams))
 }
 
 // Open is penstock.DB.OpenChannel.
-func (e *Engine) Open(ctx context.Context, table catalog.Table, name string, options []Options) (*Channel, error) {
+func (e *engine) Open(ctx context.Context, table catalog.Table, name string, options []Options) (*Channel, error) {
 	o, err := lake.AtMostOne(options)
 	if err := cmp.Or(err, o.complete(), types.CheckName(name)); err != nil {
 		return nil, fmt.Errorf("open channel: %w", err)
 	}
-	c := &Channel{&sender{name: name, options: o}}
+	c := &Channel{sender: &sender{name: name, options: o}}
 	if c.stream, err = e.stream(ctx, table, o.Pipe); err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func (s *stream) fence(name string) {
 }
 
 // OpenElastic is penstock.DB.OpenElastic.
-func (e *Engine) OpenElastic(ctx context.Context, table catalog.Table, options []ElasticOptions) (*Elastic, error) {
+func (e *engine) OpenElastic(ctx context.Context, table catalog.Table, options []ElasticOptions) (*Elastic, error) {
 	o, err := lake.AtMostOne(options)
 	s := &sender{options: Options{Pipe: o.Pipe, MaxLag: o.MaxLag, Strict: o.Strict, OnCommit: o.OnCommit}, requestWindow: cmp.Or(o.RequestWindow, time.Hour)}
 	if err == nil && s.requestWindow < 0 {
@@ -150,7 +150,7 @@ func (e *Engine) OpenElastic(ctx context.Context, table catalog.Table, options [
 }
 
 // Reset is penstock.DB.ResetChannel.
-func (e *Engine) Reset(ctx context.Context, table catalog.Table, name, token string) error {
+func (e *engine) Reset(ctx context.Context, table catalog.Table, name, token string) error {
 	if len(token) > MaxTokenSize {
 		return fmt.Errorf("the token is %d bytes, over the token size limit of %d", len(token), MaxTokenSize)
 	}
@@ -164,12 +164,12 @@ func (e *Engine) Reset(ctx context.Context, table catalog.Table, name, token str
 }
 
 // Drop is penstock.DB.DropChannel.
-func (e *Engine) Drop(ctx context.Context, table catalog.Table, name string) error {
+func (e *engine) Drop(ctx context.Context, table catalog.Table, name string) error {
 	return e.release(ctx, table, name, func() error { return e.lake.Catalog.DropChannel(ctx, table, name, e.lake.Now()) })
 }
 
 // release leaves a channel with no holder.
-func (e *Engine) release(ctx context.Context, table catalog.Table, name string, change func() error) error {
+func (e *engine) release(ctx context.Context, table catalog.Table, name string, change func() error) error {
 	s, err := e.stream(ctx, table, "")
 	if err := cmp.Or(err, types.CheckName(name)); err != nil {
 		return err
@@ -178,7 +178,7 @@ func (e *Engine) release(ctx context.Context, table catalog.Table, name string, 
 }
 
 // Flush is penstock.DB.Flush.
-func (e *Engine) Flush(ctx context.Context) (err error) {
+func (e *engine) Flush(ctx context.Context) (err error) {
 	for _, g := range e.urgeAll() {
 		select {
 		case <-g.done:
@@ -190,7 +190,7 @@ func (e *Engine) Flush(ctx context.Context) (err error) {
 	return err
 }
 
-func (e *Engine) urgeAll() (pending []*group) {
+func (e *engine) urgeAll() (pending []*group) {
 	for _, s := range e.allStreams() {
 		s.mu.Lock()
 		s.urge(s.open)
@@ -202,7 +202,7 @@ func (e *Engine) urgeAll() (pending []*group) {
 }
 
 // Close commits what is buffered, and refuses more.
-func (e *Engine) Close() error {
+func (e *engine) Close() error {
 	e.mu.Lock()
 	e.closed = true
 	e.mu.Unlock()
@@ -218,7 +218,7 @@ func (e *Engine) Close() error {
 	return e.Flush(context.Background())
 }
 
-func (e *Engine) spellAndAdmit(ctx context.Context, rows Rows, text *[]byte, token string) (err error) {
+func (e *engine) spellAndAdmit(ctx context.Context, rows Rows, text *[]byte, token string) (err error) {
 	select {
 	case e.spelling <- struct{}{}:
 		defer func() { <-e.spelling }()
@@ -232,7 +232,7 @@ func (e *Engine) spellAndAdmit(ctx context.Context, rows Rows, text *[]byte, tok
 }
 
 // admit waits for memory, and has every table commit meanwhile to make some.
-func (e *Engine) admit(ctx context.Context, text []byte, token string) error {
+func (e *engine) admit(ctx context.Context, text []byte, token string) error {
 	if len(text) > MaxAppendSize {
 		return fmt.Errorf("the rows are over the append size limit of %d MiB of JSON", MaxAppendSize>>20)
 	}
@@ -247,7 +247,7 @@ func (e *Engine) admit(ctx context.Context, text []byte, token string) error {
 	return err
 }
 
-func (e *Engine) takeFrom(ctx context.Context, share *budget.Share, cost int) error {
+func (e *engine) takeFrom(ctx context.Context, share *budget.Share, cost int) error {
 	if share.TryTake(cost) {
 		return nil
 	}
@@ -257,21 +257,21 @@ func (e *Engine) takeFrom(ctx context.Context, share *budget.Share, cost int) er
 	return share.Wait(ctx, cost)
 }
 
-func (e *Engine) scratch() *[]byte {
+func (e *engine) scratch() *[]byte {
 	if b, ok := e.buffers.Get().(*[]byte); ok {
 		return b
 	}
 	return new([]byte)
 }
 
-func (e *Engine) recycle(scratch *[]byte) {
+func (e *engine) recycle(scratch *[]byte) {
 	const mostKept = 4 << 20
 	if cap(*scratch) <= mostKept {
 		e.buffers.Put(scratch)
 	}
 }
 
-func (e *Engine) observe(observe func(metrics.Buffer)) {
+func (e *engine) observe(observe func(metrics.Buffer)) {
 	buffers := map[string]metrics.Buffer{} // by table id
 	for _, s := range e.allStreams() {
 		buffer := buffers[s.table.ID]

@@ -5,6 +5,7 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/pipe"
 )
 
@@ -28,7 +29,7 @@ func (s *stream) currentPlan(ctx context.Context) (*plan, error) {
 	next := &plan{}
 	var spec load.Spec
 	if s.pipe != nil {
-		if next.pipe, spec, err = pipe.StreamSpec(ctx, l, *s.pipe, s.table); err != nil {
+		if next.pipe, spec, err = wiring.Of[pipe.Pipe]().StreamSpec(ctx, l, *s.pipe, s.table); err != nil {
 			return nil, err
 		}
 	}

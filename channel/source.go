@@ -60,7 +60,7 @@ type IngestOptions struct {
 const calm = 10 * time.Minute
 
 // Ingest is penstock.DB.Ingest.
-func (e *Engine) Ingest(ctx context.Context, table catalog.Table, name string, source Source, options []IngestOptions) error {
+func (e *engine) Ingest(ctx context.Context, table catalog.Table, name string, source Source, options []IngestOptions) error {
 	o, err := lake.AtMostOne(options)
 	if err := cmp.Or(err, o.complete(), types.CheckName(name)); err != nil {
 		return fmt.Errorf("ingest: %w", err)

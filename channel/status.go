@@ -45,7 +45,7 @@ func newStatus(c catalog.Channel) Status {
 }
 
 // List is penstock.DB.Channels.
-func (e *Engine) List(ctx context.Context, table catalog.Table) (all []Status, err error) {
+func (e *engine) List(ctx context.Context, table catalog.Table) (all []Status, err error) {
 	stored, err := e.lake.Catalog.Channels(ctx, table, e.lake.Now())
 	for _, c := range stored {
 		if c.Name != "" {

@@ -20,7 +20,7 @@ const (
 // Appends join the open group while the one before is committed, so the slower
 // the commits, the more each takes.
 type stream struct {
-	engine   *Engine
+	engine   *engine
 	table    catalog.Table
 	pipe     *catalog.Pipe // nil for the default one
 	pipeName string

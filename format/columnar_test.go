@@ -22,6 +22,7 @@ import (
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
 )
 
 // avroField is a file whose one field, a, has a row for each value.
@@ -220,7 +221,7 @@ func (f *failingFile) ReadAt(p []byte, offset int64) (int, error) {
 // takeBlocks closes the stream after at most so many, and checks that the budget is whole again.
 func (f partedFile) takeBlocks(t *testing.T, source parse.Source, limit, most int) (rows int, err error) {
 	t.Helper()
-	parser, err := format.Compile(f.format, &parse.Plan{
+	parser, err := wiring.Of[format.Reader]().Compile(f.format, &parse.Plan{
 		Columns: []types.Column{{Name: "n", Type: types.Of(types.Int)}}, Fields: parse.AllFields(1), Tuning: parse.Tuning{Workers: 3, ChunkSize: 1},
 	})
 	if err != nil {

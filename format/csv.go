@@ -10,7 +10,7 @@ import (
 )
 
 // None turns off a CSV delimiter or quote that is on by default.
-const None = csv.None
+const None = "NONE"
 
 // CSV is delimited text. The zero value reads RFC 4180 in UTF-8, with no header.
 type CSV struct {

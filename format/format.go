@@ -14,10 +14,7 @@ import (
 
 	"github.com/penstock/penstock/format/internal/columnar"
 	"github.com/penstock/penstock/format/internal/decode"
-	"github.com/penstock/penstock/format/internal/text"
-	"github.com/penstock/penstock/internal/jsonscan"
 	"github.com/penstock/penstock/internal/parse"
-	"github.com/penstock/penstock/internal/types"
 )
 
 // Format is the syntax of a file with its options: [CSV], [JSON], [Parquet],
@@ -33,11 +30,11 @@ type typed interface {
 
 // Input beyond these limits is refused with an error that names the limit.
 const (
-	MaxRecordSize  = text.MaxRecordSize // bytes in one record
-	MaxColumns     = types.MaxColumns   // columns of a table, and fields of a CSV record
-	MaxJSONDepth   = jsonscan.MaxDepth  // nesting of arrays and objects
-	MaxSchemaDepth = columnar.MaxDepth  // nesting of the types of a Parquet, ORC or Avro file
-	MaxBuffered    = decode.MaxBuffered // bytes of a Parquet or ORC file that cannot be read by ranges
+	MaxRecordSize  = 64 << 20  // bytes in one record
+	MaxColumns     = 16384     // columns of a table, and fields of a CSV record
+	MaxJSONDepth   = 1000      // nesting of arrays and objects
+	MaxSchemaDepth = 100       // nesting of the types of a Parquet, ORC or Avro file
+	MaxBuffered    = 256 << 20 // bytes of a Parquet or ORC file that cannot be read by ranges
 )
 
 // Match says how the fields of a file find their columns. It is Snowflake's
@@ -51,14 +48,14 @@ const (
 	// MatchAuto goes by name where the file has names: for CSV with a Header,
 	// unless a COPY lists its columns; and for JSON, Parquet, ORC and Avro, unless
 	// there is just one column and it is a VARIANT, OBJECT or ARRAY.
-	MatchAuto = Match(parse.MatchAuto)
+	MatchAuto Match = iota
 	// ByPosition puts field n in column n. A record of any format but CSV is a
 	// single field.
-	ByPosition = Match(parse.ByPosition)
+	ByPosition
 	// ByName matches header names or top-level keys without regard to case.
-	ByName = Match(parse.ByName)
+	ByName
 	// ByExactName is ByName with regard to case.
-	ByExactName = Match(parse.ByExactName)
+	ByExactName
 )
 
 // Compression is how a whole file is compressed.
@@ -81,9 +78,8 @@ func DetectCompression(head []byte, name string) Compression {
 	return Compression(decode.Detect(head, name))
 }
 
-// Compile binds a format to a plan. It serves Penstock's loader; programs use
-// [NewReader].
-func Compile(f Format, plan *parse.Plan) (parse.Surveyor, error) {
+// Compile binds a format to a plan.
+func (inside) Compile(f Format, plan *parse.Plan) (parse.Surveyor, error) {
 	if plan.Match < parse.MatchAuto || plan.Match > parse.ByExactName {
 		return nil, fmt.Errorf("unknown Match %d", plan.Match)
 	}

@@ -40,6 +40,7 @@ const readerBudget = 128 << 20
 // Reader yields the rows of one file as Arrow records. It is not safe for
 // concurrent use.
 type Reader struct {
+	door
 	schema  *arrow.Schema
 	stream  parse.Stream
 	onError func(*RowError) error
@@ -91,7 +92,7 @@ func newReader(ctx context.Context, source parse.Source, f Format, columns []Col
 	if tuning.Workers < 0 {
 		return nil, fmt.Errorf("the option Workers is %d, below zero", tuning.Workers)
 	}
-	parser, err := Compile(f, &parse.Plan{
+	parser, err := inside{}.Compile(f, &parse.Plan{
 		Columns: resolved, Fields: parse.AllFields(len(resolved)), Match: parse.Match(o.Match),
 		Truncate: o.TruncateColumns, Location: o.Location, Tuning: tuning,
 	})

@@ -1,7 +1,5 @@
 package format
 
-import "github.com/penstock/penstock/internal/convert"
-
 // DateOrder says how to read a date such as 03/04/2026. With any but the zero
 // value, its parts may be divided by "/", "." or "-", the year may come first,
 // and the month may be an English name: "2026/4/3", "20260403", "3 Apr 2026",
@@ -12,10 +10,10 @@ type DateOrder string
 
 // The date orders.
 const (
-	DayFirst   DateOrder = convert.DayFirst
-	MonthFirst DateOrder = convert.MonthFirst
+	DayFirst   DateOrder = "DAY_FIRST"
+	MonthFirst DateOrder = "MONTH_FIRST"
 	// EitherOrder reads 31/01/2026 and 01/31/2026, and rejects 03/04/2026.
-	EitherOrder DateOrder = convert.EitherOrder
+	EitherOrder DateOrder = "EITHER_ORDER"
 )
 
 // Numbers says how to read a number such as 1,234. With any but the zero value,
@@ -26,10 +24,10 @@ type Numbers string
 
 // The spellings of numbers.
 const (
-	DecimalPoint Numbers = convert.DecimalPoint // 1,234.5
-	DecimalComma Numbers = convert.DecimalComma // 1.234,5
+	DecimalPoint Numbers = "DECIMAL_POINT" // 1,234.5
+	DecimalComma Numbers = "DECIMAL_COMMA" // 1.234,5
 	// EitherMark reads both of those, and rejects 1,234 and 1.234.
-	EitherMark Numbers = convert.EitherMark
+	EitherMark Numbers = "EITHER_MARK"
 )
 
 // BinaryFormat is how text spells the values of BINARY columns.

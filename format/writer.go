@@ -15,8 +15,8 @@ const Snappy Compression = "SNAPPY"
 
 // CompileWriter binds a format to the columns that it is to write, and refuses
 // options under which they would not load back. For [Parquet], which is no text,
-// the writer is nil. It serves Penstock's unloader; programs use DB.Unload.
-func CompileWriter(f Format, columns []types.Column, escapeFormulas bool) (*encode.Writer, error) {
+// the writer is nil.
+func (inside) CompileWriter(f Format, columns []types.Column, escapeFormulas bool) (*encode.Writer, error) {
 	f, err := byValue(f)
 	if err != nil {
 		return nil, err

@@ -21,6 +21,7 @@ import (
 	"github.com/penstock/penstock/internal/jsonscan"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
 )
 
 var xmlStripped = format.XML{StripOuterElement: true}
@@ -202,7 +203,7 @@ func TestDeepestXMLIsValidJSON(t *testing.T) {
 
 func xmlOpen(t *testing.T, text io.Reader, memory *budget.Budget) parse.Stream {
 	plan := &parse.Plan{Columns: []types.Column{{Name: "v", Type: types.Of(types.Variant)}}, Fields: parse.AllFields(1)}
-	parser, err := format.Compile(xmlStripped, plan)
+	parser, err := wiring.Of[format.Reader]().Compile(xmlStripped, plan)
 	if err != nil {
 		t.Fatal(err)
 	}

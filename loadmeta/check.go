@@ -100,7 +100,7 @@ func (m *LoadMetadata) Check(ctx context.Context, from *stage.Stage, identity Id
 	m.restamp(ctx, files, decisions)
 	for i, d := range decisions {
 		if verdicts[i].Skip = d.skip; d.record != nil {
-			verdicts[i].Previous = NewEntry(d.record)
+			verdicts[i].Previous = newEntry(d.record)
 		}
 		if d.same {
 			verdicts[i].Digest = d.record.Digest
@@ -147,7 +147,7 @@ func (m *LoadMetadata) checkContent(ctx context.Context, memory memory, verdicts
 	}
 	for i := range verdicts {
 		if v := &verdicts[i]; v.Previous == nil && byDigest[v.Digest] != nil {
-			v.Skip, v.Previous = SameContent, NewEntry(byDigest[v.Digest])
+			v.Skip, v.Previous = SameContent, newEntry(byDigest[v.Digest])
 		}
 	}
 	return err

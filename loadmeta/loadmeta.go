@@ -27,15 +27,15 @@ const Forever time.Duration = -1
 // decide apart, though a table's history shows its pipes' loads too. It is safe
 // for concurrent use.
 type LoadMetadata struct {
+	door
 	lake   *lake.Lake
 	ledger catalog.Ledger
 	rules  func(context.Context) (lake.Rules, error)
 }
 
-// New serves the LoadMetadata methods of penstock.DB and pipe.Pipe, which
-// programs call instead.
-func New(l *lake.Lake, ledger catalog.Ledger, rules func(context.Context) (lake.Rules, error)) *LoadMetadata {
-	return &LoadMetadata{l, ledger, rules}
+// New returns the load metadata of a table's or a pipe's ledger.
+func (inside) New(l *lake.Lake, ledger catalog.Ledger, rules func(context.Context) (lake.Rules, error)) *LoadMetadata {
+	return &LoadMetadata{lake: l, ledger: ledger, rules: rules}
 }
 
 // Entry is a file's outcome in the history.
@@ -49,8 +49,10 @@ type Entry struct {
 	QueuedAt time.Time
 }
 
-// NewEntry serves package pipe.
-func NewEntry(r *catalog.Record) *Entry {
+// Entry serves package pipe.
+func (inside) Entry(r *catalog.Record) *Entry { return newEntry(r) }
+
+func newEntry(r *catalog.Record) *Entry {
 	e := &Entry{LoadID: r.LoadID, Location: r.Location, Time: r.Time, Pipe: r.Pipe, QueuedAt: r.QueuedAt, Outcome: Outcome{
 		Path: r.Path, Size: r.Size, Status: Status(r.Status), Reason: Reason(r.Reason),
 		RowsParsed: r.RowsParsed, RowsLoaded: r.RowsLoaded, ErrorsSeen: r.ErrorsSeen, ErrorLimit: r.ErrorLimit,
@@ -79,7 +81,7 @@ func (m *LoadMetadata) History(ctx context.Context, from, to time.Time) iter.Seq
 			var page []catalog.Record
 			page, next, _, err = m.lake.Catalog.History(ctx, m.ledger, span, next)
 			for i := range page {
-				if !yield(NewEntry(&page[i]), nil) {
+				if !yield(newEntry(&page[i]), nil) {
 					return
 				}
 			}

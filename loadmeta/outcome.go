@@ -1,9 +1,6 @@
 package loadmeta
 
-import (
-	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/catalog"
-)
+import "github.com/penstock/penstock/format"
 
 // Status is what became of a file, in Snowflake's words.
 type Status string
@@ -11,15 +8,15 @@ type Status string
 // The statuses.
 const (
 	// Loaded means that every row was loaded, if there were any.
-	Loaded Status = catalog.Loaded
+	Loaded Status = "LOADED"
 	// PartiallyLoaded means that some rows were loaded and some rejected. The
 	// file counts as loaded.
-	PartiallyLoaded Status = catalog.PartiallyLoaded
+	PartiallyLoaded Status = "PARTIALLY_LOADED"
 	// Failed means that no row was loaded. The next bulk COPY tries the file
 	// again; a pipe does only when asked to.
-	Failed Status = catalog.Failed
+	Failed Status = "LOAD_FAILED"
 	// Skipped means that the file was passed over, for a [Reason].
-	Skipped Status = catalog.Skipped
+	Skipped Status = "LOAD_SKIPPED"
 )
 
 // Reason says why a file is skipped.

@@ -29,7 +29,7 @@ type bound struct {
 }
 
 // with runs work on the bound Copy.
-func (e *Engine) with(ctx context.Context, c Copy, work func(context.Context, *bound) error) error {
+func (e *engine) with(ctx context.Context, c Copy, work func(context.Context, *bound) error) error {
 	err := e.during(ctx, func(ctx context.Context) error {
 		b, err := bind(ctx, e.lake, c)
 		if err != nil {
@@ -44,7 +44,7 @@ func (e *Engine) with(ctx context.Context, c Copy, work func(context.Context, *b
 }
 
 // during runs work under a context that closing the DB cancels.
-func (e *Engine) during(ctx context.Context, work func(context.Context) error) error {
+func (e *engine) during(ctx context.Context, work func(context.Context) error) error {
 	ctx, end, err := e.lake.Begin(ctx)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (b *bound) makePlan(ctx context.Context) error {
 }
 
 func (b *bound) bulkMetadata() *loadmeta.LoadMetadata {
-	return loadmeta.New(b.lake, b.table.Ledger(), b.lake.BulkRules)
+	return ledgers.New(b.lake, b.table.Ledger(), b.lake.BulkRules)
 }
 
 // check refuses what is wrong whatever the table and the stage.

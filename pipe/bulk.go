@@ -13,7 +13,7 @@ import (
 )
 
 // Copy is penstock.DB.Copy.
-func (e *Engine) Copy(ctx context.Context, c Copy) (result *Result, err error) {
+func (e *engine) Copy(ctx context.Context, c Copy) (result *Result, err error) {
 	for {
 		err = e.with(ctx, c, func(ctx context.Context, b *bound) (err error) {
 			result, err = b.run(ctx)

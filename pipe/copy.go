@@ -10,7 +10,6 @@ import (
 	"strconv"
 
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -124,11 +123,11 @@ type Metadata string
 
 // The metadata. Each also fits a VARCHAR column.
 const (
-	FileName         Metadata = load.FileName      // the path within the stage
-	FileRowNumber    Metadata = load.RowNumber     // from 1, not counting the header
-	FileContentKey   Metadata = load.ContentKey    // a digest of the staged bytes, which costs a second read
-	FileLastModified Metadata = load.LastModified  // a timestamp, in UTC
-	StartScanTime    Metadata = load.StartScanTime // when the COPY began on the file
+	FileName         Metadata = "METADATA$FILENAME"           // the path within the stage
+	FileRowNumber    Metadata = "METADATA$FILE_ROW_NUMBER"    // from 1, not counting the header
+	FileContentKey   Metadata = "METADATA$FILE_CONTENT_KEY"   // a digest of the staged bytes, which costs a second read
+	FileLastModified Metadata = "METADATA$FILE_LAST_MODIFIED" // a timestamp, in UTC
+	StartScanTime    Metadata = "METADATA$START_SCAN_TIME"    // when the COPY began on the file
 )
 
 // Progress is how far a COPY has read. Nothing is committed until it returns.

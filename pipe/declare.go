@@ -17,20 +17,10 @@ import (
 // declaredPoll is how often the pipe of a statement lists a stage that has no events.
 const declaredPoll = 10 * time.Second
 
-// Declaration serves statements: it is a pipe as CREATE PIPE has it.
-type Declaration struct {
-	Name       catalog.Name
-	Copy       Copy
-	AutoIngest bool
-	// Integration names the events: the DB's source of that name, in any case, or else its queue.
-	Integration string
-	Properties  catalog.Properties
-}
-
 // Declare serves CREATE PIPE, and returns the options that it chose.
-func (e *Engine) Declare(ctx context.Context, d Declaration) (Options, error) {
+func (e *engine) Declare(ctx context.Context, d lake.PipeDeclaration, c Copy) (Options, error) {
 	return e.withEvents(ctx, d, func(o Options) error {
-		s, err := newSettings(d.Copy, []Options{o})
+		s, err := newSettings(c, []Options{o})
 		if err != nil {
 			return err
 		}
@@ -44,13 +34,13 @@ func (e *Engine) Declare(ctx context.Context, d Declaration) (Options, error) {
 }
 
 // Redeclare is Declare for a pipe that exists: Replace if it is to forget, and else Alter.
-func (e *Engine) Redeclare(ctx context.Context, d Declaration, forget bool) (o Options, gone Forgotten, err error) {
+func (e *engine) Redeclare(ctx context.Context, d lake.PipeDeclaration, c Copy, forget bool) (o Options, gone Forgotten, err error) {
 	p, err := e.Pipe(ctx, d.Name.Full())
 	if err != nil {
 		return o, gone, err
 	}
 	o, err = e.withEvents(ctx, d, func(o Options) (err error) {
-		gone, err = p.redefine(ctx, d.Copy, []Options{o}, d.Properties, forget)
+		gone, err = p.redefine(ctx, c, []Options{o}, d.Properties, forget)
 		return err
 	})
 	return o, gone, err
@@ -58,7 +48,7 @@ func (e *Engine) Redeclare(ctx context.Context, d Declaration, forget bool) (o O
 
 // withEvents defines a pipe with the best way in: its integration's source, its
 // stage's own events, or polling.
-func (e *Engine) withEvents(ctx context.Context, d Declaration, define func(Options) error) (Options, error) {
+func (e *engine) withEvents(ctx context.Context, d lake.PipeDeclaration, define func(Options) error) (Options, error) {
 	o := Options{AutoIngest: d.AutoIngest}
 	for _, name := range slices.Sorted(maps.Keys(e.sources)) {
 		if name == d.Integration || o.Events == "" && types.Fold(name) == types.Fold(d.Integration) {
@@ -81,7 +71,7 @@ func (e *Engine) withEvents(ctx context.Context, d Declaration, define func(Opti
 // Rebind serves statements. It gives a pipe the Copy that its text now means, or
 // a reason to stop. Unlike Alter, it does not follow a stage that has moved.
 // It returns catalog.ErrConflict if the pipe is no longer as it was stored.
-func (e *Engine) Rebind(ctx context.Context, stored catalog.Pipe, c Copy, stop catalog.PipeStop) error {
+func (e *engine) Rebind(ctx context.Context, stored catalog.Pipe, c Copy, stop catalog.PipeStop) error {
 	was := stored.Definition
 	former, err := decodeSettings(was.Settings)
 	if err != nil {

@@ -9,10 +9,9 @@ import (
 	"github.com/penstock/penstock/stage"
 )
 
-// Engine serves the methods of penstock.DB that load, which programs call
-// instead. All that must last is in the catalog; it holds only what saves work
-// within one process.
-type Engine struct {
+// engine serves the methods of penstock.DB that load. All that must last is in
+// the catalog; it holds only what saves work within one process.
+type engine struct {
 	lake    *lake.Lake
 	sources map[string]*source
 	notify  func(context.Context, Notification) error
@@ -27,8 +26,8 @@ type Engine struct {
 }
 
 // NewEngine serves penstock.Open.
-func NewEngine(l *lake.Lake, sources map[string]stage.EventSource, notify func(context.Context, Notification) error) *Engine {
-	e := &Engine{
+func (inside) NewEngine(l *lake.Lake, sources map[string]stage.EventSource, notify func(context.Context, Notification) error) *engine {
+	e := &engine{
 		lake: l, sources: map[string]*source{}, notify: notify,
 		queues: map[string]*source{}, activities: map[string]*activity{}, delivering: map[string]bool{},
 	}
@@ -47,7 +46,7 @@ type activity struct {
 	claimed map[string]bool // the paths that batches are working on
 }
 
-func (e *Engine) activity(pipeID string) *activity {
+func (e *engine) activity(pipeID string) *activity {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.activities[pipeID] == nil {

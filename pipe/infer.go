@@ -12,7 +12,7 @@ import (
 )
 
 // Infer is penstock.DB.Infer.
-func (e *Engine) Infer(ctx context.Context, c Copy, maxRows int64) (*format.Schema, error) {
+func (e *engine) Infer(ctx context.Context, c Copy, maxRows int64) (*format.Schema, error) {
 	schema := &format.Schema{}
 	if err := e.InferEach(ctx, c, 0, maxRows, func(_ string, one *format.Schema) { schema.Merge(one) }); err != nil {
 		return nil, err
@@ -21,7 +21,7 @@ func (e *Engine) Infer(ctx context.Context, c Copy, maxRows int64) (*format.Sche
 }
 
 // InferEach serves INFER_SCHEMA, with the schema of each file. A limit of zero is none.
-func (e *Engine) InferEach(ctx context.Context, c Copy, maxFiles, maxRows int64, visit func(path string, one *format.Schema)) error {
+func (e *engine) InferEach(ctx context.Context, c Copy, maxFiles, maxRows int64, visit func(path string, one *format.Schema)) error {
 	b := &bound{Copy: c, lake: e.lake}
 	err := e.during(ctx, func(ctx context.Context) error {
 		files, err := b.selected(ctx)

@@ -36,7 +36,7 @@ func (p *Pipe) InsertFiles(ctx context.Context, paths ...string) (unmatched []st
 
 // Received serves package rest. It returns those of the paths that to queue
 // would add nothing: they wait already, or their names are used.
-func Received(ctx context.Context, p *Pipe, paths []string) (map[string]bool, error) {
+func (inside) Received(ctx context.Context, p *Pipe, paths []string) (map[string]bool, error) {
 	v, err := p.fileView(ctx)
 	if err != nil {
 		return nil, err

@@ -52,7 +52,7 @@ func (v *view) notifications(files []FileError) (notices []catalog.Notice, err e
 
 // deliver offers each stored notification once: those of one pipe, or all if
 // pipeID is empty. One that is refused holds up no other.
-func (e *Engine) deliver(ctx context.Context, pipeID string) (refusal error) {
+func (e *engine) deliver(ctx context.Context, pipeID string) (refusal error) {
 	for after := ""; e.notify != nil; {
 		page, err := e.lake.Catalog.Notices(ctx, pipeID, after)
 		if err != nil || len(page) == 0 {
@@ -65,7 +65,7 @@ func (e *Engine) deliver(ctx context.Context, pipeID string) (refusal error) {
 	return nil
 }
 
-func (e *Engine) deliverOne(ctx context.Context, notice catalog.Notice) error {
+func (e *engine) deliverOne(ctx context.Context, notice catalog.Notice) error {
 	e.mu.Lock()
 	taken := e.delivering[notice.ID]
 	e.delivering[notice.ID] = true
@@ -96,7 +96,7 @@ func (e *Engine) deliverOne(ctx context.Context, notice catalog.Notice) error {
 }
 
 // pruneNotices drops old notifications if nobody is there to take them.
-func (e *Engine) pruneNotices(ctx context.Context) error {
+func (e *engine) pruneNotices(ctx context.Context) error {
 	if e.notify != nil {
 		return nil
 	}

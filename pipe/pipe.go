@@ -26,15 +26,18 @@ var errNoEvents = errors.New("cannot announce its files")
 // for concurrent use. Every path that it takes or gives is relative to its stage.
 // One whose Copy is from [Streaming] has neither, and takes rows from channels.
 type Pipe struct {
-	engine   *Engine
+	door
+	engine   *engine
 	stored   catalog.Pipe
 	activity *activity
 }
 
-func (e *Engine) handle(stored catalog.Pipe) *Pipe { return &Pipe{e, stored, e.activity(stored.ID)} }
+func (e *engine) handle(stored catalog.Pipe) *Pipe {
+	return &Pipe{engine: e, stored: stored, activity: e.activity(stored.ID)}
+}
 
 // Pipe is penstock.DB.Pipe.
-func (e *Engine) Pipe(ctx context.Context, name string) (*Pipe, error) {
+func (e *engine) Pipe(ctx context.Context, name string) (*Pipe, error) {
 	stored, err := lake.Find[catalog.PipeDefinition](ctx, e.lake, name)
 	if err != nil {
 		return nil, err
@@ -43,7 +46,7 @@ func (e *Engine) Pipe(ctx context.Context, name string) (*Pipe, error) {
 }
 
 // CreatePipe is penstock.DB.CreatePipe.
-func (e *Engine) CreatePipe(ctx context.Context, name string, c Copy, options []Options) (*Pipe, error) {
+func (e *engine) CreatePipe(ctx context.Context, name string, c Copy, options []Options) (*Pipe, error) {
 	parsed, err := catalog.ParseName(name)
 	if err != nil {
 		return nil, err
@@ -65,7 +68,7 @@ func (e *Engine) CreatePipe(ctx context.Context, name string, c Copy, options []
 	return e.handle(stored), nil
 }
 
-func (e *Engine) findOrCreate(ctx context.Context, name catalog.Name, s settings) (catalog.Pipe, error) {
+func (e *engine) findOrCreate(ctx context.Context, name catalog.Name, s settings) (catalog.Pipe, error) {
 	stored, err := catalog.Find[catalog.PipeDefinition](ctx, e.lake.Catalog, name)
 	if !errors.Is(err, catalog.ErrNotFound) {
 		return stored, err
@@ -81,7 +84,7 @@ func (e *Engine) findOrCreate(ctx context.Context, name catalog.Name, s settings
 // define checks settings against the table and the stage, and sorts the files
 // that are there already. Those that the former settings would have listed are
 // left for the next listing, since they may have come while no process ran.
-func (e *Engine) define(ctx context.Context, s settings, former *view) (d catalog.PipeDefinition, outset catalog.Outset, err error) {
+func (e *engine) define(ctx context.Context, s settings, former *view) (d catalog.PipeDefinition, outset catalog.Outset, err error) {
 	v, err := e.newView(ctx, catalog.PipeState{}, s)
 	steps := []func(context.Context) error{v.findTable, v.findStage, v.makePlan, v.chooseSource}
 	if v.isStreaming() {

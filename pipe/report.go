@@ -18,7 +18,7 @@ import (
 // LoadMetadata returns what the pipe remembers: its history, its load errors
 // and its usage.
 func (p *Pipe) LoadMetadata() *loadmeta.LoadMetadata {
-	return loadmeta.New(p.engine.lake, p.stored.Ledger(), func(ctx context.Context) (lake.Rules, error) {
+	return ledgers.New(p.engine.lake, p.stored.Ledger(), func(ctx context.Context) (lake.Rules, error) {
 		v, err := p.view(ctx)
 		if err != nil {
 			return lake.Rules{}, err
@@ -78,7 +78,7 @@ func (p *Pipe) takeOutcomes(ctx context.Context, paths []string, outcomes map[st
 			pending := slices.ContainsFunc(queued, func(e catalog.QueueEntry) bool { return e.Path == path && !e.Missing })
 			switch {
 			case !pending && latest[path] != nil:
-				outcomes[path] = loadmeta.NewEntry(latest[path])
+				outcomes[path] = ledgers.Entry(latest[path])
 			case !pending && (v.checkPath(path) != nil || !v.matches(path)):
 				return nil, fmt.Errorf("%q is not a path that fits the pipe's Prefix and Pattern, so it can have no outcome", path)
 			default:
@@ -117,13 +117,13 @@ func (p *Pipe) Report(ctx context.Context, cursor string) (Report, error) {
 	}
 	report := Report{Next: fmt.Sprintf(layout, next.Seq, next.Ordinal), Complete: cursor == "" || from.Seq > marks.PrunedSeq}
 	for i := range page {
-		report.Entries = append(report.Entries, loadmeta.NewEntry(&page[i]))
+		report.Entries = append(report.Entries, ledgers.Entry(&page[i]))
 	}
 	return report, nil
 }
 
-// Lately serves package rest. It is the end of a pipe's history, with its queue.
-type Lately struct {
+// lately is the end of a pipe's history, with its queue.
+type lately struct {
 	Now     time.Time         // by the DB's clock
 	Entries []*loadmeta.Entry // oldest first
 	// Waiting are the files that a pipe which is not paused has yet to load. They
@@ -137,10 +137,10 @@ type Lately struct {
 
 // ReportLately serves package rest. It returns the latest entries after a mark,
 // which may be empty, up to an age and a count.
-func ReportLately(ctx context.Context, p *Pipe, mark string, age time.Duration, most int) (Lately, error) {
+func (inside) ReportLately(ctx context.Context, p *Pipe, mark string, age time.Duration, most int) (lately, error) {
 	v, err := p.fileView(ctx)
 	if err != nil {
-		return Lately{}, err
+		return lately{}, err
 	}
 	// A pipe that is made again counts its loads afresh, so a mark says whose it is.
 	layout := fmt.Sprint(crc32.ChecksumIEEE([]byte(p.stored.ID)), "_%d")
@@ -148,15 +148,15 @@ func ReportLately(ctx context.Context, p *Pipe, mark string, age time.Duration, 
 	if _, err := fmt.Sscanf(mark, layout, &seq); err != nil {
 		seq = 0
 	}
-	l := Lately{Now: v.lake.Now()}
+	l := lately{Now: v.lake.Now()}
 	w, err := v.lake.Catalog.Window(ctx, v.state.Ledger(), seq, l.Now.Add(-age), most)
 	if err != nil {
-		return Lately{}, p.wrap(err)
+		return lately{}, p.wrap(err)
 	}
 	l.Next = fmt.Sprintf(layout, w.Marks.Seq+1)
 	l.Complete = !w.Full && (mark == "" || !w.Behind && seq <= w.Marks.Seq+1)
 	for i := range w.Records {
-		l.Entries = append(l.Entries, loadmeta.NewEntry(&w.Records[i]))
+		l.Entries = append(l.Entries, ledgers.Entry(&w.Records[i]))
 	}
 	if v.state.PausedAt.IsZero() {
 		l.Waiting, err = v.waiting(ctx, most-len(l.Entries))

@@ -11,7 +11,7 @@ import (
 )
 
 // Run is the pipes' part of penstock.DB.Run.
-func (e *Engine) Run(ctx context.Context) {
+func (e *engine) Run(ctx context.Context) {
 	// One more than a pipe may take, so that a busy pipe leaves one for the others.
 	s := supervisor{engine: e, slots: make(chan struct{}, e.lanes()+1), running: map[task]context.CancelFunc{}}
 	defer s.tasks.Wait()
@@ -31,11 +31,11 @@ func (e *Engine) Run(ctx context.Context) {
 }
 
 // lanes is how many batches of one pipe may run at once.
-func (e *Engine) lanes() int { return max(e.lake.Workers, 2) }
+func (e *engine) lanes() int { return max(e.lake.Workers, 2) }
 
 // supervisor keeps a task running for each pipe, and each event source in use.
 type supervisor struct {
-	engine  *Engine
+	engine  *engine
 	slots   chan struct{} // for batches of full size
 	running map[task]context.CancelFunc
 	tasks   sync.WaitGroup
@@ -119,7 +119,7 @@ func (s *source) keepPumping(ctx context.Context) {
 	}
 }
 
-func (e *Engine) keepDelivering(ctx context.Context) {
+func (e *engine) keepDelivering(ctx context.Context) {
 	for failures := 0; ; {
 		noticed, wait := e.noticed.Next(), wake.Tick
 		if err := e.deliver(ctx, ""); err != nil && ctx.Err() == nil {
@@ -136,7 +136,7 @@ func (e *Engine) keepDelivering(ctx context.Context) {
 }
 
 // keepHouse prunes what has expired, at the start and then hourly.
-func (e *Engine) keepHouse(ctx context.Context) {
+func (e *engine) keepHouse(ctx context.Context) {
 	var last time.Time
 	for more := true; more; more = wake.Sleep(ctx, nil, wake.Tick) {
 		if now := e.lake.Now(); now.Sub(last).Abs() >= time.Hour {
@@ -148,7 +148,7 @@ func (e *Engine) keepHouse(ctx context.Context) {
 	}
 }
 
-func (e *Engine) prune(ctx context.Context) error {
+func (e *engine) prune(ctx context.Context) error {
 	l := e.lake
 	defer l.Reclaim(ctx)
 	pipes, pipesErr := catalog.List[catalog.PipeDefinition](ctx, l.Catalog)

@@ -15,7 +15,7 @@ import (
 
 // source is one of the DB's event sources or integrations, which any number of pipes may share.
 type source struct {
-	engine *Engine
+	engine *engine
 	name   string
 	events stage.EventSource
 	heard  heard
@@ -28,12 +28,12 @@ type source struct {
 	interrupt context.CancelFunc // ends Run's wait for events, so that they get it
 }
 
-func (e *Engine) newSource(name string, events stage.EventSource) *source {
+func (e *engine) newSource(name string, events stage.EventSource) *source {
 	return &source{engine: e, name: name, events: events, turn: make(chan struct{}, 1)}
 }
 
 // sourceOf returns nil for a pipe that has none, or whose own is missing.
-func (e *Engine) sourceOf(d catalog.PipeDefinition) *source {
+func (e *engine) sourceOf(d catalog.PipeDefinition) *source {
 	if !d.Queue {
 		return e.sources[d.Source]
 	}

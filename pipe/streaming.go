@@ -59,7 +59,7 @@ func (p *Pipe) fileView(ctx context.Context) (*view, error) {
 
 // StreamSpec serves package channel. It returns a streaming pipe as it is now,
 // and what it does with rows, if it is running and loads that table.
-func StreamSpec(ctx context.Context, l *lake.Lake, stored catalog.Pipe, into catalog.Table) (*catalog.Pipe, load.Spec, error) {
+func (inside) StreamSpec(ctx context.Context, l *lake.Lake, stored catalog.Pipe, into catalog.Table) (*catalog.Pipe, load.Spec, error) {
 	state, err := l.Catalog.PipeState(ctx, stored)
 	if err != nil {
 		return nil, load.Spec{}, err

@@ -93,7 +93,7 @@ type UnloadedFile struct {
 }
 
 // Unload is penstock.DB.Unload.
-func (e *Engine) Unload(ctx context.Context, u Unload) (result *UnloadResult, err error) {
+func (e *engine) Unload(ctx context.Context, u Unload) (result *UnloadResult, err error) {
 	ctx, end, err := e.lake.Begin(ctx)
 	if err == nil {
 		defer end()
@@ -134,7 +134,7 @@ func (u *Unload) check() error {
 	return nil
 }
 
-func (e *Engine) unload(ctx context.Context, u Unload) (*UnloadResult, error) {
+func (e *engine) unload(ctx context.Context, u Unload) (*UnloadResult, error) {
 	if err := u.check(); err != nil {
 		return nil, err
 	}

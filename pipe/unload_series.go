@@ -17,6 +17,7 @@ import (
 	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -28,7 +29,7 @@ type series interface {
 	abort() error
 }
 
-// textWriter is what format.CompileWriter returns.
+// textWriter is what format's CompileWriter returns.
 type textWriter interface {
 	Extension() string
 	Written() int64
@@ -49,7 +50,7 @@ type fileKind struct {
 }
 
 func (u *Unload) compile(columns []types.Column) (*fileKind, error) {
-	text, err := format.CompileWriter(u.Format, columns, u.EscapeFormulas)
+	text, err := wiring.Of[format.Reader]().CompileWriter(u.Format, columns, u.EscapeFormulas)
 	if err != nil {
 		return nil, err
 	}

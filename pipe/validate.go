@@ -25,7 +25,7 @@ const (
 )
 
 // Validate is penstock.DB.Validate.
-func (e *Engine) Validate(ctx context.Context, c Copy, mode Validation) iter.Seq2[*format.RowError, error] {
+func (e *engine) Validate(ctx context.Context, c Copy, mode Validation) iter.Seq2[*format.RowError, error] {
 	return func(yield func(*format.RowError, error) bool) {
 		more := true
 		visit := func(block *parse.Block) bool {
@@ -62,7 +62,7 @@ func (e *Engine) Validate(ctx context.Context, c Copy, mode Validation) iter.Seq
 }
 
 // Preview is penstock.DB.Preview.
-func (e *Engine) Preview(ctx context.Context, c Copy, n int) (record arrow.Record, err error) {
+func (e *engine) Preview(ctx context.Context, c Copy, n int) (record arrow.Record, err error) {
 	err = e.with(ctx, c, func(ctx context.Context, b *bound) error {
 		rows, err := b.firstRows(ctx, n)
 		if err == nil {

@@ -20,11 +20,11 @@ type view struct {
 	options  Options
 	identity loadmeta.Identity
 	state    catalog.PipeState
-	engine   *Engine
+	engine   *engine
 	activity *activity
 }
 
-func (e *Engine) newView(ctx context.Context, state catalog.PipeState, s settings) (*view, error) {
+func (e *engine) newView(ctx context.Context, state catalog.PipeState, s settings) (*view, error) {
 	v := &view{bound: bound{Copy: s.Copy, lake: e.lake}, options: s.Options, identity: s.identity(), state: state, engine: e}
 	v.spec.IsolateFaults = true
 	return v, v.check(ctx)
@@ -153,7 +153,7 @@ func (v *view) takes(path string) bool {
 }
 
 func (v *view) metadata(rules lake.Rules) *loadmeta.LoadMetadata {
-	return loadmeta.New(v.lake, v.state.Ledger(), func(context.Context) (lake.Rules, error) { return rules, nil })
+	return ledgers.New(v.lake, v.state.Ledger(), func(context.Context) (lake.Rules, error) { return rules, nil })
 }
 
 func (v *view) rules() lake.Rules {

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/stage"
 )
@@ -117,7 +118,7 @@ func (h *Handler) insertFiles(c *call) (reply, error) {
 
 	body := insertFilesBody{ResponseCode: "SUCCESS", RequestID: c.query.Get("requestId"), Unmatched: []string{}}
 	if showSkipped {
-		received, err := pipe.Received(c.Context(), p.Pipe, paths)
+		received, err := wiring.Of[pipe.Pipe]().Received(c.Context(), p.Pipe, paths)
 		if err != nil {
 			return reply{}, err
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
 )
@@ -107,7 +108,7 @@ func (h *Handler) insertReport(c *call) (reply, error) {
 		return reply{}, err
 	}
 	defer release()
-	lately, err := pipe.ReportLately(c.Context(), p.Pipe, mark, reportWindow, maxEntries)
+	lately, err := wiring.Of[pipe.Pipe]().ReportLately(c.Context(), p.Pipe, mark, reportWindow, maxEntries)
 	if err != nil {
 		return reply{}, err
 	}

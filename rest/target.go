@@ -9,11 +9,14 @@ import (
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/table"
 )
 
 const defaultPipeSuffix = "-STREAMING"
+
+var tables = wiring.Of[table.Table]()
 
 // target is a streaming pipe, with what the caller may do there.
 type target struct {
@@ -62,7 +65,7 @@ func (h *Handler) pipeTarget(c *call, pipeName string) (*target, error) {
 		}
 		return nil, err
 	}
-	switch t.held = c.onPipe(name) | c.onTable(table.Stored(t.table).Name); {
+	switch t.held = c.onPipe(name) | c.onTable(tables.Stored(t.table).Name); {
 	case t.held == 0:
 		return nil, errNoPipe
 	case load.From != pipe.Streaming:
@@ -80,7 +83,7 @@ func (h *Handler) tableTarget(c *call, name catalog.Name, absent error) (*target
 	} else if err != nil {
 		return nil, err
 	}
-	t := &target{table: found, name: table.Stored(found).Name}
+	t := &target{table: found, name: tables.Stored(found).Name}
 	t.name.Object += defaultPipeSuffix
 	if t.held = c.onPipe(t.name) | c.onTable(name); t.held == 0 {
 		return nil, absent
@@ -138,5 +141,5 @@ func (t *target) freeName(all []channel.Status, wanted string) (string, error) {
 }
 
 func (t *target) keyOf(channelName string) sessionKey {
-	return sessionKey{table.Stored(t.table).ID, types.Fold(t.through), types.Fold(channelName)}
+	return sessionKey{tables.Stored(t.table).ID, types.Fold(t.through), types.Fold(channelName)}
 }

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/penstock/penstock/internal/wiring"
 )
 
 // Local returns a backend over a local folder, which it does not touch until it
@@ -283,8 +286,8 @@ func checkLocalPath(name string) error {
 		return invalidPath(name, "it is no plain file name on this system")
 	}
 	for part := range strings.SplitSeq(name, "/") {
-		if strings.HasPrefix(part, TemporaryPrefix) {
-			return invalidPath(name, "names that start with "+TemporaryPrefix+" are reserved")
+		if strings.HasPrefix(part, wiring.TemporaryPrefix) {
+			return invalidPath(name, "names that start with "+wiring.TemporaryPrefix+" are reserved")
 		}
 	}
 	return nil
@@ -293,3 +296,5 @@ func checkLocalPath(name string) error {
 func statFile(root *os.Root, name string) (fs.FileInfo, error) {
 	return regular(follow(root, name, root.Stat))
 }
+
+func temporaryName() string { return wiring.TemporaryPrefix + rand.Text() }

@@ -3,7 +3,6 @@ package stage
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -14,14 +13,10 @@ import (
 )
 
 const (
-	// TemporaryPrefix starts the name of a file that [Local] has not committed.
-	TemporaryPrefix = ".penstock-tmp-"
 	// syncStep is how much is written before a sync starts beside the writing, so
 	// that the one in Commit has little left to wait for.
 	syncStep = 4 << 20
 )
-
-func temporaryName() string { return TemporaryPrefix + rand.Text() }
 
 func (l *local) Create(ctx context.Context, name string, mode CreateMode) (Writer, error) {
 	if err := admit(ctx, name, checkLocalPath); err != nil {

@@ -19,7 +19,7 @@ func (t *Table) AddColumn(ctx context.Context, column Column) error {
 }
 
 // Alter serves statements, which add columns and make any other change in one commit.
-func Alter(ctx context.Context, t *Table, added []Column, change func(*catalog.TableDefinition) error) error {
+func (inside) Alter(ctx context.Context, t *Table, added []Column, change func(*catalog.TableDefinition) error) error {
 	return t.alter(ctx, func(d *catalog.TableDefinition, hasRows bool) error {
 		for _, column := range added {
 			if err := column.addTo(d, hasRows, t.lake.Now()); err != nil {

@@ -69,12 +69,12 @@ type Compression string
 
 // The compressions.
 const (
-	Snappy Compression = catalog.Snappy // the default, and the quicker to write
-	Zstd   Compression = catalog.Zstd   // the smaller
+	Snappy Compression = "SNAPPY" // the default, and the quicker to write
+	Zstd   Compression = "ZSTD"   // the smaller
 )
 
 // Define serves statements, which check a table before they replace another with it.
-func Define(columns []Column, o Options, now time.Time) (catalog.TableDefinition, error) {
+func (inside) Define(columns []Column, o Options, now time.Time) (catalog.TableDefinition, error) {
 	d := catalog.TableDefinition{Columns: make([]types.Column, len(columns)), LastColumnID: len(columns)}
 	if err := o.define(&d); err != nil {
 		return d, err

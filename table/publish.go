@@ -9,7 +9,9 @@ import (
 )
 
 // Publisher publishes tables for other engines. Package table/iceberg has the only one.
-type Publisher interface{ lake.Publisher }
+type Publisher interface{ sealed }
+
+type sealed = lake.PublisherOptions
 
 // Publication says where other engines find a table.
 type Publication struct {

@@ -14,17 +14,18 @@ import (
 // Table is a handle on one table. It is safe for concurrent use. Once the table
 // is dropped its methods fail, even if another takes the name.
 type Table struct {
+	door
 	lake   *lake.Lake
 	stored catalog.Table
 }
 
-// Create serves penstock.DB.CreateTable, which programs call instead.
-func Create(ctx context.Context, l *lake.Lake, name string, columns []Column, options Options) (*Table, error) {
+// Create is penstock.DB.CreateTable.
+func (in inside) Create(ctx context.Context, l *lake.Lake, name string, columns []Column, options Options) (*Table, error) {
 	parsed, err := catalog.ParseName(name)
 	if err != nil {
 		return nil, err
 	}
-	definition, err := Define(columns, options, l.Now())
+	definition, err := in.Define(columns, options, l.Now())
 	if err != nil {
 		return nil, fmt.Errorf("table %q: %w", parsed, err)
 	}
@@ -35,20 +36,20 @@ func Create(ctx context.Context, l *lake.Lake, name string, columns []Column, op
 	if d := difference(stored.Definition, definition); d != "" {
 		return nil, fmt.Errorf("table %q %w: %s", stored.Name, lake.ErrDiffers, d)
 	}
-	return &Table{l, stored}, nil
+	return &Table{lake: l, stored: stored}, nil
 }
 
-// Open serves penstock.DB.Table, which programs call instead.
-func Open(ctx context.Context, l *lake.Lake, name string) (*Table, error) {
+// Open is penstock.DB.Table.
+func (inside) Open(ctx context.Context, l *lake.Lake, name string) (*Table, error) {
 	stored, err := lake.Find[catalog.TableDefinition](ctx, l, name)
 	if err != nil {
 		return nil, err
 	}
-	return &Table{l, stored}, nil
+	return &Table{lake: l, stored: stored}, nil
 }
 
-// Stored serves penstock.DB, which must know what table a handle is on.
-func Stored(t *Table) catalog.Table {
+// Stored says what table a handle is on.
+func (inside) Stored(t *Table) catalog.Table {
 	if t == nil { // no table has this id, so every use of it is an error
 		return catalog.Table{Name: catalog.Name{Database: catalog.DefaultDatabase, Schema: catalog.DefaultSchema, Object: "<nil>"}}
 	}

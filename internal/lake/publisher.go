@@ -12,6 +12,24 @@ type Publisher interface {
 	Publish(ctx context.Context, l *Lake, tableID string, force bool) (Publication, error)
 }
 
+// PublisherOptions is table.Publisher. Only a struct with a [PublisherDoor] has its method.
+type PublisherOptions interface {
+	maker() PublisherMaker
+}
+
+// PublisherMaker is what a [PublisherDoor] leads to.
+type PublisherMaker interface {
+	NewPublisher(PublisherOptions) Publisher
+}
+
+// PublisherDoor is a wiring.Door for a package that its caller must not import.
+type PublisherDoor[T PublisherMaker] struct{}
+
+func (PublisherDoor[T]) maker() PublisherMaker { return *new(T) }
+
+// NewPublisher returns the publisher that has those options.
+func NewPublisher(o PublisherOptions) Publisher { return o.maker().NewPublisher(o) }
+
 // Publication is table.Publication.
 type Publication struct {
 	Location, MetadataLocation string

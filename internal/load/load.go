@@ -15,6 +15,7 @@ import (
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
 )
 
 // Spec says how files become rows.
@@ -89,7 +90,7 @@ func (p *Plan) compile() (err error) {
 		plan.Unmatched = fmt.Sprintf("and schema evolution cannot add it: the load would add more than the table's MaxAddedColumns "+
 			"of %d, or this name or one beside it is empty, too long, or another's in a different case", p.state.Definition.MaxAddedColumns)
 	}
-	p.parser, err = format.Compile(p.spec.Format, plan)
+	p.parser, err = wiring.Of[format.Reader]().Compile(p.spec.Format, plan)
 	return err
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/parse"
+	"github.com/penstock/penstock/internal/wiring"
 )
 
 // formatOption is one that a file format may have.
@@ -102,7 +103,7 @@ func formatOf(o *options) (*fileFormat, error) {
 		plan.Columns = columnsOf("v VARIANT")
 	}
 	plan.Fields = parse.AllFields(len(plan.Columns))
-	if _, err := format.Compile(f.format, plan); err != nil {
+	if _, err := wiring.Of[format.Reader]().Compile(f.format, plan); err != nil {
 		return nil, expr.Place{}.Errorf(expr.CodeOptionValue, "%w", inSQL(err))
 	}
 	return f, nil

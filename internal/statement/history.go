@@ -12,6 +12,7 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/loadmeta"
 )
 
@@ -42,7 +43,7 @@ func (s *Session) tablesWithin(ctx context.Context, in catalog.Name) ([]catalog.
 }
 
 func (s *Session) metadataOf(t catalog.Table) *loadmeta.LoadMetadata {
-	return loadmeta.New(s.lake, t.Ledger(), s.lake.BulkRules)
+	return wiring.Of[loadmeta.LoadMetadata]().New(s.lake, t.Ledger(), s.lake.BulkRules)
 }
 
 // systemView reads a view such as SNOWFLAKE.ACCOUNT_USAGE.COPY_HISTORY. It

@@ -8,6 +8,7 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/pipe"
 )
@@ -66,21 +67,22 @@ func (s *Session) parseCreatePipe(p *expr.Parser, c creation) statement {
 		p.Expect(")")
 	}
 	return func(ctx context.Context) (*Result, error) {
-		d := pipe.Declaration{Name: c.name, Properties: catalog.Properties{pipeText: text}}
+		d := lake.PipeDeclaration{Name: c.name, Properties: catalog.Properties{pipeText: text}}
 		paused := c.orAlter && o.boolean(pipePaused, false)
+		var load pipe.Copy
 		err := s.takePipeOptions(ctx, o, &d)
 		if err == nil && (!c.ifNotExists || c.kind.find(ctx, c.name) != nil) {
-			d.Copy, err = bind(ctx)
+			load, err = bind(ctx)
 			s.notices = append(s.notices, inner.notices...)
 		}
 		if err != nil {
 			return nil, err
 		}
 		result, err := s.finish(ctx, c, func() error {
-			chosen, err := s.pipes.Declare(ctx, d)
+			chosen, err := s.pipes.Declare(ctx, d, load)
 			s.noticeOfEvents(d, chosen)
 			return err
-		}, func() error { return s.redeclarePipe(ctx, c, d) })
+		}, func() error { return s.redeclarePipe(ctx, c, d, load) })
 		if err == nil && c.orAlter && o.has(pipePaused) {
 			err = s.pausePipe(ctx, c.name, paused)
 		}
@@ -88,7 +90,7 @@ func (s *Session) parseCreatePipe(p *expr.Parser, c creation) statement {
 	}
 }
 
-func (s *Session) takePipeOptions(ctx context.Context, o *options, d *pipe.Declaration) error {
+func (s *Session) takePipeOptions(ctx context.Context, o *options, d *lake.PipeDeclaration) error {
 	if d.AutoIngest = o.boolean(pipeAutoIngest, false); d.AutoIngest {
 		d.Properties[pipeAutoIngest] = "TRUE"
 	}
@@ -147,7 +149,7 @@ func (s *Session) requireQueue(ctx context.Context, option, name string) error {
 }
 
 // noticeOfEvents tells where events come from, if that is not what the statement says.
-func (s *Session) noticeOfEvents(d pipe.Declaration, chosen pipe.Options) {
+func (s *Session) noticeOfEvents(d lake.PipeDeclaration, chosen pipe.Options) {
 	way := "uses its stage's own events"
 	if chosen.Poll > 0 {
 		way = "lists its stage every " + chosen.Poll.String()
@@ -163,7 +165,7 @@ func (s *Session) noticeOfEvents(d pipe.Declaration, chosen pipe.Options) {
 	}
 }
 
-func (s *Session) redeclarePipe(ctx context.Context, c creation, d pipe.Declaration) error {
+func (s *Session) redeclarePipe(ctx context.Context, c creation, d lake.PipeDeclaration, load pipe.Copy) error {
 	if c.orAlter {
 		stored, err := s.storedPipe(ctx, d.Name)
 		if err != nil {
@@ -180,7 +182,7 @@ func (s *Session) redeclarePipe(ctx context.Context, c creation, d pipe.Declarat
 			return err
 		}
 	}
-	chosen, gone, err := s.pipes.Redeclare(ctx, d, c.replace)
+	chosen, gone, err := s.pipes.Redeclare(ctx, d, load, c.replace)
 	if s.noticeOfEvents(d, chosen); gone != (pipe.Forgotten{}) {
 		s.notice("%v", gone)
 	}

@@ -44,6 +44,14 @@ type DB interface {
 	Channels(ctx context.Context, t *table.Table) ([]channel.Status, error)
 }
 
+// Pipes is what statements ask of package pipe's engine, and the Go API cannot.
+type Pipes interface {
+	Declare(ctx context.Context, d lake.PipeDeclaration, c pipe.Copy) (pipe.Options, error)
+	Redeclare(ctx context.Context, d lake.PipeDeclaration, c pipe.Copy, forget bool) (pipe.Options, pipe.Forgotten, error)
+	Rebind(ctx context.Context, stored catalog.Pipe, c pipe.Copy, stop catalog.PipeStop) error
+	InferEach(ctx context.Context, c pipe.Copy, maxFiles, maxRows int64, visit func(path string, one *format.Schema)) error
+}
+
 // Config is what the embedding program decides for all sessions.
 type Config struct {
 	// Folders are the absolute paths under which statements may touch local files.
@@ -58,7 +66,7 @@ type Session struct {
 	db   DB
 	lake *lake.Lake
 
-	pipes *pipe.Engine // for what only statements say of a pipe
+	pipes Pipes
 
 	database, schema string
 	variables        map[string]*expr.Node
@@ -77,7 +85,7 @@ type lastLoad struct {
 }
 
 // NewSession starts in the default database and schema, and in UTC.
-func NewSession(db DB, l *lake.Lake, pipes *pipe.Engine, config Config) *Session {
+func NewSession(db DB, l *lake.Lake, pipes Pipes, config Config) *Session {
 	return &Session{
 		Config: config, db: db, lake: l, pipes: pipes, database: catalog.DefaultDatabase, schema: catalog.DefaultSchema, zone: time.UTC,
 		variables: map[string]*expr.Node{},

@@ -8,6 +8,7 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/table"
 )
 
@@ -57,7 +58,7 @@ func (s *Session) alterTable(ctx context.Context, name catalog.Name, added []tab
 	if err != nil {
 		return nil, err
 	}
-	err = table.Alter(ctx, t, added, func(d *catalog.TableDefinition) error {
+	err = wiring.Of[table.Table]().Alter(ctx, t, added, func(d *catalog.TableDefinition) error {
 		if d.Properties == nil {
 			d.Properties = catalog.Properties{}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/table"
 )
 
@@ -120,7 +121,7 @@ func (s *Session) parseDeclarations(p *expr.Parser) tableSource {
 
 func (s *Session) defineTable(declared declarations) (catalog.TableDefinition, error) {
 	declared.requirePrimaryKey()
-	d, err := table.Define(declared.columns, table.Options{}, s.now)
+	d, err := wiring.Of[table.Table]().Define(declared.columns, table.Options{}, s.now)
 	if err != nil {
 		return d, err
 	}

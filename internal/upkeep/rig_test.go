@@ -17,6 +17,7 @@ import (
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/laketest"
 	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/table"
 )
@@ -91,7 +92,7 @@ func (r *rig) interrupted(meanwhile func()) (*lake.Lake, *table.Table) {
 	r.ok(err)
 	r.t.Cleanup(func() { r.ok(l.Close()) })
 	l.Data = &pausing{Backend: l.Data, meanwhile: meanwhile}
-	t, err := table.Open(r.t.Context(), l, "t")
+	t, err := wiring.Of[table.Table]().Open(r.t.Context(), l, "t")
 	r.ok(err)
 	return l, t
 }

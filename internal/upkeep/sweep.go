@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -88,7 +89,7 @@ func sweepUnfinished(ctx context.Context, l *lake.Lake) (err error) {
 	}
 	visit := func(path string, entry fs.DirEntry, err error) error {
 		var info fs.FileInfo
-		if err == nil && strings.HasPrefix(entry.Name(), stage.TemporaryPrefix) {
+		if err == nil && strings.HasPrefix(entry.Name(), wiring.TemporaryPrefix) {
 			if info, err = entry.Info(); err == nil && l.Now().Sub(info.ModTime()) >= l.GracePeriod {
 				err = os.Remove(path)
 			}

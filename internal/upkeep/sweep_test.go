@@ -9,8 +9,8 @@ import (
 
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/pipe"
-	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/table"
 )
 
@@ -71,8 +71,8 @@ func TestARevokedWritersCommitIsRefusedAndRedone(t *testing.T) {
 			r, ctx, swept := newRig(t), t.Context(), -1
 			l, slow := r.interrupted(func() { swept = r.sweepAfter(time.Hour) })
 			if r.last = 1; by == "a channel" {
-				engine := channel.NewEngine(l)
-				c, err := engine.Open(ctx, table.Stored(slow), "a", nil)
+				engine := wiring.Of[channel.Channel]().NewEngine(l)
+				c, err := engine.Open(ctx, wiring.Of[table.Table]().Stored(slow), "a", nil)
 				r.ok(err)
 				r.ok(c.Append(ctx, "1", row(1)))
 				r.ok(engine.Close())
@@ -80,7 +80,7 @@ func TestARevokedWritersCommitIsRefusedAndRedone(t *testing.T) {
 				own, err := r.Stage(ctx, "%t")
 				r.ok(err)
 				r.ok(laketest.Err(own.Put(ctx, "a", strings.NewReader("1"))))
-				r.ok(laketest.Err(pipe.NewEngine(l, nil, nil).Copy(ctx, pipe.Copy{Into: "t", From: "%t"})))
+				r.ok(laketest.Err(wiring.Of[pipe.Pipe]().NewEngine(l, nil, nil).Copy(ctx, pipe.Copy{Into: "t", From: "%t"})))
 			}
 			laketest.Equal(t, swept, 0)
 			r.has(1)
@@ -94,7 +94,7 @@ func TestOldTemporaryFilesAreSwept(t *testing.T) {
 	r.commit(1)
 	var paths []string
 	for _, folder := range []string{filepath.Dir(r.Live()[0].Path), filepath.Join(r.dir, "stages")} {
-		path := filepath.Join(folder, stage.TemporaryPrefix+"left")
+		path := filepath.Join(folder, wiring.TemporaryPrefix+"left")
 		r.ok(os.WriteFile(path, nil, 0o600))
 		r.ok(os.Chtimes(path, r.Now(), r.Now()))
 		paths = append(paths, path)

@@ -36,6 +36,7 @@ func foreign(format string, args ...any) error {
 
 // Publisher goes in penstock.Options.Iceberg. The zero value is ready.
 type Publisher struct {
+	door
 	// Catalogs are those that a table's option IcebergCatalog may name, without regard
 	// to case. Each must be able to write in the lake's storage.
 	Catalogs map[string]icecatalog.Catalog
@@ -49,8 +50,23 @@ type Publisher struct {
 	MaxSnapshots int
 }
 
-// Publish serves table.Table.Publish, which programs call instead.
-func (p Publisher) Publish(ctx context.Context, l *lake.Lake, tableID string, force bool) (lake.Publication, error) {
+type door = lake.PublisherDoor[inside]
+
+type inside struct{}
+
+// NewPublisher takes a Publisher, a pointer to one, or a struct that embeds one.
+func (inside) NewPublisher(o lake.PublisherOptions) lake.Publisher {
+	return o.(interface{ working() lake.Publisher }).working()
+}
+
+var _ = Publisher{}.door // only other packages use it, which a linter cannot see
+
+// publisher has the methods that users are not to call.
+type publisher Publisher
+
+func (p Publisher) working() lake.Publisher { return publisher(p) }
+
+func (p publisher) Publish(ctx context.Context, l *lake.Lake, tableID string, force bool) (lake.Publication, error) {
 	switch {
 	case p.Interval < 0 || p.Retention < 0 || p.MaxSnapshots < 0:
 		return lake.Publication{}, errors.New("the publisher's Interval, Retention or MaxSnapshots is below zero")
@@ -63,11 +79,10 @@ func (p Publisher) Publish(ctx context.Context, l *lake.Lake, tableID string, fo
 	}
 	defer end()
 	p.Retention, p.MaxSnapshots = cmp.Or(p.Retention, l.GracePeriod), cmp.Or(p.MaxSnapshots, 100)
-	return newJob(p, l, tableID).publish(ctx, force)
+	return newJob(Publisher(p), l, tableID).publish(ctx, force)
 }
 
-// Run serves penstock.DB.Run, which programs call instead.
-func (p Publisher) Run(ctx context.Context, l *lake.Lake) {
+func (p publisher) Run(ctx context.Context, l *lake.Lake) {
 	if l.Locate("") == "" {
 		l.Logger.InfoContext(ctx, "no Iceberg table is published, since the lake is in memory")
 		return
@@ -91,7 +106,7 @@ type visit struct {
 	at           time.Time
 }
 
-func (p Publisher) visitAll(ctx context.Context, l *lake.Lake, visits map[string]visit) error {
+func (p publisher) visitAll(ctx context.Context, l *lake.Lake, visits map[string]visit) error {
 	ids, err := l.Catalog.OpenPublications(ctx)
 	if err != nil {
 		return err
@@ -113,7 +128,7 @@ func (p Publisher) visitAll(ctx context.Context, l *lake.Lake, visits map[string
 	return err
 }
 
-func (p Publisher) visit(ctx context.Context, l *lake.Lake, id string, visits map[string]visit) error {
+func (p publisher) visit(ctx context.Context, l *lake.Lake, id string, visits map[string]visit) error {
 	// An idle table still has snapshots to expire, and may be written to by others.
 	const idleVisitEvery = 5 * time.Minute
 	stored, err := l.Catalog.Publication(ctx, id)

@@ -317,3 +317,9 @@ func TestLocationsAreSpelledForEngines(t *testing.T) {
 		laketest.Equal(t, iceberg.ForEngines(ours), theirs)
 	}
 }
+
+func TestAPublisherMayBeAPointerButNotANilOne(t *testing.T) {
+	lake := laketest.Open(t, t.TempDir(), penstock.Options{Iceberg: &iceberg.Publisher{}}).Define("id INT", table.Options{Iceberg: true})
+	laketest.Check(t, laketest.Err(lake.T.Publish(t.Context())))
+	laketest.Says(t, laketest.Err(penstock.Open(t.Context(), "", &penstock.Options{Iceberg: (*iceberg.Publisher)(nil)})), "nil pointer")
+}

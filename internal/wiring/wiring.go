@@ -1,0 +1,20 @@
+// Package wiring lets the module's packages call each other through names that
+// users can neither see nor reach. The compiler checks every such call, and
+// nothing is registered or stored.
+//
+// A public package makes those functions the methods of an empty, unexported
+// type, and embeds a [Door] to it in one of its exported structs. Others then call
+//
+//	wiring.Of[table.Table]().Stored(t)
+package wiring
+
+// Door leads to a T. Embed it by an unexported alias, so that the field is unexported too.
+type Door[T any] struct{}
+
+func (Door[T]) leadsTo(T) {}
+
+// Of returns what the door in Host leads to.
+func Of[Host interface{ leadsTo(T) }, T any]() (inside T) { return inside }
+
+// TemporaryPrefix starts the name of a file that a local backend has not committed.
+const TemporaryPrefix = ".penstock-tmp-"

@@ -1,0 +1,15 @@
+package pipe
+
+import (
+	"github.com/penstock/penstock/internal/wiring"
+	"github.com/penstock/penstock/loadmeta"
+)
+
+// inside has, as its methods, what the module's other packages may call and users may not.
+type inside struct{}
+
+type door = wiring.Door[inside]
+
+var _ = new(Pipe).door // only other packages use it, which a linter cannot see
+
+var ledgers = wiring.Of[loadmeta.LoadMetadata]()
