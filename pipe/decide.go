@@ -73,7 +73,7 @@ func (b *batch) sortAbsent(ctx context.Context) error {
 	for _, it := range absent {
 		// A late event for a file that was loaded and then removed is no news.
 		r := latest[it.Path]
-		isNews := r == nil || it.Retry && !it.Missing || r.Status == catalog.Missing && it.Requested && !it.Missing
+		isNews := r == nil || hasExpired(r, lake.Expiry(it.QueuedAt, b.options.Retention)) || it.Retry && !it.Missing || r.Status == catalog.Missing && it.Requested && !it.Missing
 		b.noteMissing(it, isNews && !it.Guess)
 	}
 	return err

@@ -57,12 +57,16 @@ func (v *view) usedNames(ctx context.Context, paths []string) (map[string]bool, 
 		return used, nil
 	}
 	latest, err := v.latest(ctx, paths, func(r *catalog.Record) bool {
-		return (r.RowsLoaded > 0 || r.Status == catalog.Failed) && (!r.Time.Before(expiry) || !r.Modified.Before(expiry))
+		return (r.RowsLoaded > 0 || r.Status == catalog.Failed) && !hasExpired(r, expiry)
 	})
 	for path := range latest {
 		used[path] = true
 	}
 	return used, err
+}
+
+func hasExpired(r *catalog.Record, expiry time.Time) bool {
+	return r.Time.Before(expiry) && r.Modified.Before(expiry)
 }
 
 func (v *view) checkPath(path string) error {

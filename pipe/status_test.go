@@ -56,6 +56,19 @@ func TestAMissingFileIsGivenUpAfter14Days(t *testing.T) {
 	r.told("x/never")
 }
 
+func TestAnExpiredRecordHidesNoMissingFile(t *testing.T) {
+	r := piped(t, pipe.Copy{})
+	r.send("a", "1")
+	r.drainTo("1")
+	r.ok(r.In.Remove(t.Context(), "a"))
+	r.Advance(15 * day) // with nothing to prune the record
+	r.insert("a")
+	r.drainTo("1")
+	laketest.Equal(t, r.status().Missing, 1)
+	r.Put("a", "2")
+	r.drainTo("1 2")
+}
+
 func TestNoFileIsMissingWhileItsFolderIs(t *testing.T) {
 	r := newRig(t, "")
 	dir := r.local()
