@@ -2,7 +2,9 @@ package penstock
 
 import (
 	"errors"
+
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/lake"
 )
@@ -22,6 +24,9 @@ var (
 	// could not then say whether it was made. Unless it has Force, running the
 	// same COPY again is safe: it loads whatever is still unloaded.
 	ErrUnknownOutcome = catalog.ErrUnknown
+	// ErrDamaged means that a data file is not as it was written. [DB.Verify]
+	// finds every such file.
+	ErrDamaged = datafile.ErrDamaged
 )
 
 // StatementError is why a statement failed. It wraps the cause, so the errors

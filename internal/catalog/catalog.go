@@ -52,6 +52,7 @@ type dialect interface {
 	among(query string, keys []any) string
 	classify(err error) failure
 	hasTable(t tx, name string) (bool, error)
+	damage(t tx) ([]string, error)
 	// lockFormat waits for other migrations and writes, and holds new ones off.
 	lockFormat(t tx) error
 	// define adapts statements that make tables.

@@ -91,6 +91,9 @@ func (p *postgres) hasTable(t tx, name string) (has bool, err error) {
 	return has, err
 }
 
+// damage leaves the server's files to whoever runs it.
+func (*postgres) damage(tx) ([]string, error) { return nil, nil }
+
 func (p *postgres) lockFormat(t tx) error {
 	if err := t.exec(`SELECT pg_advisory_xact_lock($1)`, int64(xxh3.HashString("penstock "+p.schema))); err != nil {
 		return err

@@ -3,9 +3,11 @@ package catalog
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"modernc.org/sqlite"
@@ -21,7 +23,7 @@ func OpenFile(ctx context.Context, path string) (*Catalog, error) {
 			"cache_size(-8192)", "wal_autocheckpoint(8192)"},
 		"_txlock": {"immediate"},
 	}.Encode()}
-	db, err := sql.Open("sqlite", address.String())
+	db, err := openSQLite(ctx, address.String())
 	if err != nil {
 		return nil, err
 	}
@@ -29,6 +31,20 @@ func OpenFile(ctx context.Context, path string) (*Catalog, error) {
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
 	return open(ctx, db, make(embedded, 1))
+}
+
+type driverKey struct{}
+
+// WithDriver has OpenFile reach SQLite through connect, so that a test can fail any of its calls.
+func WithDriver(ctx context.Context, connect func(address string) driver.Connector) context.Context {
+	return context.WithValue(ctx, driverKey{}, connect)
+}
+
+func openSQLite(ctx context.Context, address string) (*sql.DB, error) {
+	if connect, ok := ctx.Value(driverKey{}).(func(string) driver.Connector); ok {
+		return sql.OpenDB(connect(address)), nil
+	}
+	return sql.Open("sqlite", address)
 }
 
 // OpenMemory makes a catalog that lasts until it is closed.
@@ -82,11 +98,23 @@ func (embedded) among(query string, keys []any) string {
 }
 
 func (embedded) classify(err error) failure {
-	const primaryCode = 0xff
-	if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code()&primaryCode == sqlite3.SQLITE_BUSY {
+	if hasCode(err, sqlite3.SQLITE_BUSY) {
 		return contended
 	}
 	return final
+}
+
+func hasCode(err error, primary int) bool {
+	e, ok := errors.AsType[*sqlite.Error](err)
+	return ok && e.Code()&0xff == primary
+}
+
+func (embedded) damage(t tx) ([]string, error) {
+	findings, err := collect(t, scanText, `PRAGMA integrity_check`)
+	if hasCode(err, sqlite3.SQLITE_CORRUPT) {
+		return []string{err.Error()}, nil
+	}
+	return slices.DeleteFunc(findings, func(finding string) bool { return finding == "ok" }), err
 }
 
 func (embedded) hasTable(t tx, name string) (has bool, err error) {

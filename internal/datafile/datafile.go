@@ -7,7 +7,8 @@
 // Parquet's page CRCs leave page headers and the footer unguarded, where one
 // wrong bit can turn into wrong rows. So a file carries two more CRC-32s, which
 // other readers pass over: that of each column chunk, in the chunk's key-value
-// metadata, and that of the footer, in the four bytes before it.
+// metadata, and that of the footer, in the four bytes before it. The latter
+// covers the file's path too, so that one sound file cannot pass for another.
 package datafile
 
 import (
@@ -65,6 +66,14 @@ func (o Options) GroupBytes() int {
 		size /= 2 // so that one that does not compress still fits
 	}
 	return cmp.Or(o.rowGroupBytes, int(min(size, RowGroupBytes)))
+}
+
+// identity is what the checksum of a file's footer covers besides the footer.
+func (o Options) identity(path string) string {
+	if o.Export {
+		return "" // equal rows give equal files
+	}
+	return path
 }
 
 // File describes a committed data file.

@@ -101,7 +101,7 @@ func (f *footer) stats() []Stats {
 
 // encode returns the end of the file: a CRC-32 of the rest, which is the
 // metadata, its length and the magic.
-func (f *footer) encode() ([]byte, error) {
+func (f *footer) encode(identity string) ([]byte, error) {
 	orders := make([]format.ColumnOrder, len(f.fields))
 	for i := range orders {
 		orders[i].Value = &format.TypeDefinedOrder{}
@@ -114,13 +114,17 @@ func (f *footer) encode() ([]byte, error) {
 		return nil, fmt.Errorf("encoding the footer: %w", err)
 	}
 	end := append(binary.LittleEndian.AppendUint32(buffer.Bytes(), uint32(buffer.Len()-crc32.Size)), magic...)
-	binary.LittleEndian.PutUint32(end, crc32.ChecksumIEEE(end[crc32.Size:]))
+	binary.LittleEndian.PutUint32(end, footerChecksum(identity, end[crc32.Size:]))
 	return end, nil
+}
+
+func footerChecksum(identity string, footer []byte) uint32 {
+	return crc32.Update(crc32.ChecksumIEEE([]byte(identity)), crc32.IEEETable, footer)
 }
 
 // readFooter returns the metadata, its length and the magic, once they have
 // matched their checksum.
-func readFooter(src io.ReaderAt, size int64) (*section, error) {
+func readFooter(src io.ReaderAt, size int64, identity string) (*section, error) {
 	const lengthAndMagic, likelySize = 8, 64 << 10
 	if size < int64(len(magic))+crc32.Size+lengthAndMagic {
 		return nil, damaged(errors.New("it is too short for Parquet"))
@@ -140,8 +144,8 @@ func readFooter(src io.ReaderAt, size int64) (*section, error) {
 		}
 	}
 	end := s.data[start-s.offset:]
-	if binary.LittleEndian.Uint32(end) != crc32.ChecksumIEEE(end[crc32.Size:]) {
-		return nil, damaged(errors.New("the footer does not match its checksum"))
+	if binary.LittleEndian.Uint32(end) != footerChecksum(identity, end[crc32.Size:]) {
+		return nil, damaged(errors.New("the footer does not match its checksum, or is another file's"))
 	}
 	return &s, nil
 }

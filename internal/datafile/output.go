@@ -2,7 +2,6 @@ package datafile
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -62,7 +61,7 @@ func (o *output) commit() error {
 	if f == nil {
 		return nil
 	}
-	trailer, err := f.footer.encode()
+	trailer, err := f.footer.encode(o.opts.identity(f.path))
 	if err == nil {
 		f.write(trailer)
 		err = f.flush()
@@ -77,9 +76,8 @@ func (o *output) commit() error {
 	if err != nil {
 		return fmt.Errorf("committing data file %s: %w", f.path, err)
 	}
-	sum := f.hash.Sum128().Bytes()
 	o.committed = append(o.committed, File{
-		Path: f.path, Rows: f.footer.rows, Size: f.size, Checksum: hex.EncodeToString(sum[:]), Columns: f.footer.stats(),
+		Path: f.path, Rows: f.footer.rows, Size: f.size, Checksum: checksumOf(&f.hash), Columns: f.footer.stats(),
 	})
 	o.close()
 	return nil

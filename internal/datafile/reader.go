@@ -25,7 +25,7 @@ const (
 )
 
 // ErrDamaged means that a data file is not what was written.
-var ErrDamaged = errors.New("the file is damaged")
+var ErrDamaged = errors.New("stored data is damaged")
 
 func damaged(cause error) error { return fmt.Errorf("%w: %w", ErrDamaged, cause) }
 
@@ -69,18 +69,25 @@ func (r *Reader) open(b stage.Backend, f File) error {
 		return err
 	}
 	r.src = src
-	footer, err := readFooter(src, f.Size)
-	if err != nil {
+	if r.file, err = openParquet(src, f); err != nil {
 		return err
-	}
-	r.file, err = parquet.OpenFile(footer, f.Size, parquet.SkipMagicBytes(true), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return damaged(err)
 	}
 	if r.file.NumRows() != f.Rows {
 		return damaged(fmt.Errorf("it has %d rows, not %d", r.file.NumRows(), f.Rows))
 	}
 	return r.matchColumns()
+}
+
+func openParquet(src io.ReaderAt, f File) (*parquet.File, error) {
+	footer, err := readFooter(src, f.Size, f.Path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := parquet.OpenFile(footer, f.Size, parquet.SkipMagicBytes(true), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return nil, damaged(err)
+	}
+	return file, nil
 }
 
 func (r *Reader) matchColumns() error {

@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -42,65 +39,30 @@ func sweepOrphans(ctx context.Context, l *lake.Lake) error {
 		return err
 	}
 	slices.Sort(writers)
-	for token, more := "", true; more; more = token != "" {
-		var page []stage.File
-		if page, token, err = l.Data.List(ctx, "", token); errors.Is(err, stage.ErrNotFound) {
-			break
-		} else if err != nil {
-			return err
-		}
-		var suspects []string
-		for _, file := range page {
-			if _, revoked := slices.BinarySearch(writers, l.WriterOf(file.Path)); revoked {
-				suspects = append(suspects, file.Path)
-			}
-		}
-		if err := deleteUnreferenced(ctx, l, suspects); err != nil {
-			return err
-		}
+	ofRevoked := func(path string) bool {
+		_, revoked := slices.BinarySearch(writers, l.WriterOf(path))
+		return revoked
 	}
-	return l.Catalog.ForgetWriters(ctx, silentSince.Add(-revokedFor))
-}
-
-func deleteUnreferenced(ctx context.Context, l *lake.Lake, paths []string) error {
-	referenced, err := l.Catalog.Referenced(ctx, paths)
-	if err != nil {
-		return err
-	}
-	slices.Sort(referenced)
-	for _, path := range paths {
-		if _, found := slices.BinarySearch(referenced, path); found {
-			continue
-		}
+	err = eachUnreferenced(ctx, l, ofRevoked, func(path string) error {
 		if err := l.Data.Delete(ctx, path, ""); err != nil && !errors.Is(err, stage.ErrNotFound) {
 			return err
 		}
 		l.Logger.InfoContext(ctx, "deleted a data file that was never committed", "path", path)
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	return nil
+	return l.Catalog.ForgetWriters(ctx, silentSince.Add(-revokedFor))
 }
 
-// sweepUnfinished deletes the temporary files that a crash left in the lake's
-// folder, which no listing shows. Should a writer still own one, its commit of
-// that file fails, so nothing rests on the clock.
-func sweepUnfinished(ctx context.Context, l *lake.Lake) (err error) {
-	if l.Dir() == "" {
-		return nil
-	}
-	visit := func(path string, entry fs.DirEntry, err error) error {
-		var info fs.FileInfo
-		if err == nil && strings.HasPrefix(entry.Name(), wiring.TemporaryPrefix) {
-			if info, err = entry.Info(); err == nil && l.Now().Sub(info.ModTime()) >= l.GracePeriod {
-				err = os.Remove(path)
-			}
+// sweepUnfinished goes by age. Should a writer still own such a file, its commit
+// of that file fails, so nothing rests on the clock.
+func sweepUnfinished(ctx context.Context, l *lake.Lake) error {
+	return eachUnfinished(ctx, l, func(path string, info fs.FileInfo) error {
+		if l.Now().Sub(info.ModTime()) < l.GracePeriod {
+			return nil
 		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return context.Cause(ctx)
-	}
-	for _, folder := range []string{"data", "stages"} {
-		err = errors.Join(err, filepath.WalkDir(filepath.Join(l.Dir(), folder), visit))
-	}
-	return err
+		return os.Remove(path)
+	})
 }

@@ -1,0 +1,69 @@
+package upkeep
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/wiring"
+	"github.com/penstock/penstock/stage"
+)
+
+// eachUnreferenced visits the stored files that are suspect, and that the catalog lacks.
+func eachUnreferenced(ctx context.Context, l *lake.Lake, suspect func(path string) bool, visit func(path string) error) (err error) {
+	for token, more := "", true; more; more = token != "" {
+		var page []stage.File
+		if page, token, err = l.Data.List(ctx, "", token); errors.Is(err, stage.ErrNotFound) {
+			break
+		} else if err != nil {
+			return err
+		}
+		var paths []string
+		for _, file := range page {
+			if suspect(file.Path) {
+				paths = append(paths, file.Path)
+			}
+		}
+		referenced, err := l.Catalog.Referenced(ctx, paths)
+		if err != nil {
+			return err
+		}
+		slices.Sort(referenced)
+		for _, path := range paths {
+			if _, found := slices.BinarySearch(referenced, path); found {
+				continue
+			}
+			if err := visit(path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// eachUnfinished visits the temporary files in the lake's folder, which no listing shows.
+func eachUnfinished(ctx context.Context, l *lake.Lake, visit func(path string, info fs.FileInfo) error) (err error) {
+	if l.Dir() == "" {
+		return nil
+	}
+	walk := func(path string, entry fs.DirEntry, err error) error {
+		var info fs.FileInfo
+		if err == nil && strings.HasPrefix(entry.Name(), wiring.TemporaryPrefix) {
+			if info, err = entry.Info(); err == nil {
+				err = visit(path, info)
+			}
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return context.Cause(ctx)
+	}
+	for _, folder := range []string{"data", "stages"} {
+		err = errors.Join(err, filepath.WalkDir(filepath.Join(l.Dir(), folder), walk))
+	}
+	return err
+}
