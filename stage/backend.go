@@ -29,8 +29,8 @@ type Backend interface {
 	// committed. The context covers the writes and the commit too.
 	Create(ctx context.Context, path string, mode CreateMode) (Writer, error)
 
-	// Delete removes a file if it is still at that version, and else returns
-	// ErrChanged. An empty version stands for any.
+	// Delete removes a file, durably, if it is still at that version, and else
+	// returns ErrChanged. An empty version stands for any.
 	Delete(ctx context.Context, path, version string) error
 }
 

@@ -4,10 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -214,52 +212,6 @@ func (l *local) Open(ctx context.Context, file File) (Reader, error) {
 type localFile struct{ *os.File }
 
 func (f localFile) version() (string, error) { return versionOf(f.File) }
-
-func (l *local) Delete(ctx context.Context, name, version string) error {
-	root, err := l.enter(ctx, name, checkLocalPath)
-	if err != nil {
-		return err
-	}
-	defer release(root)
-	return classify(name, deleteLocal(root, name, version))
-}
-
-func deleteLocal(root *os.Root, name, version string) error {
-	folder, base := path.Split(name)
-	dir, err := openFolder(root, folder)
-	if err != nil {
-		return err
-	}
-	defer release(dir)
-	entry, err := dir.Lstat(base)
-	if err != nil {
-		return err
-	}
-	info, err := statFile(root, name)
-	switch {
-	case err != nil:
-		return err
-	case version == "":
-		return dir.Remove(base)
-	case version != stampOf(info).String():
-		return &pathError{name, ErrChanged, nil}
-	}
-
-	// No system call unlinks on a condition. Moving the file aside first shows
-	// whether a newer one took its place since the check, while it can go back.
-	aside := temporaryName()
-	if err := dir.Rename(base, aside); err != nil {
-		return err
-	}
-	moved, err := dir.Lstat(aside)
-	if err == nil && stampOf(moved).sameContent(stampOf(entry)) {
-		return dir.Remove(aside)
-	}
-	if err := dir.Link(aside, base); err != nil && !errors.Is(err, fs.ErrExist) {
-		return &pathError{name, ErrChanged, fmt.Errorf("the new version is left at %q: %w", folder+aside, withoutPath(err))}
-	}
-	return &pathError{name, ErrChanged, dir.Remove(aside)}
-}
 
 // enter admits a call and opens the root for it.
 func (l *local) enter(ctx context.Context, path string, check func(string) error) (*os.Root, error) {
