@@ -52,7 +52,10 @@ func (b *bound) purge(ctx context.Context, result *Result) {
 func (b *bound) deleteLoaded(ctx context.Context, p catalog.Purge) error {
 	if p.Weak {
 		now, err := digest.Of(ctx, b.from.Backend(), p.File)
-		if err != nil {
+		if errors.Is(err, stage.ErrNotFound) {
+			// An earlier try may have died before its deletion was durable. This matches no file.
+			return b.from.Backend().Delete(ctx, p.Path, "gone")
+		} else if err != nil {
 			return err
 		}
 		if now != p.Digest {

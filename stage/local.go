@@ -69,6 +69,7 @@ type local struct {
 
 	// folders keeps a writer out of a new folder until its maker has synced it.
 	folders sync.Mutex
+	synced  map[string]bool // the folders whose own names are known to be
 }
 
 func (l *local) List(ctx context.Context, prefix, token string) ([]File, string, error) {

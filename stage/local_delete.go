@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path"
+
+	"github.com/penstock/penstock/internal/durable"
 )
 
 func (l *local) Delete(ctx context.Context, name, version string) error {
@@ -28,7 +30,7 @@ func deleteLocal(root *os.Root, name, version string) error {
 	defer release(dir)
 	// A file that is gone already may have been deleted by a call that died before its sync.
 	if err = unlink(root, dir, name, version); err == nil || errors.Is(err, fs.ErrNotExist) {
-		return cmp.Or(syncFolder(dir), err)
+		return cmp.Or(durable.Folder(dir), err)
 	}
 	return err
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/penstock/penstock/internal/durable"
 )
 
 const (
@@ -57,7 +59,43 @@ func (l *local) prepare(name string, mode CreateMode) (*os.Root, error) {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, err
 	}
-	return makeFolder(root, path.Dir(name))
+	dir, err := makeFolder(root, path.Dir(name))
+	if err != nil {
+		return nil, err
+	}
+	if err := l.syncAbove(root, path.Dir(name)); err != nil {
+		release(dir)
+		return nil, err
+	}
+	return dir, nil
+}
+
+// syncAbove syncs the way to a folder on its first use. Whoever made it may have
+// died, or failed, before doing so.
+func (l *local) syncAbove(root *os.Root, folder string) error {
+	if l.synced[folder] {
+		return nil
+	}
+	if folder == "." {
+		if err := durable.Name(l.dir); err != nil {
+			return err
+		}
+	} else {
+		parent, err := openFolder(root, path.Dir(folder))
+		if err != nil {
+			return err
+		}
+		defer release(parent)
+		if err := cmp.Or(durable.Folder(parent), l.syncAbove(root, path.Dir(folder))); err != nil {
+			return err
+		}
+	}
+	const mostRemembered = 1000
+	if l.synced == nil || len(l.synced) == mostRemembered {
+		l.synced = map[string]bool{}
+	}
+	l.synced[folder] = true
+	return nil
 }
 
 // makeRoot durably makes dir, starting from the nearest folder that exists.
@@ -95,7 +133,7 @@ func makeFolder(root *os.Root, name string) (*os.Root, error) {
 	if err := parent.Mkdir(base, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	if err := syncFolder(parent); err != nil {
+	if err := durable.Folder(parent); err != nil {
 		return nil, err
 	}
 	return openFolder(parent, base)
@@ -154,7 +192,7 @@ func (d *localDraft) publish() (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	if err := syncFolder(d.dir); err != nil {
+	if err := durable.Folder(d.dir); err != nil {
 		return File{}, err
 	}
 	return describeLocal(d.path, info, now), nil

@@ -3,9 +3,7 @@
 package stage
 
 import (
-	"errors"
 	"io/fs"
-	"os"
 	"syscall"
 )
 
@@ -18,17 +16,4 @@ func systemStamp(info fs.FileInfo) (changed, identity int64) {
 		return 0, 0
 	}
 	return changeTime(stat), int64(stat.Ino)
-}
-
-func syncFolder(dir *os.Root) error {
-	f, err := dir.Open(".")
-	if err != nil {
-		return err
-	}
-	defer release(f)
-	err = f.Sync()
-	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
-		return nil // some network and user-space file systems have no such call
-	}
-	return err
 }

@@ -1,9 +1,6 @@
 package stage
 
-import (
-	"io/fs"
-	"os"
-)
+import "io/fs"
 
 // Windows keeps pipes and devices out of folders.
 const openWithoutWaiting = 0
@@ -11,6 +8,3 @@ const openWithoutWaiting = 0
 // systemStamp has nothing to add: a FileInfo shows neither the change time nor
 // the file's id, and the creation time carries over to a file's replacement.
 func systemStamp(fs.FileInfo) (changed, identity int64) { return 0, 0 }
-
-// syncFolder does nothing, as a folder opened for reading cannot be flushed.
-func syncFolder(*os.Root) error { return nil }

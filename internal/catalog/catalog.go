@@ -51,6 +51,8 @@ type dialect interface {
 	// among completes a query of collectIn.
 	among(query string, keys []any) string
 	classify(err error) failure
+	// explain adds what can be found out about a final failure.
+	explain(err error) error
 	hasTable(t tx, name string) (bool, error)
 	damage(t tx) ([]string, error)
 	// lockFormat waits for other migrations and writes, and holds new ones off.

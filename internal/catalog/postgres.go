@@ -91,6 +91,8 @@ func (p *postgres) hasTable(t tx, name string) (has bool, err error) {
 	return has, err
 }
 
+func (*postgres) explain(err error) error { return err }
+
 // damage leaves the server's files to whoever runs it.
 func (*postgres) damage(tx) ([]string, error) { return nil, nil }
 

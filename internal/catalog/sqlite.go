@@ -30,7 +30,14 @@ func OpenFile(ctx context.Context, path string) (*Catalog, error) {
 	const connections = 4 // each has a page cache
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	return open(ctx, db, make(embedded, 1))
+	c, err := open(ctx, db, embedded{make(chan struct{}, 1), path})
+	if err != nil {
+		return nil, err
+	}
+	if err := syncLog(path); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
 }
 
 type driverKey struct{}
@@ -54,17 +61,21 @@ func OpenMemory(ctx context.Context) (*Catalog, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1) // the database is the connection's own
-	return open(ctx, db, make(embedded, 1))
+	return open(ctx, db, embedded{writers: make(chan struct{}, 1)})
 }
 
-// embedded is SQLite's dialect. It queues this process's writers, which would
-// else poll the lock that each holds on the whole catalog.
-type embedded chan struct{}
+// embedded is SQLite's dialect.
+type embedded struct {
+	// writers queues this process's, which would else poll the lock that each
+	// holds on the whole catalog.
+	writers chan struct{}
+	path    string // empty in memory
+}
 
-func (queue embedded) admit(ctx context.Context) (done func(), err error) {
+func (e embedded) admit(ctx context.Context) (done func(), err error) {
 	select {
-	case queue <- struct{}{}:
-		return func() { <-queue }, nil
+	case e.writers <- struct{}{}:
+		return func() { <-e.writers }, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}

@@ -142,7 +142,7 @@ func (c *Catalog) retry(ctx context.Context, try func() error) error {
 			}
 			wake.Sleep(ctx, nil, min(time.Since(lost), time.Second))
 		default:
-			return err
+			return c.dialect.explain(err)
 		}
 	}
 }

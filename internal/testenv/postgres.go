@@ -23,7 +23,7 @@ func PostgresPrograms(t testing.TB) string {
 	t.Helper()
 	dir := os.Getenv("PENSTOCK_POSTGRES_BIN")
 	if dir == "" {
-		missing(t, "PENSTOCK_POSTGRES_BIN does not name the folder that has initdb and pg_ctl")
+		Missing(t, "PENSTOCK_POSTGRES_BIN does not name the folder that has initdb and pg_ctl")
 	}
 	return dir
 }

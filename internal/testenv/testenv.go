@@ -15,7 +15,7 @@ func Python(t testing.TB) string {
 	t.Helper()
 	python := os.Getenv("PENSTOCK_PYTHON")
 	if python == "" {
-		missing(t, "PENSTOCK_PYTHON does not name a Python with duckdb, pyarrow, pyiceberg, fastavro and cramjam")
+		Missing(t, "PENSTOCK_PYTHON does not name a Python with duckdb, pyarrow, pyiceberg, fastavro and cramjam")
 	}
 	return python
 }
@@ -25,7 +25,7 @@ func Server(t testing.TB, variable, what string) string {
 	t.Helper()
 	address := os.Getenv(variable)
 	if address == "" {
-		missing(t, variable+" does not name "+what+", which .ci/run starts")
+		Missing(t, variable+" does not name "+what+", which .ci/run starts")
 	}
 	if u, err := url.Parse(address); err != nil || !net.ParseIP(u.Hostname()).IsLoopback() {
 		t.Fatalf("%s must be a URL such as http://127.0.0.1:5000", variable)
@@ -43,7 +43,7 @@ func Corpus(t testing.TB, name string) string {
 	}
 	dir := filepath.Join(corpora, name)
 	if _, err := os.Stat(dir); err != nil {
-		missing(t, "the "+name+" files are not in "+corpora)
+		Missing(t, "the "+name+" files are not in "+corpora)
 	}
 	return dir
 }
@@ -67,7 +67,8 @@ func Root(t testing.TB) string {
 	return ""
 }
 
-func missing(t testing.TB, why string) {
+// Missing skips a test for lack of something, or in CI fails it.
+func Missing(t testing.TB, why string) {
 	t.Helper()
 	if os.Getenv("PENSTOCK_NO_SKIP") != "" {
 		t.Fatal(why)
