@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,6 +39,9 @@ type reply struct {
 func TestMain(m *testing.M) {
 	if os.Getenv(childVariable) == "" {
 		os.Exit(m.Run())
+	}
+	if err := submit(); err != nil {
+		log.Fatal(err)
 	}
 	ctx, p := context.Background(), &program{}
 	for orders := json.NewDecoder(os.Stdin); orders.More(); {
@@ -90,7 +94,7 @@ func (c *child) start() {
 	replies, theirReplies, err := os.Pipe()
 	laketest.Check(t, err)
 	command := exec.Command("/proc/self/exe")
-	// With one thread at work, there are fewer calls to stop at.
+	// One thread at work keeps the order of the calls much the same from run to run.
 	command.Env = append(os.Environ(), childVariable+"=1", "GOMAXPROCS=1")
 	command.Stdin, command.Stdout, command.Stderr = theirOrders, theirReplies, os.Stderr
 	pid, ended, err := trace(command, c.judge)
