@@ -1,6 +1,7 @@
 package table
 
 import (
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/wiring"
 )
 
@@ -10,3 +11,6 @@ type inside struct{}
 type door = wiring.Door[inside]
 
 var _ = new(Table).door // only other packages use it, which a linter cannot see
+
+// Lake returns the one that the table is in.
+func (inside) Lake(t *Table) *lake.Lake { return t.lake }
