@@ -15,6 +15,7 @@ var sqlNames = map[string]string{
 	"SkipBlankLines": "SKIP_BLANK_LINES", "SkipEmptyRows": "SKIP_EMPTY_ROWS", "SingleLine": "MULTI_LINE = FALSE",
 	"Ragged": "ERROR_ON_COLUMN_COUNT_MISMATCH = FALSE", "TrimSpace": "TRIM_SPACE", "NullIf": "NULL_IF", "KeepEmpty": "EMPTY_FIELD_AS_NULL = FALSE",
 	"DateFormat": "DATE_FORMAT", "TimeFormat": "TIME_FORMAT", "TimestampFormat": "TIMESTAMP_FORMAT", "DateOrder": "DATE_ORDER",
+	"DayFirst": "DAY_FIRST", "MonthFirst": "MONTH_FIRST", "DecimalPoint": "DECIMAL_POINT", "DecimalComma": "DECIMAL_COMMA",
 	"Numbers": "NUMBERS", "BinaryFormat": "BINARY_FORMAT", "Compression": "COMPRESSION", "ParquetCompression": "COMPRESSION",
 	"Encoding": "ENCODING", "ReplaceInvalid": "REPLACE_INVALID_CHARACTERS", "KeepBOM": "SKIP_BYTE_ORDER_MARK = FALSE",
 	"StripOuterArray": "STRIP_OUTER_ARRAY", "AllowDuplicate": "ALLOW_DUPLICATE", "EnableOctal": "ENABLE_OCTAL",

@@ -187,3 +187,10 @@ SELECT d, n FROM typed WHERE d > '2026-03-01';
 --> D|N
 --> 2026-04-03|1.00
 --> 2026-04-13|2.00
+-- A value that is open to two readings names its mend as a statement spells it.
+--put in open.txt d;n\n03/04/2026;1\n2026-04-03;1.234\n
+COPY INTO typed FROM @in/open FILE_FORMAT = (TYPE = AUTO) VALIDATION_MODE = RETURN_ERRORS;
+--> ERROR|FILE|LINE|CHARACTER|BYTE_OFFSET|CATEGORY|CODE|SQL_STATE|COLUMN_NAME|ROW_NUMBER|ROW_START_LINE|REJECTED_RECORD
+--> cannot load "03/04/2026" as DATE: either the day or the month may come first; set DATE_ORDER to DAY_FIRST or MONTH_FIRST|open.txt|2|1|4|conversion|100040|22007|"TYPED"["D":1]|1|2|03/04/2026;1\n
+--> cannot load "1.234" as NUMBER(8,2): its mark may be a decimal one or divide thousands; set NUMBERS to DECIMAL_POINT or DECIMAL_COMMA|open.txt|3|12|28|conversion|100038|22018|"TYPED"["N":2]|2|3|2026-04-03;1.234\n
+--> notice: TYPE = AUTO works here, but not in Snowflake
