@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/inuse"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/metrics"
 	"github.com/penstock/penstock/internal/rowjson"
@@ -36,8 +36,8 @@ type engine struct {
 	committers               sync.WaitGroup
 
 	mu        sync.Mutex
-	streams   map[route]*stream
-	handovers map[string]*sync.Mutex // by table id
+	streams   inuse.Map[route, stream]      // each is held by its handles, and by its goroutine while it has rows
+	handovers inuse.Map[string, sync.Mutex] // by table id
 	closed    bool
 }
 
@@ -47,7 +47,7 @@ type route struct{ table, pipe string }
 // NewEngine serves penstock.Open.
 func (inside) NewEngine(l *lake.Lake) *engine {
 	e := &engine{lake: l, share: l.Budget.Account(), turns: make(chan struct{}, l.Workers+1), quota: budget.New(l.MemoryLimit / 4 * 3).Account(),
-		seed: maphash.MakeSeed(), streams: map[route]*stream{}, handovers: map[string]*sync.Mutex{}}
+		seed: maphash.MakeSeed()}
 	e.encoder.Limit, e.spelling = MaxAppendSize, make(chan struct{}, l.Workers)
 	l.Metrics.ObserveBuffers(e.observe)
 	return e
@@ -63,11 +63,8 @@ func (e *engine) stream(ctx context.Context, table catalog.Table, pipeName strin
 		key.pipe, fresh.pipe, fresh.pipeName = stored.ID, &stored, stored.Name.String()
 	}
 	e.mu.Lock()
-	s, closed := e.streams[key], e.closed
-	if s == nil && !closed {
-		s, fresh.handover = fresh, cmp.Or(e.handovers[table.ID], new(sync.Mutex))
-		e.streams[key], e.handovers[table.ID] = s, s.handover
-	}
+	fresh.handover = e.handovers.Share(table.ID, new(sync.Mutex))
+	s, closed := e.streams.Share(key, fresh), e.closed
 	e.mu.Unlock()
 	if closed {
 		return nil, catalog.ErrClosed
@@ -79,7 +76,7 @@ func (e *engine) stream(ctx context.Context, table catalog.Table, pipeName strin
 func (e *engine) allStreams() []*stream {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return slices.Collect(maps.Values(e.streams))
+	return e.streams.Values()
 }
 
 // Open is penstock.DB.OpenChannel.

@@ -106,9 +106,6 @@ func (p *Pipe) Drop(ctx context.Context) error {
 	if err := e.lake.Catalog.DropPipe(ctx, p.stored, e.lake.Now()); err != nil {
 		return err
 	}
-	e.mu.Lock()
-	delete(e.activities, p.stored.ID)
-	e.mu.Unlock()
 	e.redefined.Fire()
 	p.activity.changed.Fire()
 	return nil

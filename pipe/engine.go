@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/penstock/penstock/internal/inuse"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/wake"
 	"github.com/penstock/penstock/stage"
@@ -20,16 +21,16 @@ type engine struct {
 	noticed   wake.Signal // a notification was stored
 
 	mu         sync.Mutex
-	queues     map[string]*source   // by integration
-	activities map[string]*activity // by pipe id
-	delivering map[string]bool      // by notice id
+	queues     map[string]*source          // by integration
+	activities inuse.Map[string, activity] // by pipe id
+	delivering map[string]bool             // by notice id
 }
 
 // NewEngine serves penstock.Open.
 func (inside) NewEngine(l *lake.Lake, sources map[string]stage.EventSource, notify func(context.Context, Notification) error) *engine {
 	e := &engine{
 		lake: l, sources: map[string]*source{}, notify: notify,
-		queues: map[string]*source{}, activities: map[string]*activity{}, delivering: map[string]bool{},
+		queues: map[string]*source{}, delivering: map[string]bool{},
 	}
 	for name, events := range sources {
 		e.sources[name] = e.newSource(name, events)
@@ -49,8 +50,5 @@ type activity struct {
 func (e *engine) activity(pipeID string) *activity {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.activities[pipeID] == nil {
-		e.activities[pipeID] = &activity{claimed: map[string]bool{}}
-	}
-	return e.activities[pipeID]
+	return e.activities.Share(pipeID, &activity{claimed: map[string]bool{}})
 }

@@ -105,3 +105,24 @@ func TestOldTemporaryFilesAreSwept(t *testing.T) {
 		laketest.Is(t, laketest.Err(os.Stat(path)), os.ErrNotExist)
 	}
 }
+
+func TestTheFoldersOfWhatWasDroppedAreSwept(t *testing.T) {
+	r := newRig(t)
+	r.commit(1)
+	lake := filepath.Join(filepath.Dir(r.Live()[0].Path), "..", "..")
+	for _, name := range []string{"kept", "dropped"} {
+		s, err := r.CreateStage(t.Context(), name, "")
+		r.ok(err)
+		r.ok(laketest.Err(s.Put(t.Context(), "deep/a", strings.NewReader("1"))))
+		r.ok(s.Remove(t.Context(), "deep/a"))
+	}
+	r.ok(r.DropStage(t.Context(), "dropped"))
+	r.ok(r.T.Drop(t.Context()))
+	for _, want := range []int{2, 1} { // the table's files stay for the grace period
+		r.ok(r.Sweep(t.Context()))
+		folders, err := filepath.Glob(filepath.Join(lake, "*", "*-*"))
+		r.ok(err)
+		laketest.Equal(t, len(folders), want)
+		r.Advance(time.Hour)
+	}
+}

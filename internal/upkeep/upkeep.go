@@ -4,6 +4,7 @@ package upkeep
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
@@ -45,11 +46,14 @@ type keeper struct {
 
 func (k keeper) eachTable(ctx context.Context, work func(context.Context, catalog.Table) error) error {
 	tables, err := catalog.List[catalog.TableDefinition](ctx, k.lake.Catalog)
+	exists := map[string]bool{}
 	for _, table := range tables {
+		exists[table.ID] = true
 		if failure := work(ctx, table); !errors.Is(failure, catalog.ErrNotFound) {
 			err = errors.Join(err, failure)
 		}
 	}
+	maps.DeleteFunc(k.seen, func(id string, _ int64) bool { return !exists[id] })
 	return err
 }
 
