@@ -119,7 +119,7 @@ func (s site) checkStreams(t *testing.T, names []string) (journal map[step][]str
 	for _, status := range statuses {
 		t.Logf("channel %q has %d rows from %d holders", status.Name, last[status.Name], len(holders[status.Name]))
 		laketest.Equal(t, status.OffsetToken, strconv.Itoa(last[status.Name]))
-		laketest.Equal(t, status.Rows, int64(last[status.Name]))
+		laketest.Equal(t, status.RowsLoaded, int64(last[status.Name]))
 	}
 
 	text, err := os.ReadFile(s.path("journal"))

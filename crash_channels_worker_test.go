@@ -90,7 +90,7 @@ func (s site) stream(t *testing.T, names []string, grace time.Duration) {
 func (w *streamer) feed(ctx context.Context, name string) error {
 	holder := w.id + "." + rand.Text()[:8]
 	ch, err := w.db.OpenChannel(ctx, w.events, name, channel.Options{MaxLag: time.Millisecond, OnCommit: func(c channel.Commit) {
-		w.note(committed, holder, name, c.Token)
+		w.note(committed, holder, name, c.OffsetToken)
 		w.reach(committed)
 	}})
 	if err != nil {

@@ -25,6 +25,7 @@ import (
 // DB is an open lake. It is safe for concurrent use, and several processes may
 // open one folder.
 type DB struct {
+	seal
 	lake       *lake.Lake
 	pipes      pipeEngine
 	channels   channelEngine
@@ -56,7 +57,7 @@ func Open(ctx context.Context, dir string, options *Options) (*DB, error) {
 		return nil, fmt.Errorf("open lake %q: %w", dir, err)
 	}
 	pipes := wiring.Of[pipe.Pipe]().NewEngine(l, options.EventSources, options.OnPipeError)
-	return &DB{l, pipes, wiring.Of[channel.Channel]().NewEngine(l), statements}, nil
+	return &DB{seal{}, l, pipes, wiring.Of[channel.Channel]().NewEngine(l), statements}, nil
 }
 
 // Close commits what channels have buffered, cancels the loads under way, waits
@@ -132,6 +133,21 @@ func (db *DB) Validate(ctx context.Context, c pipe.Copy, mode pipe.Validation) i
 // A bad row among them is an error.
 func (db *DB) Preview(ctx context.Context, c pipe.Copy, n int) (arrow.Record, error) {
 	return db.pipes.Preview(ctx, c, n)
+}
+
+// Infer works out the columns that hold the files which a COPY selects, loaded
+// or not, without damage. It needs no table. It reads maxRows rows of each CSV or
+// JSON file or, if that is 0, all. A file that cannot be read to its end is an
+// error if OnError is Abort, and is otherwise passed over. [table.ColumnsOf]
+// gives the result to CreateTable.
+func (db *DB) Infer(ctx context.Context, c pipe.Copy, maxRows int64) (*format.Schema, error) {
+	return db.pipes.Infer(ctx, c, maxRows)
+}
+
+// Unload writes a table, or any Arrow records, to files in a stage. If it returns
+// an error, it has removed the files that it wrote, save any that the error names.
+func (db *DB) Unload(ctx context.Context, u pipe.Unload) (*pipe.UnloadResult, error) {
+	return db.pipes.Unload(ctx, u)
 }
 
 // LoadMetadata returns what a table remembers of its loads.

@@ -58,4 +58,10 @@
 // Records are those of github.com/apache/arrow/go/v17. Do not import that
 // module's parquet packages into a program that also links Arrow v18: the two
 // define the same symbols.
+//
+// # Compatibility
+//
+// A program keeps working with every later release, and a lake opens in it.
+// Structs may gain fields, so name the fields in a literal, and a set of constants
+// may gain members. An interface that you can implement never gains a method.
 package penstock

@@ -39,10 +39,12 @@ type StatementError struct {
 	Err          error
 }
 
+// Error gives the place and the cause.
 func (e *StatementError) Error() string {
 	return (&expr.Error{Place: expr.Place{Line: e.Line, Column: e.Column}, Err: e.Err}).Error()
 }
 
+// Unwrap returns Err.
 func (e *StatementError) Unwrap() error { return e.Err }
 
 // SQLState returns the SQLSTATE that Snowflake gives with the code.

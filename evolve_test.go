@@ -162,7 +162,7 @@ func TestChannelsEvolveTheirTable(t *testing.T) {
 	laketest.Says(t, c.Append(t.Context(), "3", channel.NDJSON([]byte(`{"id":3,"a":1,"b":1,"c":1}`))), "MaxAddedColumns")
 	commit, err := c.Flush(t.Context())
 	laketest.Check(t, err)
-	laketest.Equal(t, commit.Rows, 2)
+	laketest.Equal(t, commit.RowsLoaded, 2)
 
 	e, err := l.OpenElastic(t.Context(), l.T)
 	laketest.Check(t, err)
@@ -170,7 +170,7 @@ func TestChannelsEvolveTheirTable(t *testing.T) {
 	laketest.Check(t, laketest.Err(e.Append(t.Context(), channel.NDJSON([]byte(`{"id":5,"day":"2026-01-02"}`)))))
 	commit, err = e.Flush(t.Context())
 	laketest.Check(t, err)
-	laketest.Equal(t, commit.Rejected, 1)
+	laketest.Equal(t, commit.RowsRejected, 1)
 	laketest.Equal(t, columnsOf(t, l.T), "id INT!, k INT!, s VARCHAR, ok BOOLEAN, day DATE")
 	laketest.Equal(t, l.Rows(), "1|7|x|NULL|NULL 2|7|NULL|true|NULL 5|7|NULL|NULL|2026-01-02")
 	laketest.Equal(t, evolutionsOf(t, l.T), "DROP_NOT_NULL s c; ADD_COLUMN ok c; ADD_COLUMN day")
@@ -187,13 +187,13 @@ func TestATableFromItsFiles(t *testing.T) {
 	c.OnError = pipe.SkipFile
 	schema, err := l.Infer(t.Context(), c, 0)
 	laketest.Check(t, err)
-	l.T, err = l.CreateTableFrom(t.Context(), "t", schema)
+	l.T, err = l.CreateTable(t.Context(), "t", table.ColumnsOf(schema))
 	laketest.Check(t, err)
 	result := l.Load(c)
 	laketest.Equal(t, columnsOf(t, l.T), "id NUMBER(38,0), amount NUMBER(38,9), note VARCHAR")
 	laketest.Equal(t, l.Rows("id", "note"), "1|NULL 12345678901234567890|x")
 	laketest.Equal(t, result.Files[0].Detected.(format.CSV).Numbers, format.DecimalComma)
 
-	laketest.Says(t, laketest.Err(l.CreateTableFrom(t.Context(), "u", &format.Schema{})), "no columns")
+	laketest.Says(t, laketest.Err(l.CreateTable(t.Context(), "u", table.ColumnsOf(&format.Schema{}))), "no columns")
 	laketest.Says(t, laketest.Err(l.Infer(t.Context(), pipe.Copy{From: "in", Files: []string{"gone"}}, 0)), "no such file")
 }

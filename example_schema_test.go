@@ -32,7 +32,7 @@ func ExampleDB_Infer() {
 	for _, c := range schema.Columns() {
 		fmt.Println(c.Name, c.Type)
 	}
-	must(db.CreateTableFrom(ctx, "orders", schema))
+	must(db.CreateTable(ctx, "orders", table.ColumnsOf(schema)))
 	load.Match = schema.Match()
 	fmt.Println(must(db.Copy(ctx, load)).RowsLoaded)
 	// Output:

@@ -87,7 +87,8 @@ type Options struct {
 	Workers int
 
 	// LoadRetention is how long bulk COPY remembers a file, with its history and
-	// rejected rows, and how long channels' rejected rows are kept. The default is 64 days. It may be [loadmeta.Forever].
+	// rejected rows, and how long channels' rejected rows are kept. The default
+	// is 64 days. It may be [loadmeta.Forever].
 	LoadRetention time.Duration
 	// GracePeriod is how long data files that left their table are kept for scans
 	// that began before, and how long a load may go without starting a data file

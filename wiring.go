@@ -15,6 +15,8 @@ import (
 	"github.com/penstock/penstock/table"
 )
 
+type seal = wiring.Seal
+
 var tables = wiring.Of[table.Table]()
 
 // pipeEngine is package pipe's part of a DB.

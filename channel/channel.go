@@ -26,7 +26,8 @@ var (
 	// ErrFenced means that the channel was opened again, reset, dropped or has
 	// expired. The handle's uncommitted rows were discarded.
 	ErrFenced = errors.New("the channel has another holder, or none")
-	// ErrClosed means that the handle was closed.
+	// ErrClosed means that the handle was closed. If the DB was, the error is
+	// penstock.ErrClosed instead.
 	ErrClosed = errors.New("the channel is closed")
 	// ErrOriginChanged means that the channel's token came from another [Options.Origin].
 	ErrOriginChanged = catalog.ErrOriginChanged

@@ -39,7 +39,7 @@ func TestTokensAreOpaque(t *testing.T) {
 	c := r.open("a")
 	r.send(c, 2, 1, 1)
 	r.ok(c.Append(r.ctx, "", row(3)))
-	laketest.Equal(t, r.flush(c).Token, "1")
+	laketest.Equal(t, r.flush(c).OffsetToken, "1")
 	const odd = "\x00\xff'; --"
 	r.ok(c.Append(r.ctx, odd, channel.Rows{}))
 	r.flush(c)
@@ -146,7 +146,7 @@ func TestStatus(t *testing.T) {
 	got := r.status(c)
 	laketest.Equal(t, strings.Contains(got.LastReject, `"x"`), true)
 	laketest.Equal(t, got, channel.Status{
-		Name: c.Name(), OffsetToken: "7", Origin: "log", Epoch: 2, Created: laketest.Start, Active: committed, Rows: 1, Rejected: 1,
+		Name: c.Name(), OffsetToken: "7", Origin: "log", Epoch: 2, Created: laketest.Start, Active: committed, RowsLoaded: 1, RowsRejected: 1,
 		LastReject: got.LastReject, LastRejectToken: "7", LastRejectTime: committed, Pending: 2, OldestPending: r.Now(),
 	})
 }
@@ -204,7 +204,7 @@ func TestAnotherOriginIsRefusedUntilAReset(t *testing.T) {
 	r.send(c, 1)
 	_, err := r.OpenChannel(r.ctx, r.T, "a", channel.Options{Origin: "new"})
 	laketest.Is(t, err, channel.ErrOriginChanged)
-	laketest.Equal(t, r.flush(c).Token, "1")
+	laketest.Equal(t, r.flush(c).OffsetToken, "1")
 	laketest.Equal(t, r.status(r.open("a")).Origin, "old")
 
 	r.ok(r.ResetChannel(r.ctx, r.T, "a", ""))
@@ -247,7 +247,7 @@ func TestReopeningFencesAndDiscards(t *testing.T) {
 			next := rival.open("a")
 			laketest.Equal(t, next.OffsetToken(), "1")
 			laketest.Equal(t, summary(r.flush(bystander)), "token=10 rows=1 rejected=0 replayed=0")
-			laketest.Equal(t, r.committed(ack.Wait(r.ctx)).Rows, 1)
+			laketest.Equal(t, r.committed(ack.Wait(r.ctx)).RowsLoaded, 1)
 			laketest.Is(t, old.Append(r.ctx, "3", row(-3)), channel.ErrFenced)
 			laketest.Is(t, old.WaitFor(r.ctx, "2"), channel.ErrFenced)
 			laketest.Is(t, r.status(old).Err, channel.ErrFenced)

@@ -122,9 +122,9 @@ func (e *entry) outcome() Commit {
 	case e.dropped:
 		return Commit{Replayed: 1}
 	case e.sender.isNamed():
-		return Commit{Token: e.token, Rows: e.Rows, Rejected: e.Rejected, Rejects: e.Rejects}
+		return Commit{OffsetToken: e.token, RowsLoaded: e.Rows, RowsRejected: e.Rejected, Rejects: e.Rejects}
 	default:
-		return Commit{Rows: e.Rows, Rejected: e.Rejected, Rejects: e.Rejects}
+		return Commit{RowsLoaded: e.Rows, RowsRejected: e.Rejected, Rejects: e.Rejects}
 	}
 }
 
@@ -140,7 +140,7 @@ func (a *attempt) progress(warnings []string) []catalog.Progress {
 	for i, s := range a.senders {
 		c := a.commits[s]
 		c.Warnings = warnings
-		all[i] = catalog.Progress{Name: s.name, Holder: s.holder, Token: c.Token, Inserted: c.Rows, Rejected: c.Rejected, Replayed: c.Replayed}
+		all[i] = catalog.Progress{Name: s.name, Holder: s.holder, Token: c.OffsetToken, Inserted: c.RowsLoaded, Rejected: c.RowsRejected, Replayed: c.Replayed}
 		if e := lastBad[s]; e != nil {
 			all[i].LastReject, all[i].LastRejectToken = e.Rejects[len(e.Rejects)-1].Error(), e.token
 		}
@@ -224,7 +224,7 @@ func (a *attempt) record(err error) {
 			s.unreported, s.fault, s.faults = err, err, s.faults+1
 		case s.isNamed():
 			// Its replays were counted for Flush as they were dropped.
-			s.committed, s.replayed, c.Replayed = c.Token, s.replayed-c.Replayed, 0
+			s.committed, s.replayed, c.Replayed = c.OffsetToken, s.replayed-c.Replayed, 0
 			fallthrough
 		default:
 			s.sinceFlush.add(c)

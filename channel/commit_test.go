@@ -74,7 +74,7 @@ func TestCommitAtOnceWhenSomeoneWaits(t *testing.T) {
 func TestCommitsArePushedWithTheirToken(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		var told []string
-		c := r.open("a", channel.Options{OnCommit: func(c channel.Commit) { told = append(told, c.Token+": "+r.Rows()) }})
+		c := r.open("a", channel.Options{OnCommit: func(c channel.Commit) { told = append(told, c.OffsetToken+": "+r.Rows()) }})
 		r.send(c, 1, 2)
 		pass(time.Second)
 		r.send(c, 3)
@@ -130,7 +130,7 @@ func TestAFullBudgetBlocksAppends(t *testing.T) {
 		laketest.Equal(t, len(blocked), 0)
 		resume()
 		r.ok(<-blocked)
-		laketest.Equal(t, r.flush(c).Rows, taken+1)
+		laketest.Equal(t, r.flush(c).RowsLoaded, taken+1)
 		charged, peak := r.budget.Usage()
 		laketest.Equal(t, charged, 0)
 		// As in a COPY, the parser is charged for a batch only once it has made it.

@@ -34,14 +34,14 @@ func TestElasticTakesManyGoroutines(t *testing.T) {
 					commit, err = ack.Wait(r.ctx)
 				}
 				laketest.Is(t, err, nil)
-				laketest.Equal(t, commit.Rows, 1)
+				laketest.Equal(t, commit.RowsLoaded, 1)
 			}
 		})
 	}
 	writers.Wait()
 	r.hasInAnyOrder(all)
-	laketest.Equal(t, r.flush(e).Rows, 400)
-	laketest.Equal(t, r.status(e).Rows, 400)
+	laketest.Equal(t, r.flush(e).RowsLoaded, 400)
+	laketest.Equal(t, r.status(e).RowsLoaded, 400)
 	r.ok(e.Close(r.ctx))
 	laketest.Is(t, laketest.Err(e.Append(r.ctx, row(0))), channel.ErrClosed)
 }
@@ -82,7 +82,7 @@ func TestARequestIDMakesARetryHarmless(t *testing.T) {
 	}
 	first := r.acked(e.AppendOnce(r.ctx, "a", row(1)))
 	laketest.Equal(t, replayed(e, "a", -1), 1) // in the same group
-	laketest.Equal(t, r.committed(first.Wait(r.ctx)).Rows, 1)
+	laketest.Equal(t, r.committed(first.Wait(r.ctx)).RowsLoaded, 1)
 	r.Advance(time.Hour - time.Second)
 	laketest.Equal(t, replayed(e, "a", -2), 1)
 	laketest.Equal(t, replayed(other, "a", -3), 1)

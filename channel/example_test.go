@@ -39,7 +39,7 @@ func ExampleChannel() {
 			}
 		}
 		commit := must(ch.Flush(ctx))
-		fmt.Println(commit.Rows, "rows, up to", commit.Token)
+		fmt.Println(commit.RowsLoaded, "rows, up to", commit.OffsetToken)
 	}
 	// Output:
 	// 3 rows, up to 3
@@ -56,7 +56,7 @@ func ExampleElastic() {
 	for range 2 { // the client retries its request
 		ack := must(ch.AppendOnce(ctx, "request-17", channel.Maps(map[string]any{"page": 7}, map[string]any{"page": "home"})))
 		commit := must(ack.Wait(ctx))
-		fmt.Println(commit.Rows, "loaded,", commit.Rejected, "rejected,", commit.Replayed, "replayed")
+		fmt.Println(commit.RowsLoaded, "loaded,", commit.RowsRejected, "rejected,", commit.Replayed, "replayed")
 	}
 	// Output:
 	// 1 loaded, 1 rejected, 0 replayed
@@ -94,6 +94,6 @@ func ExampleSource() {
 		}
 	}
 	status := must(db.Channels(ctx, events))[0]
-	fmt.Println(status.Rows, "rows, up to line", status.OffsetToken)
+	fmt.Println(status.RowsLoaded, "rows, up to line", status.OffsetToken)
 	// Output: 2 rows, up to line 2
 }

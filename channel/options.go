@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"github.com/penstock/penstock/loadmeta"
 )
 
 // MaxAppendSize limits the rows of one append, in bytes of JSON.
@@ -92,39 +89,4 @@ func (o Order) reaches(at, token string) (bool, error) {
 	}
 	order, err := o(cmp.Or(at, token), token)
 	return at != "" && order >= 0 && err == nil, err
-}
-
-// Commit is what became of some appends.
-type Commit struct {
-	Token    string // of a named channel, afterwards
-	Rows     int64  // loaded
-	Rejected int64
-	// Rejects has the first of the rejected rows, up to 100. The table's load
-	// metadata has them all.
-	Rejects []loadmeta.StreamReject
-	// Replayed counts the appends that were dropped, by their token or request id.
-	Replayed int64
-	// Warnings describe what was read but not kept, in any of the channels that
-	// shared the commit.
-	Warnings []string
-}
-
-// Err returns an error if a row was rejected. It wraps the first *format.RowError.
-func (c Commit) Err() error {
-	if len(c.Rejects) == 0 {
-		return nil
-	}
-	first := c.Rejects[0]
-	return fmt.Errorf("%d of %d rows were rejected; the first, in the append %q: %w", c.Rejected, c.Rejected+c.Rows, first.Through, &first.RowError)
-}
-
-func (c *Commit) add(later Commit) {
-	const mostRejects, mostWarnings = 100, 10
-	c.Token, c.Rows, c.Rejected, c.Replayed = later.Token, c.Rows+later.Rows, c.Rejected+later.Rejected, c.Replayed+later.Replayed
-	c.Rejects = append(c.Rejects, later.Rejects[:min(len(later.Rejects), mostRejects-len(c.Rejects))]...)
-	for _, warning := range later.Warnings {
-		if len(c.Warnings) < mostWarnings && !slices.Contains(c.Warnings, warning) {
-			c.Warnings = append(c.Warnings, warning)
-		}
-	}
 }

@@ -39,7 +39,7 @@ func TestAPipeTransformsRowsAndKeepsItsRejectsAndToken(t *testing.T) {
 	r.ok(plain.Append(r.ctx, "9", jsonLines(`{"id":1,"who":"bo"}`)))
 	commit, err := through.Flush(r.ctx)
 	r.ok(err)
-	laketest.Equal(t, [2]int64{commit.Rows, commit.Rejected}, [2]int64{2, 2})
+	laketest.Equal(t, [2]int64{commit.RowsLoaded, commit.RowsRejected}, [2]int64{2, 2})
 	r.ok(plain.Close(r.ctx))
 	r.has("25|ANN|7 20|NULL|7 1|bo|7")
 

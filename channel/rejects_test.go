@@ -102,7 +102,7 @@ func TestJunkStaysInItsOwnAppend(t *testing.T) {
 			r.ok(bad.Append(r.ctx, "last", lines(text)))
 		}
 		commit := r.flush(bad)
-		if commit.Rows != 0 || commit.Rejects[0].Through != "first" || commit.Rejects[commit.Rejected-1].Through != commit.Token || commit.Rejected > 2 {
+		if commit.RowsLoaded != 0 || commit.Rejects[0].Through != "first" || commit.Rejects[commit.RowsRejected-1].Through != commit.OffsetToken || commit.RowsRejected > 2 {
 			t.Errorf("%.40q: %.500s", text, fmt.Sprintf("%+v", commit))
 		}
 		laketest.Equal(t, summary(r.flush(good)), fmt.Sprintf("token=%d rows=1 rejected=0 replayed=0", i+1))

@@ -179,7 +179,7 @@ func row(id int) channel.Rows { return channel.Structs(struct{ ID int }{id}) }
 func lines(text string) channel.Rows { return channel.NDJSON([]byte(text)) }
 
 func summary(c channel.Commit) string {
-	return fmt.Sprintf("token=%s rows=%d rejected=%d replayed=%d", c.Token, c.Rows, c.Rejected, c.Replayed)
+	return fmt.Sprintf("token=%s rows=%d rejected=%d replayed=%d", c.OffsetToken, c.RowsLoaded, c.RowsRejected, c.Replayed)
 }
 
 // upTo returns 1 to n, and how a table of them is rendered.

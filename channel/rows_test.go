@@ -197,7 +197,7 @@ func TestAScanOfEveryTypeComesBackEqual(t *testing.T) {
 	r.ok(c.Append(r.ctx, "", lines(`{"a":-9223372036854775808,"b":-0.05,"c":1234567890123456789012345678.0123456789,"d":"NaN","e":true,`+
 		`"f":"é\n","g":"AP8=","h":"0001-01-01","i":"23:59:59.123456","j":"9999-12-31 23:59:59.999999","k":"1969-01-01T09:00:00.5+09:00",`+
 		`"l":"2025-01-01 09:00:00","m":"text","n":{"a":1.10},"o":[null]}`+"\n"+`{"f":"","g":"","h":"9999-12-31","d":5e-324,"m":null}`+"\n{}")))
-	laketest.Equal(t, r.flush(c).Rows, 3)
+	laketest.Equal(t, r.flush(c).RowsLoaded, 3)
 
 	scan, err := r.T.Scan(r.ctx)
 	r.ok(err)
@@ -279,7 +279,7 @@ func TestStructRowsAreNotAllocatedFor(t *testing.T) {
 	if n := testing.AllocsPerRun(10, func() { r.ok(c.Append(r.ctx, "", channel.Structs(events...))) }); n > 50 {
 		t.Errorf("%v allocations for %d rows", n, len(events))
 	}
-	laketest.Equal(t, r.flush(c).Rows, 11_000)
+	laketest.Equal(t, r.flush(c).RowsLoaded, 11_000)
 }
 
 func TestValuesThatJSONWouldSpellWrongly(t *testing.T) {
@@ -303,7 +303,7 @@ func TestWideRowsStayWithinTheBudget(t *testing.T) {
 	r := rigOf(t, laketest.Open(t, "", penstock.Options{MemoryLimit: limit}).Define(strings.Join(list, ", ")))
 	c := r.open("a")
 	r.ok(c.Append(r.ctx, "1", channel.NDJSON([]byte(strings.Repeat(`{"c0":1}`+"\n", 30_000))))) // 240 MB as columns
-	laketest.Equal(t, r.flush(c).Rows, 30_000)
+	laketest.Equal(t, r.flush(c).RowsLoaded, 30_000)
 	if _, peak := r.budget.Usage(); peak > limit+limit/4 {
 		t.Errorf("the peak was %d MiB", peak>>20)
 	}

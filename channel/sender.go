@@ -178,7 +178,7 @@ func (s *sender) flush(ctx context.Context) (Commit, error) {
 	if s.faults > faults {
 		err = s.fault
 	}
-	s.sinceFlush, s.unreported, commit.Token = Commit{}, nil, s.committed
+	s.sinceFlush, s.unreported, commit.OffsetToken = Commit{}, nil, s.committed
 	return commit, s.wrap(err)
 }
 

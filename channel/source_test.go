@@ -77,7 +77,9 @@ func TestIngestIsExactlyOnceThroughFailures(t *testing.T) {
 func TestTheSourceIsAcknowledgedOnlyOnceRowsAreCommittedOrKept(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		acknowledged := make(chan string, 9)
-		options := channel.Options{OnCommit: func(c channel.Commit) { acknowledged <- fmt.Sprint(c.Token, ": ", r.Rows(), ", ", len(r.rejects())) }}
+		options := channel.Options{OnCommit: func(c channel.Commit) {
+			acknowledged <- fmt.Sprint(c.OffsetToken, ": ", r.Rows(), ", ", len(r.rejects()))
+		}}
 		r.disk.failures.Store(2)
 		done := r.ingest(r.ctx, &counter{last: 3, change: func(id int, m *channel.Message) error {
 			if id == 2 {
@@ -181,7 +183,7 @@ func TestIngestCommitsWhatItHasReadBeforeItEnds(t *testing.T) {
 		r.has("1 2")
 
 		var token string
-		done = r.ingest(r.ctx, &counter{last: 3, follow: true}, channel.IngestOptions{Options: channel.Options{OnCommit: func(c channel.Commit) { token = c.Token }}})
+		done = r.ingest(r.ctx, &counter{last: 3, follow: true}, channel.IngestOptions{Options: channel.Options{OnCommit: func(c channel.Commit) { token = c.OffsetToken }}})
 		r.ok(r.Close())
 		laketest.Is(t, <-done, penstock.ErrClosed)
 		laketest.Equal(t, token, "3")

@@ -19,8 +19,9 @@ type Status struct {
 	Created     time.Time
 	Active      time.Time // its latest commit or open
 
-	Rows, Rejected int64
-	Replayed       int64 // appends that were dropped, by their token or request id
+	RowsLoaded   int64
+	RowsRejected int64
+	Replayed     int64 // appends that were dropped, by their token or request id
 	// LastReject describes a rejected row of the latest append that had one.
 	LastReject      string
 	LastRejectToken string
@@ -39,7 +40,7 @@ type Status struct {
 func newStatus(c catalog.Channel) Status {
 	return Status{
 		Name: c.Name, OffsetToken: c.Token, Origin: c.Origin, Pipe: c.Pipe, Epoch: c.Epoch, Created: c.Created, Active: c.Active,
-		Rows: c.Inserted, Rejected: c.Rejected, Replayed: c.Replayed,
+		RowsLoaded: c.Inserted, RowsRejected: c.Rejected, Replayed: c.Replayed,
 		LastReject: c.LastReject, LastRejectToken: c.LastRejectToken, LastRejectTime: c.LastRejectTime,
 	}
 }

@@ -26,6 +26,7 @@ type RowError struct {
 	Record    string // its text with any line end, or as JSON for a binary format; only the first 4 KiB if it ended the file, or is a FirstError
 }
 
+// Error gives the place and the Message.
 func (e *RowError) Error() string {
 	var place []string
 	if e.File != "" {

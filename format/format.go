@@ -74,7 +74,7 @@ const (
 )
 
 // DetectCompression tells a file's compression from its first 512 bytes and its name, as a load does.
-func DetectCompression(head []byte, name string) Compression {
+func (inside) DetectCompression(head []byte, name string) Compression {
 	return Compression(decode.Detect(head, name))
 }
 

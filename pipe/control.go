@@ -52,6 +52,7 @@ type Forgotten struct {
 	Queued   int64 // files that were waiting
 }
 
+// String says what was dropped, and what follows from that.
 func (f Forgotten) String() string {
 	return fmt.Sprintf("the pipe forgot %s of its history and %s; a refresh will load again the files that it had loaded",
 		count(f.Recorded, "file"), count(f.Queued, "queued file"))

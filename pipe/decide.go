@@ -73,7 +73,7 @@ func (b *batch) sortAbsent(ctx context.Context) error {
 	for _, it := range absent {
 		// A late event for a file that was loaded and then removed is no news.
 		r := latest[it.Path]
-		isNews := r == nil || hasExpired(r, lake.Expiry(it.QueuedAt, b.options.Retention)) || it.Retry && !it.Missing || r.Status == catalog.Missing && it.Requested && !it.Missing
+		isNews := r == nil || hasExpired(r, lake.Expiry(it.QueuedAt, b.options.LoadRetention)) || it.Retry && !it.Missing || r.Status == catalog.Missing && it.Requested && !it.Missing
 		b.noteMissing(it, isNews && !it.Guess)
 	}
 	return err
@@ -157,7 +157,7 @@ func (b *batch) sortRecorded(ctx context.Context) error {
 			}
 			files = append(files, it.file.File)
 		}
-		rules := lake.Rules{Expiry: lake.Expiry(first.QueuedAt, b.options.Retention), Retry: first.Retry}
+		rules := lake.Rules{Expiry: lake.Expiry(first.QueuedAt, b.options.LoadRetention), Retry: first.Retry}
 		verdicts, err := b.metadata(rules).Check(ctx, b.from, b.identity, files...)
 		if err != nil {
 			return err

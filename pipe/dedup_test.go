@@ -27,7 +27,7 @@ func TestANameIsUsedOnceIn14Days(t *testing.T) {
 }
 
 func TestRetentionForever(t *testing.T) {
-	r := piped(t, pipe.Copy{}, pipe.Options{Retention: loadmeta.Forever})
+	r := piped(t, pipe.Copy{}, pipe.Options{LoadRetention: loadmeta.Forever})
 	for range 3 {
 		r.send("a", "1")
 		r.drainTo("1")

@@ -20,7 +20,7 @@ import (
 )
 
 // settings are what the user gave, with the defaults filled in. They are stored
-// under the names of their Go fields, which are part of the API and so stay.
+// under the names or tags of their Go fields, which are part of the API and so stay.
 type settings struct {
 	Copy    Copy
 	Options Options
@@ -48,7 +48,7 @@ func newSettings(c Copy, options []Options) (settings, error) {
 	c.OnError = OnError(strings.ToUpper(string(cmp.Or(c.OnError, SkipFile))))
 	c.From = strings.TrimPrefix(c.From, "@")
 	o.AutoIngest = o.AutoIngest || o.Events != "" || o.Poll != 0
-	o.Settle, o.Retention = cmp.Or(o.Settle, defaultSettle), cmp.Or(o.Retention, defaultRetention)
+	o.Settle, o.LoadRetention = cmp.Or(o.Settle, defaultSettle), cmp.Or(o.LoadRetention, defaultRetention)
 	s := settings{Copy: c, Options: o}
 	return s, s.check()
 }
@@ -73,8 +73,8 @@ func (s settings) check() error {
 		return errors.New("the options Events and Poll exclude each other; Reconcile lists beside events")
 	case o.Poll != 0 && o.Reconcile != 0:
 		return errors.New("the options Poll and Reconcile exclude each other, since polling has no events to lose")
-	case o.Poll < 0 || o.Reconcile < 0 || o.Settle < 0 || o.Retention < 0 && o.Retention != loadmeta.Forever:
-		return errors.New("one of the options Poll, Reconcile, Settle and Retention is below zero")
+	case o.Poll < 0 || o.Reconcile < 0 || o.Settle < 0 || o.LoadRetention < 0 && o.LoadRetention != loadmeta.Forever:
+		return errors.New("one of the options Poll, Reconcile, Settle and LoadRetention is below zero")
 	}
 	return s.checkTexts()
 }

@@ -34,7 +34,7 @@ func TestAPipeRefusesOptionsByName(t *testing.T) {
 	}
 	r.breakStorage("watch", "", errors.ErrUnsupported)
 	for want, o := range map[string]pipe.Options{
-		"Events and Poll": {Events: "queue", Poll: 1}, "Poll and Reconcile": {Poll: 1, Reconcile: 1}, "below zero": {Retention: -2},
+		"Events and Poll": {Events: "queue", Poll: 1}, "Poll and Reconcile": {Poll: 1, Reconcile: 1}, "below zero": {LoadRetention: -2},
 		`no "nowhere"`: {Events: "nowhere"}, "Events or Poll": {AutoIngest: true},
 	} {
 		refused(want, pipe.Copy{}, o)
@@ -48,7 +48,7 @@ func TestADifferingDefinitionNamesTheDifference(t *testing.T) {
 	r := piped(t, pipe.Copy{})
 	r.send("a", "1")
 	for _, same := range []pipe.Copy{{Into: "T", From: "IN"}, {From: "@in"}, {OnError: "skip_file"}, {Format: &format.CSV{NullIf: []string{}}}} {
-		r.create(same, pipe.Options{Retention: 14 * day}).hasState(pipe.Running, 1)
+		r.create(same, pipe.Options{LoadRetention: 14 * day}).hasState(pipe.Running, 1)
 	}
 	for want, c := range map[string]pipe.Copy{
 		`Prefix is unset, not "x"`: {Prefix: "x"}, `Format is "CSV", not "JSON"`: {Format: format.JSON{}},
@@ -58,8 +58,8 @@ func TestADifferingDefinitionNamesTheDifference(t *testing.T) {
 		laketest.Is(t, err, penstock.ErrDiffers)
 		laketest.Says(t, err, want)
 	}
-	_, err := r.CreatePipe(t.Context(), "p", laketest.FromIn(pipe.Copy{}), pipe.Options{Retention: day})
-	laketest.Says(t, err, "Retention is 336h0m0s, not 24h0m0s")
+	_, err := r.CreatePipe(t.Context(), "p", laketest.FromIn(pipe.Copy{}), pipe.Options{LoadRetention: day})
+	laketest.Says(t, err, "LoadRetention is 336h0m0s, not 24h0m0s")
 }
 
 func TestEveryOptionSurvivesAReopen(t *testing.T) {
@@ -94,14 +94,14 @@ func TestEveryOptionSurvivesAReopen(t *testing.T) {
 		},
 		pipe.Options{
 			AutoIngest: true, Events: "queue", Reconcile: time.Hour, LoadExisting: true, IncludeHidden: true, Settle: time.Minute,
-			EveryVersion: true, Retention: loadmeta.Forever,
+			EveryVersion: true, LoadRetention: loadmeta.Forever,
 		},
 	}, {
 		pipe.Copy{
 			Into: "wide", From: "test://x/", Format: json, Match: format.ByName, OnError: pipe.Continue,
 			IncludeMetadata: map[string]pipe.Metadata{"file": pipe.FileName},
 		},
-		pipe.Options{AutoIngest: true, Poll: time.Minute, Settle: 1, Retention: day},
+		pipe.Options{AutoIngest: true, Poll: time.Minute, Settle: 1, LoadRetention: day},
 	}} {
 		if i > 0 {
 			r.ok(r.p.Drop(t.Context()))

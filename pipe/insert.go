@@ -120,6 +120,8 @@ func (v *view) latest(ctx context.Context, paths []string, counts func(*catalog.
 
 // Refresh narrows [Pipe.Refresh]. The zero value is the default.
 type Refresh struct {
+	_ struct{} // literals must name their fields, so that there can be more
+
 	// Prefix is appended to the Copy's.
 	Prefix string
 	// ModifiedAfter leaves out older files. The default is 7 days ago. A file too

@@ -70,7 +70,7 @@ func TestRefreshLeavesOutUncertainFiles(t *testing.T) {
 	r.drainTo("1")
 	all := pipe.Refresh{ModifiedAfter: laketest.Start}
 	laketest.Equal(t, r.refresh(all), "")
-	r.ok(r.p.Alter(t.Context(), laketest.FromIn(pipe.Copy{}), pipe.Options{Retention: 100 * day}))
+	r.ok(r.p.Alter(t.Context(), laketest.FromIn(pipe.Copy{}), pipe.Options{LoadRetention: 100 * day}))
 	laketest.Equal(t, r.refresh(all), "")
 	r.ok(r.p.Alter(t.Context(), laketest.FromIn(pipe.Copy{LoadUncertainFiles: true})))
 	laketest.Equal(t, r.refresh(all), "a")

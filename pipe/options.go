@@ -36,9 +36,9 @@ type Options struct {
 	// By default they are skipped, with a notification. Copy.DedupByContent
 	// implies it.
 	EveryVersion bool
-	// Retention is how long the pipe remembers a file, with its history and
+	// LoadRetention is how long the pipe remembers a file, with its history and
 	// rejected rows. The default is 14 days. It may be loadmeta.Forever.
-	Retention time.Duration
+	LoadRetention time.Duration `json:"Retention"`
 }
 
 // Snowflake's spans.

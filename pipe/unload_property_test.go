@@ -23,7 +23,7 @@ import (
 	"github.com/penstock/penstock/table"
 )
 
-var everyType = []table.Type{
+var everyType = []format.Type{
 	"INT", "NUMBER(9,2)", "NUMBER(18,18)", "NUMBER(38,0)", "NUMBER(38,37)", "FLOAT", "BOOLEAN", "VARCHAR", "BINARY",
 	"DATE", "TIME", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "TIMESTAMP_TZ", "VARIANT", "OBJECT", "ARRAY",
 }
@@ -93,7 +93,7 @@ func (a awkward) appendValue(to array.Builder, t types.Type) {
 	}
 }
 
-func (a awkward) record(t *testing.T, kinds []table.Type, rows int) (arrow.Record, []table.Column) {
+func (a awkward) record(t *testing.T, kinds []format.Type, rows int) (arrow.Record, []table.Column) {
 	declared, columns := make([]table.Column, len(kinds)), make([]types.Column, len(kinds))
 	for i, kind := range kinds {
 		parsed, err := types.Parse(string(kind))
@@ -232,7 +232,7 @@ func TestAnyOptionsLoadBackEqualOrAreRefused(t *testing.T) {
 	written := 0
 	for seed := range uint64(rounds) {
 		a := awkward{rand.New(rand.NewPCG(seed, 3))}
-		kinds := make([]table.Type, 1+a.IntN(3))
+		kinds := make([]format.Type, 1+a.IntN(3))
 		for i := range kinds {
 			kinds[i] = oneOf(a, "VARCHAR", oneOf(a, everyType...))
 		}

@@ -157,7 +157,7 @@ func (v *view) metadata(rules lake.Rules) *loadmeta.LoadMetadata {
 }
 
 func (v *view) rules() lake.Rules {
-	return lake.Rules{Expiry: lake.Expiry(v.lake.Now(), v.options.Retention)}
+	return lake.Rules{Expiry: lake.Expiry(v.lake.Now(), v.options.LoadRetention)}
 }
 
 func (v *view) enqueue(ctx context.Context, in catalog.Intake) error {

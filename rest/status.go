@@ -34,9 +34,9 @@ func (t *target) describe(s channel.Status) channelStatus {
 	d := channelStatus{
 		Database: t.name.Database, Schema: t.name.Schema, Pipe: t.name.Object, Channel: name, Code: "SUCCESS",
 		OffsetToken: orNull(s.OffsetToken), Created: s.Created.UnixMilli(),
-		Inserted: s.Rows, Parsed: s.Rows + s.Rejected, ErrorCount: s.Rejected, Errors: s.Rejected,
+		Inserted: s.RowsLoaded, Parsed: s.RowsLoaded + s.RowsRejected, ErrorCount: s.RowsRejected, Errors: s.RowsRejected,
 	}
-	if s.Rejected > 0 {
+	if s.RowsRejected > 0 {
 		d.ErrorOffset, d.ErrorMessage, d.ErrorTime = orNull(s.LastRejectToken), new(redact(s.LastReject)), new(s.LastRejectTime.UnixMilli())
 	}
 	return d

@@ -31,6 +31,8 @@ type Access struct {
 // Credentials are a secret, which neither package fmt, log/slog nor
 // encoding/json shows.
 type Credentials struct {
+	_ struct{} // literals must name their fields, so that there can be more
+
 	// KeyID and SecretKey are an AWS access key.
 	KeyID     string `json:"-"`
 	SecretKey string `json:"-"`

@@ -18,7 +18,7 @@ type Column struct {
 	// Name keeps its case, and is looked up without regard to it.
 	Name string
 	// Type is SQL text such as "NUMBER(15,2)", or a constant such as [format.Int].
-	Type    Type
+	Type    format.Type
 	NotNull bool
 	// Default is the value of a column that a COPY's column list, or a channel's
 	// row, leaves out. It is an SQL expression that refers to no column, such as
@@ -27,7 +27,7 @@ type Column struct {
 	// AutoIncrement takes the place of a Default, unless it is zero.
 	AutoIncrement AutoIncrement
 	// Exact makes a column of whole numbers reject text that it would change: 2.5,
-	// which is otherwise rounded, and 007. Inferred columns have it.
+	// which is otherwise rounded, and 007. [ColumnsOf] sets it.
 	Exact bool
 }
 
@@ -35,8 +35,16 @@ type Column struct {
 // have gaps, and need not rise in the order of the rows.
 type AutoIncrement struct{ Start, Step int64 }
 
-// Type is a column's type. Package format lists the types.
-type Type = format.Type
+// ColumnsOf returns the columns of a table that holds the files of an inferred schema.
+func ColumnsOf(schema *format.Schema) (columns []Column) {
+	if schema == nil {
+		return nil
+	}
+	for _, c := range schema.Columns() {
+		columns = append(columns, Column{Name: c.Name, Type: c.Type, NotNull: c.NotNull, Exact: c.Type == format.Int || c.Type == format.Number(38, 0)})
+	}
+	return columns
+}
 
 // Options say how a table is stored and how it changes. The zero value is the default.
 type Options struct {

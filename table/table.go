@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/upkeep"
@@ -68,7 +69,7 @@ func (t *Table) Columns(ctx context.Context) ([]Column, error) {
 	}
 	columns := make([]Column, len(state.Definition.Columns))
 	for i, c := range state.Definition.Columns {
-		columns[i] = Column{Name: c.Name, Type: Type(c.Type.String()), NotNull: c.NotNull, Default: c.Default, AutoIncrement: AutoIncrement(c.Identity), Exact: c.Exact}
+		columns[i] = Column{Name: c.Name, Type: format.Type(c.Type.String()), NotNull: c.NotNull, Default: c.Default, AutoIncrement: AutoIncrement(c.Identity), Exact: c.Exact}
 	}
 	return columns, nil
 }

@@ -141,7 +141,7 @@ func (c *cluster) consume(db kafka.DB, config kafka.Config) *consumer {
 	config.OnCommit = func(_ string, partition int32, commit channel.Commit) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.tokens[partition], r.rows = commit.Token, r.rows+commit.Rows
+		r.tokens[partition], r.rows = commit.OffsetToken, r.rows+commit.RowsLoaded
 		r.changed.Fire()
 	}
 	go func() {

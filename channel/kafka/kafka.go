@@ -20,6 +20,7 @@ import (
 
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/table"
 )
 
@@ -32,8 +33,11 @@ var (
 	ErrUndecodable = errors.New("the record cannot be decoded")
 )
 
-// DB is what Consume needs of a *penstock.DB.
+type sealed = wiring.Sealed
+
+// DB is a *penstock.DB, or a struct that embeds one. It may gain methods.
 type DB interface {
+	sealed
 	Table(ctx context.Context, name string) (*table.Table, error)
 	CreateTable(ctx context.Context, name string, columns []table.Column, options ...table.Options) (*table.Table, error)
 	Ingest(ctx context.Context, t *table.Table, name string, source channel.Source, options ...channel.IngestOptions) error

@@ -57,7 +57,7 @@ func (p *partition) ingest(ctx context.Context, heartbeat time.Duration) error {
 }
 
 func (p *partition) onCommit(commit channel.Commit) {
-	if next, err := offsetAfter(commit.Token); err == nil {
+	if next, err := offsetAfter(commit.OffsetToken); err == nil {
 		p.committed(next)
 	}
 	if notify := p.member.config.OnCommit; notify != nil {

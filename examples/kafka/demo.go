@@ -33,7 +33,7 @@ func demonstrate(ctx context.Context, db *penstock.DB, config kafka.Config, out 
 	defer stop()
 	report := config.OnCommit
 	config.OnCommit = func(topic string, partition int32, c channel.Commit) {
-		if report(topic, partition, c); c.Token == strconv.Itoa(len(orders)-1) {
+		if report(topic, partition, c); c.OffsetToken == strconv.Itoa(len(orders)-1) {
 			stop()
 		}
 	}

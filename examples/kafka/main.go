@@ -51,8 +51,8 @@ func run(ctx context.Context, brokers, topic, dir string, out io.Writer) (err er
 		Topics:        []string{topic},
 		RecordContent: true, // any JSON will do, and the table is made for it
 		OnCommit: func(topic string, partition int32, c channel.Commit) {
-			if c.Rows+c.Rejected > 0 {
-				fmt.Fprintf(out, "%s/%d through offset %s: %d loaded, %d rejected\n", topic, partition, c.Token, c.Rows, c.Rejected)
+			if c.RowsLoaded+c.RowsRejected > 0 {
+				fmt.Fprintf(out, "%s/%d through offset %s: %d loaded, %d rejected\n", topic, partition, c.OffsetToken, c.RowsLoaded, c.RowsRejected)
 			}
 		},
 	}

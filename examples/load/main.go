@@ -129,7 +129,11 @@ func openOrCreate(ctx context.Context, db *penstock.DB, name string, copies []pi
 	for _, warning := range schema.Warnings() {
 		fmt.Fprintln(stderr, "warning:", warning)
 	}
-	created, err := db.CreateTableFrom(ctx, name, schema, table.Options{Evolve: true})
+	columns := table.ColumnsOf(schema)
+	if len(columns) == 0 {
+		return nil, 0, fmt.Errorf("table %q: there are no columns to make it of, since the files are empty or missing", name)
+	}
+	created, err := db.CreateTable(ctx, name, columns, table.Options{Evolve: true})
 	return created, schema.Match(), err
 }
 

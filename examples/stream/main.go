@@ -97,7 +97,7 @@ func produce(ctx context.Context, db *penstock.DB, readings *table.Table, out io
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "committed through token %s: %d loaded, %d rejected\n", commit.Token, commit.Rows, commit.Rejected)
+	fmt.Fprintf(out, "committed through token %s: %d loaded, %d rejected\n", commit.OffsetToken, commit.RowsLoaded, commit.RowsRejected)
 	for _, reject := range commit.Rejects {
 		fmt.Fprintf(out, "  token %s, column %s: %s\n", reject.Through, reject.Column, reject.Message)
 	}

@@ -151,7 +151,7 @@ func BenchmarkChannelLatency(b *testing.B) {
 		due := func(i int) time.Time { return start.Add(time.Duration(i) * every) }
 		var committed int
 		ch, err := l.OpenChannel(ctx, l.table, name, channel.Options{OnCommit: func(c channel.Commit) {
-			for end := committed + int(c.Rows)/len(rows); committed < end; committed++ {
+			for end := committed + int(c.RowsLoaded)/len(rows); committed < end; committed++ {
 				latencies[committed] = time.Since(due(committed))
 			}
 		}})

@@ -84,7 +84,7 @@ func wide(columns int) workload {
 	name := fmt.Sprint("wide", columns)
 	w := workload{name: name, path: name + ".csv", fullRows: lineitem.fullRows * 16 / int64(columns), format: format.CSV{}, plain: &lineitem}
 	for i := range columns {
-		w.columns = append(w.columns, table.Column{Name: fmt.Sprint("c", i), Type: []table.Type{format.Int, money, format.Date, format.Varchar}[i%4]})
+		w.columns = append(w.columns, table.Column{Name: fmt.Sprint("c", i), Type: []format.Type{format.Int, money, format.Date, format.Varchar}[i%4]})
 	}
 	w.writeRow = func(out *bufio.Writer, s *source, _ int64) {
 		for i := range columns / 4 {

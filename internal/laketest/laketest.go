@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/penstock/penstock"
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/table"
@@ -117,7 +118,7 @@ func Columns(list string) (columns []table.Column) {
 		text, value, _ := strings.Cut(text, " DEFAULT ")
 		text, notNull := strings.CutSuffix(text, " NOT NULL")
 		name, kind, _ := strings.Cut(text, " ")
-		columns = append(columns, table.Column{Name: name, Type: table.Type(kind), NotNull: notNull, Default: value})
+		columns = append(columns, table.Column{Name: name, Type: format.Type(kind), NotNull: notNull, Default: value})
 	}
 	return columns
 }

@@ -83,7 +83,7 @@ func (s *Session) showChannels(ctx context.Context, f filter) (*Result, error) {
 				if !f.named(c.Name) || f.within == "PIPE" && !isSameObject(parent, f.in) {
 					continue
 				}
-				if !yield([]any{c.Created, c.Name, name.Database, name.Schema, name.Object, c.Epoch - 1, c.Rows + c.Rejected, orNull(c.OffsetToken), parent.Object, "PIPE"}, nil) {
+				if !yield([]any{c.Created, c.Name, name.Database, name.Schema, name.Object, c.Epoch - 1, c.RowsLoaded + c.RowsRejected, orNull(c.OffsetToken), parent.Object, "PIPE"}, nil) {
 					return
 				}
 			}

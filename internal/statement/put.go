@@ -21,6 +21,7 @@ import (
 	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -182,7 +183,7 @@ func (u *upload) detect(ctx context.Context) error {
 	case bytes.HasPrefix(head, []byte("ORC")) && strings.EqualFold(path.Ext(u.source), ".orc"):
 		u.compression = "ORC"
 	default:
-		u.compression = string(format.DetectCompression(head, u.source))
+		u.compression = string(wiring.Of[format.Reader]().DetectCompression(head, u.source))
 	}
 	return errors.Join(err, content.Close())
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/types"
@@ -87,7 +88,7 @@ func (s *Session) parseDeclaration(p *expr.Parser, d *declarations) {
 	if slices.ContainsFunc([]string{"GEOGRAPHY", "GEOMETRY", "VECTOR", "MAP", "FILE", "DECFLOAT", "UUID"}, p.Is) {
 		p.Unsupported("the type " + p.Peek().Text)
 	}
-	c.Type = table.Type(s.parseColumnType(p))
+	c.Type = format.Type(s.parseColumnType(p))
 	for {
 		switch {
 		case p.Accept("NOT NULL"):

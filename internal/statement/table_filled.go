@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/table"
 )
@@ -25,7 +26,7 @@ func (s *Session) tableFor(in insertion, names []string) tableSource {
 			if names != nil {
 				c.Name = names[i]
 			}
-			declared.add(table.Column{Name: c.Name, Type: table.Type(c.Type.String())}, "")
+			declared.add(table.Column{Name: c.Name, Type: format.Type(c.Type.String())}, "")
 		}
 		return s.defineTable(declared)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/expr"
@@ -108,7 +109,7 @@ func (s *Session) runTemplate(ctx context.Context, t tableTemplate) (declared de
 	})
 	for _, row := range rows {
 		at := func(result int) expr.Value { return expr.ValueAt(results[result], row) }
-		declared.add(table.Column{Name: string(at(name).Text), Type: table.Type(at(sort).Text), NotNull: !at(nullable).Null && !at(nullable).Bool}, "")
+		declared.add(table.Column{Name: string(at(name).Text), Type: format.Type(at(sort).Text), NotNull: !at(nullable).Null && !at(nullable).Bool}, "")
 	}
 	if len(rows) == 0 {
 		err = t.from.Errorf(expr.CodeArgument, "the template has no columns; are there files at its location?")

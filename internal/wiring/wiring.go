@@ -16,5 +16,14 @@ func (Door[T]) leadsTo(T) {}
 // Of returns what the door in Host leads to.
 func Of[Host interface{ leadsTo(T) }, T any]() (inside T) { return inside }
 
+// Seal is embedded in penstock.DB, and Sealed in an interface that stands for it.
+// No user can implement that from scratch, so it can gain methods.
+type (
+	Seal   struct{}
+	Sealed interface{ sealed() }
+)
+
+func (Seal) sealed() {}
+
 // TemporaryPrefix starts the name of a file that a local backend has not committed.
 const TemporaryPrefix = ".penstock-tmp-"

@@ -96,7 +96,7 @@ func (l *Lake) WantChannels(table, want string) {
 	l.check(err)
 	got := grid{header: []string{"channel", "token", "rows", "errors", "replayed"}}
 	for _, s := range all {
-		got.add(s.Name, s.OffsetToken, decimal(s.Rows), decimal(s.Rejected), decimal(s.Replayed))
+		got.add(s.Name, s.OffsetToken, decimal(s.RowsLoaded), decimal(s.RowsRejected), decimal(s.Replayed))
 	}
 	l.compare(fmt.Sprintf("the channels of table %q", table), got, want)
 }
