@@ -27,7 +27,6 @@ type Source interface {
 // Message is some rows of a [Source].
 type Message struct {
 	_ struct{} // literals must name their fields, so that there can be more
-
 	// Rows may be none, to move past what is not to be loaded.
 	Rows Rows
 	// Position is where Read resumes after these rows. It must not be empty.

@@ -33,8 +33,7 @@ func Number(precision, scale int) Type { return Type(fmt.Sprintf("NUMBER(%d,%d)"
 
 // Column is what a [Reader] makes of one field.
 type Column struct {
-	_ struct{} // literals must name their fields, so that there can be more
-
+	_       struct{} // literals must name their fields, so that there can be more
 	Name    string
 	Type    Type
 	NotNull bool // reject a row that has no value for it

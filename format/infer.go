@@ -16,7 +16,6 @@ const documentColumn = "document"
 // InferOptions are the options of [Infer]. The zero value is the default.
 type InferOptions struct {
 	_ struct{} // literals must name their fields, so that there can be more
-
 	// Name is the file's name, for errors and for detecting its compression.
 	Name string
 	// MaxRows is how many rows of CSV or JSON are looked at. By default it is

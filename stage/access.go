@@ -32,7 +32,6 @@ type Access struct {
 // encoding/json shows.
 type Credentials struct {
 	_ struct{} // literals must name their fields, so that there can be more
-
 	// KeyID and SecretKey are an AWS access key.
 	KeyID     string `json:"-"`
 	SecretKey string `json:"-"`

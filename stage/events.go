@@ -9,7 +9,6 @@ import (
 // or out of order, and the file may be gone by the time one is handled.
 type Event struct {
 	_ struct{} // literals must name their fields, so that there can be more
-
 	// Path is the file's URL, as its stage's URL followed by its path, and with
 	// "s3" for any of S3's schemes. From a [Watcher] it is the path alone.
 	Path string
