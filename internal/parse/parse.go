@@ -17,7 +17,7 @@ import (
 // Match says how fields find their columns. format.Match documents the values.
 type Match int
 
-// The ways to match.
+// The ways to match. Pipes store these numbers, so a new one goes last.
 const (
 	MatchAuto Match = iota
 	ByPosition
