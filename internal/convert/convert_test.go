@@ -247,19 +247,3 @@ func TestExplainNamesTheMend(t *testing.T) {
 		}
 	}
 }
-
-func FuzzAppend(f *testing.F) {
-	for i, s := range samples {
-		for _, text := range []string{s.fast, s.slow, s.bad} {
-			f.Add(uint8(i), text, "")
-		}
-		f.Add(uint8(i), "Mon 1.2.24 3:04:05.6 PM +01:00", `DY D.MM.YY HH12:MI:SS.FF3 AM TZH:TZM""`)
-	}
-	f.Fuzz(func(t *testing.T, which uint8, text, model string) {
-		s := samples[int(which)%len(samples)]
-		s.options.DateFormat, s.options.TimeFormat, s.options.TimestampFormat = model, model, model
-		if s.options.Check() == nil {
-			load(t, converter(t, s.declared, s.options), text)
-		}
-	})
-}

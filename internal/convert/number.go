@@ -152,7 +152,15 @@ func (c *Converter) plainDecimals(out []decimal128.Num, texts [][]byte) int {
 	return len(texts)
 }
 
-func hasLeadingZero(text []byte) bool { return len(text) > 1 && text[0] == '0' && isDigit(text[1]) }
+// hasLeadingZero looks past any space or sign. It is asked only of numbers.
+func hasLeadingZero(text []byte) bool {
+	for i, b := range text {
+		if isDigit(b) || b == '.' || b == ',' {
+			return b == '0' && i+1 < len(text) && isDigit(text[i+1])
+		}
+	}
+	return false
+}
 
 // refuseLeadingZeros takes back those of the texts, which end v.
 func refuseLeadingZeros(v *column.Vector, texts [][]byte, r *Report) {
