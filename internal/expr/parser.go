@@ -36,23 +36,38 @@ func NewParser(text string, arguments Arguments) *Parser {
 // NextStatement moves to the next that is not empty. It returns false at the
 // end of the text, and after an error.
 func (p *Parser) NextStatement() bool {
-	p.tokens, p.at, p.bound = nil, 0, map[int]*Node{}
-	for p.err == nil {
-		t, err := p.lexer.next()
-		switch isLast := t.Kind == End || t.Kind == Symbol && t.Text == ";"; {
+	p.tokens, p.at, p.bound = []Token{{}}, 0, map[int]*Node{}
+	if p.err != nil {
+		return false
+	}
+	// Tokens take far more room than their text, so it is measured before any is kept.
+	ahead, count := p.lexer, 0
+	if p.err = ahead.statement(func(Token) { count++ }); p.err != nil {
+		return false
+	}
+	p.tokens = make([]Token, 0, count)
+	p.err = p.lexer.statement(func(t Token) { p.tokens = append(p.tokens, t) })
+	return count > 1
+}
+
+// statement visits the tokens of the next that is not empty, and then an End.
+func (l *lexer) statement(visit func(Token)) error {
+	var first Token
+	for {
+		t, err := l.next()
+		switch isBegun := first.Kind != End; {
 		case err != nil:
-			p.err = err
-		case len(p.tokens) > 0 && p.lexer.at-p.tokens[0].start > MaxStatementSize:
-			p.err = p.tokens[0].Errorf(CodeSyntax, "the statement is over the limit of %d MiB", MaxStatementSize>>20)
-		case !isLast:
-			p.tokens = append(p.tokens, t)
-		case len(p.tokens) > 0 || t.Kind == End:
-			p.tokens = append(p.tokens, Token{Place: t.Place, start: t.start})
-			return len(p.tokens) > 1
+			return err
+		case isBegun && l.at-first.start > MaxStatementSize:
+			return first.Errorf(CodeSyntax, "the statement is over the limit of %d MiB", MaxStatementSize>>20)
+		case t.Kind != End && !t.Is(";"):
+			first = cmp.Or(first, t)
+			visit(t)
+		case isBegun || t.Kind == End:
+			visit(Token{Place: t.Place, start: t.start})
+			return nil
 		}
 	}
-	p.tokens = []Token{{}}
-	return false
 }
 
 // IsLast reports whether no statement follows the current one.

@@ -49,9 +49,6 @@ type schemaBuilder struct {
 }
 
 func newSchema(f *footer, options Format) (*node, error) {
-	if len(f.Schema) > maxFields {
-		return nil, types.Errorf(types.CodeTooLarge, "the schema is over the limit of %d fields", maxFields)
-	}
 	b := schemaBuilder{Format: options, footer: f, calendar: calendarOf(f), rest: f.Schema}
 	root, err := b.nextElement(0)
 	if err != nil {

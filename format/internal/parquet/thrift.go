@@ -6,11 +6,15 @@ import (
 	"io"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
+
+	"github.com/penstock/penstock/internal/types"
 )
 
 const (
 	maxThriftDepth   = 32
 	maxThriftStructs = 8 << 20
+
+	schemaField = 2 // of the footer
 )
 
 // unmarshaler decodes Thrift's compact protocol. The library allocates a list
@@ -55,10 +59,7 @@ func (u *unmarshaler) walk(t thrift.Type, depth int) (err error) {
 	case thrift.STRUCT:
 		err = u.walkStruct(depth + 1)
 	case thrift.LIST, thrift.SET:
-		var list thrift.List
-		for list, err = u.reader.ReadList(); err == nil && list.Size > 0; list.Size-- {
-			err = u.walk(list.Type, depth+1)
-		}
+		_, err = u.walkList(depth)
 	case thrift.MAP:
 		var pairs thrift.Map
 		for pairs, err = u.reader.ReadMap(); err == nil && pairs.Size > 0; pairs.Size-- {
@@ -74,18 +75,44 @@ func (u *unmarshaler) walk(t thrift.Type, depth int) (err error) {
 
 func (u *unmarshaler) walkStruct(depth int) error {
 	if u.structs++; u.structs > maxThriftStructs {
-		return fmt.Errorf("it has over %d entries", maxThriftStructs)
+		return types.Errorf(types.CodeTooLarge, "the footer is over the limit of %d entries", maxThriftStructs)
 	}
-	for {
+	for id := int16(0); ; {
 		field, err := u.reader.ReadField()
 		if err != nil || field.Type == thrift.STOP {
 			return err
 		}
+		if !field.Delta {
+			id = 0
+		}
+		id += field.ID
 		if field.Type == thrift.TRUE || field.Type == thrift.FALSE { // the type is the value
 			continue
 		}
-		if err := u.walk(field.Type, depth); err != nil {
+		if depth == 1 && id == schemaField && (field.Type == thrift.LIST || field.Type == thrift.SET) {
+			err = u.walkSchema(depth)
+		} else {
+			err = u.walk(field.Type, depth)
+		}
+		if err != nil {
 			return err
 		}
 	}
+}
+
+func (u *unmarshaler) walkList(depth int) (size int32, err error) {
+	list, err := u.reader.ReadList()
+	for left := list.Size; err == nil && left > 0; left-- {
+		err = u.walk(list.Type, depth+1)
+	}
+	return list.Size, err
+}
+
+// walkSchema refuses too many fields before they are decoded, each to many times its size.
+func (u *unmarshaler) walkSchema(depth int) error {
+	fields, err := u.walkList(depth)
+	if err == nil && fields > maxFields {
+		return types.Errorf(types.CodeTooLarge, "the schema is over the limit of %d fields", maxFields)
+	}
+	return err
 }

@@ -71,6 +71,10 @@ func Take(ctx context.Context, source *parse.Source, compression, encoding strin
 	if failure := in.Failure(); failure != nil {
 		return nil, failure
 	}
+	// A line with no end in sight tells nothing, and each dialect would read it all.
+	if !s.Whole && lacksLines(s.Text) {
+		s.Text = s.Text[:min(len(s.Text), max(bytes.LastIndexByte(s.Text, '\n'), bytes.LastIndexByte(s.Text, '\r'))+sampleSize)]
+	}
 	return s, err
 }
 

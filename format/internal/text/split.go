@@ -8,6 +8,8 @@ import (
 	"github.com/penstock/penstock/internal/budget"
 )
 
+const bom = "\ufeff"
+
 // chunk is a piece of the file, behind the bytes that followed the cut of the
 // chunk before it.
 type chunk struct {
@@ -45,6 +47,7 @@ type splitter struct {
 	guessed bool   // whether there was a cut
 
 	bomSeen, begun bool     // begun once the preamble is consumed
+	needed         int      // the length at which a preamble that was cut short is tried again
 	start          position // of the first record
 }
 
@@ -104,7 +107,8 @@ func (s *splitter) cut(p *piece) {
 	if !c.in.Final {
 		c.err = p.err
 	}
-	if len(s.tail) <= p.start {
+	inBuffer := len(s.tail) <= p.start
+	if inBuffer {
 		c.in.Data = (*p.buffer)[p.start-len(s.tail) : p.end]
 		copy(c.in.Data, s.tail)
 	} else {
@@ -112,7 +116,10 @@ func (s *splitter) cut(p *piece) {
 		s.tail = nil
 	}
 	if !s.begun && !s.consumePreamble(c) {
-		s.tail = append(s.tail[:0], c.in.Data...)
+		if inBuffer {
+			c.in.Data = append(s.tail[:0], c.in.Data...)
+		}
+		s.tail = c.in.Data
 		s.release(c)
 		return
 	}
@@ -144,12 +151,10 @@ func (s *splitter) cut(p *piece) {
 // consumePreamble takes what it can off the front of c, and reports whether c
 // is then ready to be passed on.
 func (s *splitter) consumePreamble(c *chunk) bool {
-	const bom = "\ufeff"
-	c.overlap = 0
+	if c.overlap = 0; len(c.in.Data) < s.needed && !c.in.Final && c.err == nil {
+		return false
+	}
 	if !s.bomSeen {
-		if len(c.in.Data) < len(bom) && !c.in.Final && c.err == nil {
-			return false
-		}
 		if s.bomSeen = true; !s.parser.options.KeepBOM && bytes.HasPrefix(c.in.Data, []byte(bom)) {
 			c.in.Data, s.start.offset = c.in.Data[len(bom):], int64(len(bom))
 		}
@@ -157,6 +162,7 @@ func (s *splitter) consumePreamble(c *chunk) bool {
 	n, done, err := s.grammar.Preamble(c.in.Data, c.in.Final)
 	s.start = s.start.after(c.in.Data[:n], s.parser.options.LineEnd)
 	c.in.Data = c.in.Data[n:]
+	s.needed = nextTry(len(c.in.Data))
 	if err == nil && !done && len(c.in.Data) > MaxRecordSize {
 		err = errTooLarge()
 	}

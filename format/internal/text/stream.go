@@ -39,7 +39,7 @@ type stream struct {
 func (p *Parser) Open(ctx context.Context, source parse.Source, share *budget.Share) parse.Stream {
 	s := &stream{source: source.Name, turn: source.Turn, split: splitter{
 		ctx: ctx, parser: p, grammar: p.grammar(source), share: share,
-		feed: feed{parser: p}, workers: make(chan struct{}, p.workers),
+		feed: feed{parser: p}, workers: make(chan struct{}, p.workers), needed: len(bom),
 	}}
 	if s.err = s.place(s.split.feed.open(source)); s.err == nil {
 		s.take(s.split.feed.window)
@@ -162,10 +162,13 @@ func (s *stream) accept(p parsed) {
 	s.at = s.at.plus(p.span)
 	s.rest.Data, s.rest.Stop, s.rest.State = s.rest.Data[n:], s.rest.Stop-n, p.next
 	if s.needed = 0; n == 0 {
-		// Doubling keeps the work on a long record linear.
-		s.needed = max(len(s.rest.Data)+1, min(2*len(s.rest.Data), MaxRecordSize+1))
+		s.needed = nextTry(len(s.rest.Data))
 	}
 }
+
+// nextTry is the length at which to parse again what was cut short. Doubling
+// keeps the work on a long record linear.
+func nextTry(tried int) int { return max(tried+1, min(2*tried, MaxRecordSize+1)) }
 
 // end is called when the last chunk has been parsed as far as it can be.
 func (s *stream) end() error {
