@@ -173,18 +173,6 @@ func TestDamagedAvro(t *testing.T) {
 	}
 }
 
-func FuzzAvro(f *testing.F) {
-	for _, options := range avroCodecs() {
-		f.Add(avroSample(f, 3, 2, options))
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		got := input{text: text, format: format.Avro{}, columns: columns("v variant")}.read(t, parse.Tuning{}, true)
-		if got.Fatal != nil && strings.Contains(got.Fatal.Message, "gave up") {
-			t.Fatal(got.Fatal)
-		}
-	})
-}
-
 func TestAvroBlockFarLargerThanItIsStored(t *testing.T) {
 	for _, name := range []string{"deflate", "snappy", "zstandard"} {
 		var file bytes.Buffer

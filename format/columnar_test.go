@@ -55,8 +55,8 @@ func castsAsCSV(t *testing.T, schema string, into []string, texts map[string]any
 					continue
 				}
 				options := format.ReaderOptions{Location: zone}
-				got := input{avroField(schema, value), format.Avro{DateOrder: format.EitherOrder}, columns("a " + to), options}.read(t, parse.Tuning{Workers: 1}, true)
-				want := input{text + "\n", format.CSV{DateOrder: format.EitherOrder}, columns("a " + to), options}.read(t, parse.Tuning{Workers: 1, ChunkSize: 256}, true)
+				got := input{text: avroField(schema, value), format: format.Avro{DateOrder: format.EitherOrder}, columns: columns("a " + to), options: options}.read(t, parse.Tuning{Workers: 1}, true)
+				want := input{text: text + "\n", format: format.CSV{DateOrder: format.EitherOrder}, columns: columns("a " + to), options: options}.read(t, parse.Tuning{Workers: 1, ChunkSize: 256}, true)
 				if got.outcomes() != want.outcomes() {
 					t.Errorf("%s of %s into %s in %v: got %s, want %s", text, schema, to, zone, got.outcomes(), want.outcomes())
 				}

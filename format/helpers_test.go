@@ -67,6 +67,7 @@ type input struct {
 	format  format.Format
 	columns []format.Column
 	options format.ReaderOptions
+	most    int // the size of a result at which to stop, unless it is 0
 }
 
 func (in input) read(t testing.TB, tuning parse.Tuning, ranged bool) (got result) {
@@ -76,7 +77,9 @@ func (in input) read(t testing.TB, tuning parse.Tuning, ranged bool) (got result
 		source = parse.Source{Name: in.options.Name, ReaderAt: strings.NewReader(in.text), Size: int64(len(in.text))}
 	}
 	in.options.OnError = func(e *format.RowError) error {
-		got.Rejects = append(got.Rejects, *e)
+		if got.Rejects = append(got.Rejects, *e); in.hasEnough(got) {
+			return e
+		}
 		return nil
 	}
 	reader, err := format.NewTunedReader(t.Context(), source, in.format, in.columns, &in.options, tuning)
@@ -84,7 +87,7 @@ func (in input) read(t testing.TB, tuning parse.Tuning, ranged bool) (got result
 		t.Fatal(err)
 	}
 	defer reader.Release()
-	for reader.Next() {
+	for !in.hasEnough(got) && reader.Next() {
 		record := reader.Record()
 		for i := range int(record.NumRows()) {
 			row := make([]string, record.NumCols())
@@ -102,6 +105,23 @@ func (in input) read(t testing.TB, tuning parse.Tuning, ranged bool) (got result
 	got.Warnings = reader.Warnings()
 	return got
 }
+
+func (r result) records() int { return len(r.Rows) + len(r.Rejects) }
+
+// size is about the bytes that the result's records have.
+func (r result) size() (n int) {
+	for _, row := range r.Rows {
+		for _, cell := range row {
+			n += len(cell) + 8
+		}
+	}
+	for _, reject := range r.Rejects {
+		n += len(reject.Record) + len(reject.Message)
+	}
+	return n
+}
+
+func (in input) hasEnough(got result) bool { return in.most > 0 && got.size() >= in.most }
 
 // readEveryWay returns what the scalar parser makes of the input in one chunk,
 // and fails if any other way of reading it differs.

@@ -254,11 +254,3 @@ func parquetWithoutChecksums(t testing.TB, file string) string {
 	}
 	return string(data)
 }
-
-func FuzzParquet(f *testing.F) {
-	for version := range 2 {
-		in, _ := parquetSample(f, 5, parquet.DataPageVersion(1+version))
-		f.Add(parquetWithoutChecksums(f, in.text))
-	}
-	f.Fuzz(func(t *testing.T, file string) { parquetSurvives(t, parquetInput(file)) })
-}

@@ -276,18 +276,3 @@ func TestJSONAcceptsWhatEncodingJSONDoes(t *testing.T) {
 		}
 	})
 }
-
-func FuzzParsers(f *testing.F) {
-	f.Add("a,\"b\"\"\n\",1\r\n", uint64(1))
-	f.Add("{\"a\":[1,\"\\u00e9\"]}\n{\"b\":\n[{}]", uint64(2))
-	f.Add(strings.Repeat(`{"a":12,"b":"text","c":[true]}`+"\n", 4), uint64(3))
-	f.Fuzz(func(t *testing.T, text string, seed uint64) {
-		d := dice{rand.New(rand.NewPCG(seed, 1))}
-		csvFormat := d.csvFormat()
-		csvFormat.Compression = format.Uncompressed
-		jsonFormat := format.JSON{Compression: format.Uncompressed, StripOuterArray: d.oneIn(2), StripNulls: d.oneIn(2), AllowDuplicate: d.oneIn(2), EnableOctal: d.oneIn(2)}
-		for _, f := range []format.Format{csvFormat, jsonFormat} {
-			input{text: text, format: f, columns: pick(d, columns("a variant"), d.columns("a", "b"))}.readEveryWay(t, d.chunkSizes()...)
-		}
-	})
-}

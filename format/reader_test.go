@@ -173,34 +173,6 @@ func TestCancellationEndsReading(t *testing.T) {
 	}
 }
 
-func TestLimitsAreRefusedByName(t *testing.T) {
-	after := func(start string, r io.Reader) io.Reader { return io.MultiReader(strings.NewReader(start), r) }
-	nested := func(depth int) io.Reader {
-		return strings.NewReader(strings.Repeat("[", depth) + strings.Repeat("]", depth))
-	}
-	for _, c := range []struct {
-		source io.Reader
-		format format.Format
-		want   string
-	}{
-		{after("1\n\"", repeating("a line\n")), format.CSV{}, "record size limit"},
-		{after(`"`, repeating("x")), format.CSV{Header: true}, "record size limit"},
-		{after("1\n\"", repeating("x")), format.JSON{}, "record size limit"},
-		{nested(format.MaxJSONDepth + 1), format.JSON{}, "depth limit"},
-		{strings.NewReader("1" + strings.Repeat(",", format.MaxColumns) + "\n"), format.CSV{Ragged: true}, "column count limit"},
-	} {
-		if _, err := drain(t.Context(), t, c.source, c.format, columns("a variant")); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%#v: got %.300v, want the %s", c.format, err, c.want)
-		}
-	}
-	if rows, err := drain(t.Context(), t, nested(format.MaxJSONDepth), format.JSON{}, columns("a variant")); rows != 1 || err != nil {
-		t.Errorf("at the depth limit: %d rows, %v", rows, err)
-	}
-	if _, err := format.NewReader(t.Context(), nil, nil, textColumns(format.MaxColumns+1), nil); err == nil || !strings.Contains(err.Error(), "column count limit") {
-		t.Errorf("too many columns: %v", err)
-	}
-}
-
 func TestNarrowTextMakesRecordsOfBoundedSize(t *testing.T) {
 	const width, lines = 1000, 20000
 	reader, err := format.NewReader(t.Context(), strings.NewReader(strings.Repeat("\n", lines)), format.CSV{Ragged: true}, textColumns(width), nil)

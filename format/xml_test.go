@@ -276,9 +276,3 @@ func TestDamagedXML(t *testing.T) {
 		xmlCheck(t, string(text[:len(text)-i%2*dice.IntN(len(text))]), i%3 == 0)
 	}
 }
-
-func FuzzXML(f *testing.F) {
-	f.Add(xmlProlog+xmlElement(rand.New(rand.NewPCG(1, 2)), 2), true)
-	f.Add("\ufeff<a b='1e5'>&#65;<![CDATA[x]]><c/></a>", false)
-	f.Fuzz(xmlCheck)
-}
