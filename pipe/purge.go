@@ -17,7 +17,7 @@ import (
 func (b *bound) purge(ctx context.Context, result *Result) {
 	purges, err := b.lake.Catalog.Purges(ctx, b.table.Ledger(), b.from.URL())
 	faults := make([]error, len(purges))
-	ahead.Each(b.from.Backend(), 1, len(purges), func(i int) { faults[i] = b.deleteLoaded(ctx, purges[i]) })
+	ahead.Each(b.from.Backend(), ahead.Deleters, len(purges), func(i int) { faults[i] = b.deleteLoaded(ctx, purges[i]) })
 
 	warnings := map[string]*[]string{}
 	for i := range result.Files {

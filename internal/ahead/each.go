@@ -12,6 +12,9 @@ import (
 // mostRequests is how many calls one job has under way on remote storage.
 const mostRequests = 128
 
+// Deleters is how many deletions to make at once, so that local ones share their syncs.
+const Deleters = 32
+
 // Each calls do for 0 to n-1, which each make a small call on the backend: as
 // many at once as suit it, or as there are workers if it is not remote.
 func Each(backend stage.Backend, workers, n int, do func(i int)) {

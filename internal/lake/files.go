@@ -37,7 +37,7 @@ func (l *Lake) DeleteRemoved(ctx context.Context) error {
 			return err
 		}
 		faults := make([]error, len(paths))
-		ahead.Each(l.Data, 1, len(paths), func(i int) {
+		ahead.Each(l.Data, ahead.Deleters, len(paths), func(i int) {
 			if err := l.Data.Delete(ctx, paths[i], ""); !errors.Is(err, stage.ErrNotFound) {
 				faults[i] = err
 			}
