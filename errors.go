@@ -24,8 +24,8 @@ var (
 	// could not then say whether it was made. Unless it has Force, running the
 	// same COPY again is safe: it loads whatever is still unloaded.
 	ErrUnknownOutcome = catalog.ErrUnknown
-	// ErrDamaged means that a data file is not as it was written. [DB.Verify]
-	// finds every such file.
+	// ErrDamaged means that a data file or the catalog is not as it was written.
+	// [DB.Verify] finds every such file.
 	ErrDamaged = datafile.ErrDamaged
 )
 

@@ -2,7 +2,9 @@ package penstock
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/penstock/penstock/internal/upkeep"
 )
@@ -56,27 +58,27 @@ func (p Problem) String() string {
 	return text + ": " + p.Detail
 }
 
-// Err returns an error if there is any problem but orphans. It describes the first.
+// Err returns an error if there is any problem but orphans, and describes the
+// first. It matches [ErrDamaged] unless the files were only unreadable.
 func (v *Verification) Err() error {
-	var damage []Problem
-	for _, p := range v.Problems {
-		if p.Kind != OrphanFile {
-			damage = append(damage, p)
-		}
-	}
-	switch len(damage) {
-	case 0:
+	problems := slices.DeleteFunc(slices.Clone(v.Problems), func(p Problem) bool { return p.Kind == OrphanFile })
+	if len(problems) == 0 {
 		return nil
-	case 1:
-		return fmt.Errorf("%w: %s", ErrDamaged, damage[0])
 	}
-	return fmt.Errorf("%w: %s; and %d more", ErrDamaged, damage[0], len(damage)-1)
+	text := problems[0].String()
+	if len(problems) > 1 {
+		text += fmt.Sprintf("; and %d more", len(problems)-1)
+	}
+	if slices.ContainsFunc(problems, func(p Problem) bool { return p.Kind != UnreadableFile }) {
+		return fmt.Errorf("%w: %s", ErrDamaged, text)
+	}
+	return errors.New(text)
 }
 
 // Verify checks the catalog, reads every data file whole against its size,
 // checksum and row count there, and looks for files that the catalog lacks. It
 // changes nothing, and loads may go on meanwhile. What it finds is no error: an
-// error means that it could not look.
+// error means that it could not look, as when the storage is unavailable for now.
 func (db *DB) Verify(ctx context.Context) (*Verification, error) {
 	found, err := upkeep.Verify(ctx, db.lake)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -112,22 +113,34 @@ func TestVerifyAndScanFindADamagedFile(t *testing.T) {
 	}
 }
 
-func TestVerifyGoesOnPastAFileThatCannotBeRead(t *testing.T) {
+func TestVerifyTakesNoFailedReadForDamage(t *testing.T) {
 	storage := &laketest.Storage{Backend: stage.Memory(nil)}
 	options := penstock.Options{Storage: "kept://", Backends: []stage.Opener{stage.Mount("kept", storage)}}
 	l := laketest.Open(t, t.TempDir(), options).Define("id INT")
 	l.Put("a", "1\nbad\n")
 	l.Load(pipe.Copy{OnError: pipe.Continue})
-	storage.Before = func(op, path string, _ int64) error {
-		if op == "read" && strings.Contains(path, "/rejects/") {
-			return stage.ErrDenied
+	failOnce := func(fault func() error) {
+		var once sync.Once
+		storage.Before = func(op, path string, _ int64) (err error) {
+			if op == "read" && strings.Contains(path, "/rejects/") {
+				once.Do(func() { err = fault() })
+			}
+			return err
 		}
-		return nil
 	}
+	failOnce(func() error { return stage.ErrDenied })
 	v := verified(t, l.DB)
 	laketest.Equal(t, fmt.Sprint(v.Files, len(v.Problems)), "2 1")
 	laketest.Says(t, v.Err(), `unreadable file: "kept://data/`)
 	laketest.Says(t, v.Err(), "access denied")
+	laketest.Equal(t, errors.Is(v.Err(), penstock.ErrDamaged), false)
+
+	failOnce(func() error { return stage.ErrTransient })
+	laketest.Is(t, laketest.Err(l.Verify(t.Context())), stage.ErrTransient)
+	failOnce(func() error { return stage.ErrChanged })
+	laketest.Equal(t, fmt.Sprint(verified(t, l.DB).Problems), "[]")
+	failOnce(func() error { return errors.Join(l.T.Truncate(t.Context()), stage.ErrNotFound) })
+	laketest.Equal(t, fmt.Sprint(verified(t, l.DB).Problems), "[]")
 }
 
 func TestVerifyListsOrphansUntilTheyAreSwept(t *testing.T) {
@@ -167,4 +180,18 @@ func TestVerifyFindsADamagedCatalog(t *testing.T) {
 	edit(`PRAGMA writable_schema = ON;
 		UPDATE sqlite_schema SET sql = 'CREATE INDEX loads_by_table ON loads (id)' WHERE name = 'loads_by_table'`)
 	laketest.Says(t, verified(t, l.DB).Err(), string(penstock.DamagedCatalog)+": row 1 missing from index loads_by_table")
+}
+
+func TestOpenRefusesADamagedCatalogAndLeavesIt(t *testing.T) {
+	laketest.SQLiteOnly(t)
+	for _, content := range []string{"", strings.Repeat("text", 1000)} {
+		dir := t.TempDir()
+		l, _, _ := twoFiles(t, dir)
+		path := filepath.Join(dir, "catalog.db")
+		laketest.Check(t, errors.Join(l.Close(), os.WriteFile(path, []byte(content), 0o600)))
+		laketest.Is(t, laketest.Err(penstock.Open(t.Context(), dir, nil)), penstock.ErrDamaged)
+		left, err := os.ReadFile(path)
+		laketest.Check(t, err)
+		laketest.Equal(t, string(left), content)
+	}
 }

@@ -125,7 +125,8 @@ func (embedded) damage(t tx) ([]string, error) {
 	if hasCode(err, sqlite3.SQLITE_CORRUPT) {
 		return []string{err.Error()}, nil
 	}
-	return slices.DeleteFunc(findings, func(finding string) bool { return finding == "ok" }), err
+	lines := strings.Split(strings.Join(findings, "\n"), "\n")
+	return slices.DeleteFunc(lines, func(line string) bool { return line == "ok" || line == "" || strings.HasPrefix(line, "***") }), err
 }
 
 func (embedded) hasTable(t tx, name string) (has bool, err error) {

@@ -11,6 +11,7 @@ import (
 
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/durable"
 )
 
@@ -30,6 +31,9 @@ func syncLog(path string) error {
 // explain adds what the system says to a write beside the catalog, since SQLite
 // does not tell a full disk from a read-only one.
 func (e embedded) explain(err error) error {
+	if hasCode(err, sqlite3.SQLITE_CORRUPT) || hasCode(err, sqlite3.SQLITE_NOTADB) {
+		return fmt.Errorf("%w: %w; restore the catalog from a backup", datafile.ErrDamaged, err)
+	}
 	ofTheDisk := []int{sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL}
 	if e.path == "" || !slices.ContainsFunc(ofTheDisk, func(code int) bool { return hasCode(err, code) }) {
 		return err

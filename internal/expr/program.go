@@ -63,6 +63,8 @@ type Program struct {
 	Types []types.Type
 	// Volatile says that two rows of the same inputs may differ, as by RANDOM.
 	Volatile bool
+	// Ordered says that a row's result depends on the rows before it, as by a seeded RANDOM.
+	Ordered bool
 	// Timed says that a result depends on Frame.Now.
 	Timed bool
 	// Nodes counts those of the expressions. A Run holds a few bytes a row for each.

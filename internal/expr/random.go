@@ -17,6 +17,7 @@ func (c *call) random() term {
 	c.program.Volatile = true
 	next := rand.Uint64
 	if len(c.args) == 1 {
+		c.program.Ordered = true
 		var mu sync.Mutex
 		seeded := rand.NewPCG(uint64(c.constant(0, types.Int).Int), 0)
 		next = func() uint64 {

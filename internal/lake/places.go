@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -124,6 +125,10 @@ func (l *Lake) openCatalog(ctx context.Context, dir, storedID string) (*catalog.
 	path := filepath.Join(localFolder(url), catalogFile)
 	if storedID != "" && !exists(path) {
 		return nil, errors.New("the storage has a lake's files, and the folder no catalog.db; restore that, give the lake's Options.Catalog, or remove the files")
+	}
+	// SQLite would take it for a new one, and delete its log.
+	if info, err := os.Stat(path); storedID != "" && err == nil && info.Size() == 0 {
+		return nil, fmt.Errorf("%w: %s is empty; restore it from a backup", datafile.ErrDamaged, catalogFile)
 	}
 	if url != l.storage {
 		l.own = append(l.own, url)

@@ -26,6 +26,9 @@ type lane struct {
 // row. It does neither if the rows are too many for the text that they make.
 func (c *completion) evaluate(t *transform, batch *column.Batch) (faults []expr.Fault, fits bool) {
 	n := max(1, min(c.plan.lake.Workers, batch.Rows/fewestLaneRows))
+	if t.program.Ordered {
+		n = 1
+	}
 	for len(c.lanes) < n {
 		c.lanes = append(c.lanes, &lane{frame: expr.Frame{Now: c.plan.at}})
 	}

@@ -160,3 +160,13 @@ func TestATransformationDoesNotDependOnTheWorkers(t *testing.T) {
 	}
 	laketest.Equal(t, load(7) == load(1), true)
 }
+
+func TestASeededRandomDoesNotDependOnTheWorkers(t *testing.T) {
+	load := func(workers int) string {
+		l := laketest.Open(t, "", penstock.Options{Workers: workers}).Define("n INT")
+		l.Put("x.csv", numbered(5000))
+		l.Load(pipe.Copy{Select: []string{"RANDOM(42)"}})
+		return l.Rows()
+	}
+	laketest.Equal(t, load(7) == load(1), true)
+}

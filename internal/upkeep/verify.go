@@ -79,7 +79,7 @@ func (v *verifier) checkFiles(ctx context.Context) error {
 		reading.SetLimit(atOnce)
 		for i, f := range page {
 			reading.Go(func() error {
-				faults[i] = datafile.Check(ctx, v.lake.Data, f.File)
+				faults[i] = v.check(ctx, f.File)
 				return context.Cause(ctx)
 			})
 		}
@@ -94,17 +94,31 @@ func (v *verifier) checkFiles(ctx context.Context) error {
 	}
 }
 
+// check starts again if the file's version changes, as a backup's hard link makes it.
+func (v *verifier) check(ctx context.Context, f datafile.File) (err error) {
+	const tries = 3
+	for range tries {
+		if err = datafile.Check(ctx, v.lake.Data, f); !errors.Is(err, stage.ErrChanged) {
+			break
+		}
+	}
+	return err
+}
+
 func (v *verifier) judge(ctx context.Context, f catalog.OwnedFile, fault error) error {
+	if fault != nil { // it may have been removed and swept since it was listed
+		if now, err := v.lake.Catalog.LiveFiles(ctx, f.Path, 1); err != nil || len(now) == 0 || now[0].Path != f.Path {
+			return err
+		}
+	}
 	owner := f.Owner.String()
 	switch mismatch, ok := errors.AsType[*datafile.Mismatch](fault); {
 	case ok:
 		v.report(mismatch.Kind, owner, f.Path, mismatch.Detail)
 	case errors.Is(fault, stage.ErrNotFound):
-		// It may have been removed and swept since it was listed.
-		if now, err := v.lake.Catalog.LiveFiles(ctx, f.Path, 1); err != nil || len(now) == 0 || now[0].Path != f.Path {
-			return err
-		}
 		v.report(missingFile, owner, f.Path, "the catalog lists it, and the storage does not have it")
+	case errors.Is(fault, stage.ErrTransient), errors.Is(fault, stage.ErrChanged):
+		return fault
 	case fault != nil:
 		v.report(unreadableFile, owner, f.Path, fault.Error())
 	}

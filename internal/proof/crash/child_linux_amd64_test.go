@@ -16,6 +16,8 @@ import (
 	"syscall"
 	"testing"
 
+	"go.uber.org/goleak"
+
 	"github.com/penstock/penstock/internal/laketest"
 	"github.com/penstock/penstock/internal/testenv"
 )
@@ -32,8 +34,8 @@ const (
 )
 
 type reply struct {
-	Err   string
-	State state
+	Err, Leak string
+	State     state
 }
 
 func TestMain(m *testing.M) {
@@ -58,6 +60,13 @@ func TestMain(m *testing.M) {
 		}
 		if err != nil {
 			r.Err = err.Error()
+		}
+		if o.Do == doClose {
+			if leak := goleak.Find(); leak != nil {
+				r.Leak = leak.Error()
+			}
+		} else if p.DB != nil && charged(ctx, p.DB) > 0 {
+			r.Leak = "some of the memory budget"
 		}
 		if json.NewEncoder(os.Stdout).Encode(r) != nil {
 			break
@@ -157,6 +166,9 @@ func (c *child) do(what string) (state, error) {
 		return state{}, errKilled
 	} else if err != nil {
 		c.t.Fatal(err)
+	}
+	if r.Leak != "" {
+		c.t.Errorf("after %q, it holds on to %s", what, r.Leak)
 	}
 	if r.Err != "" {
 		return state{}, errors.New(r.Err)
