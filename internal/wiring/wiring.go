@@ -16,12 +16,12 @@ func (Door[T]) leadsTo(T) {}
 // Of returns what the door in Host leads to.
 func Of[Host interface{ leadsTo(T) }, T any]() (inside T) { return inside }
 
-// Seal is embedded in penstock.DB, and Sealed in an interface that stands for it.
-// No user can implement that from scratch, so it can gain methods.
-type (
-	Seal   struct{}
-	Sealed interface{ sealed() }
-)
+// Sealed is embedded in an interface that stands for penstock.DB. No user can
+// implement that from scratch, so it can gain methods.
+type Sealed interface{ sealed() }
+
+// Seal is embedded in penstock.DB, to make it Sealed.
+type Seal struct{}
 
 func (Seal) sealed() {}
 
