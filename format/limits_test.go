@@ -70,7 +70,9 @@ func TestLimitsOfText(t *testing.T) {
 	wantRefusals(t, format.CSV{}, "a text", overLimit{record, mostMiB, after("1\n\"", repeating("a line\n"))})
 	wantRefusals(t, format.CSV{Header: true}, "a text", overLimit{record, mostMiB, after(`"`, repeating("x"))})
 	wantRefusals(t, format.CSV{SkipTrailer: 1}, "a text", overLimit{record, mostMiB, after("1\n", repeating("x"))})
-	wantRefusals(t, format.Auto{}, "a text", overLimit{record, 2 * mostMiB, repeating("x")})
+	if _, err := format.Infer(t.Context(), repeating("x"), format.Auto{}, nil); err == nil || !strings.Contains(err.Error(), record) {
+		t.Errorf("inferring from a line with no end: %.300v", err)
+	}
 	wantRefusals(t, format.CSV{Ragged: true}, "a text",
 		overLimit{"column count limit of 16384", 16, strings.NewReader("1" + strings.Repeat(",", format.MaxColumns) + "\n")})
 	wantRefusals(t, format.JSON{}, "a int",

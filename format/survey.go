@@ -74,6 +74,9 @@ func (s *surveyor) surveyCSV(f CSV) error {
 		return wholeFile(types.Errorf(types.CodeUnreadable, "this is %s, not CSV", sample.Format), s.source.Name)
 	}
 	names, err := csv.Names(o, sample.Text, sample.Whole)
+	if err == nil && len(names) == 0 && !sample.Whole { // the parser says if the first record is over the limit
+		return s.eachBatch(f, textPlan(1), func(*column.Batch) {})
+	}
 	if err != nil || len(names) == 0 {
 		return wholeFile(err, s.source.Name)
 	}

@@ -91,7 +91,7 @@ func (s *Sample) read(plain *bufio.Reader, storedSize int64) (stored []byte) {
 		if err != nil || size >= sampleSize && (size >= text.MaxRecordSize || !lacksLines(stored)) {
 			return stored
 		}
-		size *= 2
+		size = min(2*size, text.MaxRecordSize)
 	}
 }
 
