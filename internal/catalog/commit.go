@@ -30,6 +30,7 @@ type Commit struct {
 
 	Writer      string // of the files, which must not have been revoked
 	Replaces    []Replacement
+	KeepsRows   bool            // the Replaces hold the same rows as before, as in a compaction
 	Files       []datafile.File // whose rows go last
 	RejectFiles []datafile.File
 	Location    string // the URL that the paths of Loads are relative to
@@ -89,7 +90,22 @@ func (t tx) apply(c *Commit) (err error) {
 			return err
 		}
 	}
-	for _, step := range []func() error{a.judge, a.judgeWriter, a.changeStream, a.clear, a.redefine, a.addRows, a.addLoads, a.addPurges, a.changePipe} {
+	steps := []func() error{
+		// First, whatever can refuse the commit.
+		a.judge,
+		a.judgeWriter,
+		a.changeStream,
+		// A truncation comes before the rows of the same commit.
+		a.clear,
+		a.redefine,
+		a.addRows,
+		a.logCommit,
+		// Last, the records of where the rows came from.
+		a.addLoads,
+		a.addPurges,
+		a.changePipe,
+	}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return err
 		}

@@ -102,7 +102,10 @@ func (t tx) clearLedger(l Ledger, seq int64, now time.Time) error {
 
 func (t tx) dropLedger(l Ledger) error {
 	return t.execAll([]string{
-		`DELETE FROM counters WHERE ledger_id = $1`, `DELETE FROM ledgers WHERE id = $1`, `DELETE FROM objects WHERE id = $1`,
+		`DELETE FROM commit_log WHERE table_id = $1`,
+		`DELETE FROM counters WHERE ledger_id = $1`,
+		`DELETE FROM ledgers WHERE id = $1`,
+		`DELETE FROM objects WHERE id = $1`,
 	}, l.ID)
 }
 

@@ -9,7 +9,7 @@ import (
 // version is the number of migrations applied, so a released one never changes.
 type migration func(tx) error
 
-var migrations = []migration{createSchema}
+var migrations = []migration{createSchema, toVersion2}
 
 func (c *Catalog) migrate(ctx context.Context, steps []migration) error {
 	var version int

@@ -103,7 +103,8 @@ func merge(ctx context.Context, l *lake.Lake, state *catalog.TableState, run []d
 		err = fmt.Errorf("the merged files are %d rows short", missing)
 	} else if len(merged.New) < len(run) || len(run) == 1 { // one alone is from Fill
 		err = writer.Apply(ctx, &catalog.Commit{
-			ID: catalog.NewID(), Table: state.Table, Time: l.Now(), Expect: catalog.Expectations{Seen: state}, Replaces: []catalog.Replacement{merged},
+			KeepsRows: true,
+			ID:        catalog.NewID(), Table: state.Table, Time: l.Now(), Expect: catalog.Expectations{Seen: state}, Replaces: []catalog.Replacement{merged},
 		})
 		if err == nil || errors.Is(err, catalog.ErrUnknown) {
 			return err

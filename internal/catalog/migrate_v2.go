@@ -1,0 +1,14 @@
+package catalog
+
+// toVersion2 has a step for each part of the catalog that format version 2 changes.
+func toVersion2(t tx) error {
+	steps := []migration{
+		addCommitLog,
+	}
+	for _, step := range steps {
+		if err := step(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
