@@ -48,7 +48,7 @@ func TestAStageFromGoGetsItsCredentialsAtEachStart(t *testing.T) {
 	laketest.Check(t, laketest.Err(l.Stage(ctx, "shop.s")))
 	laketest.Equal(t, w.access, access)
 
-	options.Credentials = map[string]stage.Credentials{"s": {Token: "another's"}, "penstock.SHOP.s": {Token: "third"}}
+	options.Credentials = map[string]stage.Credentials{"s": {Token: "another's"}, "penstock.SHOP.s": {Token: "third", Endpoint: "storage.test"}}
 	l.Reopen(options)
 	laketest.Check(t, laketest.Err(l.Stage(ctx, "shop.s")))
 	laketest.Equal(t, w.access.Credentials.Token, "third")

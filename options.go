@@ -50,6 +50,7 @@ type Options struct {
 	Backends []stage.Opener
 	// Credentials are those of stages and integrations, by name, since the lake
 	// stores no secret. Any that CreateStage or a statement gives go before them.
+	// For a stage or integration with an ENDPOINT, they must name that Endpoint.
 	Credentials map[string]stage.Credentials
 	// EventSources announce files to auto-ingest pipes, by name. One that is
 	// named as a URL scheme serves that scheme's stages by default.

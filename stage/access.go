@@ -10,7 +10,8 @@ import (
 // the [Opener]. A DB stores all of it but the Credentials.
 type Access struct {
 	// Endpoint is the address of an emulator or a compatible service. With no
-	// scheme it is HTTPS.
+	// scheme it is HTTPS. Since a statement can name any host here, requests to it
+	// carry these Credentials or none, and not those that the process has by itself.
 	Endpoint    string      `json:"endpoint,omitempty"`
 	Credentials Credentials `json:"-"`
 
@@ -37,6 +38,12 @@ type Credentials struct {
 	SecretKey string `json:"-"`
 	// Token is an AWS session token, an Azure SAS, or a Google access token.
 	Token string `json:"-"`
+
+	// Endpoint is the only endpoint that the secret may be sent to. In a DB's
+	// Options.Credentials, set it to the ENDPOINT of the stage or integration, if
+	// that has one: empty stands for the cloud's own hosts. In an Access, empty
+	// stands for the Access's Endpoint.
+	Endpoint string `json:"-"`
 }
 
 // Format implements [fmt.Formatter].

@@ -27,6 +27,8 @@ type Cloud struct {
 	// Queue is the options of its notification integration, from NOTIFICATION_PROVIDER
 	// on, with an ENDPOINT if it needs one, and CREDENTIALS. Address is what they name.
 	Queue, Address string
+	// QueueEndpoint is where the requests for the queue go.
+	QueueEndpoint string
 	// Announce sends the cloud's message for a file at that path in the folder.
 	// The emulator may have sent one too.
 	Announce func(path string)
@@ -174,7 +176,9 @@ func secretsAreNotStored(r *rig) {
 	laketest.Check(t, r.Drain(ctx))
 	r.wantRows("")
 
-	r.options.Credentials = map[string]stage.Credentials{"landing": r.Access.Credentials, "events": r.Access.Credentials}
+	landing, events := r.Access.Credentials, r.Access.Credentials
+	landing.Endpoint, events.Endpoint = r.proxy.URL, r.QueueEndpoint
+	r.options.Credentials = map[string]stage.Credentials{"landing": landing, "events": events}
 	r.Reopen(r.options)
 	laketest.Check(t, r.Drain(ctx))
 	r.wantRows("a|1")

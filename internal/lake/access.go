@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/endpoint"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/stage"
 )
@@ -28,6 +29,8 @@ func (l *Lake) Seal(owner catalog.Name, place string, a *catalog.Access) (keep f
 	if credentials == (stage.Credentials{}) {
 		return l.AccessGiven.Fire
 	}
+	// An ALTER can change the endpoint and leave the Secret, so the credentials remember theirs.
+	credentials.Endpoint = cmp.Or(credentials.Endpoint, endpoint.Of(place, a.Access))
 	a.Credentials, a.Secret = stage.Credentials{}, secret
 	return func() {
 		l.secrets.Store(secret, credentials)
@@ -35,8 +38,8 @@ func (l *Lake) Seal(owner catalog.Name, place string, a *catalog.Access) (keep f
 	}
 }
 
-func secretOf(owner catalog.Name, place, endpoint string) string {
-	return fmt.Sprintf("%q %q %q", types.Fold(owner.Full()), place, endpoint)
+func secretOf(owner catalog.Name, place, address string) string {
+	return fmt.Sprintf("%q %q %q", types.Fold(owner.Full()), place, address)
 }
 
 // Reseal makes a renamed stage's credentials go by its new name, so that those
@@ -62,28 +65,49 @@ func (l *Lake) Reseal(ctx context.Context, name catalog.Name) error {
 }
 
 // Unseal adds the credentials that a stage or an integration was given in this
-// process, or else those that the options have for it.
-func (l *Lake) Unseal(owner catalog.Name, stored catalog.Access) (stage.Access, error) {
-	access := stored.Access
-	if kept, ok := l.secrets.Load(stored.Secret); ok {
-		access.Credentials = kept.(stage.Credentials)
-		return access, nil
+// process, or else those that the options have for it. The place is the URL or
+// queue that they are wanted for.
+//
+// Any process that shares the lake can change a stored endpoint, so a name is not
+// enough: the credentials must also have been given for that endpoint.
+func (l *Lake) Unseal(owner catalog.Name, place string, stored catalog.Access) (stage.Access, error) {
+	given := l.credentialsOf(owner, stored.Secret)
+	if len(given) == 0 && stored.Secret == "" {
+		return stored.Access, nil
 	}
-	for name, credentials := range l.Credentials {
-		if isNameOf(owner, name) {
-			access.Credentials = credentials
+	access := stored.Access
+	for _, credentials := range given {
+		access.Credentials = credentials
+		if endpoint.Allows(place, access) {
+			access.Credentials.Endpoint = "" // from here on, the access says where they go
 			return access, nil
 		}
-	}
-	if stored.Secret == "" {
-		return access, nil
 	}
 	kind, name := "STAGE", owner.String()
 	if owner.Database == "" {
 		kind, name = "INTEGRATION", owner.Object
 	}
-	return access, deny("the %s %q lacks its CREDENTIALS, which are never stored; give them in Options.Credentials, or by ALTER %s ... SET CREDENTIALS",
-		strings.ToLower(kind), name, kind)
+	if len(given) == 0 {
+		return stored.Access, deny("the %s %q lacks its CREDENTIALS, which are never stored; give them in Options.Credentials, or by ALTER %s ... SET CREDENTIALS",
+			strings.ToLower(kind), name, kind)
+	}
+	return stored.Access, deny("the CREDENTIALS of the %s %q were given for another endpoint; "+
+		"give them in Options.Credentials with the Endpoint %q, or by ALTER %s ... SET CREDENTIALS",
+		strings.ToLower(kind), name, endpoint.Of(place, access), kind)
+}
+
+// credentialsOf returns all that this process has for an owner, in order of precedence.
+func (l *Lake) credentialsOf(owner catalog.Name, secret string) []stage.Credentials {
+	var given []stage.Credentials
+	if kept, ok := l.secrets.Load(secret); ok {
+		given = append(given, kept.(stage.Credentials))
+	}
+	for name, credentials := range l.Credentials {
+		if isNameOf(owner, name) {
+			given = append(given, credentials)
+		}
+	}
+	return given
 }
 
 // isNameOf takes a name of one part for an integration's too, which is in no database.
@@ -141,14 +165,22 @@ func (l *Lake) Through(ctx context.Context, integration, url string, own stage.A
 	if err != nil {
 		return own, nil, err
 	}
-	shared := found.Definition.Access.Access
-	if own.Credentials == (stage.Credentials{}) {
-		if shared, err = l.Unseal(found.Name, found.Definition.Access); err != nil {
+	shared := found.Definition.Access
+	hasOwnCredentials := own.Credentials != (stage.Credentials{})
+	if hasOwnCredentials && own.Endpoint == "" && shared.Endpoint != "" {
+		return own, nil, deny("the CREDENTIALS were not given for the ENDPOINT of the integration %s; name that ENDPOINT together with them",
+			types.Quote(integration))
+	}
+	own.Endpoint = cmp.Or(own.Endpoint, shared.Endpoint)
+	if !hasOwnCredentials {
+		shared.Endpoint = own.Endpoint // which is where the integration's credentials would go
+		unsealed, err := l.Unseal(found.Name, url, shared)
+		if err != nil {
 			return own, nil, err
 		}
-		own.Credentials = shared.Credentials
+		own.Credentials = unsealed.Credentials
 	}
-	own.Endpoint, own.Role, own.ExternalID = cmp.Or(own.Endpoint, shared.Endpoint), cmp.Or(shared.Role, own.Role), shared.ExternalID
+	own.Role, own.ExternalID = cmp.Or(shared.Role, own.Role), shared.ExternalID
 	own.Tenant, own.ACL = shared.Tenant, shared.ACL
 	root, err := CanonicalURL(url)
 	blocked, _ := blockedUnder(found.Definition, root)

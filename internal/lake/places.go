@@ -12,6 +12,7 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
+	"github.com/penstock/penstock/internal/endpoint"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -82,7 +83,7 @@ func (l *Lake) openRemote(ctx context.Context, folder string) (stage.Backend, er
 	if err != nil {
 		return nil, err
 	}
-	return l.remotes.open(ctx, opener, l.storage+folder, l.StorageAccess)
+	return l.remotes.open(endpoint.WithTrust(ctx), opener, l.storage+folder, l.StorageAccess)
 }
 
 // makeFolder writes a file, since that makes the folders above it, and makes them durable.

@@ -32,7 +32,7 @@ func (l *Lake) QueueSpec(ctx context.Context, integration string) (spec QueueSpe
 	case !opens:
 		return spec, fmt.Errorf("the integration %q %w that can be read: Options.Backends needs the opener of %q URLs", integration, ErrNoQueue, d.Scheme)
 	}
-	spec.access, err = l.Unseal(found.Name, d.Access)
+	spec.access, err = l.Unseal(found.Name, d.Queue, d.Access)
 	return spec, err
 }
 
@@ -74,8 +74,12 @@ func (q *Queue) Receive(ctx context.Context, wait bool) (stage.Delivery, error) 
 func (q *Queue) Address() string { return q.spec.Address }
 
 func (q *Queue) close() {
-	if q.opened != nil {
-		_ = q.opened.Close() // what was not acknowledged comes again
-		q.opened = nil
+	if q.opened == nil {
+		return
 	}
+	// No caller could act on a failure: what was not acknowledged comes again.
+	if err := q.opened.Close(); err != nil {
+		q.lake.Logger.Warn("a queue did not close", "integration", q.integration, "error", err)
+	}
+	q.opened = nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/penstock/penstock/internal/endpoint"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -37,28 +38,42 @@ type remotes struct {
 }
 
 type remote struct {
+	key     remoteKey
+	backend stage.Remote
+}
+
+// remoteKey is all that decides where a backend's requests go, and with which credentials.
+type remoteKey struct {
 	url     string
 	access  stage.Access
-	backend stage.Remote
+	trusted bool
 }
 
 func (r *remotes) open(ctx context.Context, opener stage.Opener, url string, access stage.Access) (stage.Backend, error) {
 	const mostKept = 256
+	if err := endpoint.Check(url, access); err != nil { // a user's own opener would not
+		return nil, err
+	}
+	key := remoteKey{url, access, endpoint.IsTrusted(ctx)}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if i := slices.IndexFunc(r.kept, func(k remote) bool { return k.url == url && k.access == access }); i >= 0 {
+	if i := slices.IndexFunc(r.kept, func(k remote) bool { return k.key == key }); i >= 0 {
 		found := r.kept[i]
 		r.kept = append(slices.Delete(r.kept, i, i+1), found)
 		return found.backend, nil
 	}
 	backend, err := opener.Open(ctx, url, access)
-	if opened, ok := backend.(stage.Remote); ok && err == nil {
-		if r.kept = append(r.kept, remote{url, access, opened}); len(r.kept) > mostKept {
-			r.kept[0].backend.CloseIdleConnections()
-			r.kept = slices.Delete(r.kept, 0, 1)
-		}
+	if err != nil {
+		return nil, err
 	}
-	return backend, err
+	if opened, ok := backend.(stage.Remote); ok {
+		r.kept = append(r.kept, remote{key, opened})
+	}
+	if len(r.kept) > mostKept {
+		r.kept[0].backend.CloseIdleConnections()
+		r.kept = slices.Delete(r.kept, 0, 1)
+	}
+	return backend, nil
 }
 
 func (r *remotes) close() {

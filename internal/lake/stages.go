@@ -181,7 +181,7 @@ func (l *Lake) openStored(ctx context.Context, stored catalog.Stage) (*stage.Sta
 	}
 	d := stored.Definition
 	var blocked Folders
-	access, err := l.Unseal(stored.Name, d.Access)
+	access, err := l.Unseal(stored.Name, d.URL, d.Access)
 	if err == nil && d.Access.Integration != "" {
 		if access, blocked, err = l.Through(ctx, d.Access.Integration, d.URL, access); err != nil {
 			err = fmt.Errorf("stage %q: %w", stored.Name, err)

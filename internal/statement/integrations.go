@@ -152,7 +152,7 @@ func (s *Session) withIdentity(ctx context.Context, o storedIntegration) catalog
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var identity string
-	access, err := s.lake.Unseal(o.Name, d.Access)
+	access, err := s.lake.Unseal(o.Name, d.Queue, d.Access)
 	if err == nil {
 		identity, err = identifier.Identity(ctx, access)
 	}

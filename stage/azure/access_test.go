@@ -164,7 +164,8 @@ func TestAWrongOrMissingSASIsDenied(t *testing.T) {
 func TestRefusedAtOnce(t *testing.T) {
 	ctx, opener := t.Context(), azure.Opener{}
 	for access, want := range map[stage.Access]string{
-		{Credentials: stage.Credentials{KeyID: "id", SecretKey: secret}}: "access key",
+		{Credentials: stage.Credentials{KeyID: "id", SecretKey: secret}}:       "access key",
+		{Credentials: stage.Credentials{Token: mockSAS, Endpoint: "own.test"}}: "another endpoint",
 		{Role: "arn"}: "role", {Encryption: "AWS_SSE_S3"}: "encryption", {ACL: "private"}: "ACL",
 		{Endpoint: "http://127.0.0.1:1?" + mockSAS}:     "endpoint",
 		withSAS("", secret):                             "not a SAS",

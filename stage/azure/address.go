@@ -8,38 +8,33 @@ import (
 
 	azcloud "github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 
-	"github.com/penstock/penstock/stage/internal/cloud"
+	"github.com/penstock/penstock/internal/endpoint"
 )
 
-// accountLabels are an account's name and any DNS zone or private link after it.
-const accountLabels = `[a-z0-9-]+(?:\.z[0-9]+|\.privatelink)?`
-
 var (
-	blobHost = regexp.MustCompile(`^` + accountLabels + `\.blob\.[a-z0-9.-]+$`)
+	blobHost = regexp.MustCompile(`^` + endpoint.AzureAccount + `\.blob\.[a-z0-9.-]+$`)
 	// serviceHost captures what stands before and after the name of the service.
-	serviceHost = regexp.MustCompile(`^(` + accountLabels + `)\.(?:blob|dfs|queue)\.([a-z0-9.-]+)$`)
+	serviceHost = regexp.MustCompile(`^(` + endpoint.AzureAccount + `)\.(?:blob|dfs|queue)\.([a-z0-9.-]+)$`)
 	// resourceName is a container's or a queue's. Azure's own containers start with "$".
 	resourceName = regexp.MustCompile(`^\$?[a-z0-9-]+$`)
 )
 
 // cloudOf reports whether a URL is of Azure's own storage, over HTTPS, and in which cloud.
 func cloudOf(u *url.URL) (azcloud.Configuration, bool) {
-	if parts := serviceHost.FindStringSubmatch(strings.TrimSuffix(strings.ToLower(u.Host), ":443")); parts != nil && u.Scheme == "https" {
-		switch parts[2] {
-		case "core.windows.net", "storage.azure.net":
-			return azcloud.Configuration{}, true // which leaves AZURE_AUTHORITY_HOST its say
-		case "core.usgovcloudapi.net":
-			return azcloud.AzureGovernment, true
-		case "core.chinacloudapi.cn":
-			return azcloud.AzureChina, true
-		}
+	switch endpoint.AzureDomain(u) {
+	case "":
+		return azcloud.Configuration{}, false
+	case endpoint.AzureGovernment:
+		return azcloud.AzureGovernment, true
+	case endpoint.AzureChina:
+		return azcloud.AzureChina, true
 	}
-	return azcloud.Configuration{}, false
+	return azcloud.Configuration{}, true // which leaves AZURE_AUTHORITY_HOST its say
 }
 
 // serviceURL returns where an endpoint serves an account.
-func serviceURL(endpoint, account string) (*url.URL, error) {
-	u, err := cloud.Endpoint(endpoint)
+func serviceURL(address, account string) (*url.URL, error) {
+	u, err := endpoint.Parse(address)
 	if err == nil && u.Path == "" && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()) != nil) {
 		u.Path = "/" + account
 	}
@@ -51,7 +46,7 @@ func isLoopback(u *url.URL) bool {
 }
 
 func splitQueueURL(address string) (root *url.URL, account, name string, ok bool) {
-	u, err := cloud.Endpoint(address)
+	u, err := endpoint.Parse(address)
 	if err != nil || u == nil {
 		return nil, "", "", false
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 
+	"github.com/penstock/penstock/internal/endpoint"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/internal/cloud"
 )
@@ -28,9 +29,12 @@ func (o Opener) connect(home *url.URL, account, trusted string, access stage.Acc
 	if err := checkAccess(access); err != nil {
 		return nil, err
 	}
+	if err := endpoint.Check(home.String(), access); err != nil {
+		return nil, err
+	}
 	s = &service{url: home, http: cloud.NewClient()}
-	if endpoint := cmp.Or(access.Endpoint, trusted); endpoint != "" {
-		if s.url, err = serviceURL(endpoint, account); err != nil {
+	if address := cmp.Or(access.Endpoint, trusted); address != "" {
+		if s.url, err = serviceURL(address, account); err != nil {
 			return nil, err
 		}
 	}

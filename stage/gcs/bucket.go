@@ -17,8 +17,8 @@ import (
 	"google.golang.org/api/iterator"
 	"google.golang.org/api/option"
 
+	"github.com/penstock/penstock/internal/endpoint"
 	"github.com/penstock/penstock/stage"
-	"github.com/penstock/penstock/stage/internal/cloud"
 )
 
 const (
@@ -42,7 +42,7 @@ type bucket struct {
 }
 
 func newBucket(ctx context.Context, name string, access stage.Access, base *http.Client, who *identity) (*bucket, error) {
-	home, err := cloud.Endpoint(cmp.Or(access.Endpoint, storageHost))
+	home, err := endpoint.Parse(cmp.Or(access.Endpoint, storageHost))
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 
 	"cloud.google.com/go/auth"
 
+	"github.com/penstock/penstock/internal/endpoint"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/internal/cloud"
 )
@@ -103,10 +104,12 @@ func checkAccess(a stage.Access) error {
 		foreign = "an S3 ACL"
 	case a.Tenant != "":
 		foreign = "an Azure tenant"
+	case strings.Contains(a.Credentials.Token, "sig="):
+		foreign = "an Azure SAS"
 	case strings.ContainsFunc(a.Credentials.Token, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return errors.New("the Google access token has a space, a line break or another character that no token has")
 	default:
-		return nil
+		return endpoint.Check("", a)
 	}
 	return fmt.Errorf("%s cannot be used with Google Cloud", foreign)
 }

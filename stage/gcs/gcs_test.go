@@ -24,6 +24,8 @@ func TestWhatCannotBeHonouredIsRefused(t *testing.T) {
 		"an S3 ACL":         {ACL: "bucket-owner-full-control"},
 		"an Azure tenant":   {Tenant: "t"},
 		"encryption":        {Encryption: "AWS_SSE_KMS", KMSKey: "k"},
+		"an Azure SAS":      {Credentials: stage.Credentials{Token: "sv=1&sig=hunter2"}},
+		"another endpoint":  {Credentials: stage.Credentials{Token: "hunter2", Endpoint: "own.test"}},
 		"a line break":      {Credentials: stage.Credentials{Token: "hunter2\n"}},
 		"has no path":       {Endpoint: "http://127.0.0.1:1/other"},
 		"no credentials":    {Endpoint: "http://me:hunter2@127.0.0.1:1"},

@@ -22,7 +22,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
-	"github.com/penstock/penstock/stage/internal/cloud"
+	"github.com/penstock/penstock/internal/endpoint"
 )
 
 const (
@@ -36,8 +36,8 @@ const (
 
 // newConn connects only at the first call. The SDK's own dialer is not used, since it
 // looks for default credentials and asks the metadata server about DirectPath.
-func newConn(endpoint string) (*grpc.ClientConn, error) {
-	u, err := cloud.Endpoint(cmp.Or(endpoint, pubSubHost))
+func newConn(address string) (*grpc.ClientConn, error) {
+	u, err := endpoint.Parse(cmp.Or(address, pubSubHost))
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func newConn(endpoint string) (*grpc.ClientConn, error) {
 	}
 	security, port := credentials.NewTLS(nil), "443"
 	isLoopback := strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback()
-	if u.Scheme == "http" || isLoopback && !strings.Contains(endpoint, "://") {
+	if u.Scheme == "http" || isLoopback && !strings.Contains(address, "://") {
 		security, port = insecure.NewCredentials(), "80"
 	}
 	retries := fmt.Sprintf(`{"methodConfig": [{"name": [{}], "retryPolicy": {"maxAttempts": %d, "initialBackoff": "%gs", "maxBackoff": "%gs",

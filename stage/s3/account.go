@@ -21,6 +21,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
 
+	"github.com/penstock/penstock/internal/endpoint"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/internal/cloud"
 )
@@ -35,13 +36,16 @@ type account struct {
 	endpoint  *string
 	region    string
 	partition string
+	// foreign says that the endpoint is not one that the program chose. A statement
+	// can name any host, so that endpoint gets the Access's key or no credentials.
+	foreign bool
 
 	http       *http.Client
 	tls        *tls.Config
 	trustRoots sync.Once
 }
 
-func (o Opener) account(access stage.Access, partition string) (*account, error) {
+func (o Opener) account(ctx context.Context, access stage.Access, partition string) (*account, error) {
 	switch c := access.Credentials; {
 	case c != (stage.Credentials{}) && (c.KeyID == "" || c.SecretKey == ""):
 		return nil, errors.New("AWS credentials need both a key id and a secret key")
@@ -49,6 +53,9 @@ func (o Opener) account(access stage.Access, partition string) (*account, error)
 		return nil, errors.New("an external id needs a role")
 	case access.Tenant != "":
 		return nil, errors.New("a tenant is Azure's, and does not go with AWS")
+	}
+	if err := endpoint.Check("", access); err != nil {
+		return nil, err
 	}
 	a := &account{opener: o, access: access, region: o.Region, partition: partition, http: cloud.NewClient(), tls: &tls.Config{}}
 	a.http.Transport.(*http.Transport).TLSClientConfig = a.tls
@@ -59,20 +66,32 @@ func (o Opener) account(access stage.Access, partition string) (*account, error)
 		}
 		a.partition = cmp.Or(partition, role.Partition)
 	}
-	address := cmp.Or(access.Endpoint, o.Endpoint)
-	if address == "" && o.Config != nil {
-		address = aws.ToString(o.Config.BaseEndpoint)
+	u, err := endpoint.Parse(cmp.Or(access.Endpoint, o.ownEndpoint()))
+	if err != nil {
+		return nil, err
 	}
-	endpoint, err := cloud.Endpoint(address)
-	if endpoint != nil {
-		a.endpoint = aws.String(endpoint.String())
+	if u != nil {
+		a.endpoint = aws.String(u.String())
 	}
-	return a, err
+	a.foreign = access.Endpoint != "" && !endpoint.Same(access.Endpoint, o.ownEndpoint()) && !endpoint.IsTrusted(ctx)
+	return a, nil
+}
+
+// ownEndpoint is the endpoint that the Opener's credentials are for. It is empty for AWS.
+func (o Opener) ownEndpoint() string {
+	if o.Endpoint == "" && o.Config != nil {
+		return aws.ToString(o.Config.BaseEndpoint)
+	}
+	return o.Endpoint
 }
 
 func (a *account) hasKey() bool { return a.access.Credentials.KeyID != "" }
 
-func (a *account) usesDefaults() bool { return a.opener.Config == nil && !a.hasKey() }
+// withholdsCredentials reports whether requests go unsigned because the only
+// credentials are the process's own.
+func (a *account) withholdsCredentials() bool { return a.foreign && !a.hasKey() }
+
+func (a *account) usesDefaults() bool { return a.opener.Config == nil && !a.hasKey() && !a.foreign }
 
 // config returns the SDK's configuration, with the credentials from before any role.
 func (a *account) config(ctx context.Context) (c aws.Config, err error) {
@@ -83,6 +102,9 @@ func (a *account) config(ctx context.Context) (c aws.Config, err error) {
 	} else if a.opener.Config != nil {
 		c = a.opener.Config.Copy()
 	}
+	if a.withholdsCredentials() {
+		c.Credentials = aws.AnonymousCredentials{}
+	}
 	if key := a.access.Credentials; a.hasKey() {
 		c.Credentials = credentials.NewStaticCredentialsProvider(key.KeyID, key.SecretKey, key.Token)
 	}
@@ -92,14 +114,26 @@ func (a *account) config(ctx context.Context) (c aws.Config, err error) {
 	if _, cached := c.Credentials.(*aws.CredentialsCache); !cached {
 		c.Credentials = aws.NewCredentialsCache(c.Credentials)
 	}
-	if c.HTTPClient == nil {
-		c.HTTPClient = a.http
-	}
+	c.HTTPClient = a.httpClient(c.HTTPClient)
 	if c.Retryer == nil {
 		c.Retryer = newRetryer
 	}
 	c.Region = regionIn(a.partition, cmp.Or(a.region, c.Region))
 	return c, nil
+}
+
+// httpClient returns the client to use, given the configuration's.
+func (a *account) httpClient(given aws.HTTPClient) aws.HTTPClient {
+	switch given := given.(type) {
+	case nil:
+		return a.http
+	case *http.Client:
+		// Unlike the SDK's own client, this one would take a session token along a redirect.
+		client := *given
+		client.CheckRedirect = cloud.RefuseRedirect
+		return &client
+	}
+	return given
 }
 
 func (a *account) loadDefaults(ctx context.Context) (aws.Config, error) {

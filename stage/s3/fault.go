@@ -18,6 +18,19 @@ import (
 // refused is a status to which cloud.Fault gives no class.
 const refused = http.StatusBadRequest
 
+const whyWithheld = "the process's own AWS credentials are not sent to an ENDPOINT; give it CREDENTIALS, or name it in s3.Opener.Endpoint"
+
+// errWithheld refuses a call of STS, which cannot be made without credentials.
+var errWithheld = fmt.Errorf("%w: %s", stage.ErrDenied, whyWithheld)
+
+// explainDenial says why a request that was denied had no credentials.
+func (a *account) explainDenial(err error) error {
+	if a.withholdsCredentials() && errors.Is(err, stage.ErrDenied) {
+		return fmt.Errorf("%w; the request had no credentials: %s", err, whyWithheld)
+	}
+	return err
+}
+
 // objectFault classifies an error of S3.
 func objectFault(ctx context.Context, err error) error {
 	status := statusOf(err)

@@ -62,7 +62,7 @@ func (m *mailbox) Pull(ctx context.Context, wait bool) ([]message, error) {
 func (m *mailbox) receive(ctx context.Context, client *sqs.Client, seconds int32) ([]message, error) {
 	out, err := client.ReceiveMessage(ctx, &sqs.ReceiveMessageInput{QueueUrl: m.url, MaxNumberOfMessages: batchSize, WaitTimeSeconds: seconds})
 	if err != nil {
-		return nil, serviceFault(ctx, err)
+		return nil, m.explainDenial(serviceFault(ctx, err))
 	}
 	messages := make([]message, len(out.Messages))
 	for i, got := range out.Messages {

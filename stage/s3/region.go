@@ -37,7 +37,7 @@ func call[In, Out any](ctx context.Context, b *bucket, op operation[In, Out], ne
 		out, err = op(client, ctx, newInput(), in)
 	}
 	if err != nil {
-		return nil, &callError{objectFault(ctx, err), statusOf(err)}
+		return nil, &callError{b.explainDenial(objectFault(ctx, err)), statusOf(err)}
 	}
 	return out, nil
 }
@@ -72,7 +72,11 @@ func regionTold(err error) string {
 	return ""
 }
 
-var queueHost = regexp.MustCompile(`^(?:(?:.+\.)?sqs(?:-fips)?\.([a-z0-9-]+)(?:\.vpce)?|([a-z0-9-]+)\.queue)\.(?:amazonaws\.com(?:\.cn)?|api\.aws)$`)
+// regionName is strict because the SDK makes a host of it: "sqs.s3.amazonaws.com" is somebody's bucket.
+const regionName = `([a-z]+(?:-[a-z]+)+-[0-9]+)`
+
+var queueHost = regexp.MustCompile(`^(?:(?:.+\.)?sqs(?:-fips)?\.` + regionName + `(?:\.vpce)?|` + regionName + `\.queue)` +
+	`\.(?:amazonaws\.com(?:\.cn)?|api\.aws)$`)
 
 // queueRegion checks a queue's URL. It returns no region for a host that is not of AWS.
 func queueRegion(address string) (string, error) {

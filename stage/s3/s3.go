@@ -26,6 +26,9 @@ import (
 // Opener opens buckets and queues. With the zero value, a [stage.Access] that has
 // no credentials goes by the SDK's default configuration and chain of credentials,
 // which are loaded at the first request. One that has them never looks there.
+//
+// Requests to an Access's Endpoint are signed with the Access's credentials or not
+// at all, unless that is also the Opener's Endpoint.
 type Opener struct {
 	// Config takes the place of the default configuration. An Access's own
 	// credentials go before its. For a public bucket, give it aws.AnonymousCredentials.
@@ -34,7 +37,8 @@ type Opener struct {
 	// Region goes before the configuration's. Few need it: a queue's URL has its
 	// region, and a bucket tells its own, as most compatible services do.
 	Region string
-	// Endpoint is that of every Access that has none. It serves S3, SQS and STS.
+	// Endpoint is that of every Access that has none. It serves S3, SQS and STS,
+	// and is sent the credentials of Config or of the default chain.
 	Endpoint string
 
 	pageSize int32 // zero for the service's own
@@ -50,7 +54,7 @@ var (
 func (Opener) Scheme() string { return "s3" }
 
 // Open implements [stage.Opener]. The backend is a [stage.Remote].
-func (o Opener) Open(_ context.Context, url string, access stage.Access) (stage.Backend, error) {
+func (o Opener) Open(ctx context.Context, url string, access stage.Access) (stage.Backend, error) {
 	scheme, parts, folder, err := cloud.SplitURL(url, 1)
 	if err != nil {
 		return nil, err
@@ -59,7 +63,7 @@ func (o Opener) Open(_ context.Context, url string, access stage.Access) (stage.
 	if !ok {
 		return nil, fmt.Errorf("%q is not a scheme of S3: those are s3, s3compat, s3gov and s3china", scheme)
 	}
-	a, err := o.account(access, partition)
+	a, err := o.account(ctx, access, partition)
 	if err = cmp.Or(err, checkWriteOptions(access)); err != nil {
 		return nil, err
 	}
@@ -83,12 +87,12 @@ func checkWriteOptions(a stage.Access) error {
 
 // OpenQueue implements [stage.QueueOpener]. The address is an SQS queue's URL. Its
 // messages may come from S3 itself, through SNS or EventBridge, or from MinIO.
-func (o Opener) OpenQueue(_ context.Context, address string, access stage.Access) (stage.Subscription, error) {
+func (o Opener) OpenQueue(ctx context.Context, address string, access stage.Access) (stage.Subscription, error) {
 	region, err := queueRegion(address)
 	if err != nil {
 		return nil, err
 	}
-	a, err := o.account(access, "")
+	a, err := o.account(ctx, access, "")
 	switch {
 	case err != nil:
 		return nil, err
@@ -104,9 +108,12 @@ func (o Opener) OpenQueue(_ context.Context, address string, access stage.Access
 // Identity implements [stage.Identifier]. It returns the ARN of whoever assumes the
 // Access's role, and does not assume it.
 func (o Opener) Identity(ctx context.Context, access stage.Access) (string, error) {
-	a, err := o.account(access, "")
+	a, err := o.account(ctx, access, "")
 	if err != nil {
 		return "", err
+	}
+	if a.withholdsCredentials() {
+		return "", errWithheld
 	}
 	defer a.http.CloseIdleConnections()
 	a.access.Role = ""

@@ -29,6 +29,7 @@ func TestOpeningRefusesWhatItCannotHonour(t *testing.T) {
 		"both a key id and a secret": {Credentials: stage.Credentials{KeyID: "id"}},
 		"both a key id":              {Credentials: stage.Credentials{Token: "token"}},
 		"external id needs a role":   {ExternalID: "x"},
+		"another endpoint":           {Endpoint: "other.test", Credentials: stage.Credentials{KeyID: "id", SecretKey: "key", Endpoint: "own.test"}},
 		"must be an ARN":             {Role: "lake"},
 		"tenant":                     {Tenant: "x"},
 		"HTTP or HTTPS":              {Endpoint: "ftp://127.0.0.1"},

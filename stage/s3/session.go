@@ -31,6 +31,9 @@ func newSession[Client any](a *account, newClient func(aws.Config) *Client) *ses
 // client returns one whose credentials are at hand, so that their faults are
 // never taken for those of the request that follows.
 func (s *session[Client]) client(ctx context.Context) (*Client, error) {
+	if s.access.Role != "" && s.withholdsCredentials() {
+		return nil, fmt.Errorf("assuming the role %q: %w", s.access.Role, errWithheld)
+	}
 	client, credentials, err := s.load(ctx)
 	if err == nil && credentials != nil {
 		_, err = credentials.Retrieve(ctx)

@@ -56,6 +56,7 @@ func NewAccount(t *testing.T) *Account {
 	queues := testenv.Server(t, "PENSTOCK_AZURITE_QUEUE", "Azurite's queue service")
 	a := &Account{t: t, name: uuid.NewString()}
 	a.Address = queues + "/" + account + "/" + a.name
+	a.QueueEndpoint = queues
 	a.create(blobs + "/" + account + "/" + a.name)
 
 	sas := sign(time.Now().Add(24 * time.Hour))

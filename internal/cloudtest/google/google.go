@@ -53,13 +53,14 @@ func Start(t testing.TB, bucket string, reactors ...pstest.ServerReactorOption) 
 	reach := func(endpoint string) string { return fmt.Sprintf("ENDPOINT = '%s' %s", endpoint, credentials) }
 	f.Placeholders = map[string]string{"subscription": subscription, "gcs": reach(endpoint), "pubsub": reach(f.QueueAccess.Endpoint)}
 	f.Cloud = cloudtest.Cloud{
-		Storage:     cloudtest.Storage{Opener: gcs.Opener{}, URL: "gcs://" + bucket + "/" + folder, Access: stage.Access{Endpoint: endpoint, Credentials: secret}},
-		Credentials: credentials,
-		Queue:       fmt.Sprintf("NOTIFICATION_PROVIDER = GCP_PUBSUB GCP_PUBSUB_SUBSCRIPTION_NAME = '%s' %s", subscription, f.Placeholders["pubsub"]),
-		Address:     subscription,
-		Announce:    func(path string) { f.announce(bucket, folder+path) },
-		Garble:      func() { f.Publish([]byte("not a notification"), nil) },
-		Outstanding: f.outstanding,
+		Storage:       cloudtest.Storage{Opener: gcs.Opener{}, URL: "gcs://" + bucket + "/" + folder, Access: stage.Access{Endpoint: endpoint, Credentials: secret}},
+		Credentials:   credentials,
+		Queue:         fmt.Sprintf("NOTIFICATION_PROVIDER = GCP_PUBSUB GCP_PUBSUB_SUBSCRIPTION_NAME = '%s' %s", subscription, f.Placeholders["pubsub"]),
+		Address:       subscription,
+		QueueEndpoint: f.QueueAccess.Endpoint,
+		Announce:      func(path string) { f.announce(bucket, folder+path) },
+		Garble:        func() { f.Publish([]byte("not a notification"), nil) },
+		Outstanding:   f.outstanding,
 	}
 	return f
 }

@@ -76,6 +76,7 @@ func NewAccount(t testing.TB) *Account {
 	})
 	a.Address, a.Credentials = *queue.QueueUrl, clause
 	a.Queue = fmt.Sprintf("NOTIFICATION_PROVIDER = AWS_SQS AWS_SQS_URL = '%s' %s", a.Address, a.reach())
+	a.QueueEndpoint = a.Access.Endpoint
 	a.Announce, a.Outstanding = a.announce, a.outstanding
 	a.Garble = func() { a.Send("not a notification") }
 	laketest.Check(t, laketest.Err(a.S3.PutBucketNotificationConfiguration(t.Context(), &awss3.PutBucketNotificationConfigurationInput{

@@ -2,11 +2,8 @@ package cloud
 
 import (
 	"context"
-	"errors"
 	"net"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 )
 
@@ -18,8 +15,7 @@ func NewClient() *http.Client {
 	const mostIdle = 160
 	dialer := &net.Dialer{Timeout: 10 * time.Second}
 	return &http.Client{
-		// A redirect would take credentials elsewhere.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: RefuseRedirect,
 		Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: mostIdle, IdleConnTimeout: silence / 2, TLSHandshakeTimeout: 10 * time.Second,
 			DisableCompression: true, // a file is its stored bytes, whatever its Content-Encoding
@@ -33,6 +29,9 @@ func NewClient() *http.Client {
 		},
 	}
 }
+
+// RefuseRedirect is a client's CheckRedirect. A redirect would take credentials elsewhere.
+func RefuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // watchedConn puts its deadline off at each read and write.
 type watchedConn struct{ net.Conn }
@@ -51,19 +50,4 @@ func (c watchedConn) Write(p []byte) (n int, err error) {
 		n += more
 	}
 	return n, err
-}
-
-// Endpoint returns the URL of an Access's Endpoint, with no slash at its end, or nil for none.
-func Endpoint(address string) (*url.URL, error) {
-	if address == "" {
-		return nil, nil
-	}
-	if !strings.Contains(address, "://") {
-		address = "https://" + address
-	}
-	u, err := url.Parse(strings.TrimRight(address, "/"))
-	if err != nil || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("the endpoint must be an HTTP or HTTPS address, with no credentials or query") // unshown, for those
-	}
-	return u, nil
 }
