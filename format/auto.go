@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/penstock/penstock/format/internal/csv"
+	"github.com/penstock/penstock/format/internal/formula"
 	"github.com/penstock/penstock/format/internal/sniff"
 	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/budget"
@@ -30,11 +31,12 @@ import (
 // Its fields are the options of [CSV] that data may not show. Each applies to
 // the formats that have it.
 type Auto struct {
-	Encoding    string
-	DateOrder   DateOrder
-	Numbers     Numbers
-	NullIf      []string
-	SkipTrailer int
+	Encoding     string
+	DateOrder    DateOrder
+	Numbers      Numbers
+	NullIf       []string
+	SkipTrailer  int
+	KeepFormulas bool
 }
 
 // Detection is how [Auto] reads one file.
@@ -71,6 +73,7 @@ func (a Auto) check() error {
 func (a Auto) onto(f CSV) CSV {
 	f.Encoding, f.DateOrder, f.Numbers = cmp.Or(a.Encoding, f.Encoding), cmp.Or(a.DateOrder, f.DateOrder), cmp.Or(a.Numbers, f.Numbers)
 	f.NullIf, f.SkipTrailer = slices.Concat(f.NullIf, a.NullIf), a.SkipTrailer
+	f.KeepFormulas = a.KeepFormulas
 	return f
 }
 
@@ -109,10 +112,14 @@ func (a Auto) detectCSV(ctx context.Context, source parse.Source, sample *sniff.
 	isColumn := func(string) bool { return false }
 	if plan != nil {
 		names := text.NewNames(plan)
-		isColumn = func(name string) bool { return names.Field(name) != text.Unknown }
+		isColumn = func(name string) bool {
+			unguarded := formula.Guard{}.TrimStart([]byte(name))
+			return names.Field(name) != text.Unknown || !a.KeepFormulas && names.Field(string(unguarded)) != text.Unknown
+		}
 	}
 	sample.CutTrailer(a.SkipTrailer)
 	o := sample.CSV(isColumn)
+	o.KeepFormulas = a.KeepFormulas
 	f := a.onto(CSV{
 		FieldDelimiter: o.FieldDelimiter, RecordDelimiter: o.RecordDelimiter, Quote: o.Quote, Escape: o.Escape,
 		SkipLines: o.SkipLines, Header: o.Header, UniqueNames: o.UniqueNames, SkipBlankLines: o.SkipBlankLines, SkipEmptyRows: o.SkipEmptyRows,

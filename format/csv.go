@@ -59,6 +59,9 @@ type CSV struct {
 	// KeepEmpty reads an unquoted empty field as empty text rather than NULL.
 	// A quoted one is always empty text.
 	KeepEmpty bool
+	// KeepFormulas turns off the guard against spreadsheet formulas. By default, an
+	// unload writes the text =1+1 as '=1+1, and a load takes that apostrophe off.
+	KeepFormulas bool
 
 	// DateFormat, TimeFormat and TimestampFormat are format models such as
 	// "DD.MM.YYYY HH24:MI". By default ISO 8601, MM/DD/YYYY, seconds since 1970
@@ -87,7 +90,7 @@ func (f CSV) options() csv.Options {
 		Quote: f.Quote, Escape: f.Escape, EscapeUnquoted: f.EscapeUnquoted,
 		SkipLines: f.SkipLines, Header: f.Header, SkipBlankLines: f.SkipBlankLines, SingleLine: f.SingleLine, Ragged: f.Ragged,
 		UniqueNames: f.UniqueNames, SkipEmptyRows: f.SkipEmptyRows,
-		TrimSpace: f.TrimSpace, NullIf: slices.Clone(f.NullIf), KeepEmpty: f.KeepEmpty,
+		TrimSpace: f.TrimSpace, NullIf: slices.Clone(f.NullIf), KeepEmpty: f.KeepEmpty, KeepFormulas: f.KeepFormulas,
 		Text: text.Options{
 			Compression: string(f.Compression), Encoding: f.Encoding, ReplaceInvalid: f.ReplaceInvalid, KeepBOM: f.KeepBOM,
 			SkipTrailer: f.SkipTrailer,

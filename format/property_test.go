@@ -64,7 +64,7 @@ func (d dice) columns(names ...string) (all []format.Column) {
 func (d dice) csvFormat() format.CSV {
 	return format.CSV{
 		FieldDelimiter: pick(d, ",", ",", ",", "\t", " ", "¢,", format.None), RecordDelimiter: pick(d, "\n", "\n", "\n", "\r\n", "\r", ";", ";;"),
-		Quote: pick(d, `"`, `"`, `"`, format.None), Escape: pick(d, "", "", `\`, "^"), EscapeUnquoted: pick(d, "", "", `\`),
+		Quote: pick(d, `"`, `"`, `"`, `"`, format.None, format.None, "'"), Escape: pick(d, "", "", `\`, "^"), EscapeUnquoted: pick(d, "", "", `\`),
 		Header: d.oneIn(4), SkipLines: pick(d, 0, 0, 0, 2), SkipBlankLines: d.oneIn(3), SingleLine: d.oneIn(5), Ragged: d.oneIn(3),
 		TrimSpace: d.oneIn(3), KeepEmpty: d.oneIn(3), NullIf: pick(d, nil, nil, []string{`\N`, "1"}, []string{""}), ReplaceInvalid: d.oneIn(2),
 	}
@@ -77,8 +77,8 @@ func TestCSVIsTheSameHoweverItIsRead(t *testing.T) {
 		for row := range d.IntN(60) {
 			fields := make([]string, len(names))
 			for i := range fields {
-				if fields[i] = d.text(3, "1", "23", "é", " ", `\N`); d.oneIn(3) {
-					fields[i] = `"` + d.text(6, "1", "some more text", `""`, " ", f.FieldDelimiter, f.RecordDelimiter) + `"`
+				if fields[i] = d.text(3, "1", "23", "é", " ", `\N`, "'="); d.oneIn(3) {
+					fields[i] = `"` + d.text(6, "1", "some more text", `""`, " ", "'=", f.FieldDelimiter, f.RecordDelimiter) + `"`
 				}
 			}
 			if row == f.SkipLines && f.Header {

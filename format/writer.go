@@ -15,19 +15,19 @@ const Snappy Compression = "SNAPPY"
 
 // CompileWriter binds a format to the columns that it is to write, and refuses
 // options under which they would not load back. For [Parquet], which is no text,
-// the writer is nil.
-func (inside) CompileWriter(f Format, columns []types.Column, escapeFormulas bool) (*encode.Writer, error) {
+// the writer is nil. mustGuard refuses a format that does not guard formulas.
+func (inside) CompileWriter(f Format, columns []types.Column, mustGuard bool) (*encode.Writer, error) {
 	f, err := byValue(f)
 	if err != nil {
 		return nil, err
 	}
-	if _, isCSV := f.(CSV); escapeFormulas && !isCSV {
-		return nil, errors.New("the option EscapeFormulas is for CSV alone")
+	if csv, isCSV := f.(CSV); mustGuard && (!isCSV || csv.KeepFormulas) {
+		return nil, errors.New("the option EscapeFormulas is for CSV without KeepFormulas")
 	}
 	var writer func() (*encode.Writer, error)
 	switch f := f.(type) {
 	case CSV:
-		writer = func() (*encode.Writer, error) { return f.writer(columns, escapeFormulas) }
+		writer = func() (*encode.Writer, error) { return f.writer(columns) }
 	case JSON:
 		writer = func() (*encode.Writer, error) { return f.writer(columns) }
 	case Parquet:
@@ -45,14 +45,14 @@ func (inside) CompileWriter(f Format, columns []types.Column, escapeFormulas boo
 	return writer()
 }
 
-func (f CSV) writer(columns []types.Column, escapeFormulas bool) (*encode.Writer, error) {
+func (f CSV) writer(columns []types.Column) (*encode.Writer, error) {
 	switch {
 	case f.SkipTrailer != 0:
 		return nil, errors.New("the option SkipTrailer would pass over rows as they load back")
 	case f.Numbers == EitherMark:
 		return nil, errors.New("the option Numbers is EitherMark, under which 1.234 does not load back; choose DecimalPoint or DecimalComma")
 	}
-	return encode.NewCSV(encode.CSVOptions{Options: f.options(), EscapeFormulas: escapeFormulas}, columns)
+	return encode.NewCSV(f.options(), columns)
 }
 
 func (f JSON) writer(columns []types.Column) (*encode.Writer, error) {

@@ -73,9 +73,8 @@ type Unload struct {
 	ParquetCompression format.Compression
 	// GenericNames calls the columns col1, col2 and so on.
 	GenericNames bool
-	// EscapeFormulas puts an apostrophe before each CSV cell or name that a
-	// spreadsheet could run as a formula, and before no number. The apostrophe
-	// loads back as part of the text.
+	// EscapeFormulas insists on CSV whose formulas are guarded, as they are by
+	// default. A Format that is not CSV, or that has KeepFormulas, is then an error.
 	EscapeFormulas bool
 }
 

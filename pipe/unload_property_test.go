@@ -39,7 +39,7 @@ func (a awkward) text() string {
 	var text string
 	for range oneOf(a, 0, 1, 1, 1, 2, 2, 3, 5) {
 		text += oneOf(a, "a", "b", "ab", "N", `\N`, "NULL", " ", "\t", ",", ";", "|", "||", `"`, "'", `\`, "^", "\r", "\n", "\r\n",
-			"\ufeff", "¢", "£", "語", "\x00", "=", "-", "0")
+			"\ufeff", "¢", "£", "語", "\x00", "=", "-", "0", "'=", "@", "+")
 	}
 	return text
 }
@@ -135,7 +135,7 @@ func (a awkward) csv() format.Format {
 		BinaryFormat: oneOf(a, "", format.Base64, format.UTF8), Compression: format.Uncompressed,
 		DateOrder: oneOf(a, "", format.DayFirst, format.EitherOrder), Numbers: oneOf(a, "", format.DecimalPoint, format.DecimalComma),
 	}
-	f.UniqueNames = f.UniqueNames && f.Header
+	f.UniqueNames, f.KeepFormulas = f.UniqueNames && f.Header, a.oneIn(8)
 	f.DateFormat, f.TimeFormat, f.TimestampFormat = a.models()
 	return f
 }

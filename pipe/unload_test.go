@@ -120,12 +120,6 @@ func TestUnloadedVariantStaysWithinTheNestingLimit(t *testing.T) {
 	unload(t, l, pipe.Unload{Format: format.JSON{}, Columns: []string{"v"}})
 }
 
-func TestEscapeFormulas(t *testing.T) {
-	l := filled(t, "=s VARCHAR, n INT", "=1+1,-5\n-5.5,1\n+A1,1\n@x,1\n\tx,1\n -1+1,1\n＝1,1\nx;=1,1\na=b,1\n")
-	got := unloadedText(t, l, pipe.Unload{EscapeFormulas: true, Format: format.CSV{Header: true, Compression: format.Uncompressed}})
-	laketest.Equal(t, got, "'=s,n\n'=1+1,-5\n-5.5,1\n'+A1,1\n'@x,1\n\"'\tx\",1\n' -1+1,1\n'＝1,1\n\"x;=1\",1\na=b,1\n")
-}
-
 func TestUnloadedNames(t *testing.T) {
 	for want, u := range map[string]pipe.Unload{
 		"data_0_0_0.csv.gz":             {},
@@ -258,7 +252,7 @@ func TestUnloadRefusals(t *testing.T) {
 		"must be SNAPPY":              {Format: format.Parquet{}, ParquetCompression: format.Gzip},
 		"ParquetCompression is for":   {ParquetCompression: format.Zstd},
 		"EscapeFormulas is for CSV":   {Format: format.JSON{}, EscapeFormulas: true},
-		"EscapeFormulas needs":        {Format: format.CSV{Quote: "'"}, EscapeFormulas: true},
+		"without KeepFormulas":        {Format: format.CSV{KeepFormulas: true}, EscapeFormulas: true},
 		"MaxFileSize":                 {MaxFileSize: -1},
 		`no column "x"`:               {Columns: []string{"x"}},
 		`".." part`:                   {Prefix: "../x"},

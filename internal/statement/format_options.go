@@ -67,6 +67,7 @@ var formatOptions = []formatOption{
 	{"SKIP_TRAILER", "Integer", "0", "", "CSV AUTO"},
 	{"SKIP_EMPTY_ROWS", "Boolean", "false", "", "CSV"},
 	{"UNIQUE_NAMES", "Boolean", "false", "", "CSV"},
+	{"ESCAPE_FORMULAS", "Boolean", "true", "", "CSV AUTO"},
 	{"DATE_ORDER", "String", "", "", recordTypes + " AUTO"},
 	{"NUMBERS", "String", "", "", "CSV AUTO"},
 }
@@ -163,6 +164,7 @@ func (f *fileFormat) build() format.Format {
 	default:
 		return format.Auto{
 			Encoding: f.text("ENCODING", ""), DateOrder: f.dateOrder(), Numbers: f.numbers(), NullIf: f.nullIf(), SkipTrailer: f.number("SKIP_TRAILER"),
+			KeepFormulas: !f.flag("ESCAPE_FORMULAS"),
 		}
 	}
 }
@@ -174,7 +176,7 @@ func (f *fileFormat) csv() format.CSV {
 		SkipLines: f.number("SKIP_HEADER"), Header: f.flag("PARSE_HEADER"), UniqueNames: f.flag("UNIQUE_NAMES"), SkipTrailer: f.number("SKIP_TRAILER"),
 		SkipBlankLines: f.flag("SKIP_BLANK_LINES"), SkipEmptyRows: f.flag("SKIP_EMPTY_ROWS"),
 		SingleLine: !f.flag("MULTI_LINE"), Ragged: !f.flag("ERROR_ON_COLUMN_COUNT_MISMATCH"),
-		TrimSpace: f.flag("TRIM_SPACE"), NullIf: f.nullIf(), KeepEmpty: !f.flag("EMPTY_FIELD_AS_NULL"),
+		TrimSpace: f.flag("TRIM_SPACE"), NullIf: f.nullIf(), KeepEmpty: !f.flag("EMPTY_FIELD_AS_NULL"), KeepFormulas: !f.flag("ESCAPE_FORMULAS"),
 		DateFormat: f.model("DATE"), TimeFormat: f.model("TIME"), TimestampFormat: f.model("TIMESTAMP"),
 		DateOrder: f.dateOrder(), Numbers: f.numbers(), BinaryFormat: f.binaryFormat(),
 		Compression: f.textCompression(), Encoding: f.text("ENCODING", ""),

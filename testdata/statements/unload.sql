@@ -134,3 +134,25 @@ COPY INTO 'file:///data/' FROM t;
 --> error 000603: line 1, column 11: the path "/data/" does not lead into a folder that Options.LocalFolders allows statements to touch
 LS @s/bad;
 --> name|size|md5|last_modified
+
+-- Formulas are guarded, unless the file format says otherwise.
+COPY INTO @s/guarded/ FROM (SELECT '=1+1' AS "=2+2") HEADER = TRUE;
+--> rows_unloaded|input_bytes|output_bytes
+--> 1|12|37
+SELECT $1 FROM @s/guarded/;
+--> $1
+--> =2+2
+--> =1+1
+CREATE FILE FORMAT as_written ESCAPE_FORMULAS = FALSE;
+--> File format AS_WRITTEN successfully created.
+--> notice: ESCAPE_FORMULAS with TYPE = CSV works here, but not in Snowflake
+SELECT $1 FROM @s/guarded/ (FILE_FORMAT => as_written);
+--> $1
+--> '=2+2
+--> '=1+1
+COPY INTO @s/unguarded/ FROM (SELECT '=1+1') FILE_FORMAT = as_written;
+--> rows_unloaded|input_bytes|output_bytes
+--> 1|5|30
+SELECT $1 FROM @s/unguarded/ (FILE_FORMAT => as_written);
+--> $1
+--> =1+1

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/penstock/penstock/format/internal/formula"
 	"github.com/penstock/penstock/format/internal/text"
 )
 
@@ -27,6 +28,7 @@ type Options struct {
 	SingleLine                      bool
 	TrimSpace, KeepEmpty, Ragged    bool
 	NullIf                          text.NullIf
+	KeepFormulas                    bool
 }
 
 // absent is the value of a quote or escape that is off. It equals no byte.
@@ -41,10 +43,11 @@ type dialect struct {
 	quote, escape, escapeUnquoted int
 	special                       [256]bool // bytes that may end plain, unquoted text
 	vectorizable                  bool
+	guard                         formula.Guard
 }
 
 func newDialect(o Options) (*dialect, error) {
-	d := &dialect{Options: o}
+	d := &dialect{Options: o, guard: o.Guard()}
 	var errs [5]error
 	d.field, errs[0] = delimiter("FieldDelimiter", cmp.Or(o.FieldDelimiter, ","))
 	d.record, errs[1] = delimiter("RecordDelimiter", cmp.Or(o.RecordDelimiter, "\n"))

@@ -99,7 +99,11 @@ func (g *grammar) headerNames(fields []field) ([]string, *types.Error) {
 		if !utf8.Valid(f.text) && !g.Text.ReplaceInvalid {
 			return nil, text.EncodingError(f.text)
 		}
-		names[i] = string(text.AppendValid(nil, f.text))
+		name := f.text
+		if g.TrimSpace && !f.quoted {
+			name = text.Trim(name)
+		}
+		names[i] = string(text.AppendValid(nil, g.name(name)))
 		if g.names.Field(names[i]) == text.Unknown && (g.TrimSpace || g.plan.Match != parse.ByExactName) {
 			names[i] = strings.TrimSpace(names[i])
 		}

@@ -30,6 +30,7 @@ type parser struct {
 	index     index
 	window    int
 	lines     []line // the open group
+	guards    guards // of the open group
 	texts     [][]byte
 	scanner   jsonscan.Scanner
 }
@@ -93,6 +94,7 @@ func (p *parser) vectorGroup(base int) (next int, stuck bool) {
 	}
 	if len(p.lines) > 0 {
 		p.in.State = afterFirst
+		p.guards = p.vectorGuards(window[:consumed])
 		for field, position := range p.layout.positions {
 			p.gather(window, uint32(position))
 			p.convert(field, func(row int) int { return base + int(p.fieldStart(p.lines[row], uint32(position))) })
@@ -159,11 +161,13 @@ func (p *parser) scalarGroup(i, n int) (next int, more bool) {
 	const mostFields = 64 << 10
 	t := &p.tokenizer
 	t.fields, p.lines = t.fields[:0], p.lines[:0]
+	from := i
 	for more = true; more && i < p.in.Stop && len(p.lines) < n && len(t.fields) < mostFields; {
 		if more = p.scalarRecord(i); more {
 			i = t.record.end
 		}
 	}
+	p.guards = p.scalarGuards(p.in.Data[from:i])
 	for field, position := range p.layout.positions {
 		texts := p.textsForGroup()
 		for row, l := range p.lines {
@@ -267,6 +271,7 @@ func (p *parser) columnAt(position int) int {
 
 // convert hands p.texts to a field's column.
 func (p *parser) convert(field int, position func(row int) int) {
+	p.removeGuards()
 	column := p.plan.Fields[field].Column
 	if p.plan.Columns[column].Type.Kind.IsJSON() {
 		for row, cell := range p.texts {

@@ -67,7 +67,7 @@ func Names(o Options, data []byte, whole bool) (names []string, err error) {
 		}
 		for i := len(names); i < len(r.Fields); i++ {
 			if names = append(names, PositionName(i)); o.Header {
-				names[i] = strings.TrimSpace(string(text.AppendValid(nil, r.Fields[i].Text)))
+				names[i] = strings.TrimSpace(string(text.AppendValid(nil, o.name(r.Fields[i].Text))))
 			}
 		}
 		if o.Header || !o.Ragged {

@@ -7,17 +7,12 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/format/internal/csv"
+	"github.com/penstock/penstock/format/internal/formula"
 	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/types"
 )
-
-// CSVOptions are a reader's options, which its parser has checked, and those of writing alone.
-type CSVOptions struct {
-	csv.Options
-	EscapeFormulas bool
-}
 
 type csvSyntax struct {
 	*dialect
@@ -33,8 +28,8 @@ type csvColumn struct {
 	guarded bool   // against formulas
 }
 
-// NewCSV returns a writer of delimited text.
-func NewCSV(o CSVOptions, columns []types.Column) (*Writer, error) {
+// NewCSV returns a writer of delimited text, under a reader's options that its parser has checked.
+func NewCSV(o csv.Options, columns []types.Column) (*Writer, error) {
 	s := &csvSyntax{dialect: newDialect(o, len(columns))}
 	if err := s.check(); err != nil {
 		return nil, err
@@ -49,7 +44,7 @@ func NewCSV(o CSVOptions, columns []types.Column) (*Writer, error) {
 			end = s.record
 		}
 		isNumber := k == types.Int || k == types.Number || k == types.Float
-		s.columns = append(s.columns, csvColumn{c, printers[i], end, s.null(k, end), o.EscapeFormulas && !isNumber})
+		s.columns = append(s.columns, csvColumn{c, printers[i], end, s.null(k, end), !o.KeepFormulas && !isNumber})
 	}
 	header, err := s.header()
 	if err != nil {
@@ -66,8 +61,6 @@ func (d *dialect) check() error {
 		return errors.New("the option RecordDelimiter is None, so rows could not be told apart")
 	case d.field == "" && d.width > 1:
 		return fmt.Errorf("the option FieldDelimiter is None, and there are %d columns", d.width)
-	case d.EscapeFormulas && d.quote != '"':
-		return errors.New(`the option EscapeFormulas needs the Quote ", without which a spreadsheet may start a cell within a value`)
 	}
 	return nil
 }
@@ -78,8 +71,8 @@ func (s *csvSyntax) header() (line []byte, err error) {
 	}
 	for _, c := range s.columns {
 		name := []byte(c.Name)
-		if s.EscapeFormulas {
-			name = defuse(name, 0)
+		if !s.KeepFormulas {
+			name = s.guard.Append(nil, name)
 		}
 		if s.quote == absent && s.record == "\n" && bytes.IndexByte(name, '\r') >= 0 {
 			return nil, fmt.Errorf("the name %q has a carriage return; set Quote", c.Name)
@@ -167,16 +160,17 @@ func (s *csvSyntax) appendValue(dst []byte, c *csvColumn, v *column.Vector, row 
 	if dst, err = c.print(dst, v, row); err != nil {
 		return dst, err
 	}
-	if c.guarded {
-		dst = defuse(dst, start)
-	}
 	value := dst[start:]
-	isNullText := s.NullIf.Has(value)
-	if len(value) > 0 && !isNullText && s.isPlain(value, absent) {
+	needsGuard := c.guarded && len(value) > 0 && formula.MayStart(value[0]) && s.guard.Needs(value)
+	if !needsGuard && s.isOrdinary(value) && !s.NullIf.Has(value) {
 		return dst, nil
 	}
-	s.cell = append(s.cell[:0], value...)
-	if isNullText {
+	if c.guarded {
+		s.cell = s.guard.Append(s.cell[:0], value)
+	} else {
+		s.cell = append(s.cell[:0], value...)
+	}
+	if s.NullIf.Has(s.cell) {
 		return s.appendLiteral(dst[:start], s.cell, c.end)
 	}
 	return s.appendField(dst[:start], s.cell, c.end)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/penstock/penstock/format/internal/csv"
+	"github.com/penstock/penstock/format/internal/formula"
 	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -16,16 +17,18 @@ const absent = -1
 
 // dialect quotes and escapes the text of a field.
 type dialect struct {
-	CSVOptions
+	csv.Options
+	guard                         formula.Guard
 	width                         int
 	field, record                 string // empty when off
 	quote, escape, escapeUnquoted int
 	special                       [256]bool // bytes that may need a quote or an escape
+	notable                       [256]bool // the special bytes, and those after which a formula may start
 }
 
-func newDialect(o CSVOptions, width int) *dialect {
+func newDialect(o csv.Options, width int) *dialect {
 	d := &dialect{
-		CSVOptions: o, width: width,
+		Options: o, guard: o.Guard(), width: width,
 		field: setting(o.FieldDelimiter, ","), record: setting(o.RecordDelimiter, "\n"),
 		quote: character(o.Quote, `"`), escape: character(o.Escape, ""), escapeUnquoted: character(o.EscapeUnquoted, ""),
 	}
@@ -33,11 +36,14 @@ func newDialect(o CSVOptions, width int) *dialect {
 		d.escape = absent
 	}
 	special := "\r\n" + setting(o.Quote, `"`) + setting(o.EscapeUnquoted, "") + d.field[:min(1, len(d.field))] + d.record[:min(1, len(d.record))]
-	if o.EscapeFormulas {
-		special += ",;\t" // at which a spreadsheet may split, whatever the delimiter
-	}
 	for _, c := range []byte(special) {
 		d.special[c] = true
+	}
+	d.notable = d.special
+	if !o.KeepFormulas {
+		for _, c := range []byte(d.guard.Triggers()) {
+			d.notable[c] = true
+		}
 	}
 	return d
 }
@@ -76,10 +82,20 @@ func (d *dialect) isPlain(value []byte, tolerated int) bool {
 	return !d.isTrimmed(value)
 }
 
+// isOrdinary is a quick test that passes most values which need no quote, escape or inner guard.
+func (d *dialect) isOrdinary(value []byte) bool {
+	for _, c := range value {
+		if d.notable[c] {
+			return false
+		}
+	}
+	return len(value) > 0 && !d.isTrimmed(value)
+}
+
 // appendField spells any text, which the delimiter end is to follow.
 func (d *dialect) appendField(dst, value []byte, end string) (_ []byte, err error) {
 	switch {
-	case len(value) > 0 && d.isPlain(value, absent):
+	case len(value) > 0 && d.isPlain(value, absent) && (d.KeepFormulas || !d.guard.NeedsQuotes(value)):
 		return append(dst, value...), nil
 	case d.breaksLine(value):
 		return dst, fmt.Errorf("%s has the record delimiter; unset SingleLine", types.Quote(value))
@@ -98,7 +114,7 @@ func (d *dialect) appendLiteral(dst, value []byte, end string) ([]byte, error) {
 	if d.breaksLine(value) {
 		return dst, errNullIf(value)
 	}
-	if d.quote != absent && d.escape != absent && !d.EscapeFormulas {
+	if d.quote != absent && d.escape != absent {
 		if field, escaped := d.appendQuoted(dst, value, d.escape); escaped {
 			return field, nil
 		}

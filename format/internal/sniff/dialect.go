@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/penstock/penstock/format/internal/csv"
+	"github.com/penstock/penstock/format/internal/formula"
 	"github.com/penstock/penstock/internal/convert"
 )
 
@@ -197,7 +198,7 @@ func (t *table) hasColumnInApostrophes() bool {
 	opened := map[int]int{}
 	for _, r := range t.records {
 		for i, f := range r.Fields {
-			if bytes.HasPrefix(f.Text, []byte("'")) {
+			if opensApostrophes(f.Text) {
 				if opened[i]++; opened[i] > 1 && 2*opened[i] > len(t.records) {
 					return true
 				}
@@ -205,6 +206,12 @@ func (t *table) hasColumnInApostrophes() bool {
 		}
 	}
 	return false
+}
+
+// opensApostrophes tells an apostrophe that may be a quote from one that guards a formula.
+func opensApostrophes(field []byte) bool {
+	isGuard := formula.Guard{}.Needs(field) && !bytes.HasSuffix(field, []byte("'"))
+	return bytes.HasPrefix(field, []byte("'")) && !isGuard
 }
 
 // isTableOfNumbers is what it takes for spaces to count as delimiters.
