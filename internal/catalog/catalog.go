@@ -42,8 +42,8 @@ type Catalog struct {
 
 // dialect is what SQLite and PostgreSQL do differently.
 type dialect interface {
-	// admit waits until this process may begin a write.
-	admit(ctx context.Context) (done func(), err error)
+	// admit runs a transaction once this process may begin one of that kind.
+	admit(ctx context.Context, kind access, transaction func() error) error
 	// setUp is the first step of every transaction.
 	setUp(t tx, kind access) error
 	// repeat is tx.countEach.

@@ -196,5 +196,8 @@ func (*postgres) classify(err error) failure {
 	return final
 }
 
-func (*postgres) admit(context.Context) (func(), error) { return func() {}, nil }
-func (*postgres) close(*sql.DB) error                   { return nil }
+func (*postgres) admit(_ context.Context, _ access, transaction func() error) error {
+	return transaction()
+}
+
+func (*postgres) close(*sql.DB) error { return nil }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"io/fs"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -12,25 +13,28 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/penstock/penstock/internal/sqlitefile"
 )
 
 // OpenFile opens or creates a catalog at an absolute path.
 func OpenFile(ctx context.Context, path string) (*Catalog, error) {
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
-		// The wait for a lock is short so that a retry can notice cancellation.
-		"_pragma": {"busy_timeout(200)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
-			// A large commit then neither spills its pages nor checkpoints each time.
-			"cache_size(-8192)", "wal_autocheckpoint(8192)"},
-		"_txlock": {"immediate"},
-	}.Encode()}
-	db, err := openSQLite(ctx, address.String())
+	db, err := openSQLite(ctx, addressOf(path))
 	if err != nil {
 		return nil, err
 	}
 	const connections = 4 // each has a page cache
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	c, err := open(ctx, db, embedded{make(chan struct{}, 1), path})
+	guard, err := sqlitefile.Open(ctx, path)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	e := embedded{writers: make(chan struct{}, 1), path: path, guard: guard}
+	if err := e.openFiles(ctx, db); err != nil {
+		return nil, errors.Join(err, e.close(db))
+	}
+	c, err := open(ctx, db, e)
 	if err != nil {
 		return nil, err
 	}
@@ -38,6 +42,17 @@ func OpenFile(ctx context.Context, path string) (*Catalog, error) {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+func addressOf(path string) string {
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
+		// The wait for a lock is short so that a retry can notice cancellation.
+		"_pragma": {"busy_timeout(200)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
+			// A large commit then neither spills its pages nor checkpoints each time.
+			"cache_size(-8192)", "wal_autocheckpoint(8192)"},
+		"_txlock": {"immediate"},
+	}.Encode()}
+	return address.String()
 }
 
 type driverKey struct{}
@@ -69,15 +84,33 @@ type embedded struct {
 	// writers queues this process's, which would else poll the lock that each
 	// holds on the whole catalog.
 	writers chan struct{}
-	path    string // empty in memory
+	path    string            // empty in memory
+	guard   *sqlitefile.Guard // nil in memory
 }
 
-func (e embedded) admit(ctx context.Context) (done func(), err error) {
-	select {
-	case e.writers <- struct{}{}:
-		return func() { <-e.writers }, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+func (e embedded) admit(ctx context.Context, kind access, transaction func() error) error {
+	if kind != reading {
+		select {
+		case e.writers <- struct{}{}:
+			defer func() { <-e.writers }()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	if e.guard == nil {
+		return transaction()
+	}
+	run := e.guard.Write
+	if kind == reading {
+		run = e.guard.Read
+	}
+	switch err := run(transaction); {
+	case errors.Is(err, sqlitefile.ErrUnconfirmed):
+		return commitError{err}
+	case errors.Is(err, fs.ErrClosed):
+		return ErrClosed
+	default:
+		return err
 	}
 }
 
@@ -97,9 +130,10 @@ func (embedded) repeat(t tx, query string, n int, args func(i int) []any) (chang
 			return 0, err
 		}
 		rows, err := result.RowsAffected()
-		if changed += rows; err != nil {
+		if err != nil {
 			return 0, err
 		}
+		changed += rows
 	}
 	return changed, nil
 }
@@ -109,7 +143,7 @@ func (embedded) among(query string, keys []any) string {
 }
 
 func (embedded) classify(err error) failure {
-	if hasCode(err, sqlite3.SQLITE_BUSY) {
+	if hasCode(err, sqlite3.SQLITE_BUSY) || errors.Is(err, sqlitefile.ErrBusy) {
 		return contended
 	}
 	return final
@@ -137,4 +171,10 @@ func (embedded) hasTable(t tx, name string) (has bool, err error) {
 func (embedded) setUp(tx, access) error          { return nil }
 func (embedded) lockFormat(tx) error             { return nil }
 func (embedded) define(statements string) string { return statements }
-func (embedded) close(db *sql.DB) error          { return db.Close() }
+
+func (e embedded) close(db *sql.DB) error {
+	if e.guard == nil {
+		return db.Close()
+	}
+	return e.guard.Close(db.Close)
+}

@@ -1,7 +1,8 @@
 package catalog
 
 import (
-	"cmp"
+	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,17 +16,39 @@ import (
 	"github.com/penstock/penstock/internal/durable"
 )
 
+// openFiles has SQLite open the log and its index, which it does at its first read, and pins both.
+func (e embedded) openFiles(ctx context.Context, db *sql.DB) error {
+	err := retry(ctx, e, func() error {
+		return db.QueryRowContext(context.WithoutCancel(ctx), `SELECT COUNT(*) FROM sqlite_schema`).Scan(new(int))
+	})
+	if err != nil {
+		return err
+	}
+	return e.guard.Pin()
+}
+
 // syncLog does two things that SQLite leaves undone. It shows the last commit of
 // a killed process even if that was never synced, and a file must not be purged on
 // the strength of one. And it takes no notice if the log's name cannot be synced.
 func syncLog(path string) error {
-	log, err := os.OpenFile(path+"-wal", os.O_WRONLY, 0) // SQLite has no lock on it for Close to drop
-	if err == nil {
-		err = errors.Join(log.Sync(), log.Close())
-	} else if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		err = nil // and so this process cannot commit either
+	if err := syncIfWritable(path + "-wal"); err != nil {
+		return err
 	}
-	return cmp.Or(err, durable.Name(path), durable.Name(filepath.Dir(path)))
+	if err := durable.Name(path); err != nil {
+		return err
+	}
+	return durable.Name(filepath.Dir(path))
+}
+
+func syncIfWritable(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil // and so this process cannot commit either
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
 
 // explain adds what the system says to a write beside the catalog, since SQLite
@@ -41,7 +64,8 @@ func (e embedded) explain(err error) error {
 	const page = 4096
 	probe := e.path + "-probe"
 	cause, ok := errors.AsType[*fs.PathError](os.WriteFile(probe, make([]byte, page), 0o600))
-	if _ = os.Remove(probe); !ok { // if it stays, the next one replaces it
+	_ = os.Remove(probe) // if it stays, the next probe replaces it
+	if !ok {
 		return err
 	}
 	return fmt.Errorf("%w; writing in the catalog's folder: %w", err, cause.Err)

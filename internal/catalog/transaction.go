@@ -117,11 +117,21 @@ func (c *Catalog) writeAgain(ctx context.Context, kind access, f func(tx) error)
 }
 
 func (c *Catalog) retry(ctx context.Context, try func() error) error {
-	var lost time.Time // at the end of the first try, in which this process may have been frozen
-	for {
+	if c.closed.Load() {
+		return ErrClosed
+	}
+	return retry(ctx, c.dialect, func() error {
 		if c.closed.Load() {
 			return ErrClosed
 		}
+		return try()
+	})
+}
+
+// retry calls try until it succeeds, or fails in a way that waiting cannot fix.
+func retry(ctx context.Context, d dialect, try func() error) error {
+	var lost time.Time // at the end of the first try, in which this process may have been frozen
+	for {
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
@@ -129,7 +139,7 @@ func (c *Catalog) retry(ctx context.Context, try func() error) error {
 		if err == nil || errors.Is(err, ErrUnknown) {
 			return err
 		}
-		switch c.dialect.classify(err) {
+		switch d.classify(err) {
 		case contended:
 			lost = time.Time{}
 			time.Sleep(time.Millisecond) // SQLite does not always wait before it says busy
@@ -142,19 +152,18 @@ func (c *Catalog) retry(ctx context.Context, try func() error) error {
 			}
 			wake.Sleep(ctx, nil, min(time.Since(lost), time.Second))
 		default:
-			return c.dialect.explain(err)
+			return d.explain(err)
 		}
 	}
 }
 
 func (c *Catalog) attempt(ctx context.Context, kind access, f func(tx) error) error {
+	return c.dialect.admit(ctx, kind, func() error { return c.transact(ctx, kind, f) })
+}
+
+func (c *Catalog) transact(ctx context.Context, kind access, f func(tx) error) error {
 	options := &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}
 	if kind != reading {
-		done, err := c.dialect.admit(ctx)
-		if err != nil {
-			return err
-		}
-		defer done()
 		options = &sql.TxOptions{Isolation: sql.LevelReadCommitted}
 	}
 	conn, err := c.db.Conn(ctx)
