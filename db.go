@@ -177,13 +177,17 @@ func (db *DB) Pipes(ctx context.Context) ([]string, error) {
 // It goes on until the context ends or the DB is closed, and then returns nil.
 // Loads under way are abandoned, and their files stay queued. Faults do not end
 // it: they are retried, and show in each pipe's status and in the log. Channels
-// commit without it.
+// commit without it. If a newer release migrates the lake, it returns [ErrNewerFormat].
 func (db *DB) Run(ctx context.Context) error {
 	ctx, end, err := db.lake.Begin(ctx)
 	if err != nil {
 		return err
 	}
 	defer end()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	superseded := db.lake.Catalog.Superseded()
+	defer context.AfterFunc(superseded, cancel)()
 	var tasks sync.WaitGroup
 	tasks.Go(func() { upkeep.Run(ctx, db.lake) })
 	tasks.Go(func() { db.pipes.Run(ctx) })
@@ -191,7 +195,7 @@ func (db *DB) Run(ctx context.Context) error {
 		tasks.Go(func() { publisher.Run(ctx, db.lake) })
 	}
 	tasks.Wait()
-	return nil
+	return context.Cause(superseded)
 }
 
 // Drain is the Drain of every pipe that is running.

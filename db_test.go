@@ -71,6 +71,24 @@ func TestNewerFormat(t *testing.T) {
 	laketest.Says(t, err, "format version 99")
 }
 
+func TestAWorkerStopsOnceANewerReleaseMigrates(t *testing.T) {
+	laketest.SQLiteOnly(t)
+	ctx, dir := t.Context(), t.TempDir()
+	l := laketest.Open(t, dir, penstock.Options{}).Define("id INT")
+	l.Put("a", "1")
+	l.Load(pipe.Copy{})
+	laketest.Check(t, l.T.Truncate(ctx))
+	raw, err := sql.Open("sqlite", filepath.Join(dir, "catalog.db"))
+	laketest.Check(t, err)
+	laketest.Check(t, errors.Join(laketest.Err(raw.Exec(`UPDATE lake SET format_version = 99`)), raw.Close()))
+
+	l.Advance(laketest.Day)
+	laketest.Is(t, l.Sweep(ctx), penstock.ErrNewerFormat)
+	laketest.Equal(t, l.Stored(), 1)
+	laketest.Is(t, laketest.Err(l.T.Scan(ctx)), penstock.ErrNewerFormat)
+	laketest.Is(t, l.Run(ctx), penstock.ErrNewerFormat)
+}
+
 func TestBadOpens(t *testing.T) {
 	mount := func(scheme string) stage.Opener { return stage.Mount(scheme, stage.Memory(nil)) }
 	for says, options := range map[string]penstock.Options{

@@ -33,6 +33,9 @@ type Catalog struct {
 	version int // of the format
 	closed  atomic.Bool
 
+	superseded     context.Context // ends when a transaction finds a newer format
+	markSuperseded context.CancelCauseFunc
+
 	// commit ends a transaction. Tests replace it to lose the reply.
 	commit func(*sql.Tx) error
 
@@ -44,8 +47,9 @@ type Catalog struct {
 type dialect interface {
 	// admit runs a transaction once this process may begin one of that kind.
 	admit(ctx context.Context, kind access, transaction func() error) error
-	// setUp is the first step of every transaction.
-	setUp(t tx, kind access) error
+	// setUp is the first step of every transaction. If that kind needs the format
+	// version, it reads the version, and holds migrations off until the transaction ends.
+	setUp(t tx, kind access) (version int, err error)
 	// repeat is tx.countEach.
 	repeat(t tx, query string, n int, args func(i int) []any) (changed int64, err error)
 	// among completes a query of collectIn.
@@ -55,8 +59,10 @@ type dialect interface {
 	explain(err error) error
 	hasTable(t tx, name string) (bool, error)
 	damage(t tx) ([]string, error)
-	// lockFormat waits for other migrations and writes, and holds new ones off.
+	// lockFormat waits for other migrations and transactions, and holds new ones off.
 	lockFormat(t tx) error
+	// voidSnapshots makes setUp fail the reads that began during this migration.
+	voidSnapshots(t tx) error
 	// define adapts statements that make tables.
 	define(statements string) string
 	close(db *sql.DB) error
@@ -64,6 +70,7 @@ type dialect interface {
 
 func open(ctx context.Context, db *sql.DB, d dialect) (*Catalog, error) {
 	c := &Catalog{db: db, dialect: d, commit: (*sql.Tx).Commit}
+	c.superseded, c.markSuperseded = context.WithCancelCause(context.Background())
 	if err := c.migrate(ctx, migrations); err != nil {
 		return nil, errors.Join(err, d.close(db))
 	}

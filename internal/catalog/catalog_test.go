@@ -5,11 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/testenv"
@@ -50,48 +47,6 @@ func number(t *testing.T, c *Catalog, query string) (n int) {
 	t.Helper()
 	check(t, c.read(t.Context(), func(t tx) error { return t.row(query).Scan(&n) }))
 	return n
-}
-
-func TestMigrations(t *testing.T) {
-	c, _ := openTable(t)
-	ctx, id, released := t.Context(), c.LakeID(), len(migrations)
-	var runs int
-	steps := append(slices.Clone(migrations), func(t tx) error {
-		runs++
-		return t.exec(`CREATE TABLE later (n BIGINT)`)
-	})
-
-	broken := errors.New("broken step")
-	if err := c.migrate(ctx, append(slices.Clone(steps), func(tx) error { return broken })); !errors.Is(err, broken) {
-		t.Fatalf("a failing step gave %v", err)
-	}
-	if number(t, c, `SELECT format_version FROM lake`) != released || c.read(ctx, func(t tx) error { return t.exec(`SELECT * FROM later`) }) == nil {
-		t.Fatal("a failed migration changed the catalog")
-	}
-
-	runs = 0
-	check(t, c.migrate(ctx, steps))
-	check(t, c.migrate(ctx, steps))
-	if version := number(t, c, `SELECT format_version FROM lake`); runs != 1 || version != released+1 || c.LakeID() != id {
-		t.Errorf("the step ran %d times, to version %d of lake %s, which was %s", runs, version, c.LakeID(), id)
-	}
-	if err := c.migrate(ctx, migrations); !errors.Is(err, ErrNewerFormat) {
-		t.Errorf("an older release got %v", err)
-	}
-}
-
-func TestConcurrentMigrationsFenceTheOlderRelease(t *testing.T) {
-	open := opener(t)
-	older := open()
-	steps := append(slices.Clone(migrations), func(t tx) error { return t.exec(`CREATE TABLE later (n BIGINT)`) })
-	var newer errgroup.Group
-	for _, c := range []*Catalog{open(), open(), open(), open()} {
-		newer.Go(func() error { return c.migrate(t.Context(), steps) })
-	}
-	check(t, newer.Wait())
-	if err := older.AddWriter(t.Context(), "w", time.Now()); !errors.Is(err, ErrNewerFormat) {
-		t.Errorf("the older release got %v", err)
-	}
 }
 
 func TestDurability(t *testing.T) {

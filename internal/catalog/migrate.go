@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
 )
 
@@ -11,39 +13,71 @@ type migration func(tx) error
 
 var migrations = []migration{createSchema, toVersion2}
 
+// migrate brings the catalog to the version of the last step, in one transaction.
 func (c *Catalog) migrate(ctx context.Context, steps []migration) error {
 	var version int
-	c.version = len(steps)
-	check := func(t tx) error {
-		version = 0
-		if exists, err := t.dialect.hasTable(t, "lake"); !exists {
+	err := c.retry(ctx, func() error {
+		return c.attempt(ctx, inspecting, func(t tx) (err error) {
+			version, err = c.readVersion(t, len(steps))
 			return err
-		}
-		if err := t.row(`SELECT id, format_version FROM lake`).Scan(&c.lakeID, &version); err != nil {
-			return err
-		}
-		if version > len(steps) {
-			return fmt.Errorf("%w: its catalog has format version %d, and this release reads up to version %d",
-				ErrNewerFormat, version, len(steps))
-		}
-		return nil
-	}
-	if err := c.read(ctx, check); err != nil || version == len(steps) {
+		})
+	})
+	// There is no row in a snapshot that another process's migration has voided.
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return err
 	}
-	return c.writeAgain(ctx, writing, func(t tx) error {
-		if err := t.dialect.lockFormat(t); err != nil {
+	if version < len(steps) {
+		if err := c.writeAgain(ctx, migrating, func(t tx) error { return c.applySteps(t, steps) }); err != nil {
 			return err
 		}
-		// Another process may have got here first.
-		if err := check(t); err != nil {
-			return err
-		}
-		for i := version; i < len(steps); i++ {
-			if err := steps[i](t); err != nil {
-				return fmt.Errorf("migrate the catalog to format version %d: %w", i+1, err)
-			}
-		}
-		return t.row(`UPDATE lake SET format_version = $1 RETURNING id`, len(steps)).Scan(&c.lakeID)
-	})
+	}
+	c.version = len(steps)
+	return nil
 }
+
+// readVersion returns 0 if there is no catalog yet. It also learns the lake's id.
+func (c *Catalog) readVersion(t tx, newest int) (version int, err error) {
+	exists, err := t.dialect.hasTable(t, "lake")
+	if err != nil || !exists {
+		return 0, err
+	}
+	if err := t.row(`SELECT id, format_version FROM lake`).Scan(&c.lakeID, &version); err != nil {
+		return 0, err
+	}
+	if version > newest {
+		return 0, fmt.Errorf("%w: its catalog has format version %d, and this release reads up to version %d",
+			ErrNewerFormat, version, newest)
+	}
+	return version, nil
+}
+
+func (c *Catalog) applySteps(t tx, steps []migration) error {
+	if err := t.dialect.lockFormat(t); err != nil {
+		return err
+	}
+	// Another process may have got here first.
+	version, err := c.readVersion(t, len(steps))
+	if err != nil || version == len(steps) {
+		return err
+	}
+	for i := version; i < len(steps); i++ {
+		if err := steps[i](t); err != nil {
+			return fmt.Errorf("migrate the catalog to format version %d: %w", i+1, err)
+		}
+	}
+	if err := t.dialect.voidSnapshots(t); err != nil {
+		return err
+	}
+	return t.row(`UPDATE lake SET format_version = $1 RETURNING id`, len(steps)).Scan(&c.lakeID)
+}
+
+// supersede returns the error of a transaction that finds the catalog migrated.
+func (c *Catalog) supersede() error {
+	err := fmt.Errorf("%w: its catalog has been migrated from format version %d", ErrNewerFormat, c.version)
+	c.markSuperseded(err)
+	return err
+}
+
+// Superseded returns a context that ends, with ErrNewerFormat as its cause, once
+// any call has found that a newer release migrated the catalog.
+func (c *Catalog) Superseded() context.Context { return c.superseded }

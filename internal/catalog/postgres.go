@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -37,9 +38,10 @@ func (p Postgres) Open(ctx context.Context) (*Catalog, error) {
 
 // Exists reports whether the catalog has been created.
 func (p Postgres) Exists(ctx context.Context) (has bool, err error) {
-	if err = checkPostgres(ctx, p.DB, p.Schema); err == nil {
-		err = p.DB.QueryRowContext(ctx, tableExists, p.Schema, "lake").Scan(&has)
+	if err := checkPostgres(ctx, p.DB, p.Schema); err != nil {
+		return false, err
 	}
+	err = p.DB.QueryRowContext(ctx, tableExists, p.Schema, "lake").Scan(&has)
 	return has, err
 }
 
@@ -66,6 +68,8 @@ type postgres struct {
 	lease  time.Duration
 	holder string   // of this process's leases
 	chains sync.Map // of statement texts, by chain
+
+	metPrimary atomic.Bool
 }
 
 func (p *postgres) quotedSchema() string { return `"` + strings.ReplaceAll(p.schema, `"`, `""`) + `"` }
@@ -74,14 +78,37 @@ func (p *postgres) quotedSchema() string { return `"` + strings.ReplaceAll(p.sch
 // statements or within a result, and the third lets a retry notice cancellation.
 // Queues fill faster than statistics follow, so no plan may count on a table being small.
 const settings = `
-	SELECT set_config('search_path', $1, TRUE),
+		set_config('search_path', $1, TRUE),
 		set_config('idle_in_transaction_session_timeout', $2, TRUE), set_config('tcp_user_timeout', $2, TRUE), set_config('lock_timeout', '2s', TRUE),
 		set_config('enable_seqscan', 'off', TRUE), set_config('enable_bitmapscan', 'off', TRUE), set_config('jit', 'off', TRUE),
 		set_config('enable_hashjoin', 'off', TRUE), set_config('enable_mergejoin', 'off', TRUE),
 		set_config('synchronous_commit', CASE WHEN $3 THEN 'off' ELSE COALESCE(NULLIF(current_setting('synchronous_commit'), 'off'), 'on') END, TRUE)`
 
-func (p *postgres) setUp(t tx, kind access) error {
-	return t.exec(settings, p.quotedSchema()+", pg_temp", strconv.FormatInt(p.lease.Milliseconds(), 10), kind == hinting)
+// errStandby refuses a server whose reads may lack commits that were acknowledged.
+var errStandby = errors.New("the connection leads to a standby server")
+
+// setUp asks for the version in the same round trip as it makes the settings.
+func (p *postgres) setUp(t tx, kind access) (version int, err error) {
+	versionQuery := `0`
+	if kind.needsVersion() {
+		versionQuery = `COALESCE((SELECT format_version FROM ` + p.quotedSchema() + `.lake), 0)`
+	}
+	var isStandby bool
+	err = t.row(`SELECT `+versionQuery+`, pg_is_in_recovery(), concat(`+settings+`)`,
+		p.quotedSchema()+", pg_temp", strconv.FormatInt(p.lease.Milliseconds(), 10), kind == hinting,
+	).Scan(&version, &isStandby, new(string))
+	if err != nil {
+		return 0, err
+	}
+	if !isStandby {
+		p.metPrimary.Store(true)
+		return version, nil
+	}
+	// A program that was pointed at a standby, to read from it, may go on.
+	if p.metPrimary.Load() {
+		return 0, errStandby
+	}
+	return version, nil
 }
 
 const tableExists = `SELECT EXISTS (SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = $1 AND c.relname = $2)`
@@ -104,13 +131,22 @@ func (p *postgres) lockFormat(t tx) error {
 	var hasSchema bool
 	if err := t.row(`SELECT EXISTS (SELECT 1 FROM pg_namespace WHERE nspname = $1)`, p.schema).Scan(&hasSchema); err != nil {
 		return err
-	} else if !hasSchema {
+	}
+	if !hasSchema {
 		return t.exec(`CREATE SCHEMA ` + p.quotedSchema())
 	}
-	if has, err := p.hasTable(t, "commits"); !has {
+	if has, err := p.hasTable(t, "lake"); err != nil || !has {
 		return err
 	}
-	return t.exec(`LOCK TABLE commits IN EXCLUSIVE MODE`) // every write starts there
+	// Every transaction starts by reading this table, as does every commit of format version 1.
+	return t.exec(`LOCK TABLE lake IN ACCESS EXCLUSIVE MODE`)
+}
+
+// voidSnapshots rewrites the table lake, which then looks empty to older snapshots.
+// A read takes its snapshot before it waits for the migration's lock. It would else
+// see the old version, and no rows in any table that the migration made or rewrote.
+func (*postgres) voidSnapshots(t tx) error {
+	return t.exec(`ALTER TABLE lake ALTER format_version TYPE BIGINT USING format_version + 0`)
 }
 
 // define orders text by its bytes, as SQLite does, whatever the database's locale.
@@ -181,7 +217,7 @@ func (*postgres) classify(err error) failure {
 			return contended
 		case slices.Contains([]string{"57P01", "57P02", "57P03", "57P05"}, state), // the server stops, or starts
 			slices.Contains([]string{"25P03", "25006", "53300"}, state), // we were frozen; it is a standby still; it is full
-			strings.HasPrefix(state, "08") && state != "08P01":
+			strings.HasPrefix(state, "08"):                              // the connection failed; PgBouncer says 08P01 while its server is down
 			return unreachable
 		}
 		return final
@@ -190,7 +226,8 @@ func (*postgres) classify(err error) failure {
 	var lookup *net.DNSError
 	var connection interface{ SafeToRetry() bool } // pgx's
 	if errors.As(err, &network) || errors.As(err, &lookup) || errors.As(err, &connection) ||
-		errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		errors.Is(err, errStandby) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) ||
+		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		return unreachable
 	}
 	return final

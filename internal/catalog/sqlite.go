@@ -89,7 +89,7 @@ type embedded struct {
 }
 
 func (e embedded) admit(ctx context.Context, kind access, transaction func() error) error {
-	if kind != reading {
+	if !kind.onlyReads() {
 		select {
 		case e.writers <- struct{}{}:
 			defer func() { <-e.writers }()
@@ -101,7 +101,7 @@ func (e embedded) admit(ctx context.Context, kind access, transaction func() err
 		return transaction()
 	}
 	run := e.guard.Write
-	if kind == reading {
+	if kind.onlyReads() {
 		run = e.guard.Read
 	}
 	switch err := run(transaction); {
@@ -168,8 +168,16 @@ func (embedded) hasTable(t tx, name string) (has bool, err error) {
 	return has, err
 }
 
-func (embedded) setUp(tx, access) error          { return nil }
+func (embedded) setUp(t tx, kind access) (version int, err error) {
+	if !kind.needsVersion() {
+		return 0, nil
+	}
+	err = t.row(`SELECT format_version FROM lake`).Scan(&version)
+	return version, err
+}
+
 func (embedded) lockFormat(tx) error             { return nil }
+func (embedded) voidSnapshots(tx) error          { return nil }
 func (embedded) define(statements string) string { return statements }
 
 func (e embedded) close(db *sql.DB) error {

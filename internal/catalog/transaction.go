@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"time"
@@ -27,8 +28,16 @@ type access int
 const (
 	reading access = iota
 	writing
-	hinting // it writes what only saves work, and may be lost
+	hinting    // it writes what only saves work, and may be lost
+	inspecting // it reads a catalog of any format version, or none
+	migrating  // it writes one
 )
+
+func (a access) onlyReads() bool { return a == reading || a == inspecting }
+
+// needsVersion reports whether the transaction must fail once a newer release has
+// migrated the catalog. Reads do too, since files are deleted on the strength of some.
+func (a access) needsVersion() bool { return a != inspecting && a != migrating }
 
 // failure is what can be done about an error.
 type failure int
@@ -59,13 +68,14 @@ func (c *Catalog) writeAs(ctx context.Context, id string, f func(tx) error) erro
 
 	err := c.retry(ctx, func() error {
 		err := c.attempt(ctx, writing, func(t tx) error {
-			if err := c.takeID(t, id, settled); err != nil {
+			if err := t.takeID(id, settled); err != nil {
 				return err
 			}
 			return f(t)
 		})
 		if lost, ok := errors.AsType[commitError](err); ok {
-			if err = c.settle(context.WithoutCancel(ctx), id, lost.error); err != nil {
+			err = c.settle(context.WithoutCancel(ctx), id, lost.error)
+			if err != nil {
 				id = NewID()
 			}
 		}
@@ -80,22 +90,20 @@ func (c *Catalog) writeAs(ctx context.Context, id string, f func(tx) error) erro
 	return err
 }
 
-// takeID also keeps this release from writing after a newer one has migrated.
-func (c *Catalog) takeID(t tx, id string, settled []string) error {
-	err := t.row(`INSERT INTO commits (id, aborted) SELECT $1, FALSE FROM lake WHERE format_version = $2 RETURNING id`, id, c.version).Scan(new(string))
-	if errors.Is(err, sql.ErrNoRows) {
-		return fmt.Errorf("%w: its catalog has been migrated from format version %d", ErrNewerFormat, c.version)
-	} else if err != nil {
+// takeID records the id of this commit, and forgets those that are settled.
+func (t tx) takeID(id string, settled []string) error {
+	if err := t.exec(`INSERT INTO commits (id, aborted) VALUES ($1, FALSE)`, id); err != nil {
 		return err
 	}
 	return t.execEach(`DELETE FROM commits WHERE id = $1`, len(settled), func(i int) []any { return []any{settled[i]} })
 }
 
 // settle takes the id of a commit that may still be in flight. The unique key
-// lets either the commit or its abort have the id, and so decides.
+// lets either the commit or its abort have the id, and so decides. It must do
+// so after a migration too, so no migration changes the table of commits.
 func (c *Catalog) settle(ctx context.Context, id string, lost error) error {
 	var aborted bool
-	err := c.writeAgain(ctx, writing, func(t tx) error {
+	err := c.writeAgain(ctx, migrating, func(t tx) error {
 		if err := t.exec(`INSERT INTO commits (id, aborted) VALUES ($1, TRUE) ON CONFLICT DO NOTHING`, id); err != nil {
 			return err
 		}
@@ -118,7 +126,7 @@ func (c *Catalog) writeAgain(ctx context.Context, kind access, f func(tx) error)
 
 func (c *Catalog) retry(ctx context.Context, try func() error) error {
 	if c.closed.Load() {
-		return ErrClosed
+		return ErrClosed // even if the context has ended
 	}
 	return retry(ctx, c.dialect, func() error {
 		if c.closed.Load() {
@@ -157,29 +165,46 @@ func retry(ctx context.Context, d dialect, try func() error) error {
 	}
 }
 
+// attempt runs f once, in a transaction on a connection of the pool.
 func (c *Catalog) attempt(ctx context.Context, kind access, f func(tx) error) error {
-	return c.dialect.admit(ctx, kind, func() error { return c.transact(ctx, kind, f) })
+	return c.dialect.admit(ctx, kind, func() error {
+		conn, err := c.db.Conn(ctx)
+		if err != nil {
+			return c.cannotBegin(ctx, err)
+		}
+		defer conn.Close() //nolint:errcheck // it only goes back to the pool
+		err = c.transact(ctx, conn, kind, f)
+		if err != nil && c.dialect.classify(err) == unreachable {
+			discard(conn)
+		}
+		return err
+	})
 }
 
-func (c *Catalog) transact(ctx context.Context, kind access, f func(tx) error) error {
-	options := &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}
-	if kind != reading {
-		options = &sql.TxOptions{Isolation: sql.LevelReadCommitted}
+// discard keeps a connection from going back to the pool. One that leads to a standby
+// looks healthy there, and would be used for every retry.
+func discard(conn *sql.Conn) {
+	_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // it returns that error, or says that the connection is closed
+}
+
+func (c *Catalog) transact(ctx context.Context, conn *sql.Conn, kind access, f func(tx) error) (err error) {
+	options := &sql.TxOptions{Isolation: sql.LevelReadCommitted}
+	if kind.onlyReads() {
+		options = &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}
 	}
-	conn, err := c.db.Conn(ctx)
-	if err != nil {
-		return c.cannotBegin(ctx, err)
-	}
-	defer conn.Close() //nolint:errcheck // it only goes back to the pool
 	t := tx{ctx: context.WithoutCancel(ctx), dialect: c.dialect}
 	if t.Tx, err = conn.BeginTx(t.ctx, options); err != nil {
 		return c.cannotBegin(ctx, err)
 	}
 	defer t.Rollback() //nolint:errcheck // nothing is left to undo when it fails
-	if err = c.dialect.setUp(t, kind); err == nil {
-		err = f(t)
+	version, err := c.dialect.setUp(t, kind)
+	if err != nil {
+		return err
 	}
-	if err != nil || kind == reading {
+	if kind.needsVersion() && version != c.version {
+		return c.supersede()
+	}
+	if err := f(t); err != nil || kind.onlyReads() {
 		return err
 	}
 	if err := c.commit(t.Tx); err != nil {

@@ -88,7 +88,7 @@ func (p *proxy) relay(client net.Conn) {
 		_ = client.Close()
 	}()
 	_, _ = io.Copy(writerFunc(func(request []byte) (int, error) {
-		if bytes.Contains(request, []byte("INSERT INTO commits (id, aborted) VALUES")) {
+		if bytes.Contains(request, []byte("INSERT INTO commits (id, aborted) VALUES ($1, TRUE)")) {
 			select {
 			case p.asked <- struct{}{}:
 			default:

@@ -26,6 +26,23 @@ type server struct {
 const nobody = 65534
 
 func startServer(t testing.TB) *server {
+	s := newServer(t)
+	s.run("initdb", "-A", "trust", "-U", "postgres", "-E", "UTF8", "--no-locale", "--no-sync")
+	s.start()
+	return s
+}
+
+// startStandby starts a copy of the server that lags: it receives no later commit.
+func (s *server) startStandby() *server {
+	standby := newServer(s.t)
+	standby.run("pg_basebackup", "-d", s.url(), "--checkpoint=fast", "--no-sync")
+	laketest.Check(s.t, os.WriteFile(filepath.Join(standby.dir, "data", "standby.signal"), nil, 0o666))
+	laketest.Check(s.t, os.Chmod(filepath.Join(standby.dir, "data", "standby.signal"), 0o666)) // the server may be another user's
+	standby.start()
+	return standby
+}
+
+func newServer(t testing.TB) *server {
 	s := &server{t: t, programs: testenv.PostgresPrograms(t)}
 	var err error
 	s.dir, err = os.MkdirTemp("", "postgres") //nolint:usetesting // another user cannot reach into TempDir
@@ -38,15 +55,18 @@ func startServer(t testing.TB) *server {
 	laketest.Check(t, err)
 	s.port = free.Addr().(*net.TCPAddr).Port
 	laketest.Check(t, free.Close())
-
-	s.run("initdb", "-A", "trust", "-U", "postgres", "-E", "UTF8", "--no-locale", "--no-sync")
-	s.run("pg_ctl", "start", "-l", "log", "-o", fmt.Sprintf("-p %d -c listen_addresses=127.0.0.1 -c unix_socket_directories=''", s.port))
-	t.Cleanup(func() { s.run("pg_ctl", "stop", "-m", "immediate") })
 	return s
 }
 
+func (s *server) start() {
+	s.run("pg_ctl", "start", "-l", "log", "-o", fmt.Sprintf("-p %d -c listen_addresses=127.0.0.1 -c unix_socket_directories=''", s.port))
+	s.t.Cleanup(func() { s.run("pg_ctl", "stop", "-m", "immediate") })
+}
+
+func (s *server) address() string { return fmt.Sprint("127.0.0.1:", s.port) }
+
 func (s *server) url() string {
-	return fmt.Sprintf("postgres://postgres@127.0.0.1:%d/postgres?sslmode=disable", s.port)
+	return "postgres://postgres@" + s.address() + "/postgres?sslmode=disable"
 }
 
 // restart is a crash if the mode is "immediate".
