@@ -10,7 +10,8 @@ import (
 // OpenChannel returns the handle of a table's named channel, which it makes if
 // need be. Names are compared exactly. Any older handle, in any process, is
 // fenced, and its uncommitted rows are discarded: resume after the new one's
-// OffsetToken. The options may be left out.
+// OffsetToken. From then on, callers of package rest cannot change the channel.
+// The options may be left out.
 func (db *DB) OpenChannel(ctx context.Context, t *table.Table, name string, options ...channel.Options) (*channel.Channel, error) {
 	return db.channels.Open(ctx, tables.Stored(t), name, options)
 }
@@ -45,5 +46,7 @@ func (db *DB) Ingest(ctx context.Context, t *table.Table, name string, source ch
 	return db.channels.Ingest(ctx, tables.Stored(t), name, source, options)
 }
 
-// Flush commits what all of the DB's channels have buffered.
+// Flush commits what all of the DB's channels have buffered. It returns the
+// failures of those commits, and each earlier failure that discarded rows and that
+// no caller has received from a handle, an acknowledgement or another Flush.
 func (db *DB) Flush(ctx context.Context) error { return db.channels.Flush(ctx) }

@@ -26,6 +26,7 @@ import (
 // open one folder.
 type DB struct {
 	seal
+	door
 	lake       *lake.Lake
 	pipes      pipeEngine
 	channels   channelEngine
@@ -57,11 +58,11 @@ func Open(ctx context.Context, dir string, options *Options) (*DB, error) {
 		return nil, fmt.Errorf("open lake %q: %w", dir, err)
 	}
 	pipes := wiring.Of[pipe.Pipe]().NewEngine(l, options.EventSources, options.OnPipeError)
-	return &DB{seal{}, l, pipes, wiring.Of[channel.Channel]().NewEngine(l), statements}, nil
+	return &DB{seal{}, door{}, l, pipes, wiring.Of[channel.Channel]().NewEngine(l), statements}, nil
 }
 
 // Close commits what channels have buffered, cancels the loads under way, waits
-// for them, and closes the catalog.
+// for them, and closes the catalog. It returns the errors that [DB.Flush] would.
 func (db *DB) Close() error { return errors.Join(db.channels.Close(), db.lake.Close()) }
 
 // CreateTable makes a table, or returns the one that has the same name and

@@ -17,6 +17,16 @@ import (
 
 type seal = wiring.Seal
 
+// inside has, as its methods, what the module's other packages may call and users may not.
+type inside struct{}
+
+type door = wiring.Door[inside]
+
+var _ = new(DB).door // only other packages use it, which a linter cannot see
+
+// Channels serves package rest, whose callers may change fewer channels than the program may.
+func (inside) Channels(db *DB) channelEngine { return db.channels }
+
 var tables = wiring.Of[table.Table]()
 
 // pipeEngine is package pipe's part of a DB.
@@ -35,10 +45,12 @@ type pipeEngine interface {
 // channelEngine is package channel's part of a DB.
 type channelEngine interface {
 	Open(ctx context.Context, t catalog.Table, name string, options []channel.Options) (*channel.Channel, error)
+	OpenForREST(ctx context.Context, t catalog.Table, name string, options channel.Options, token *string) (*channel.Channel, error)
 	OpenElastic(ctx context.Context, t catalog.Table, options []channel.ElasticOptions) (*channel.Elastic, error)
 	List(ctx context.Context, t catalog.Table) ([]channel.Status, error)
 	Reset(ctx context.Context, t catalog.Table, name, token string) error
 	Drop(ctx context.Context, t catalog.Table, name string) error
+	DropForREST(ctx context.Context, t catalog.Table, name string) error
 	Ingest(ctx context.Context, t catalog.Table, name string, source channel.Source, options []channel.IngestOptions) error
 	Flush(ctx context.Context) error
 	Close() error

@@ -25,7 +25,7 @@ import (
 var (
 	// ErrFenced means that the channel was opened again, reset, dropped or has
 	// expired. The handle's uncommitted rows were discarded.
-	ErrFenced = errors.New("the channel has another holder, or none")
+	ErrFenced = catalog.ErrFenced
 	// ErrClosed means that the handle was closed. If the DB was, the error is
 	// penstock.ErrClosed instead.
 	ErrClosed = errors.New("the channel is closed")
@@ -90,7 +90,7 @@ func (c *Channel) WaitFor(ctx context.Context, token string) error {
 		case done && number == 0 || err != nil:
 			return c.wrap(err)
 		case c.err != nil:
-			return c.wrap(c.err)
+			return c.wrap(c.report())
 		case 0 < number && number <= c.done:
 			return nil
 		case c.taken == c.done && c.closed:

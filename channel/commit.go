@@ -87,10 +87,13 @@ func (a *attempt) run(ctx context.Context, room *budget.Share) error {
 		return err
 	}
 	change.Channels = a.progress(warnings)
-	if err = prepared.Commit(ctx, &catalog.Commit{Stream: change}); err == nil && prepared.ChangesTable() {
-		_, _ = a.currentPlan(ctx) // for Strict's checks; the next commit looks again
+	if err := prepared.Commit(ctx, &catalog.Commit{Stream: change}); err != nil {
+		return err
 	}
-	return err
+	if prepared.ChangesTable() {
+		a.plan.Store(nil) // or Strict would check against the old columns
+	}
+	return nil
 }
 
 // dropRepeatedRequests returns the request ids that are new.
@@ -106,6 +109,9 @@ func (a *attempt) dropRepeatedRequests(ctx context.Context) (requests []catalog.
 	}
 	now := a.engine.lake.Now()
 	taken, err := a.engine.lake.Catalog.Requested(ctx, a.table, ids, now)
+	if err != nil {
+		return nil, err
+	}
 	for _, e := range a.entries {
 		if e.ack == nil || e.token == "" {
 			continue
@@ -114,7 +120,7 @@ func (a *attempt) dropRepeatedRequests(ctx context.Context) (requests []catalog.
 			taken[e.token], requests = true, append(requests, catalog.Request{ID: e.token, Expires: now.Add(e.sender.requestWindow)})
 		}
 	}
-	return requests, err
+	return requests, nil
 }
 
 func (e *entry) outcome() Commit {
@@ -130,9 +136,12 @@ func (e *entry) outcome() Commit {
 
 // progress sums the appends by handle.
 func (a *attempt) progress(warnings []string) []catalog.Progress {
+	timelines := map[*sender]string{}
 	lastBad := map[*sender]*entry{}
 	for _, e := range a.entries {
-		if a.commits[e.sender].add(e.outcome()); !e.dropped && e.Rejected > 0 {
+		a.commits[e.sender].add(e.outcome())
+		timelines[e.sender] = e.timeline
+		if !e.dropped && e.Rejected > 0 {
 			lastBad[e.sender] = e
 		}
 	}
@@ -140,7 +149,10 @@ func (a *attempt) progress(warnings []string) []catalog.Progress {
 	for i, s := range a.senders {
 		c := a.commits[s]
 		c.Warnings = warnings
-		all[i] = catalog.Progress{Name: s.name, Holder: s.holder, Token: c.OffsetToken, Inserted: c.RowsLoaded, Rejected: c.RowsRejected, Replayed: c.Replayed}
+		all[i] = catalog.Progress{
+			Name: s.name, Holder: s.holder, Token: c.OffsetToken, Timeline: timelines[s],
+			Inserted: c.RowsLoaded, Rejected: c.RowsRejected, Replayed: c.Replayed,
+		}
 		if e := lastBad[s]; e != nil {
 			all[i].LastReject, all[i].LastRejectToken = e.Rejects[len(e.Rejects)-1].Error(), e.token
 		}
@@ -158,11 +170,9 @@ func (a *attempt) fenceLosers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	for _, s := range a.senders {
 		if s.isNamed() && holders[s.name] != s.holder {
-			s.end(ErrFenced)
+			s.endFenced()
 		}
 	}
 	return nil
@@ -204,30 +214,65 @@ func (a *attempt) settle(err error) {
 
 func (a *attempt) record(err error) {
 	a.group.err = err
+	for _, s := range a.senders {
+		s.failing = err != nil
+	}
+	if err != nil {
+		a.recordFailure(err)
+	} else {
+		a.recordSuccess()
+	}
+	// A named handle's rows are also discarded when it was fenced, and left out of the attempt.
+	for i := range a.group.entries {
+		s := a.group.entries[i].sender
+		committed := err == nil && a.commits[s] != nil
+		if s.isNamed() && !committed && !s.accounted {
+			s.accounted = true
+			s.lose(s.err)
+		}
+	}
+}
+
+func (a *attempt) recordSuccess() {
 	for _, e := range a.entries {
 		switch {
 		case e.ack != nil:
-			if e.ack.group, e.ack.err = nil, e.sender.wrap(err); err == nil {
-				e.ack.commit = e.outcome()
-				e.ack.commit.Warnings = a.commits[e.sender].Warnings
-			}
-		case err == nil && e.sender.options.Order == nil:
+			e.ack.group, e.ack.commit = nil, e.outcome()
+			e.ack.commit.Warnings = a.commits[e.sender].Warnings
+		case e.sender.options.Order == nil:
 			e.sender.remember(maphash.String(a.engine.seed, e.token))
 		}
 	}
 	for _, s := range a.senders {
 		c := *a.commits[s]
-		switch s.failing = err != nil; {
-		case err != nil && s.isNamed():
+		if s.isNamed() {
+			s.committed = c.OffsetToken
+			s.replayed -= c.Replayed
+			c.Replayed = 0 // they were counted for Flush as they were dropped
+		}
+		s.sinceFlush.add(c)
+	}
+}
+
+func (a *attempt) recordFailure(err error) {
+	losses := map[*sender]*loss{}
+	for _, s := range a.senders {
+		if s.isNamed() {
 			s.end(err)
-		case err != nil:
-			s.unreported, s.fault, s.faults = err, err, s.faults+1
-		case s.isNamed():
-			// Its replays were counted for Flush as they were dropped.
-			s.committed, s.replayed, c.Replayed = c.OffsetToken, s.replayed-c.Replayed, 0
-			fallthrough
-		default:
-			s.sinceFlush.add(c)
+			continue
+		}
+		s.fault = err
+		s.faults++
+		losses[s] = s.lose(err)
+	}
+	for _, e := range a.entries {
+		if e.ack != nil {
+			e.ack.fail(losses[e.sender])
+		}
+	}
+	for _, l := range losses {
+		if l.acks == 0 { // each append has a callback
+			a.engine.losses.remove(l)
 		}
 	}
 }

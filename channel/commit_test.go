@@ -83,6 +83,7 @@ func TestCommitsArePushedWithTheirToken(t *testing.T) {
 		r.send(c, 4)
 		pass(time.Second)
 		laketest.Equal(t, strings.Join(told, ", "), "2: 1 2, 3: 1 2 3")
+		laketest.Is(t, r.Flush(r.ctx), errDisk)
 	})
 }
 

@@ -9,7 +9,8 @@ import (
 // goroutines and processes. It is safe for concurrent use.
 //
 // A commit that fails is the error of its acknowledgements, and of the next
-// Append, Flush or Close. The handle stays usable.
+// Append, Flush or Close. The handle stays usable. If none of those returns the
+// error to a caller, the DB's Flush or Close does.
 type Elastic struct{ *sender }
 
 // Append buffers rows, as [Channel.Append] does. They are safe once the
@@ -57,6 +58,7 @@ type Ack struct {
 	callbacks []func(Commit, error)
 	commit    Commit
 	err       error
+	loss      *loss // under the stream's lock, until err has reached a caller
 }
 
 // Wait has the append committed at once, and returns what became of its rows.
@@ -67,7 +69,7 @@ func (a *Ack) Wait(ctx context.Context) (Commit, error) {
 	s.mu.Unlock()
 	select {
 	case <-a.done:
-		return a.commit, a.err
+		return a.result()
 	case <-ctx.Done():
 		return Commit{}, a.sender.wrap(context.Cause(ctx))
 	}
@@ -90,6 +92,33 @@ func (a *Ack) Then(f func(Commit, error)) {
 	}
 	s.mu.Unlock()
 	if !pending {
-		f(a.commit, a.err)
+		f(a.result())
 	}
+}
+
+// fail is called under the stream's lock.
+func (a *Ack) fail(l *loss) {
+	a.group, a.err = nil, l.err
+	if len(a.callbacks) == 0 {
+		a.loss = l
+		l.acks++
+	}
+}
+
+// result hands the outcome of a settled append to a caller.
+func (a *Ack) result() (Commit, error) {
+	if a.err == nil {
+		return a.commit, nil
+	}
+	s := a.sender.stream
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l := a.loss; l != nil {
+		a.loss = nil
+		l.acks--
+		if l.acks == 0 {
+			s.engine.losses.remove(l)
+		}
+	}
+	return Commit{}, a.err
 }

@@ -26,6 +26,7 @@ type engine struct {
 	turns        chan struct{} // bounds the tables that commit at once
 	spelling     chan struct{} // bounds the appends whose text is made but not yet admitted
 	seed         maphash.Seed
+	losses       losses
 
 	encoder                  rowjson.Encoder
 	blocks, buffers, entries sync.Pool
@@ -76,13 +77,20 @@ func (e *engine) allStreams() []*stream {
 }
 
 // Flush is penstock.DB.Flush.
-func (e *engine) Flush(ctx context.Context) (err error) {
-	for _, g := range e.urgeAll() {
+func (e *engine) Flush(ctx context.Context) error {
+	awaited := e.urgeAll()
+	for _, g := range awaited {
 		select {
 		case <-g.done:
-			err = errors.Join(err, g.err)
 		case <-ctx.Done():
 			return context.Cause(ctx)
+		}
+	}
+	err := e.losses.take()
+	for _, g := range awaited {
+		// Another goroutine may have received the failure of a commit that this call waited for.
+		if g.err != nil && !errors.Is(err, g.err) {
+			err = errors.Join(err, g.err)
 		}
 	}
 	return err
@@ -92,7 +100,7 @@ func (e *engine) urgeAll() (pending []*group) {
 	for _, s := range e.allStreams() {
 		s.mu.Lock()
 		s.urge(s.open)
-		// A failure that its handles have been told of is not this call's to report.
+		// A commit that has failed already is among the losses, unless a caller has received it.
 		pending = append(pending, slices.DeleteFunc(s.pending(), func(g *group) bool { return g.err != nil })...)
 		s.mu.Unlock()
 	}

@@ -18,13 +18,30 @@ func (e *engine) Open(ctx context.Context, table catalog.Table, name string, opt
 	if err := cmp.Or(err, o.complete(), types.CheckName(name)); err != nil {
 		return nil, fmt.Errorf("open channel: %w", err)
 	}
-	c := &Channel{sender: &sender{name: name, options: o}}
-	if c.stream, err = e.stream(ctx, table, o.Pipe); err != nil {
+	return e.open(ctx, table, o, catalog.Opening{Name: name, By: catalog.OwnerProgram})
+}
+
+// OpenForREST opens a channel unless the program owns it. A token that is not
+// nil replaces the stored one, in the same transaction.
+func (e *engine) OpenForREST(ctx context.Context, table catalog.Table, name string, o Options, token *string) (*Channel, error) {
+	if err := o.complete(); err != nil {
+		return nil, fmt.Errorf("open channel: %w", err)
+	}
+	return e.open(ctx, table, o, catalog.Opening{Name: name, By: catalog.OwnerREST, Token: token})
+}
+
+// open fills in the rest of the opening from the options, which are complete.
+func (e *engine) open(ctx context.Context, table catalog.Table, o Options, opening catalog.Opening) (*Channel, error) {
+	s, err := e.stream(ctx, table, o.Pipe)
+	if err != nil {
 		return nil, err
 	}
-	err = c.stream.changeHolder(name, func() (*sender, error) {
-		stored, err := e.lake.Catalog.OpenChannel(ctx, table, name, o.Origin, c.stream.pipeName, o.ExpireAfter, e.lake.Now())
-		c.holder, c.appended, c.committed = stored.Holder, stored.Token, stored.Token
+	opening.Pipe, opening.Origin, opening.ExpireAfter = s.pipeName, o.Origin, o.ExpireAfter
+	c := &Channel{sender: &sender{stream: s, name: opening.Name, options: o}}
+	err = s.changeHolder(c.name, func() (*sender, error) {
+		stored, err := e.lake.Catalog.OpenChannel(ctx, table, opening, e.lake.Now())
+		c.holder, c.timeline = stored.Holder, stored.Timeline
+		c.appended, c.committed = stored.Token, stored.Token
 		return c.sender, err
 	})
 	if err != nil {
@@ -59,8 +76,20 @@ func (s *stream) fence(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if former := s.named[name]; former != nil {
+		former.accounted = true // the caller asked for its rows to be discarded
 		former.end(ErrFenced)
 	}
+}
+
+// endFenced ends a named handle whose channel has another holder in the catalog.
+// It first lets a change by this DB finish, so that such a fence is not taken
+// for another process's.
+func (s *sender) endFenced() {
+	s.stream.handover.Lock()
+	defer s.stream.handover.Unlock()
+	s.stream.mu.Lock()
+	defer s.stream.mu.Unlock()
+	s.end(ErrFenced)
 }
 
 // OpenElastic is penstock.DB.OpenElastic.
@@ -95,7 +124,16 @@ func (e *engine) Reset(ctx context.Context, table catalog.Table, name, token str
 
 // Drop is penstock.DB.DropChannel.
 func (e *engine) Drop(ctx context.Context, table catalog.Table, name string) error {
-	return e.release(ctx, table, name, func() error { return e.lake.Catalog.DropChannel(ctx, table, name, e.lake.Now()) })
+	return e.drop(ctx, table, name, catalog.OwnerProgram)
+}
+
+// DropForREST drops a channel unless the program owns it.
+func (e *engine) DropForREST(ctx context.Context, table catalog.Table, name string) error {
+	return e.drop(ctx, table, name, catalog.OwnerREST)
+}
+
+func (e *engine) drop(ctx context.Context, table catalog.Table, name string, by catalog.Owner) error {
+	return e.release(ctx, table, name, func() error { return e.lake.Catalog.DropChannel(ctx, table, name, by, e.lake.Now()) })
 }
 
 // release leaves a channel with no holder.

@@ -3,6 +3,7 @@ package channel
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -20,13 +21,15 @@ type sender struct {
 	settled       wake.Signal
 
 	// Under the stream's lock.
-	err                 error // ends a named handle
-	unreported          error // of an Elastic handle's commit
-	fault               error // of the latest such commit that failed
+	err                 error   // ends a named handle
+	losses              []*loss // that no call on the handle has returned
+	accounted           bool    // a named handle's end needs no further loss
+	fault               error   // of an Elastic handle's latest commit that failed
 	faults              int64
 	failing             bool // until a commit succeeds
 	closed              bool
 	appended, committed string   // tokens
+	timeline            string   // of the latest token that was appended
 	recent              []uint64 // hashes of committed tokens
 	taken, done         int64    // appends buffered, and settled, since it was opened
 	replayed            int64    // dropped since its latest commit
@@ -48,13 +51,15 @@ func (s *sender) wrap(err error) error {
 	}
 }
 
-// check is called under the stream's lock, and reports an Elastic failure once.
-func (s *sender) check() (err error) {
-	err, s.unreported = cmp.Or(s.err, s.unreported), nil
-	if err == nil && s.closed {
+// check is called under the stream's lock.
+func (s *sender) check() error {
+	if err := s.report(); err != nil {
+		return err
+	}
+	if s.closed {
 		return ErrClosed
 	}
-	return err
+	return nil
 }
 
 func (s *sender) append(ctx context.Context, rows Rows, e entry) (err error) {
@@ -92,22 +97,25 @@ func (s *sender) append(ctx context.Context, rows Rows, e entry) (err error) {
 	return err
 }
 
+// errUnchecked refuses a Strict append that may have nothing wrong with it.
+var errUnchecked = errors.New("the rows could not be checked")
+
 // checkLines parses a copy, since to pass the text on would move every
 // caller's Rows to the heap.
 func (s *sender) checkLines(ctx context.Context, text []byte) error {
 	scratch := s.stream.engine.scratch()
 	defer s.stream.engine.recycle(scratch)
 	*scratch = append((*scratch)[:0], text...)
-	plan := s.stream.plan.Load()
-	refusal := plan.CheckLines(ctx, *scratch)
-	if refusal == nil {
+	kept := s.stream.plan.Load()
+	if kept != nil && kept.CheckLines(ctx, *scratch) == nil {
 		return nil
 	}
 	// The columns or the pipe may have changed, and refused rows bring no commit that would notice.
-	if current, err := s.stream.currentPlan(ctx); err == nil && !current.isFor(plan.Version(), plan.pipe) {
-		return current.CheckLines(ctx, *scratch)
+	current, err := s.stream.currentPlan(ctx)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errUnchecked, err)
 	}
-	return refusal
+	return current.CheckLines(ctx, *scratch)
 }
 
 // costOf has room for the text to be converted and encoded too, so that a
@@ -137,8 +145,11 @@ func (s *sender) take(text []byte, e entry, cost int) (taken bool, err error) {
 				return false, err
 			}
 		}
-		e.token = cmp.Or(e.token, s.appended)
-		after, s.appended = s.appended, e.token
+		if e.token == "" {
+			e.token, e.timeline = s.appended, s.timeline
+		}
+		after = s.appended
+		s.appended, s.timeline = e.token, e.timeline
 	}
 	s.taken++
 	s.stream.add(text, e, after, cost)
@@ -164,7 +175,7 @@ func (s *sender) flush(ctx context.Context) (Commit, error) {
 	// Replays that no later append follows are counted by a commit of their own.
 	if s.replayed > 0 && s.err == nil && !s.stream.closed {
 		s.taken++
-		s.stream.add(nil, entry{sender: s, token: s.appended}, s.appended, 0)
+		s.stream.add(nil, entry{sender: s, token: s.appended, timeline: s.timeline}, s.appended, 0)
 	}
 	s.stream.hurry(s)
 	faults := s.faults
@@ -173,12 +184,14 @@ func (s *sender) flush(ctx context.Context) (Commit, error) {
 			return Commit{}, s.wrap(err)
 		}
 	}
-	commit, err := s.sinceFlush, cmp.Or(s.err, s.unreported)
+	err := s.report()
 	// Another goroutine's call may have taken the report of a commit that this one waited for.
-	if s.faults > faults {
+	if err == nil && s.faults > faults {
 		err = s.fault
 	}
-	s.sinceFlush, s.unreported, commit.OffsetToken = Commit{}, nil, s.committed
+	commit := s.sinceFlush
+	commit.OffsetToken = s.committed
+	s.sinceFlush = Commit{}
 	return commit, s.wrap(err)
 }
 

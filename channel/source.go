@@ -31,6 +31,8 @@ type Message struct {
 	Rows Rows
 	// Position is where Read resumes after these rows. It must not be empty.
 	Position string
+
+	timeline string // of the position; see catalog.Channel
 }
 
 // Permanent marks an error of a Source as one that reading again cannot mend.
@@ -55,6 +57,10 @@ type IngestOptions struct {
 	MaxRetries int
 	// OnRetry is told of each failure that is retried, counted from 1.
 	OnRetry func(failures int, cause error)
+
+	// These are set by the module's own connectors.
+	mergeOrigin func(stored string) (merged string, ok bool)
+	onOpen      func(*Channel)
 }
 
 // calm is how long an idle source must go without failing for its earlier failures to be forgotten.
@@ -74,36 +80,78 @@ func (e *engine) Ingest(ctx context.Context, table catalog.Table, name string, s
 		return err
 	}
 	defer end()
-	var c *Channel
-	for failures, position := 0, ""; ; {
-		// A handle that is still good is kept, since to open again would take the
-		// channel back from whoever has fenced it meanwhile.
-		if c == nil {
-			c, err = e.Open(ctx, table, name, []Options{o.Options})
+	in := ingestion{engine: e, table: table, source: source, options: o}
+	in.opening = catalog.Opening{Name: name, By: catalog.OwnerProgram, MergeOrigin: o.mergeOrigin}
+	err = in.run(ctx)
+	if in.channel == nil {
+		return err
+	}
+	// Each try ends with a flush, so the handle's error is no news after a failure.
+	closeErr := in.channel.Close(context.WithoutCancel(ctx))
+	return cmp.Or(err, closeErr)
+}
+
+// ingestion is one call of Ingest.
+type ingestion struct {
+	*engine
+	table   catalog.Table
+	source  Source
+	options IngestOptions
+
+	opening  catalog.Opening
+	channel  *Channel // nil until it is opened, and after it has failed
+	position string   // as committed at the latest failure
+	failures int      // in a row
+}
+
+func (in *ingestion) run(ctx context.Context) error {
+	for {
+		err := in.try(ctx)
+		in.failures++
+		if err == nil || ctx.Err() != nil || isPermanent(err) || in.failures > cmp.Or(in.options.MaxRetries, 5) {
+			return err
 		}
-		if c != nil {
-			began := time.Now()
-			if err = c.ingest(ctx, source); c.OffsetToken() != position || time.Since(began) > calm {
-				failures, position = 0, c.OffsetToken()
-			}
+		in.lake.Logger.WarnContext(ctx, "ingestion failed, and will resume",
+			"table", in.table.Name.String(), "channel", in.opening.Name, "failures", in.failures, "error", err)
+		if in.options.OnRetry != nil {
+			in.options.OnRetry(in.failures, err)
 		}
-		if failures++; err == nil || ctx.Err() != nil || isPermanent(err) || failures > cmp.Or(o.MaxRetries, 5) {
-			return c.finish(ctx, err)
+		if !wake.Sleep(ctx, nil, wake.Backoff(in.failures)) {
+			return context.Cause(ctx)
 		}
-		e.lake.Logger.WarnContext(ctx, "ingestion failed, and will resume", "table", table.Name.String(), "channel", name, "failures", failures, "error", err)
-		if o.OnRetry != nil {
-			o.OnRetry(failures, err)
-		}
-		if !wake.Sleep(ctx, nil, wake.Backoff(failures)) {
-			return c.finish(ctx, context.Cause(ctx))
-		}
-		if c != nil && c.failure() != nil {
-			if err := c.stillHeld(ctx); err != nil {
-				return err
-			}
-			c = nil
+		if in.channel != nil && in.channel.failure() != nil {
+			in.channel = nil
 		}
 	}
+}
+
+// try reads the source until it ends or fails.
+func (in *ingestion) try(ctx context.Context) error {
+	if in.channel == nil {
+		if err := in.openChannel(ctx); err != nil {
+			return err
+		}
+	}
+	began := time.Now()
+	err := in.channel.ingest(ctx, in.source)
+	if token := in.channel.OffsetToken(); token != in.position || time.Since(began) > calm {
+		in.failures, in.position = 0, token
+	}
+	return err
+}
+
+// openChannel takes the channel from its holder only the first time. A retry
+// must not take it back from whoever has fenced this ingestion meanwhile.
+func (in *ingestion) openChannel(ctx context.Context) error {
+	c, err := in.open(ctx, in.table, in.options.Options, in.opening)
+	if err != nil {
+		return err
+	}
+	in.channel, in.opening.IfHeldBy = c, c.holder
+	if in.options.onOpen != nil {
+		in.options.onOpen(c)
+	}
+	return nil
 }
 
 func isPermanent(err error) bool {
@@ -140,7 +188,11 @@ func (c *Channel) appendAll(ctx context.Context, source Source) error {
 		if message.Position == "" {
 			return Permanent(fmt.Errorf("the source of channel %q gave a message with no position", c.name))
 		}
-		if err := c.Append(ctx, message.Position, message.Rows); err != nil {
+		err := c.wrap(c.append(ctx, message.Rows, entry{sender: c.sender, token: message.Position, timeline: message.timeline}))
+		if errors.Is(err, errUnchecked) {
+			return err
+		}
+		if err != nil {
 			// Unless the handle has failed, it is the message that is wrong.
 			return Permanent(err)
 		}
@@ -151,23 +203,5 @@ func (c *Channel) appendAll(ctx context.Context, source Source) error {
 func (c *Channel) failure() error {
 	c.stream.mu.Lock()
 	defer c.stream.mu.Unlock()
-	return c.wrap(c.err)
-}
-
-// stillHeld returns ErrFenced if the catalog shows another holder.
-func (c *Channel) stillHeld(ctx context.Context) error {
-	l := c.stream.engine.lake
-	holders, err := l.Catalog.Holders(ctx, c.stream.table, []string{c.name}, l.Now())
-	if err == nil && holders[c.name] != c.holder {
-		return c.wrap(ErrFenced)
-	}
-	return nil
-}
-
-// finish closes the handle, which may be nil, and returns why ingestion ended.
-func (c *Channel) finish(ctx context.Context, cause error) error {
-	if c == nil {
-		return cause
-	}
-	return cmp.Or(cause, c.Close(context.WithoutCancel(ctx)))
+	return c.wrap(c.report())
 }

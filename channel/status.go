@@ -3,6 +3,7 @@ package channel
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -65,13 +66,16 @@ func (s *sender) status(ctx context.Context) (Status, error) {
 		status = newStatus(stored[0])
 	}
 
+	if err == nil && s.isNamed() && (len(stored) == 0 || stored[0].Holder != s.holder) {
+		s.endFenced()
+	}
+
 	s.stream.mu.Lock()
 	defer s.stream.mu.Unlock()
-	if err == nil && s.isNamed() && (len(stored) == 0 || stored[0].Holder != s.holder) {
-		s.end(ErrFenced)
-	}
-	if status.Err = s.err; s.err == nil {
-		if status.Pending = s.taken - s.done; s.failing {
+	status.Err = s.err
+	if s.err == nil {
+		status.Pending = s.taken - s.done
+		if s.failing {
 			status.Err = s.fault
 		}
 	}
@@ -83,7 +87,8 @@ func (s *sender) status(ctx context.Context) (Status, error) {
 		}
 	}
 	// A dropped table or a broken catalog is what a failed handle is asked about.
-	if status.Err != nil {
+	if status.Err != nil && err != nil {
+		status.Err = fmt.Errorf("%w; and the stored status could not be read: %w", status.Err, err)
 		return status, nil
 	}
 	return status, s.wrap(err)

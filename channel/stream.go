@@ -51,9 +51,10 @@ type group struct {
 
 // entry is one append.
 type entry struct {
-	sender *sender
-	token  string // or request id
-	ack    *Ack
+	sender   *sender
+	token    string // or request id
+	timeline string // of the token; see catalog.Channel
+	ack      *Ack
 	load.Append
 	dropped bool // as a replay
 }

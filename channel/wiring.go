@@ -10,3 +10,22 @@ type inside struct{}
 type door = wiring.Door[inside]
 
 var _ = new(Channel).door // only other packages use it, which a linter cannot see
+
+// Connect sets what only the module's own connectors need. mergeOrigin is that of
+// catalog.Opening, and onOpen is given each handle before the source is read for it.
+func (inside) Connect(o *IngestOptions, mergeOrigin func(stored string) (string, bool), onOpen func(*Channel)) {
+	o.mergeOrigin, o.onOpen = mergeOrigin, onOpen
+}
+
+// OnTimeline returns the message with a timeline, which commits with its position.
+func (inside) OnTimeline(m Message, timeline string) Message {
+	m.timeline = timeline
+	return m
+}
+
+// Timeline returns that of the position which a source is asked to read after.
+func (inside) Timeline(c *Channel) string {
+	c.stream.mu.Lock()
+	defer c.stream.mu.Unlock()
+	return c.timeline
+}

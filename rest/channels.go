@@ -97,27 +97,21 @@ func (h *Handler) openChannel(c *call) (reply, error) {
 	}
 	// An open that has fenced the older handle is seen through, whether or not its caller waits.
 	ctx := context.WithoutCancel(c.Context())
-	s, err := h.openSession(ctx, t, name, request.OffsetToken != nil && *request.OffsetToken == "")
+	s, err := h.openSession(ctx, t, name, request.OffsetToken)
 	if err != nil {
 		return reply{}, err
 	}
 	h.sessions.set(at, s)
-	if token := request.OffsetToken; token != nil && *token != s.channel.OffsetToken() {
-		if err = s.channel.Append(ctx, *token, channel.Rows{}); err == nil {
-			_, err = s.channel.Flush(ctx)
-		}
-		if err != nil {
-			return reply{}, errInvalid
-		}
-	}
 	status, err := s.channel.Status(ctx)
 	if err != nil {
 		return reply{}, err
 	}
-	return jsonReply(openBody{continuationBody{s.token(0)}, t.describe(status)})
+	status.OffsetToken = s.channel.OffsetToken() // in case the channel has another holder already
+	return jsonReply(openBody{continuationBody{s.token(0)}, t.describeOpened(status)})
 }
 
-func (h *Handler) openSession(ctx context.Context, t *target, name string, clearToken bool) (*session, error) {
+// openSession sets the channel's offset token, unless token is nil.
+func (h *Handler) openSession(ctx context.Context, t *target, name string, token *string) (*session, error) {
 	h.sessions.naming.Lock()
 	defer h.sessions.naming.Unlock()
 	all, err := h.db.Channels(ctx, t.table)
@@ -126,23 +120,13 @@ func (h *Handler) openSession(ctx context.Context, t *target, name string, clear
 	}
 	stored, exists := t.find(all, name)
 	if !exists {
-		stored.Name, err = t.freeName(all, name)
-	} else if stored.Origin != "" {
-		err = errHasOrigin
-	}
-	if err != nil {
-		return nil, err
+		if stored.Name, err = t.freeName(all, name); err != nil {
+			return nil, err
+		}
 	}
 	l := &latency{now: h.options.Now}
 	options := channel.Options{Pipe: t.through, MaxLag: h.options.MaxLag, ExpireAfter: channelExpiry, OnCommit: l.committed}
-	ch, err := h.db.OpenChannel(ctx, t.table, stored.Name, options)
-	// No append can clear a token. It is done after an open, so that one which is refused leaves it.
-	if err == nil && clearToken && ch.OffsetToken() != "" {
-		if err = h.db.ResetChannel(ctx, t.table, stored.Name, ""); err == nil {
-			stored.Epoch++
-			ch, err = h.db.OpenChannel(ctx, t.table, stored.Name, options)
-		}
-	}
+	ch, err := dbs.Channels(h.db).OpenForREST(ctx, tables.Stored(t.table), stored.Name, options, token)
 	if err != nil {
 		return nil, err
 	}
@@ -152,11 +136,14 @@ func (h *Handler) openSession(ctx context.Context, t *target, name string, clear
 // storedChannel returns errNoChannel if there is none.
 func (h *Handler) storedChannel(ctx context.Context, t *target, name string) (channel.Status, error) {
 	all, err := h.db.Channels(ctx, t.table)
-	stored, exists := t.find(all, name)
-	if err == nil && !exists {
-		err = errNoChannel
+	if err != nil {
+		return channel.Status{}, err
 	}
-	return stored, err
+	stored, exists := t.find(all, name)
+	if !exists {
+		return channel.Status{}, errNoChannel
+	}
+	return stored, nil
 }
 
 func (h *Handler) dropChannel(c *call) (reply, error) {
@@ -174,11 +161,10 @@ func (h *Handler) dropChannel(c *call) (reply, error) {
 	}
 	defer h.sessions.leave(at)
 	stored, err := h.storedChannel(c.Context(), t, name)
-	if stored.Origin != "" {
-		err = errHasOrigin
-	} else if err == nil {
-		err = h.db.DropChannel(c.Context(), t.table, stored.Name)
+	if err != nil {
+		return reply{}, err
 	}
+	err = dbs.Channels(h.db).DropForREST(c.Context(), tables.Stored(t.table), stored.Name)
 	if errors.Is(err, penstock.ErrNotFound) {
 		return reply{}, errNoChannel
 	} else if err != nil {

@@ -20,7 +20,7 @@ func TestOpenAppendAndStatus(t *testing.T) {
 	opened := r.open("Part0")
 	const head = `{"database_name":"PENSTOCK","schema_name":"PUBLIC","pipe_name":"t-STREAMING","channel_name":"Part0","channel_status_code":"SUCCESS",`
 	laketest.Equal(t, opened.get("channel_status"), head+`"last_committed_offset_token":null,"created_on_ms":1740830400000,"rows_inserted":0,"rows_parsed":0,`+
-		`"rows_error_count":0,"rows_errors":0,"last_error_offset_upper_bound":null,"last_error_message":null,"last_error_timestamp":null,"snowflake_avg_processing_latency_ms":0}`)
+		`"rows_error_count":0,"last_error_offset_upper_bound":null,"last_error_message":null,"last_error_timestamp":null,"snowflake_avg_processing_latency_ms":0}`)
 
 	next := r.do("POST", rowsPath("T-Streaming", "PART0")+"?startOffsetToken=1&endOffsetToken=4&continuationToken="+opened.next(),
 		"{\"ID\":1}\r\n{broken\n{\"id\":\"4111-secret\"}\n{\"id\":2}\n", "Content-Type", "application/x-ndjson").next()
@@ -29,7 +29,7 @@ func TestOpenAppendAndStatus(t *testing.T) {
 	r.Advance(2 * time.Second)
 	laketest.Equal(t, r.rows(), "1 2 5")
 	laketest.Equal(t, r.status(defaultPipe, "Part0", "PART0", "unknown").body, `{"channel_statuses":{"Part0":`+head+
-		`"last_committed_offset_token":"5","created_on_ms":1740830400000,"rows_inserted":3,"rows_parsed":5,"rows_error_count":2,"rows_errors":2,"last_error_offset_upper_bound":"4",`+
+		`"last_committed_offset_token":"5","created_on_ms":1740830400000,"rows_inserted":3,"rows_parsed":5,"rows_errors":2,"last_error_offset_upper_bound":"4",`+
 		`"last_error_message":"a row was rejected with error 100038 (conversion); the table's rejected rows have the row and the cause",`+
 		`"last_error_timestamp":1740830402000,"snowflake_avg_processing_latency_ms":2000}}}`)
 

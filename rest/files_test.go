@@ -138,7 +138,8 @@ func TestAPipeThatKnowsFilesByContent(t *testing.T) {
 	r.Put("a", "2\n")
 	laketest.Equal(t, r.insert("?showSkippedFiles=true", "a").get("skippedFiles"), "[]")
 	r.drain()
-	laketest.Equal(t, r.do("GET", files+"insertReport", "").files("path", "status"), "a:LOADED twin:LOAD_SKIPPED a:LOADED")
+	laketest.Equal(t, r.do("GET", files+"insertReport", "").files("path", "status", "rowsInserted"), "a:LOADED:1 twin:LOADED:0 a:LOADED:1")
+	laketest.Equal(t, strings.Count(r.do("GET", files+"insertReport", "").body, `"systemError"`), 1)
 }
 
 func TestReportEntries(t *testing.T) {

@@ -55,6 +55,22 @@ func spellTime(t time.Time) string {
 // isEvent leaves out a file that came again under a used name, as Snowflake does.
 func isEvent(e *loadmeta.Entry) bool { return e.Reason != loadmeta.NameTaken }
 
+// fileStatus is one of the four that Snowflake has here. Its Java client refuses
+// a whole report that has another, so a skipped file counts as loaded if its rows
+// are in the table, and else as failed.
+func fileStatus(e *loadmeta.Entry) string {
+	switch {
+	case e.Status == "":
+		return "LOAD_IN_PROGRESS"
+	case e.Status != loadmeta.Skipped:
+		return string(e.Status)
+	case e.Reason == loadmeta.SameContent || e.Reason == loadmeta.AlreadyLoaded:
+		return string(loadmeta.Loaded)
+	default:
+		return string(loadmeta.Failed)
+	}
+}
+
 func (p *filePipe) entry(e *loadmeta.Entry) fileEntry {
 	folder := p.folder()
 	if !strings.HasPrefix(e.Path, folder) { // an event brought it, or the prefix has changed
@@ -64,10 +80,7 @@ func (p *filePipe) entry(e *loadmeta.Entry) fileEntry {
 		Path: e.Path[len(folder):], StageLocation: e.Location + folder, FileSize: e.Size,
 		TimeReceived: spellTime(e.QueuedAt), LastInsertTime: spellTime(e.Time),
 		RowsInserted: e.RowsLoaded, RowsParsed: e.RowsParsed, ErrorsSeen: e.ErrorsSeen, ErrorLimit: e.ErrorLimit,
-		Complete: e.Status != "", Status: string(e.Status), SystemError: string(e.Reason),
-	}
-	if !f.Complete {
-		f.Status = "LOAD_IN_PROGRESS"
+		Complete: e.Status != "", Status: fileStatus(e), SystemError: string(e.Reason),
 	}
 	if first := e.FirstError; first != nil {
 		f.FirstError, f.FirstErrorLine, f.FirstErrorCharacter, f.FirstErrorColumn = first.Message, first.Line, first.Character, first.Column

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock"
+	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/pipe"
 )
 
@@ -60,8 +61,8 @@ var (
 		"the continuation token is not the channel's latest; open the channel again, and resume after its committed offset token"}
 	errInvalid = &refusal{http.StatusConflict, "ERR_CHANNEL_MUST_BE_REOPENED",
 		"a commit failed, and its rows were discarded; open the channel again, and resume after its committed offset token"}
-	errHasOrigin = &refusal{http.StatusForbidden, "ERR_CHANNEL_HAS_ORIGIN",
-		"the channel's offset token is a position in a source that the server reads; use another name"}
+	errNotOwner = &refusal{http.StatusForbidden, "ERR_CHANNEL_HAS_ORIGIN",
+		"the server's own program writes to the channel, and relies on its offset token; use another name"}
 	errUncommitted = &refusal{http.StatusConflict, "ERR_CHANNEL_HAS_UNCOMMITTED_DATA", "the channel has rows that are not committed yet; wait, and try again"}
 	errNotRunning  = &refusal{http.StatusConflict, "ERR_PIPE_NOT_RUNNING", "the pipe is paused or stopped"}
 	errBusy        = &refusal{http.StatusTooManyRequests, "TOO_MANY_REQUESTS", "the server has no room for this request now, and took none of it; try again"}
@@ -87,8 +88,10 @@ func refusalOf(ctx context.Context, err error) *refusal {
 		return known
 	case errors.Is(err, penstock.ErrClosed):
 		return errClosed
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):
 		return errTimeout
+	case errors.Is(err, catalog.ErrNotOwner):
+		return errNotOwner
 	case errors.Is(err, pipe.ErrNotRunning):
 		return errNotRunning
 	case errors.Is(err, penstock.ErrNotFound):

@@ -119,9 +119,10 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// Close commits the rows that have been accepted, and closes the channels. Later
-// requests get 503. It leaves the DB open.
-func (h *Handler) Close() error { return h.sessions.close(h.db) }
+// Close commits the rows that have been accepted, and closes the channels. It
+// returns the failures that discarded such rows, unless their clients were told.
+// Later requests get 503. It leaves the DB open.
+func (h *Handler) Close() error { return h.sessions.close() }
 
 // call is a request whose caller is known.
 type call struct {

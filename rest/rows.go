@@ -106,6 +106,7 @@ func checkHolder(ctx context.Context, s *session) error {
 	}
 	status, err := s.channel.Status(ctx)
 	if hasFailed(status) {
+		s.told.Store(true)
 		return errInvalid
 	}
 	return cmp.Or(err, status.Err)
@@ -139,10 +140,12 @@ func (h *Handler) appendElastic(c *call, t *target) (reply, error) {
 		return reply{}, err
 	}
 	ack, err := h.buffer(c, t, elastic)
-	if err == nil {
-		_, err = ack.Wait(c.Context())
-	}
 	if err != nil {
+		return reply{}, err
+	}
+	// A client that leaves without an answer will retry, so the DB's Flush need not report a failure.
+	ack.Then(func(channel.Commit, error) {})
+	if _, err := ack.Wait(c.Context()); err != nil {
 		return reply{}, err
 	}
 	return jsonReply(okBody)

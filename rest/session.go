@@ -5,9 +5,11 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"fmt"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/penstock/penstock/channel"
@@ -19,6 +21,7 @@ type session struct {
 	channel *channel.Channel
 	epoch   int64 // the channel's, until it is opened again
 	latency *latency
+	told    atomic.Bool // a reply has said that a commit failed
 
 	// Under the slot's turn.
 	id      string
@@ -49,6 +52,16 @@ func (s *session) append(ctx context.Context, continuation, offset string, rows 
 		return "", errStale
 	}
 	return s.token(s.appends), nil
+}
+
+// close commits the session's rows. A fence is no failure: the client has opened
+// the channel elsewhere, and resumed after its committed offset token.
+func (s *session) close() error {
+	err := s.channel.Close(context.Background())
+	if s.told.Load() || errors.Is(err, channel.ErrFenced) {
+		return nil
+	}
+	return err
 }
 
 type digest [sha256.Size]byte

@@ -1,10 +1,10 @@
 package rest
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"sync"
-
-	"github.com/penstock/penstock"
 )
 
 // sessions holds the open channels, up to a limit, and lets one request at a
@@ -20,6 +20,7 @@ type sessions struct {
 	places int   // that sessions have, or are about to
 	clock  int64 // counts uses
 	closed bool
+	lost   error // of an evicted session
 }
 
 type sessionKey struct{ tableID, pipe, channel string }
@@ -91,16 +92,26 @@ func (s *sessions) part(at *slot) {
 	s.calls.Done()
 }
 
-// set closes a slot's session, and gives it another or none. One that is not
-// fenced commits its rows first.
+// set ends a slot's session, whose channel has a newer holder or none, and gives
+// it another session or none.
 func (s *sessions) set(at *slot, to *session) {
 	if at.session != nil {
-		// A failed commit is in the DB's log, and the channel's client will resume before it.
+		// The error says that its uncommitted rows are gone, as an open or a drop promises.
 		_ = at.session.channel.Close(context.Background())
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	at.session = to
+}
+
+// evict commits and ends a slot's session. No request waits for the outcome, so
+// close returns the first failure.
+func (s *sessions) evict(at *slot) {
+	err := at.session.close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at.session = nil
+	s.lost = cmp.Or(s.lost, err)
 }
 
 func (s *sessions) peek(key sessionKey) *session {
@@ -116,7 +127,7 @@ func (s *sessions) peek(key sessionKey) *session {
 func (s *sessions) makeRoom(at *slot) error {
 	idlest, err := s.takePlace(at)
 	if idlest != nil {
-		s.set(idlest, nil)
+		s.evict(idlest)
 		s.leave(idlest)
 	}
 	return err
@@ -153,19 +164,19 @@ func (s *sessions) isClosed() bool {
 	return s.closed
 }
 
-func (s *sessions) close(db *penstock.DB) error {
+func (s *sessions) close() error {
 	s.mu.Lock()
 	s.closed = true
 	s.mu.Unlock()
 	s.calls.Wait()
-	err := db.Flush(context.Background())
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	failures := []error{s.lost}
 	for _, at := range s.slots {
-		// Nothing is pending now, so an error is an old one, such as that it was fenced.
-		_ = at.session.channel.Close(context.Background())
+		failures = append(failures, at.session.close())
 	}
+	s.lost = nil
 	clear(s.slots)
-	return err
+	return errors.Join(failures...)
 }

@@ -20,13 +20,26 @@ type channelStatus struct {
 	Created     int64   `json:"created_on_ms"`
 	Inserted    int64   `json:"rows_inserted"`
 	Parsed      int64   `json:"rows_parsed"`
-	// Snowflake names this count one way on opening, and another in a bulk status.
-	ErrorCount   int64   `json:"rows_error_count"`
-	Errors       int64   `json:"rows_errors"`
+	// Snowflake names this count one way on opening, and another in a bulk status. Only
+	// one may be set: clients that read the names as aliases refuse a reply with both.
+	ErrorCount   *int64  `json:"rows_error_count,omitzero"`
+	Errors       *int64  `json:"rows_errors,omitzero"`
 	ErrorOffset  *string `json:"last_error_offset_upper_bound"`
 	ErrorMessage *string `json:"last_error_message"`
 	ErrorTime    *int64  `json:"last_error_timestamp"`
 	Latency      int64   `json:"snowflake_avg_processing_latency_ms"`
+}
+
+func (t *target) describeOpened(s channel.Status) channelStatus {
+	d := t.describe(s)
+	d.ErrorCount = &s.RowsRejected
+	return d
+}
+
+func (t *target) describeInBulk(s channel.Status) channelStatus {
+	d := t.describe(s)
+	d.Errors = &s.RowsRejected
+	return d
 }
 
 func (t *target) describe(s channel.Status) channelStatus {
@@ -34,7 +47,7 @@ func (t *target) describe(s channel.Status) channelStatus {
 	d := channelStatus{
 		Database: t.name.Database, Schema: t.name.Schema, Pipe: t.name.Object, Channel: name, Code: "SUCCESS",
 		OffsetToken: orNull(s.OffsetToken), Created: s.Created.UnixMilli(),
-		Inserted: s.RowsLoaded, Parsed: s.RowsLoaded + s.RowsRejected, ErrorCount: s.RowsRejected, Errors: s.RowsRejected,
+		Inserted: s.RowsLoaded, Parsed: s.RowsLoaded + s.RowsRejected,
 	}
 	if s.RowsRejected > 0 {
 		d.ErrorOffset, d.ErrorMessage, d.ErrorTime = orNull(s.LastRejectToken), new(redact(s.LastReject)), new(s.LastRejectTime.UnixMilli())
@@ -95,25 +108,30 @@ func (h *Handler) bulkStatus(c *call) (reply, error) {
 
 func (h *Handler) namedStatuses(ctx context.Context, t *target, wanted map[string]bool) (map[string]channelStatus, error) {
 	all, err := h.db.Channels(ctx, t.table)
+	if err != nil {
+		return nil, err
+	}
 	statuses := map[string]channelStatus{}
 	for _, stored := range all {
 		name, ours := t.nameOf(stored)
 		if !ours || !wanted[name] {
 			continue
 		}
-		described := t.describe(stored)
+		described := t.describeInBulk(stored)
 		if s := h.sessions.peek(t.keyOf(name)); s != nil && s.channel.Name() == stored.Name {
 			own, err := s.channel.Status(ctx)
 			if err != nil {
 				return nil, err
 			}
-			if described.Latency = s.latency.milliseconds(); hasFailed(own) && own.Epoch == s.epoch {
+			described.Latency = s.latency.milliseconds()
+			if hasFailed(own) && own.Epoch == s.epoch {
+				s.told.Store(true)
 				described.Code = errInvalid.code
 			}
 		}
 		statuses[name] = described
 	}
-	return statuses, err
+	return statuses, nil
 }
 
 // addElasticStatus adds that of the table's Elastic channel, once it has had an append.
@@ -125,7 +143,7 @@ func (h *Handler) addElasticStatus(ctx context.Context, t *target, statuses map[
 	status, err := elastic.Status(ctx)
 	if err == nil && !status.Created.IsZero() {
 		status.Name, status.LastRejectToken = elasticName, "" // which is somebody's request id
-		statuses[elasticName] = t.describe(status)
+		statuses[elasticName] = t.describeInBulk(status)
 	}
 	return err
 }

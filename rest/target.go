@@ -16,7 +16,10 @@ import (
 
 const defaultPipeSuffix = "-STREAMING"
 
-var tables = wiring.Of[table.Table]()
+var (
+	dbs    = wiring.Of[penstock.DB]()
+	tables = wiring.Of[table.Table]()
+)
 
 // target is a streaming pipe, with what the caller may do there.
 type target struct {

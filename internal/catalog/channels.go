@@ -8,17 +8,35 @@ import (
 	"time"
 )
 
-// ErrOriginChanged refuses to open a channel whose token is a position in something else.
-var ErrOriginChanged = errors.New("the channel's token belongs to another origin")
+// The reasons to refuse an opening.
+var (
+	ErrOriginChanged = errors.New("the channel's token belongs to another origin")
+	ErrFenced        = errors.New("the channel has another holder, or none")
+	ErrNotOwner      = errors.New("the channel belongs to the program that embeds the lake")
+)
+
+// Owner says who relies on a channel's token. The values are stored.
+type Owner string
+
+// The embedding program is trusted with every channel, and owns each that it has
+// opened. A REST caller may change only the channels that REST owns.
+const (
+	OwnerProgram Owner = "program"
+	OwnerREST    Owner = "rest"
+)
 
 // Channel is what is stored of a channel.
 type Channel struct {
 	Name   string
+	Owner  Owner
 	Holder string // identifies the one handle that may commit; never reused
 	Epoch  int64  // counts its holders
 	Origin string
 	Pipe   string // the name of its holder's, or empty for the default one
 	Token  string
+	// Timeline says which history of the source the token is in, for a log that
+	// can be cut back and written again. It is empty if that is not known.
+	Timeline string
 
 	Created, Active              time.Time
 	Inserted, Rejected, Replayed int64
@@ -27,14 +45,16 @@ type Channel struct {
 }
 
 const selectChannels = `
-	SELECT name, holder, epoch, origin, pipe_name, token, created_at, active_at, inserted, rejected, replayed, last_reject, reject_token, rejected_at
+	SELECT name, owner, holder, epoch, origin, pipe_name, token, timeline, created_at, active_at,
+		inserted, rejected, replayed, last_reject, reject_token, rejected_at
 	FROM channels WHERE table_id = $1`
 
 const isIdle = `expire_after > 0 AND active_at + expire_after <= $2`
 
 func scanChannel(row scanner) (c Channel, err error) {
 	var token, reject, rejectToken sql.NullString
-	err = row.Scan(&c.Name, &c.Holder, &c.Epoch, &c.Origin, &c.Pipe, &token, (*instant)(&c.Created), (*instant)(&c.Active),
+	err = row.Scan(&c.Name, &c.Owner, &c.Holder, &c.Epoch, &c.Origin, &c.Pipe, &token, &c.Timeline,
+		(*instant)(&c.Created), (*instant)(&c.Active),
 		&c.Inserted, &c.Rejected, &c.Replayed, &reject, &rejectToken, (*instant)(&c.LastRejectTime))
 	c.Token, c.LastReject, c.LastRejectToken = token.String, reject.String, rejectToken.String
 	return c, err
@@ -42,14 +62,10 @@ func scanChannel(row scanner) (c Channel, err error) {
 
 func (t tx) channel(table Table, name string) (Channel, error) {
 	c, err := scanChannel(t.row(selectChannels+` AND name = $2`, table.ID, name))
-	return c, channelNotFound(err, table, name)
-}
-
-func channelNotFound(err error, table Table, name string) error {
 	if errors.Is(err, sql.ErrNoRows) {
-		return fmt.Errorf("channel %q of table %q %w", name, table.Name, ErrNotFound)
+		return c, fmt.Errorf("channel %q of table %q %w", name, table.Name, ErrNotFound)
 	}
-	return err
+	return c, err
 }
 
 // changeChannel runs f with the table locked, and the channel gone if it has expired.
@@ -65,46 +81,116 @@ func (c *Catalog) changeChannel(ctx context.Context, table Table, name string, n
 	})
 }
 
-// OpenChannel makes the channel if need be, and gives it a new holder. An empty
-// origin fits any.
-func (c *Catalog) OpenChannel(ctx context.Context, table Table, name, origin, pipe string, expireAfter time.Duration, now time.Time) (opened Channel, err error) {
-	err = c.changeChannel(ctx, table, name, now, func(t tx) error {
-		err := t.exec(`
-			INSERT INTO channels AS c (table_id, name, holder, epoch, created_at, active_at, expire_after, origin, pipe_name)
-			VALUES ($1, $2, $3, 1, $4, $4, $5, $6, $7)
-			ON CONFLICT (table_id, name) DO UPDATE SET holder = $3, epoch = c.epoch + 1, active_at = $4, expire_after = $5, pipe_name = $7,
-				origin = CASE WHEN c.origin = '' THEN $6 ELSE c.origin END`,
-			table.ID, name, NewID(), micros(now), (expireAfter + time.Microsecond - 1).Microseconds(), origin, pipe)
-		if err == nil {
-			opened, err = t.channel(table, name)
+// Opening is a request for a channel.
+type Opening struct {
+	Name        string
+	By          Owner
+	Pipe        string
+	ExpireAfter time.Duration
+	// Origin must be the stored one, unless either is empty or MergeOrigin accepts the difference.
+	Origin string
+	// MergeOrigin, which may be nil, returns the origin to store in place of another.
+	MergeOrigin func(stored string) (merged string, ok bool)
+	// Token, unless it is nil, replaces the stored token.
+	Token *string
+	// IfHeldBy, unless it is empty, refuses a channel with another holder, or none.
+	IfHeldBy string
+}
+
+// OpenChannel makes the channel if need be, and gives it a new holder.
+func (c *Catalog) OpenChannel(ctx context.Context, table Table, o Opening, now time.Time) (opened Channel, err error) {
+	err = c.changeChannel(ctx, table, o.Name, now, func(t tx) error {
+		stored, err := t.channel(table, o.Name)
+		if errors.Is(err, ErrNotFound) {
+			stored = Channel{Owner: o.By}
+		} else if err != nil {
+			return err
 		}
-		if err == nil && origin != "" && opened.Origin != origin {
-			return fmt.Errorf("%w: token %q is of %q, not of %q; ResetChannel starts it over", ErrOriginChanged, opened.Token, opened.Origin, origin)
+		next, err := o.applyTo(stored)
+		if err != nil {
+			return err
 		}
+		err = t.exec(`
+			INSERT INTO channels AS c (table_id, name, holder, epoch, created_at, active_at, expire_after, pipe_name, owner, origin, token, timeline)
+			VALUES ($1, $2, $3, 1, $4, $4, $5, $6, $7, $8, $9, $10)
+			ON CONFLICT (table_id, name) DO UPDATE SET holder = $3, epoch = c.epoch + 1, active_at = $4, expire_after = $5,
+				pipe_name = $6, owner = $7, origin = $8, token = $9, timeline = $10`,
+			table.ID, o.Name, NewID(), micros(now), (o.ExpireAfter + time.Microsecond - 1).Microseconds(),
+			o.Pipe, string(o.By), next.Origin, []byte(next.Token), next.Timeline)
+		if err != nil {
+			return err
+		}
+		opened, err = t.channel(table, o.Name)
 		return err
 	})
 	return opened, err
 }
 
-// ResetChannel sets the token, forgets the origin and fences the holder. It
-// returns the token as it was.
+// applyTo returns the channel with the origin and position that the opening leaves, or refuses.
+func (o Opening) applyTo(c Channel) (Channel, error) {
+	if o.IfHeldBy != "" && c.Holder != o.IfHeldBy {
+		return c, ErrFenced
+	}
+	if err := c.checkOwner(o.By); err != nil {
+		return c, err
+	}
+	origin, ok := o.originOver(c.Origin)
+	if !ok {
+		return c, fmt.Errorf("%w: token %q is of %q, not of %q; ResetChannel starts it over", ErrOriginChanged, c.Token, c.Origin, o.Origin)
+	}
+	c.Origin = origin
+	if o.Token != nil {
+		c.Token, c.Timeline = *o.Token, ""
+	}
+	return c, nil
+}
+
+func (o Opening) originOver(stored string) (origin string, ok bool) {
+	switch {
+	case stored == "":
+		return o.Origin, true
+	case o.Origin == "" || o.Origin == stored:
+		return stored, true
+	case o.MergeOrigin != nil:
+		return o.MergeOrigin(stored)
+	default:
+		return "", false
+	}
+}
+
+func (c Channel) checkOwner(by Owner) error {
+	if by != OwnerProgram && by != c.Owner {
+		return ErrNotOwner
+	}
+	return nil
+}
+
+// ResetChannel sets the token, forgets the origin and the timeline, and fences
+// the holder. It returns the token as it was.
 func (c *Catalog) ResetChannel(ctx context.Context, table Table, name, token string, now time.Time) (former string, err error) {
 	err = c.changeChannel(ctx, table, name, now, func(t tx) error {
 		before, err := t.channel(table, name)
-		if former = before.Token; err != nil {
+		if err != nil {
 			return err
 		}
-		return t.exec(`UPDATE channels SET holder = $3, token = $4, origin = '', active_at = $5 WHERE table_id = $1 AND name = $2`,
+		former = before.Token
+		return t.exec(`UPDATE channels SET holder = $3, token = $4, origin = '', timeline = '', active_at = $5 WHERE table_id = $1 AND name = $2`,
 			table.ID, name, NewID(), []byte(token), micros(now))
 	})
 	return former, err
 }
 
 // DropChannel removes a channel with its token.
-func (c *Catalog) DropChannel(ctx context.Context, table Table, name string, now time.Time) error {
+func (c *Catalog) DropChannel(ctx context.Context, table Table, name string, by Owner, now time.Time) error {
 	return c.changeChannel(ctx, table, name, now, func(t tx) error {
-		err := t.row(`DELETE FROM channels WHERE table_id = $1 AND name = $2 RETURNING name`, table.ID, name).Scan(new(string))
-		return channelNotFound(err, table, name)
+		stored, err := t.channel(table, name)
+		if err != nil {
+			return err
+		}
+		if err := stored.checkOwner(by); err != nil {
+			return err
+		}
+		return t.exec(`DELETE FROM channels WHERE table_id = $1 AND name = $2`, table.ID, name)
 	})
 }
 

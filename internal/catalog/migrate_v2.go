@@ -4,6 +4,7 @@ package catalog
 func toVersion2(t tx) error {
 	steps := []migration{
 		addCommitLog,
+		addChannelOwnersAndTimelines,
 	}
 	for _, step := range steps {
 		if err := step(t); err != nil {

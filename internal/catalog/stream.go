@@ -20,7 +20,8 @@ type StreamChange struct {
 
 // Progress is what one handle adds to its channel. An Elastic one has no Name or Holder.
 type Progress struct {
-	Name, Holder, Token          string
+	Name, Holder                 string
+	Token, Timeline              string
 	Inserted, Rejected, Replayed int64
 	LastReject, LastRejectToken  string // if Rejected is above zero
 }
@@ -63,11 +64,12 @@ func (a applying) changeStream() error {
 	}
 	nameOf := func(i int) string { return a.Stream.Channels[i].Name }
 	changed, err := a.countInTurn(`
-		UPDATE channels SET token = $4, active_at = $2, inserted = inserted + $6, rejected = rejected + $7, replayed = replayed + $8,
+		UPDATE channels SET token = $4, timeline = $12, active_at = $2,
+			inserted = inserted + $6, rejected = rejected + $7, replayed = replayed + $8,
 			last_reject = COALESCE($9, last_reject), reject_token = COALESCE($10, reject_token), rejected_at = COALESCE($11, rejected_at)
 		WHERE table_id = $1 AND name = $5 AND holder = $3 AND NOT (`+isIdle+`)`, len(a.Stream.Channels), nameOf, func(i int) []any {
 		p := &a.Stream.Channels[i]
-		args := []any{a.Table.ID, now, p.Holder, []byte(p.Token), p.Name, p.Inserted, p.Rejected, p.Replayed, nil, nil, nil}
+		args := []any{a.Table.ID, now, p.Holder, []byte(p.Token), p.Name, p.Inserted, p.Rejected, p.Replayed, nil, nil, nil, p.Timeline}
 		if p.Rejected > 0 {
 			args[8], args[9], args[10] = asText(p.LastReject), []byte(p.LastRejectToken), now
 		}
