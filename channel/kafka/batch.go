@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,10 +22,10 @@ type batch struct {
 	client *kgo.Client
 	emit   emitter
 
-	speller       speller
-	row, lines    []byte
-	deadLetters   []*kgo.Record
-	next, emitted int64 // the offsets that follow what is gathered, and what is appended
+	speller     speller
+	row, lines  []byte
+	deadLetters []*kgo.Record
+	at, emitted position // what follows what is gathered, and what is appended
 }
 
 // load appends the records, or as many as come before one that fails.
@@ -36,7 +35,7 @@ func (b *batch) load(ctx context.Context, records []*kgo.Record) error {
 			if errors.Is(err, errUnwanted) {
 				return err
 			}
-			return cmp.Or(b.flush(ctx), err)
+			return errors.Join(b.flush(ctx), err)
 		}
 	}
 	return b.flush(ctx)
@@ -60,7 +59,9 @@ func (b *batch) add(ctx context.Context, record *kgo.Record) error {
 			return err
 		}
 	}
-	b.lines, b.deadLetters, b.next = append(b.lines, row...), append(b.deadLetters, deadLetters...), record.Offset+1
+	b.lines = append(b.lines, row...)
+	b.deadLetters = append(b.deadLetters, deadLetters...)
+	b.at = position{record.Offset + 1, record.LeaderEpoch}
 	return nil
 }
 
@@ -87,15 +88,15 @@ func (b *batch) rowOf(ctx context.Context, record *kgo.Record) (row []byte, err 
 // flush moves the position only once the dead letters before it are acknowledged.
 // If it fails, what was gathered is dropped, to be read again.
 func (b *batch) flush(ctx context.Context) error {
-	if b.next == b.emitted {
+	if b.at == b.emitted {
 		return nil
 	}
 	lines, deadLetters := b.lines, b.deadLetters
-	b.lines, b.deadLetters, b.emitted = b.lines[:0], nil, b.next
+	b.lines, b.deadLetters, b.emitted = b.lines[:0], nil, b.at
 	if err := b.produce(ctx, deadLetters); err != nil {
 		return fmt.Errorf("produce to the dead-letter topic %q: %w", b.config.DeadLetterTopic, err)
 	}
-	return b.emit(lines, b.next)
+	return b.emit(lines, b.at)
 }
 
 // produce is not ProduceSync, which outstays its context once a request is in flight.

@@ -42,6 +42,7 @@ func TestAnEndedContextIsNoError(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	check(t, kafka.Consume(ctx, l, quick(c.ListenAddrs(), kafka.Config{})))
+	says(t, kafka.Consume(ctx, l, quick(c.ListenAddrs(), kafka.Config{ClientOptions: []kgo.Opt{kgo.ConsumerGroup("other")}})), "kgo.ConsumerGroup")
 }
 
 func TestAGroupThatRefusesTheMemberIsAnError(t *testing.T) {

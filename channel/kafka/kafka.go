@@ -27,13 +27,16 @@ import (
 // Test for these errors with errors.Is.
 var (
 	// ErrPositionLost means that a channel cannot resume: its topic was made
-	// again, or its next offset is not in the partition. ResetChannel mends it.
+	// again, its next offset is not in the partition, or the broker has lost records
+	// that were read. ResetChannel fixes it.
 	ErrPositionLost = errors.New("the channel cannot resume where it stopped")
 	// ErrUndecodable is what [Config.Decode] wraps to say that the record is at fault.
 	ErrUndecodable = errors.New("the record cannot be decoded")
 )
 
 type sealed = wiring.Sealed
+
+var channels = wiring.Of[channel.Channel]()
 
 // DB is a *penstock.DB, or a struct that embeds one. It may gain methods.
 type DB interface {
@@ -105,19 +108,29 @@ type Config struct {
 // read, leaves the group and returns nil. It returns an error, having stopped
 // in the same way, as soon as any partition cannot go on.
 func Consume(ctx context.Context, db DB, config Config) error {
-	if err := config.complete(); err != nil {
-		return fmt.Errorf("kafka: %w", err)
-	}
-	topics, err := resolveTopics(ctx, db, &config)
-	if err == nil {
-		err = runMember(ctx, db, &config, topics)
-	} else if ctx.Err() != nil {
-		err = nil
-	}
-	if err != nil {
+	if err := consume(ctx, db, &config); err != nil {
 		return fmt.Errorf("kafka: %w", err)
 	}
 	return nil
+}
+
+func consume(ctx context.Context, db DB, config *Config) error {
+	if err := config.complete(); err != nil {
+		return err
+	}
+	admin, err := config.newClient()
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	topics, err := resolveTopics(ctx, db, config, admin)
+	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
+		return nil // it was stopped before it began
+	}
+	if err != nil {
+		return err
+	}
+	return runMember(ctx, db, config, admin, topics)
 }
 
 // ChannelName returns the name of a partition's channel: group/topic/partition,

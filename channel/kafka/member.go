@@ -22,6 +22,9 @@ type member struct {
 	db     DB
 	config *Config
 	topics map[string]*topic
+	// admin asks about positions for all partitions, so that their own clients
+	// connect to few brokers.
+	admin *kgo.Client
 
 	stop       context.CancelFunc
 	advanced   chan struct{} // some partition's group offset is behind
@@ -32,12 +35,12 @@ type member struct {
 	err   error // the first that stopped it
 }
 
-func runMember(ctx context.Context, db DB, config *Config, topics map[string]*topic) error {
+func runMember(ctx context.Context, db DB, config *Config, admin *kgo.Client, topics map[string]*topic) error {
 	// Not cancelled with the caller's cause, so that a stop always looks the same.
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	defer context.AfterFunc(ctx, stop)()
-	m := &member{db: db, config: config, topics: topics, stop: stop, advanced: make(chan struct{}, 1)}
+	m := &member{db: db, config: config, topics: topics, admin: admin, stop: stop, advanced: make(chan struct{}, 1)}
 	client, err := config.newClient(
 		kgo.ConsumerGroup(config.Group),
 		kgo.ConsumeTopics(config.Topics...),

@@ -19,7 +19,11 @@ type partition struct {
 	stop   context.CancelFunc
 	done   chan struct{}
 
-	start       *int64       // chosen for a channel with no token, until it is committed
+	// These belong to the goroutine that ingests.
+	origin  origin           // the topic's, with the ids that it has gained since
+	channel *channel.Channel // the handle that is being fed
+	start   *position        // chosen for a channel with no token, until it is committed
+
 	resumeAt    atomic.Int64 // the committed token plus one
 	groupOffset int64        // as last committed; under member.committing
 }
@@ -32,6 +36,8 @@ func (p *partition) ingest(ctx context.Context, heartbeat time.Duration) error {
 		Options:    channel.Options{MaxLag: config.MaxLag, Origin: p.topic.origin.String(), OnCommit: p.onCommit},
 		MaxRetries: config.MaxRetries,
 	}
+	p.origin = p.topic.origin
+	channels.Connect(&options, p.mergeStoredOrigin, func(c *channel.Channel) { p.channel = c })
 	if config.OnRetry != nil {
 		options.OnRetry = func(failures int, cause error) { config.OnRetry(p.topic.name, p.number, failures, cause) }
 	}

@@ -7,11 +7,44 @@ import (
 	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/penstock/penstock/channel"
 )
+
+// position is where a partition resumes.
+//
+// An offset alone does not say that. After an unclean election, or when a broker
+// loses the tail of its log, the new leader writes other records at offsets that
+// were read already. Each leader has a higher epoch, and brokers know where each
+// epoch ends (KIP-320). So the epoch commits beside the token, as the channel's
+// timeline, and a position beyond the end of its epoch is refused.
+type position struct {
+	next  int64
+	epoch int32 // of the record before next, or of a leader whose log reached next
+}
+
+// noEpoch is that of a token which a user or the first release set, and of brokers before Kafka 2.1.
+const noEpoch = -1
+
+func (at position) message(lines []byte) channel.Message {
+	m := channel.Message{Rows: channel.NDJSON(lines), Position: tokenBefore(at.next)}
+	if at.epoch == noEpoch {
+		return m
+	}
+	return channels.OnTimeline(m, strconv.Itoa(int(at.epoch)))
+}
+
+func parsePosition(token, timeline string) (position, error) {
+	next, err := offsetAfter(token)
+	if err != nil || timeline == "" {
+		return position{next, noEpoch}, err
+	}
+	epoch, err := strconv.ParseInt(timeline, 10, 32)
+	if err != nil {
+		return position{}, positionLost("its timeline %q is not a leader epoch", timeline)
+	}
+	return position{next, int32(epoch)}, nil
+}
 
 // tokenBefore is the token that resumes at an offset: "-1" for the very first.
 func tokenBefore(offset int64) string { return strconv.FormatInt(offset-1, 10) }
@@ -33,86 +66,89 @@ func deleted(next, first int64) error {
 	return positionLost("offsets %d to %d were deleted before they were loaded, so the token %q accepts the loss", next, first-1, tokenBefore(first))
 }
 
-func (p *partition) sameOrigin(now origin) error {
-	if now != p.topic.origin {
-		return positionLost("the topic was made again, or is on another cluster: it was %s, and is %s", p.topic.origin, now)
+func truncated(next, end int64) error {
+	return positionLost("the broker lost offsets %d to %d after they were read, so the token %q loads the records that have taken their place",
+		end, next-1, tokenBefore(end))
+}
+
+// checkPosition refuses a position that the partition no longer has, or has yet to
+// reach. It returns the epoch of the partition's leader.
+func (p *partition) checkPosition(ctx context.Context, at position) (leaderEpoch int32, err error) {
+	if err := p.checkOrigin(ctx); err != nil {
+		return 0, err
+	}
+	first, err := p.listOffset(ctx, logStart)
+	if err != nil {
+		return 0, err
+	}
+	if at.next < first.next {
+		return 0, deleted(at.next, first.next)
+	}
+	end, err := p.listOffset(ctx, logEnd)
+	if err != nil {
+		return 0, err
+	}
+	// Only a log that still has a record before the position can show where it was cut.
+	if at.next > first.next {
+		if err := p.checkEpoch(ctx, at, end.epoch); err != nil {
+			return 0, err
+		}
+	}
+	if at.next > end.next {
+		return 0, positionLost("offset %d is beyond the partition's end at %d", at.next, end.next)
+	}
+	return end.epoch, nil
+}
+
+// checkEpoch refuses a position that is not in the log of the current leader.
+func (p *partition) checkEpoch(ctx context.Context, at position, leaderEpoch int32) error {
+	if at.epoch == noEpoch || leaderEpoch == noEpoch || at.epoch == leaderEpoch {
+		return nil
+	}
+	if leaderEpoch < at.epoch {
+		return positionLost("the partition has gone back from leader epoch %d to %d, as after a restore", at.epoch, leaderEpoch)
+	}
+	end, err := p.endOfEpoch(ctx, at.epoch)
+	if err != nil {
+		return err
+	}
+	if 0 <= end && end < at.next {
+		return truncated(at.next, end)
 	}
 	return nil
 }
 
-func (p *partition) checkOrigin(ctx context.Context, client *kgo.Client) error {
-	now, err := originOf(ctx, client, p.topic.name)
-	if err != nil {
-		return err
-	}
-	return p.sameOrigin(now)
-}
-
-// checkPosition refuses an offset that the partition no longer has, or has yet to reach.
-func (p *partition) checkPosition(ctx context.Context, client *kgo.Client, next int64) error {
-	if err := p.checkOrigin(ctx, client); err != nil {
-		return err
-	}
-	first, err := p.listOffset(ctx, client, (*kadm.Client).ListStartOffsets)
-	if err != nil {
-		return err
-	}
-	if next < first {
-		return deleted(next, first)
-	}
-	end, err := p.listOffset(ctx, client, (*kadm.Client).ListEndOffsets)
-	if err == nil && next > end {
-		return positionLost("offset %d is beyond the partition's end at %d", next, end)
-	}
-	return err
-}
-
-type lister func(*kadm.Client, context.Context, ...string) (kadm.ListedOffsets, error)
-
-func (p *partition) listOffset(ctx context.Context, client *kgo.Client, list lister) (int64, error) {
-	all, err := list(kadm.NewClient(client), ctx, p.topic.name)
-	// The error may be that of another partition's broker.
-	if listed, ok := all.Lookup(p.topic.name, p.number); ok {
-		if err = listed.Err; err == nil {
-			return listed.Offset, nil
-		}
-	} else if err == nil {
-		err = kerr.UnknownTopicOrPartition
-	}
-	return 0, fmt.Errorf("list offsets: %w", err)
-}
-
 // chooseStart gives the same answer until that is committed, however the topic grows.
-func (p *partition) chooseStart(ctx context.Context, client *kgo.Client) (int64, error) {
+func (p *partition) chooseStart(ctx context.Context) (position, error) {
 	if p.start == nil {
-		start, err := p.findStart(ctx, client)
+		start, err := p.findStart(ctx)
 		if err != nil {
-			return 0, err
+			return position{}, err
 		}
 		p.start = &start
 	}
 	return *p.start, nil
 }
 
-func (p *partition) findStart(ctx context.Context, client *kgo.Client) (int64, error) {
+func (p *partition) findStart(ctx context.Context) (position, error) {
 	switch config := p.member.config; config.Start {
 	case Latest:
 		// All of a partition that was added since the group began is new.
 		added := p.topic.followed || int(p.number) >= p.topic.partitions
 		if !added || p.topic.reset[ChannelName(config.Group, p.topic.name, p.number)] {
-			return p.listOffset(ctx, client, (*kadm.Client).ListCommittedOffsets)
+			return p.listOffset(ctx, committedEnd)
 		}
 	case GroupOffset:
-		offsets, err := kadm.NewClient(client).FetchOffsets(ctx, config.Group)
+		offsets, err := kadm.NewClient(p.member.admin).FetchOffsets(ctx, config.Group)
 		if err == nil {
 			err = offsets.Error()
 		}
 		if err != nil {
-			return 0, fmt.Errorf("fetch the group's offsets: %w", err)
+			return position{}, fmt.Errorf("fetch the group's offsets: %w", err)
 		}
 		if offset, ok := offsets.Lookup(p.topic.name, p.number); ok && offset.At >= 0 {
-			return offset.At, nil
+			return position{offset.At, noEpoch}, nil
 		}
 	}
-	return p.listOffset(ctx, client, (*kadm.Client).ListStartOffsets)
+	return p.listOffset(ctx, logStart)
 }

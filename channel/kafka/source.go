@@ -20,8 +20,8 @@ var errUnwanted = errors.New("no more messages are wanted")
 // Read implements channel.Source.
 func (p *partition) Read(ctx context.Context, after string) iter.Seq2[channel.Message, error] {
 	return func(yield func(channel.Message, error) bool) {
-		err := p.read(ctx, after, func(lines []byte, next int64) error {
-			if !yield(channel.Message{Rows: channel.NDJSON(lines), Position: tokenBefore(next)}, nil) {
+		err := p.read(ctx, after, func(lines []byte, at position) error {
+			if !yield(at.message(lines), nil) {
 				return errUnwanted
 			}
 			return nil
@@ -36,8 +36,8 @@ func (p *partition) Read(ctx context.Context, after string) iter.Seq2[channel.Me
 	}
 }
 
-// emitter appends rows, with the offset that follows them.
-type emitter func(lines []byte, next int64) error
+// emitter appends rows, with the position that follows them.
+type emitter func(lines []byte, at position) error
 
 // read always ends with an error. Its client fetches no further than one
 // response ahead, which is what bounds memory while an append waits.
@@ -53,22 +53,27 @@ func (p *partition) read(ctx context.Context, after string, emit emitter) error 
 		return channel.Permanent(err)
 	}
 	defer client.Close()
-	start, err := p.resume(ctx, client, after, emit)
+	start, err := p.resume(ctx, after, emit)
 	if err != nil {
 		return err
 	}
-	client.AddConsumePartitions(map[string]map[int32]kgo.Offset{p.topic.name: {p.number: kgo.NoResetOffset().At(start)}})
-	b := &batch{config: p.member.config, client: client, emit: emit, next: start, emitted: start, speller: speller{columns: p.topic.columns, evolves: p.topic.evolves}}
+	client.AddConsumePartitions(map[string]map[int32]kgo.Offset{p.topic.name: {p.number: kgo.NoResetOffset().At(start.next)}})
+	b := &batch{config: p.member.config, client: client, emit: emit, at: start, emitted: start, speller: speller{columns: p.topic.columns, evolves: p.topic.evolves}}
 	for ctx.Err() == nil {
 		fetches := client.PollFetches(ctx)
-		if err := p.checkFetched(fetches, b.next, b.next == start); err != nil {
+		if err := p.checkFetchedOrigin(fetches); err != nil {
 			return err
+		}
+		if b.at == start {
+			if err := p.checkFirstFetch(ctx, fetches, start); err != nil {
+				return err
+			}
 		}
 		if err := b.load(ctx, fetches.Records()); err != nil {
 			return err
 		}
 		if err := fetches.Err(); err != nil && ctx.Err() == nil {
-			if err := p.diagnose(ctx, client, b.next, err); err != nil {
+			if err := p.diagnose(ctx, b.at, err); err != nil {
 				return err
 			}
 			wake.Sleep(ctx, nil, 250*time.Millisecond)
@@ -77,60 +82,89 @@ func (p *partition) read(ctx context.Context, after string, emit emitter) error 
 	return context.Cause(ctx)
 }
 
-// resume returns the offset to read from, which is committed by then.
-func (p *partition) resume(ctx context.Context, client *kgo.Client, after string, emit emitter) (next int64, err error) {
+// resume returns the position to read from, which is committed by then.
+func (p *partition) resume(ctx context.Context, after string, emit emitter) (at position, err error) {
 	if after == "" {
-		next, err = p.chooseStart(ctx, client)
+		at, err = p.chooseStart(ctx)
 	} else {
-		next, err = offsetAfter(after)
+		at, err = parsePosition(after, channels.Timeline(p.channel))
 	}
 	if err != nil {
-		return 0, err
+		return position{}, err
 	}
-	if err := p.checkPosition(ctx, client, next); err != nil {
-		return 0, err
+	leaderEpoch, err := p.checkPosition(ctx, at)
+	if err != nil {
+		return position{}, err
 	}
-	if after != "" {
-		p.committed(next) // the last owner may have died before it told the group
-		return next, nil
+	// This leader's log reaches the position, so its epoch can vouch for one that has none.
+	gainsEpoch := at.epoch == noEpoch && leaderEpoch != noEpoch
+	if gainsEpoch {
+		at.epoch = leaderEpoch
 	}
-	if err := emit(nil, next); err != nil {
-		return 0, err
+	if after != "" && !gainsEpoch {
+		p.committed(at.next) // the last owner may have died before it told the group
+		return at, nil
 	}
-	return next, p.member.db.Flush(ctx)
+	if err := emit(nil, at); err != nil {
+		return position{}, err
+	}
+	if _, err := p.channel.Flush(ctx); err != nil {
+		return position{}, err
+	}
+	return at, nil
 }
 
-// checkFetched catches what changed between checkPosition and the client's own
-// first look, when it would take a new topic's id or round an offset up.
-func (p *partition) checkFetched(fetches kgo.Fetches, next int64, first bool) (err error) {
-	fetches.EachTopic(func(t kgo.FetchTopic) {
-		for _, fetched := range t.Partitions {
-			switch {
-			case err != nil || len(fetched.Records) == 0:
-			case t.TopicID != [16]byte{} && t.TopicID != p.topic.origin.topicID:
-				err = p.sameOrigin(origin{p.topic.origin.cluster, t.TopicID})
-			case first && next < min(fetched.LogStartOffset, fetched.Records[0].Offset):
-				err = deleted(next, fetched.LogStartOffset)
+// checkFetchedOrigin catches a topic that was made again between checkPosition and
+// the client's own first look, when the client would take the new topic's id.
+func (p *partition) checkFetchedOrigin(fetches kgo.Fetches) error {
+	for _, fetch := range fetches {
+		for _, t := range fetch.Topics {
+			if err := p.adoptOrigin(origin{cluster: p.origin.cluster, topicID: t.TopicID}); err != nil {
+				return err
 			}
 		}
+	}
+	return nil
+}
+
+// checkFirstFetch catches what retention or an election did to the start after
+// checkPosition. Once the client has read a record, it detects both by itself.
+func (p *partition) checkFirstFetch(ctx context.Context, fetches kgo.Fetches, start position) error {
+	var fetched kgo.FetchPartition
+	fetches.EachPartition(func(each kgo.FetchTopicPartition) {
+		if len(fetched.Records) == 0 {
+			fetched = each.FetchPartition
+		}
 	})
+	if len(fetched.Records) == 0 {
+		return nil
+	}
+	first := fetched.Records[0]
+	if start.next < min(fetched.LogStartOffset, first.Offset) {
+		return deleted(start.next, fetched.LogStartOffset)
+	}
+	if start.epoch == noEpoch || first.LeaderEpoch <= start.epoch {
+		return nil
+	}
+	_, err := p.checkPosition(ctx, start)
 	return err
 }
 
 // diagnose returns nil for a fetch's error that the client gets over by itself,
 // such as a change of leader.
-func (p *partition) diagnose(ctx context.Context, client *kgo.Client, next int64, cause error) error {
+func (p *partition) diagnose(ctx context.Context, at position, cause error) error {
 	if loss, ok := errors.AsType[*kgo.ErrDataLoss](cause); ok {
-		return positionLost("the broker lost offsets from %d on, which were read up to %d", loss.ResetTo, loss.ConsumedTo)
+		return truncated(loss.ConsumedTo, loss.ResetTo)
 	}
 	if kerr.IsRetriable(cause) {
-		if err := p.checkOrigin(ctx, client); errors.Is(err, ErrPositionLost) || errors.Is(err, kerr.UnknownTopicOrPartition) {
+		if err := p.checkOrigin(ctx); errors.Is(err, ErrPositionLost) || errors.Is(err, kerr.UnknownTopicOrPartition) {
 			return err
 		}
 		return nil
 	}
-	if err := p.checkPosition(ctx, client, next); errors.Is(err, ErrPositionLost) {
+	_, err := p.checkPosition(ctx, at)
+	if errors.Is(err, ErrPositionLost) {
 		return err
 	}
-	return fmt.Errorf("fetch offset %d: %w", next, cause)
+	return errors.Join(fmt.Errorf("fetch offset %d: %w", at.next, cause), err)
 }

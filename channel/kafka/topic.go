@@ -3,7 +3,6 @@ package kafka
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
@@ -32,24 +31,8 @@ type topic struct {
 	partitions int
 }
 
-// origin tells a topic from any other of its name. Old brokers give neither part.
-type origin struct {
-	cluster string
-	topicID [16]byte
-}
-
-// String is stored with each channel. It spells the id as Kafka's tools do.
-func (o origin) String() string {
-	return "kafka:" + o.cluster + "/" + base64.RawURLEncoding.EncodeToString(o.topicID[:])
-}
-
 // resolveTopics finds what is wrong with the setup before the group is disturbed.
-func resolveTopics(ctx context.Context, db DB, config *Config) (map[string]*topic, error) {
-	client, err := config.newClient()
-	if err != nil {
-		return nil, err
-	}
-	defer client.Close()
+func resolveTopics(ctx context.Context, db DB, config *Config, client *kgo.Client) (_ map[string]*topic, err error) {
 	if err := checkOptions(client); err != nil {
 		return nil, err
 	}
@@ -120,7 +103,7 @@ func tableOf(ctx context.Context, db DB, config *Config, topic string) (*table.T
 
 func (t *topic) inspectTable(ctx context.Context, db DB, config *Config) error {
 	columns, columnsErr := t.table.Columns(ctx)
-	channels, channelsErr := db.Channels(ctx, t.table)
+	statuses, channelsErr := db.Channels(ctx, t.table)
 	options, optionsErr := t.table.Options(ctx)
 	if err := cmp.Or(columnsErr, channelsErr, optionsErr); err != nil {
 		return err
@@ -133,7 +116,7 @@ func (t *topic) inspectTable(ctx context.Context, db DB, config *Config) error {
 		return fmt.Errorf("%q has no column %s, so every value would be left out", t.table.Name(), contentColumn)
 	}
 	ours := strings.TrimSuffix(ChannelName(config.Group, t.name, 0), "0")
-	for _, c := range channels {
+	for _, c := range statuses {
 		if strings.HasPrefix(c.Name, ours) {
 			t.followed, t.reset[c.Name] = t.followed || c.OffsetToken != "", c.Origin == ""
 		}

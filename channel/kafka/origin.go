@@ -1,0 +1,69 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"strings"
+)
+
+// origin tells a topic from any other of its name. A part is zero if the brokers
+// are too old to give it, and an upgrade gives it to a topic that is still the same.
+type origin struct {
+	cluster string
+	topicID [16]byte
+}
+
+const originScheme = "kafka:"
+
+// String is stored with each channel. It formats the id as Kafka's tools do.
+func (o origin) String() string {
+	return originScheme + o.cluster + "/" + base64.RawURLEncoding.EncodeToString(o.topicID[:])
+}
+
+func parseOrigin(text string) (o origin, ok bool) {
+	text, ok = strings.CutPrefix(text, originScheme)
+	slash := strings.LastIndexByte(text, '/')
+	if !ok || slash < 0 {
+		return origin{}, false
+	}
+	id, err := base64.RawURLEncoding.DecodeString(text[slash+1:])
+	if err != nil || len(id) != len(o.topicID) {
+		return origin{}, false
+	}
+	return origin{cluster: text[:slash], topicID: [16]byte(id)}, true
+}
+
+// merge returns all that two origins know of a topic, unless a part that both have differs.
+func (o origin) merge(other origin) (merged origin, same bool) {
+	merged = origin{cmp.Or(o.cluster, other.cluster), cmp.Or(o.topicID, other.topicID)}
+	reversed := origin{cmp.Or(other.cluster, o.cluster), cmp.Or(other.topicID, o.topicID)}
+	return merged, merged == reversed
+}
+
+// mergeStoredOrigin decides whether a channel whose origin is written otherwise can resume.
+func (p *partition) mergeStoredOrigin(text string) (merged string, same bool) {
+	stored, ok := parseOrigin(text)
+	if !ok || p.adoptOrigin(stored) != nil {
+		return "", false
+	}
+	return p.origin.String(), true
+}
+
+// adoptOrigin refuses another topic, and remembers the ids that the same topic has gained.
+func (p *partition) adoptOrigin(now origin) error {
+	merged, same := p.origin.merge(now)
+	if !same {
+		return positionLost("the topic was made again, or is on another cluster: it was %s, and is %s", p.origin, now)
+	}
+	p.origin = merged
+	return nil
+}
+
+func (p *partition) checkOrigin(ctx context.Context) error {
+	now, err := originOf(ctx, p.member.admin, p.topic.name)
+	if err != nil {
+		return err
+	}
+	return p.adoptOrigin(now)
+}
