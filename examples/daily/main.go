@@ -10,6 +10,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -40,8 +41,8 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer db.Close() //nolint:errcheck // every load is committed by then
-	if err := run(ctx, db, os.Stdout); err != nil {
+	err = run(ctx, db, os.Stdout)
+	if err := errors.Join(err, db.Close()); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -9,6 +9,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -52,12 +53,12 @@ func declare(ctx context.Context, db *penstock.DB, location string) (*pipe.Pipe,
 	return db.CreatePipe(ctx, "orders", load, pipe.Options{AutoIngest: true})
 }
 
-func run(ctx context.Context, out io.Writer) error {
+func run(ctx context.Context, out io.Writer) (err error) {
 	db, err := penstock.Open(ctx, "", nil)
 	if err != nil {
 		return err
 	}
-	defer db.Close() //nolint:errcheck // every load is committed by then
+	defer func() { err = errors.Join(err, db.Close()) }()
 	orders, err := declare(ctx, db, "")
 	if err != nil {
 		return err

@@ -56,11 +56,11 @@ func run(ctx context.Context, s settings, logger *slog.Logger) (err error) {
 	options := &penstock.Options{Backends: []stage.Opener{s.opener}, Logger: logger}
 	arrivals := pipe.Options{LoadExisting: true, Poll: s.poll}
 	if s.queue != "" {
-		queue, err := s.opener.OpenQueue(ctx, s.queue, stage.Access{})
-		if err != nil {
-			return err
+		queue, openErr := s.opener.OpenQueue(ctx, s.queue, stage.Access{})
+		if openErr != nil {
+			return openErr
 		}
-		defer queue.Close() //nolint:errcheck // what was not acknowledged comes again
+		defer func() { err = errors.Join(err, queue.Close()) }()
 		options.EventSources = map[string]stage.EventSource{"queue": queue}
 		// A listing now and then finds any file whose event was lost.
 		arrivals = pipe.Options{LoadExisting: true, Events: "queue", Reconcile: time.Hour}

@@ -4,8 +4,8 @@
 //	sql [-dir DIR] [-catalog POSTGRES_URL] [-now RFC3339] [-json] [FILE]
 //
 // The script may touch any local folder, and any of the three clouds.
-// It stops at the first error, and then
-// exits with 1. Notices go to standard error.
+// It stops at the first error, and then exits with 1, as it does if a pipe cannot
+// be drained after the last statement. Notices go to standard error.
 package main
 
 import (
@@ -108,6 +108,7 @@ func readScript(path string, stdin io.Reader) ([]byte, error) {
 }
 
 func runScript(ctx context.Context, db *penstock.DB, script string, show printer, out *bufio.Writer, stderr io.Writer) error {
+	var stalled error
 	for rows, err := range db.Script(ctx, script) {
 		if err != nil {
 			return err
@@ -118,10 +119,14 @@ func runScript(ctx context.Context, db *penstock.DB, script string, show printer
 		for _, notice := range rows.Notices() {
 			fmt.Fprintln(stderr, "notice:", printable(notice))
 		}
-		// A pipe's fault is in its status, and is none of the statement's.
-		if err := db.Drain(ctx); err != nil {
-			fmt.Fprintln(stderr, "warning:", printable(err.Error()))
+		// A pipe's failure is not the statement's, and a later statement may fix it.
+		stalled = db.Drain(ctx)
+		if stalled != nil {
+			fmt.Fprintln(stderr, "warning:", printable(stalled.Error()))
 		}
+	}
+	if stalled != nil {
+		return fmt.Errorf("the script ended with a pipe that cannot load: %w", stalled)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -29,6 +30,31 @@ func TestOutput(t *testing.T) {
 	}
 	if got, err := sql(t, "SELECT 'long text' AS a, 'x\\ny' AS b"); got != "A          B\nlong text  \"x\\ny\"\n\n" || err != nil {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestAPipeThatCannotLoadAtTheEndIsAnError(t *testing.T) {
+	dir, inbox := t.TempDir(), t.TempDir()
+	if err := os.WriteFile(filepath.Join(inbox, "a.csv"), []byte("1\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	script := "CREATE TABLE t (n INT); CREATE STAGE s URL = 'file://" + inbox + "/'; CREATE PIPE p AS COPY INTO t FROM @s; INSERT INTO t VALUES (0)"
+	if _, err := sql(t, script, "-dir", dir); err != nil {
+		t.Fatal(err)
+	}
+	// A file in place of the table's folder fails each load.
+	folders, err := filepath.Glob(filepath.Join(dir, "data", "*"))
+	if err != nil || len(folders) != 1 {
+		t.Fatal(folders, err)
+	}
+	if err := errors.Join(os.RemoveAll(folders[0]), os.WriteFile(folders[0], nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := sql(t, "ALTER PIPE p REFRESH", "-dir", dir); err == nil || !strings.Contains(err.Error(), "a pipe that cannot load") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := sql(t, "SELECT 1; DROP PIPE p", "-dir", dir); err != nil {
+		t.Errorf("a script that removes the pipe got %v", err)
 	}
 }
 
