@@ -9,7 +9,7 @@ import (
 )
 
 // What Snowflake has and Penstock does not. A statement on the first does
-// nothing, and any on the others is refused.
+// nothing, unless it would take access away, and any on the others is refused.
 var (
 	meaninglessKinds = []string{"ROLE", "DATABASE ROLE", "WAREHOUSE", "USER", "RESOURCE MONITOR", "GRANT", "FUTURE GRANT"}
 	refusedKinds     = []string{
@@ -29,7 +29,7 @@ var (
 
 func foreignVerbs() map[string]verb {
 	skip := func(s *Session, p *expr.Parser) statement { return s.skipMeaningless(p, p.Next().Text) }
-	verbs := map[string]verb{"GRANT": skip, "REVOKE": skip, "COMMIT": (*Session).parseCommit}
+	verbs := map[string]verb{"GRANT": skip, "COMMIT": (*Session).parseCommit}
 	for _, phrase := range refusedVerbs {
 		first, _, isLonger := strings.Cut(phrase, " ")
 		verbs[first] = func(_ *Session, p *expr.Parser) statement {

@@ -78,6 +78,7 @@ func (s *Session) runNext(ctx context.Context, p *expr.Parser) (*Result, error) 
 }
 
 func (s *Session) parse(p *expr.Parser) statement {
+	refuseRevocation(p)
 	first, known := p.Peek(), verbs()
 	if parse := known[first.Text]; parse != nil && first.Is(first.Text) {
 		return parse(s, p)

@@ -44,9 +44,6 @@ DROP RESOURCE MONITOR IF EXISTS m;
 GRANT USAGE ON DATABASE penstock TO ROLE loader;
 --> Statement executed successfully.
 --> notice: GRANT has no meaning here, and does nothing
-REVOKE ALL ON ALL TABLES IN SCHEMA public FROM ROLE loader;
---> Statement executed successfully.
---> notice: REVOKE has no meaning here, and does nothing
 SHOW GRANTS TO ROLE loader;
 --> Statement executed successfully.
 --> notice: SHOW GRANTS has no meaning here, and does nothing
@@ -54,6 +51,8 @@ SHOW WAREHOUSES;
 --> Statement executed successfully.
 --> notice: SHOW WAREHOUSES has no meaning here, and does nothing
 -- The rest is refused by name.
+REVOKE ALL ON ALL TABLES IN SCHEMA public FROM ROLE loader;
+--> error 000002: line 1, column 1: REVOKE is not supported, since it would take no access away: users and roles are not stored, and rest.User says what each REST caller may do
 MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN DELETE;
 --> error 000002: line 1, column 1: MERGE is not supported; docs/querying.md says how to do such work in another engine
 UPDATE t SET a = 1;
