@@ -83,10 +83,8 @@ func updatesFor(base icetable.Metadata, s *state, schema *ice.Schema, head *icet
 	if base.Location() != s.Location {
 		updates = append(updates, icetable.NewSetLocationUpdate(s.Location))
 	}
-	if schema = numbered(schema, base); schema.ID != base.CurrentSchema().ID {
-		const lastAdded = -1
-		updates = append(updates, icetable.NewAddSchemaUpdate(schema), icetable.NewSetCurrentSchemaUpdate(lastAdded))
-	}
+	schema = numbered(schema, base)
+	updates = append(updates, schemaUpdates(base, schema)...)
 	if parent := currentID(base); !isSame(parent, &head.SnapshotID) {
 		added := *head
 		// By the wall clock and not the DB's, since catalogs hold it against their own.
@@ -95,16 +93,43 @@ func updatesFor(base icetable.Metadata, s *state, schema *ice.Schema, head *icet
 		updates = append(updates, icetable.NewAddSnapshotUpdate(&added),
 			icetable.NewSetSnapshotRefUpdate(icetable.MainBranch, added.SnapshotID, icetable.BranchRef, 0, 0, 0))
 	}
-	var expired []int64
 	for _, old := range base.Snapshots() {
 		if !slices.ContainsFunc(s.Snapshots, func(kept snapshot) bool { return kept.ID == old.SnapshotID }) {
-			expired = append(expired, old.SnapshotID)
+			// Up to 1.8, Java's library takes only one id in an update.
+			updates = append(updates, icetable.NewRemoveSnapshotsUpdate([]int64{old.SnapshotID}, false))
 		}
 	}
-	if len(expired) > 0 {
-		updates = append(updates, icetable.NewRemoveSnapshotsUpdate(expired, false))
-	}
 	return updates
+}
+
+// schemaUpdates makes a numbered schema the current one.
+func schemaUpdates(base icetable.Metadata, schema *ice.Schema) []icetable.Update {
+	if schema.ID == base.CurrentSchema().ID {
+		return nil
+	}
+	// Java's library does not count a schema that the table had before as added.
+	if slices.ContainsFunc(base.Schemas(), schema.Equals) {
+		return []icetable.Update{icetable.NewSetCurrentSchemaUpdate(schema.ID)}
+	}
+	const lastAdded = -1
+	add := addSchema{
+		Update:       icetable.NewAddSchemaUpdate(schema),
+		schema:       schema,
+		lastColumnID: max(base.LastColumnID(), schema.HighestFieldID()),
+	}
+	return []icetable.Update{add, icetable.NewSetCurrentSchemaUpdate(lastAdded)}
+}
+
+// addSchema sends the optional last-column-id, which iceberg-go leaves out. Up to 1.8, Java's
+// library then takes the schema's highest id, and refuses it once the last column is dropped.
+type addSchema struct {
+	icetable.Update
+	schema       *ice.Schema
+	lastColumnID int
+}
+
+func (u addSchema) MarshalJSON() ([]byte, error) {
+	return json.Marshal(map[string]any{"action": u.Action(), "schema": u.schema, "last-column-id": u.lastColumnID})
 }
 
 // describe returns the content of a state's metadata file. Old schemas stay in it, since
