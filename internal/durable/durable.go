@@ -23,6 +23,21 @@ func Name(path string) error {
 	return syncOpened(parent, err)
 }
 
+// MakeFolder makes a folder with those permissions, unless it exists. The folders
+// above it get the usual permissions, so that one chmod can open it to other users.
+func MakeFolder(path string, permissions fs.FileMode) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path) {
+		return err
+	}
+	if err := MakeFolder(filepath.Dir(path), fs.ModePerm); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, permissions); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return Name(path)
+}
+
 func syncOpened(dir *os.File, err error) error {
 	if err != nil {
 		return err

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
+	"github.com/penstock/penstock/internal/durable"
 	"github.com/penstock/penstock/internal/endpoint"
 	"github.com/penstock/penstock/stage"
 )
@@ -23,6 +25,10 @@ const (
 	dataFolder   = "data"
 	stagesFolder = "stages"
 )
+
+// privateFolder is the mode of a folder that a user names and Penstock creates.
+// What is in the folder follows the umask, so the folder alone decides who can read it.
+const privateFolder = 0o700
 
 // openPlaces opens the catalog and the storage, and checks that they belong together.
 func (l *Lake) openPlaces(ctx context.Context, dir string) (err error) {
@@ -42,14 +48,33 @@ func (l *Lake) openPlaces(ctx context.Context, dir string) (err error) {
 		l.Catalog, err = catalog.OpenMemory(ctx)
 		return err
 	}
-	root, err := l.openStorage(ctx, cmp.Or(l.Storage, dir))
+	if l.storage, err = CanonicalURL(cmp.Or(l.Storage, dir)); err != nil {
+		return err
+	}
+	l.own = []string{l.storage}
+	home, err := CanonicalURL(dir)
+	if err != nil {
+		return err
+	}
+	if _, holdsStorage := within(home, l.storage); l.Postgres == nil && holdsStorage {
+		// First, or it would be made as a mere parent of the storage.
+		if err := makePrivateFolder(localFolder(home)); err != nil {
+			return err
+		}
+	}
+	root, err := l.openStorage(ctx)
 	if err != nil {
 		return err
 	}
 	// In this order, since another process that starts now writes the id after the catalog.
 	id, err := readID(ctx, root)
-	if err == nil {
-		l.Catalog, err = l.openCatalog(ctx, dir, id)
+	if err != nil {
+		return err
+	}
+	if l.Postgres != nil {
+		l.Catalog, err = l.openPostgres(ctx, id)
+	} else {
+		l.Catalog, err = l.openSQLite(ctx, home, id)
 	}
 	if err != nil {
 		return err
@@ -57,24 +82,34 @@ func (l *Lake) openPlaces(ctx context.Context, dir string) (err error) {
 	return l.claimStorage(ctx, root, id)
 }
 
-func (l *Lake) openStorage(ctx context.Context, location string) (root *stage.Stage, err error) {
-	if l.storage, err = CanonicalURL(location); err != nil {
-		return nil, err
-	}
-	l.own = []string{l.storage}
+func (l *Lake) openStorage(ctx context.Context) (*stage.Stage, error) {
 	if dir := l.Dir(); dir != "" {
-		if l.StorageAccess != (stage.Access{}) {
-			return nil, errNotRemote
-		}
-		stages := filepath.Join(dir, stagesFolder)
-		l.Data, l.internal = stage.Local(filepath.Join(dir, dataFolder), nil), stage.Mount(internalScheme, stage.Local(stages, l.Now))
-		return stage.New("storage", l.storage, stage.Local(dir, nil)), makeFolder(ctx, stages)
+		return l.openLocalStorage(ctx, dir)
 	}
 	whole, err := l.openRemote(ctx, "")
-	if err == nil {
-		l.Data, err = l.openRemote(ctx, dataFolder+"/")
+	if err != nil {
+		return nil, err
 	}
-	return stage.New("storage", l.storage, whole), err
+	if l.Data, err = l.openRemote(ctx, dataFolder+"/"); err != nil {
+		return nil, err
+	}
+	return stage.New("storage", l.storage, whole), nil
+}
+
+func (l *Lake) openLocalStorage(ctx context.Context, dir string) (*stage.Stage, error) {
+	if l.StorageAccess != (stage.Access{}) {
+		return nil, errNotRemote
+	}
+	if err := makePrivateFolder(dir); err != nil {
+		return nil, err
+	}
+	stages := filepath.Join(dir, stagesFolder)
+	if err := makeKeptFolder(ctx, stages); err != nil {
+		return nil, fmt.Errorf("make the folder: %w", err)
+	}
+	l.Data = stage.Local(filepath.Join(dir, dataFolder), nil)
+	l.internal = stage.Mount(internalScheme, stage.Local(stages, l.Now))
+	return stage.New("storage", l.storage, stage.Local(dir, nil)), nil
 }
 
 // openRemote opens a folder of a storage that is not local.
@@ -86,20 +121,20 @@ func (l *Lake) openRemote(ctx context.Context, folder string) (stage.Backend, er
 	return l.remotes.open(endpoint.WithTrust(ctx), opener, l.storage+folder, l.StorageAccess)
 }
 
-// makeFolder writes a file, since that makes the folders above it, and makes them durable.
-func makeFolder(ctx context.Context, dir string) error {
-	if exists(dir) {
-		return nil
-	}
-	if _, err := stage.New("", "", stage.Local(dir, nil)).Put(ctx, ".keep", strings.NewReader("")); err != nil {
+func makePrivateFolder(dir string) error {
+	if err := durable.MakeFolder(dir, privateFolder); err != nil {
 		return fmt.Errorf("make the folder: %w", err)
 	}
 	return nil
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// makeKeptFolder puts a file in a new folder, so that a backup which drops empty folders keeps it.
+func makeKeptFolder(ctx context.Context, dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	_, err := stage.New("", "", stage.Local(dir, nil)).Put(ctx, ".keep", strings.NewReader(""))
+	return err
 }
 
 // localFolder returns the path of a canonical URL, or "" if it is not a local one.
@@ -110,34 +145,50 @@ func localFolder(url string) string {
 	return ""
 }
 
-func (l *Lake) openCatalog(ctx context.Context, dir, storedID string) (*catalog.Catalog, error) {
-	if storedID != "" && l.Postgres != nil {
-		if has, err := l.Postgres.Exists(ctx); !has {
-			return nil, cmp.Or(err, errors.New("the storage has a lake's files, and the schema has no catalog; restore that, give the lake's CatalogSchema, or remove the files"))
-		}
-	}
-	if l.Postgres != nil {
+// openPostgres makes no catalog for a storage that already has a lake's id.
+func (l *Lake) openPostgres(ctx context.Context, storedID string) (*catalog.Catalog, error) {
+	if storedID == "" {
 		return l.Postgres.Open(ctx)
 	}
-	url, err := CanonicalURL(dir)
+	exists, err := l.Postgres.Exists(ctx)
 	if err != nil {
 		return nil, err
 	}
-	path := filepath.Join(localFolder(url), catalogFile)
-	if storedID != "" && !exists(path) {
-		return nil, errors.New("the storage has a lake's files, and the folder no catalog.db; restore that, give the lake's Options.Catalog, or remove the files")
+	if !exists {
+		return nil, errors.New("the storage has a lake's files, and the schema has no catalog; restore that, give the lake's CatalogSchema, or remove the files")
 	}
-	// SQLite would take it for a new one, and delete its log.
-	if info, err := os.Stat(path); storedID != "" && err == nil && info.Size() == 0 {
-		return nil, fmt.Errorf("%w: %s is empty; restore it from a backup", datafile.ErrDamaged, catalogFile)
-	}
-	if url != l.storage {
-		l.own = append(l.own, url)
-		if err := makeFolder(ctx, filepath.Dir(path)); err != nil {
+	return l.Postgres.Open(ctx)
+}
+
+// openSQLite is openPostgres for the catalog in the folder at the URL home.
+func (l *Lake) openSQLite(ctx context.Context, home, storedID string) (*catalog.Catalog, error) {
+	path := filepath.Join(localFolder(home), catalogFile)
+	if storedID != "" {
+		if err := checkCatalogFile(path); err != nil {
 			return nil, err
 		}
 	}
+	if home != l.storage {
+		l.own = append(l.own, home)
+	}
+	if err := makePrivateFolder(localFolder(home)); err != nil {
+		return nil, err
+	}
 	return catalog.OpenFile(ctx, path)
+}
+
+// checkCatalogFile refuses a path at which SQLite would start a new catalog, and delete the log of the old one.
+func checkCatalogFile(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return errors.New("the storage has a lake's files, and the folder no catalog.db; restore that, give the lake's Options.Catalog, or remove the files")
+	case err != nil:
+		return err
+	case info.Size() == 0:
+		return fmt.Errorf("%w: %s is empty; restore it from a backup", datafile.ErrDamaged, catalogFile)
+	}
+	return nil
 }
 
 // readID returns that of the lake whose files the storage holds, or "" if it holds none.
@@ -157,10 +208,15 @@ func readID(ctx context.Context, root *stage.Stage) (string, error) {
 // no other finds, and from taking a lake for empty.
 func (l *Lake) claimStorage(ctx context.Context, root *stage.Stage, id string) error {
 	claimed, err := l.Catalog.HasStorage(ctx)
-	if err == nil && id == "" && !claimed {
-		err = writeID(ctx, root.Backend(), l.Catalog.LakeID())
+	if err != nil {
+		return err
 	}
-	if err == nil && id == "" {
+	if id == "" && !claimed {
+		if err := writeID(ctx, root.Backend(), l.Catalog.LakeID()); err != nil && !errors.Is(err, stage.ErrExists) {
+			return fmt.Errorf("write %s: %w", idFile, err)
+		}
+	}
+	if id == "" {
 		id, err = readID(ctx, root)
 	}
 	switch {
@@ -178,16 +234,15 @@ func (l *Lake) claimStorage(ctx context.Context, root *stage.Stage, id string) e
 
 func writeID(ctx context.Context, root stage.Backend, id string) error {
 	file, err := root.Create(ctx, idFile, stage.IfAbsent)
-	if err == nil {
-		defer file.Abort() //nolint:errcheck // the failure that led here is the one to report
-		if _, err = io.WriteString(file, id+"\n"); err == nil {
-			_, err = file.Commit()
-		}
+	if err != nil {
+		return err
 	}
-	if err == nil || errors.Is(err, stage.ErrExists) {
-		return nil
+	defer file.Abort() //nolint:errcheck // the failure that led here is the one to report
+	if _, err := io.WriteString(file, id+"\n"); err != nil {
+		return err
 	}
-	return fmt.Errorf("write %s: %w", idFile, err)
+	_, err = file.Commit()
+	return err
 }
 
 // Dir returns the folder of the lake's files, or "" if they are not on a local disk.
