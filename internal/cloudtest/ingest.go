@@ -119,7 +119,7 @@ func repeatedMessagesAndFailingStorage(r *rig) {
 	r.upload("b/2.csv", 2)
 	r.upload("elsewhere/3.csv", 3)
 
-	r.proxy.Status.Store(http.StatusServiceUnavailable)
+	r.proxy.Status.Store(http.StatusBadGateway)
 	laketest.Is(t, r.Drain(ctx), stage.ErrTransient)
 	laketest.Equal(t, r.Outstanding(), 0)
 	status := r.status()

@@ -21,6 +21,10 @@ type Proxy struct {
 	Status atomic.Int64
 	// CutAfter, unless it is zero, breaks the connection after that many bytes of each reply.
 	CutAfter atomic.Int64
+	// Throttle is how many of the coming requests are answered 503.
+	Throttle atomic.Int64
+	// Edit, unless it is nil, changes each reply.
+	Edit     atomic.Pointer[func(*http.Response)]
 	Requests atomic.Int64
 }
 
@@ -36,6 +40,9 @@ func NewProxy(t testing.TB, endpoint string) *Proxy {
 		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = target.Scheme, target.Host },
 		Transport: transport, ErrorLog: log.New(io.Discard, "", 0),
 		ModifyResponse: func(r *http.Response) error {
+			if edit := p.Edit.Load(); edit != nil {
+				(*edit)(r)
+			}
 			if n := p.CutAfter.Load(); n > 0 {
 				r.Body = &cutBody{r.Body, n}
 			}
@@ -44,7 +51,11 @@ func NewProxy(t testing.TB, endpoint string) *Proxy {
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.Requests.Add(1)
-		if status := p.Status.Load(); status != 0 {
+		status := p.Status.Load()
+		if p.Throttle.Load() > 0 && p.Throttle.Add(-1) >= 0 {
+			status = http.StatusServiceUnavailable
+		}
+		if status != 0 {
 			_, _ = io.Copy(io.Discard, r.Body) // or the client may see a broken connection instead
 			w.WriteHeader(int(status))
 			return

@@ -35,6 +35,7 @@ func RunStorage(t *testing.T, newStorage func(*testing.T) Storage) {
 	t.Run("holds a lake", func(t *testing.T) { holdsALake(t, newStorage(t)) })
 	for name, check := range map[string]func(*testing.T, Storage){
 		"FaultsAreToldApart": faultsAreToldApart, "LargeFiles": largeFiles, "Placeholders": placeholders,
+		"ThrottlingIsWaitedOut": throttlingIsWaitedOut, "OtherBytesAreRefused": otherBytesAreRefused,
 	} {
 		t.Run(name, func(t *testing.T) { check(t, newStorage(t)) })
 	}
@@ -47,7 +48,7 @@ func faultsAreToldApart(t *testing.T, s Storage) {
 	laketest.Check(t, err)
 	r, err := in.Backend().Open(ctx, file)
 	laketest.Check(t, err)
-	for status, want := range map[int]error{http.StatusForbidden: stage.ErrDenied, http.StatusServiceUnavailable: stage.ErrTransient} {
+	for status, want := range map[int]error{http.StatusForbidden: stage.ErrDenied, http.StatusBadGateway: stage.ErrTransient} {
 		proxy.Status.Store(int64(status))
 		_, _, listErr := in.Backend().List(ctx, "", "")
 		for _, err := range []error{
@@ -57,6 +58,73 @@ func faultsAreToldApart(t *testing.T, s Storage) {
 			laketest.Is(t, err, want)
 			s.wantNoSecret(t, err.Error())
 		}
+	}
+}
+
+func throttlingIsWaitedOut(t *testing.T, s Storage) {
+	ctx, proxy := t.Context(), NewProxy(t, s.Access.Endpoint)
+	in := s.open(t, proxy.URL)
+	file, err := in.Put(ctx, "a", strings.NewReader("text"))
+	laketest.Check(t, err)
+	r, err := in.Backend().Open(ctx, file)
+	laketest.Check(t, err)
+	// An SDK makes three attempts at a call.
+	throttle := func() { proxy.Throttle.Store(4) }
+	inMidUpload := io.MultiReader(bytes.NewReader(make([]byte, 8<<20+1)), hook(throttle))
+	for _, call := range []func() error{
+		func() error { _, _, err := in.Backend().List(ctx, "", ""); return err },
+		func() error { return laketest.Err(in.Stat(ctx, "a")) },
+		func() error { return laketest.Err(r.ReadAt(make([]byte, 1), 0)) },
+		func() error { return laketest.Err(in.PutIfAbsent(ctx, "small", strings.NewReader("text"))) },
+		func() error { return laketest.Err(in.PutIfAbsent(ctx, "large", inMidUpload)) },
+		func() error { return in.Backend().Delete(ctx, "a", file.Version) },
+	} {
+		throttle()
+		laketest.Check(t, call())
+		laketest.Equal(t, proxy.Throttle.Load() <= 0, true)
+	}
+}
+
+// hook is an empty reader that says when it is reached.
+type hook func()
+
+func (h hook) Read([]byte) (int, error) {
+	h()
+	return 0, io.EOF
+}
+
+// otherBytesAreRefused has replies that keep a file's version and change its bytes.
+func otherBytesAreRefused(t *testing.T, s Storage) {
+	const stored, expanded = "text", "text, expanded"
+	ctx, proxy := t.Context(), NewProxy(t, s.Access.Endpoint)
+	in := s.open(t, proxy.URL)
+	file, err := in.Put(ctx, "a", strings.NewReader(stored))
+	laketest.Check(t, err)
+	r, err := in.Backend().Open(ctx, file)
+	laketest.Check(t, err)
+	for _, c := range []struct {
+		status                      int
+		contentRange, contentLength string
+		says                        string
+	}{
+		{http.StatusOK, "", "", "no range and no length"},
+		{http.StatusOK, "", "14", "a file of 14 bytes, not 4"},
+		{http.StatusPartialContent, "bytes 0-3/14", "", "a file of 14 bytes, not 4"},
+		{http.StatusPartialContent, "bytes 0-3/4", "14", "14 bytes for a range of 4"},
+		{http.StatusPartialContent, "bytes 0-3/4", "", "more bytes than its reply promised"},
+	} {
+		proxy.Edit.Store(new(func(reply *http.Response) {
+			laketest.Check(t, reply.Body.Close())
+			reply.StatusCode, reply.Body = c.status, io.NopCloser(strings.NewReader(expanded))
+			reply.ContentLength = -1 // or the server would count a short body itself
+			for name, value := range map[string]string{"Content-Range": c.contentRange, "Content-Length": c.contentLength} {
+				reply.Header.Del(name)
+				if value != "" {
+					reply.Header.Set(name, value)
+				}
+			}
+		}))
+		laketest.Says(t, laketest.Err(r.ReadAt(make([]byte, len(stored)), 0)), c.says)
 	}
 }
 

@@ -4,17 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
 	"github.com/penstock/penstock/stage"
+	"github.com/penstock/penstock/stage/internal/cloud"
 )
 
 // mostListed is the service's limit for a page.
@@ -56,8 +58,9 @@ func (b *bucket) List(ctx context.Context, prefix, token string) ([]stage.File, 
 	for _, item := range reply.Segment.BlobItems {
 		p := valueOf(item.Properties)
 		file := describe(p.ETag, p.LastModified)
-		file.Path, file.Size = valueOf(item.Name), valueOf(p.ContentLength)
-		if whyNoFile(file.Size, p.ResourceType, item.Metadata, p.CopyStatus) == nil {
+		file.Path, file.Size = valueOf(item.Name), cloud.SizeOf(p.ContentLength)
+		file.InPlace = canGrow(p.BlobType, p.IsSealed, valueOf(p.ResourceType))
+		if whyNoFile(file.Size, valueOf(p.ResourceType), item.Metadata, p.CopyStatus) == nil {
 			page = append(page, file)
 		}
 	}
@@ -76,40 +79,41 @@ func (b *bucket) stat(ctx context.Context, key string) (stage.File, metadata, er
 	if err != nil {
 		return stage.File{}, nil, err
 	}
-	reply, err := client.GetProperties(ctx, nil)
+	var response *http.Response // the SDK has no field for the resource type
+	reply, err := client.GetProperties(policy.WithCaptureResponse(ctx, &response), nil)
 	if err != nil {
 		return stage.File{}, nil, b.fault(ctx, err)
 	}
 	file := describe(reply.ETag, reply.LastModified)
-	file.Path, file.Size = key, valueOf(reply.ContentLength)
-	if err := whyNoFile(file.Size, nil, reply.Metadata, reply.CopyStatus); err != nil {
+	file.Path, file.Size = key, cloud.SizeOf(reply.ContentLength)
+	resourceType := response.Header.Get("x-ms-resource-type")
+	file.InPlace = canGrow(reply.BlobType, reply.IsSealed, resourceType)
+	if err := whyNoFile(file.Size, resourceType, reply.Metadata, reply.CopyStatus); err != nil {
 		return stage.File{}, nil, err
 	}
 	return file, reply.Metadata, nil
 }
 
-func (b *bucket) Get(ctx context.Context, key, version string, offset, length int64) (io.ReadCloser, error) {
-	client, err := b.blob(key)
+func (b *bucket) Get(ctx context.Context, file stage.File, offset, length int64) (cloud.Reply, error) {
+	client, err := b.blob(file.Path)
 	if err != nil {
-		return nil, err
+		return cloud.Reply{}, err
 	}
-	reply, err := client.DownloadStream(ctx, &blob.DownloadStreamOptions{
-		Range: blob.HTTPRange{Offset: offset, Count: length}, AccessConditions: ifAt(version),
+	out, err := client.DownloadStream(ctx, &blob.DownloadStreamOptions{
+		Range: blob.HTTPRange{Offset: offset, Count: length}, AccessConditions: ifAt(file.Version),
 	})
-	switch {
-	case err != nil:
-		return nil, b.versionFault(ctx, key, err)
-	case reply.Body == nil:
-		return nil, fmt.Errorf("the reply of %s has no content", b.url.Host)
-	case valueOf(reply.CopyStatus) == blob.CopyStatusTypePending:
-		err = errCopying
-	case offset > 0 && reply.ContentRange == nil:
-		err = fmt.Errorf("%s ignored the range of a read", b.url.Host)
-	default:
-		return reply.Body, nil
+	if err != nil {
+		return cloud.Reply{}, b.versionFault(ctx, file.Path, err)
 	}
-	_ = reply.Body.Close() // unread
-	return nil, err
+	if out.Body == nil {
+		return cloud.Reply{}, fmt.Errorf("the reply of %s has no content", b.url.Host)
+	}
+	reply := cloud.Reply{Body: out.Body, ContentRange: valueOf(out.ContentRange), ContentLength: cloud.SizeOf(out.ContentLength)}
+	if valueOf(out.CopyStatus) == blob.CopyStatusTypePending {
+		reply.Close()
+		return cloud.Reply{}, errCopying
+	}
+	return reply, nil
 }
 
 func (b *bucket) Delete(ctx context.Context, key, version string) error {
@@ -134,17 +138,30 @@ func (b *bucket) versionFault(ctx context.Context, key string, err error) error 
 
 // whyNoFile is nil for a blob that is a file. The empty blob of an unfinished
 // copy is none: to load it would use up its name.
-func whyNoFile(size int64, resourceType *string, m metadata, copied *blob.CopyStatusType) error {
+func whyNoFile(size int64, resourceType string, m metadata, copied *blob.CopyStatusType) error {
 	switch status := valueOf(copied); {
 	case status == blob.CopyStatusTypePending:
 		return errCopying
 	case size > 0:
-	case valueOf(resourceType) == "directory" || strings.EqualFold(m.get("hdi_isfolder"), "true"):
+	case resourceType == "directory" || strings.EqualFold(m.get("hdi_isfolder"), "true"):
 		return fmt.Errorf("%w: it is a folder", stage.ErrNotFound)
 	case status == blob.CopyStatusTypeAborted || status == blob.CopyStatusTypeFailed:
 		return fmt.Errorf("%w: its copy did not finish", stage.ErrNotFound)
 	}
 	return nil
+}
+
+// canGrow reports whether a blob shows its content before its writer has finished.
+// Append and page blobs do. So may any file in a hierarchical namespace, which alone
+// has resource types: each flush shows, and nothing says whether the file was closed.
+func canGrow(kind *blob.BlobType, sealed *bool, resourceType string) bool {
+	switch valueOf(kind) {
+	case blob.BlobTypeAppendBlob:
+		return !valueOf(sealed)
+	case blob.BlobTypePageBlob:
+		return true
+	}
+	return resourceType == "file"
 }
 
 // describe drops the quotes that an ETag has in a header, and lacks in a listing.

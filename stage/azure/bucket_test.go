@@ -2,6 +2,7 @@ package azure_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -41,12 +42,18 @@ func TestRepliesAreClassified(t *testing.T) {
 	}{
 		{409, "BlobAlreadyExists", stage.ErrExists}, {412, "ConditionNotMet", stage.ErrExists},
 		{409, "BlobArchived", nil}, {409, "InvalidBlobType", nil}, {409, "ContainerBeingDeleted", nil}, {412, "LeaseIdMissing", nil},
-		{409, "PendingCopyOperation", stage.ErrTransient}, {400, "InvalidBlockList", stage.ErrTransient}, {503, "ServerBusy", stage.ErrTransient},
+		{409, "PendingCopyOperation", stage.ErrTransient}, {400, "InvalidBlockList", stage.ErrTransient}, {500, "InternalError", stage.ErrTransient},
 		{409, "BlobImmutableDueToPolicy", stage.ErrDenied}, {400, "InvalidAuthenticationInfo", stage.ErrDenied},
 		{404, "ContainerNotFound", nil}, {307, "Elsewhere", nil},
 	} {
 		t.Run(c.code, func(t *testing.T) {
-			_, err := put(t, mocked(t, refusal(c.status, c.code)), "a", stage.IfAbsent, nil)
+			backend := mocked(t, func(w http.ResponseWriter, r *http.Request) {
+				if r.Method == http.MethodHead && errors.Is(c.want, stage.ErrExists) { // another writer's blob
+					return
+				}
+				refusal(c.status, c.code)(w, r)
+			})
+			_, err := put(t, backend, "a", stage.IfAbsent, nil)
 			wantNoSecret(t, err)
 			laketest.Equal(t, classOf(err), c.want)
 		})
@@ -73,7 +80,7 @@ func TestAMissingContainerOrQueueIsNoMissingFile(t *testing.T) {
 
 func TestThreeAttempts(t *testing.T) {
 	for name, fail := range map[string]http.HandlerFunc{
-		"Busy": refusal(503, "ServerBusy"), "NoReply": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"Failing": refusal(500, "InternalError"), "NoReply": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			var attempts atomic.Int64
@@ -121,17 +128,93 @@ func TestAListingHasOnlyFilesInByteOrder(t *testing.T) {
 			{"a", "<ResourceType>directory</ResourceType>"}, {"a/x", ""}, {"a.csv", "<CopyStatus>success</CopyStatus>"},
 			{"b", "<CopyStatus>pending</CopyStatus>"}, {"c", "<CopyStatus>aborted</CopyStatus>"},
 		} {
-			fmt.Fprintf(w, "<Blob><Name>%s</Name><Properties><Etag>0x1</Etag>%s</Properties></Blob>", b[0], b[1])
+			fmt.Fprintf(w, "<Blob><Name>%s</Name><Properties><Etag>0x1</Etag><Content-Length>0</Content-Length>%s</Properties></Blob>", b[0], b[1])
 		}
 		fmt.Fprint(w, "</Blobs></EnumerationResults>")
 	})
 	laketest.Equal(t, listed(t, backend), "a.csv a/x")
 }
 
+// blobOf is a container with the one blob "a". Its properties have the names that a
+// listing gives them, and are also sent as the headers of a request for the blob.
+func blobOf(t *testing.T, properties map[string]string) stage.Backend {
+	headers := map[string]string{"BlobType": "x-ms-blob-type", "Sealed": "x-ms-blob-sealed", "ResourceType": "x-ms-resource-type"}
+	return mocked(t, func(w http.ResponseWriter, r *http.Request) {
+		var listed strings.Builder
+		for name, value := range properties {
+			fmt.Fprintf(&listed, "<%s>%s</%[1]s>", name, value)
+			if r.Method == http.MethodHead {
+				w.Header().Set(cmp.Or(headers[name], name), value)
+			}
+		}
+		if r.Method == http.MethodGet {
+			fmt.Fprintf(w, "<EnumerationResults><Blobs><Blob><Name>a</Name><Properties>%s</Properties></Blob></Blobs></EnumerationResults>", &listed)
+		}
+	})
+}
+
+func TestBlobsThatCanGrowAreInPlace(t *testing.T) {
+	for _, c := range []struct {
+		properties map[string]string
+		want       bool
+	}{
+		{map[string]string{"BlobType": "BlockBlob"}, false},
+		{map[string]string{"BlobType": "BlockBlob", "ResourceType": "file"}, true},
+		{map[string]string{"BlobType": "AppendBlob"}, true},
+		{map[string]string{"BlobType": "AppendBlob", "Sealed": "true"}, false},
+		{map[string]string{"BlobType": "PageBlob"}, true},
+	} {
+		c.properties["Etag"], c.properties["Content-Length"] = "0x1", "0"
+		backend := blobOf(t, c.properties)
+		file, err := backend.Stat(t.Context(), "a")
+		laketest.Check(t, err)
+		page, _, err := backend.List(t.Context(), "", "")
+		laketest.Check(t, err)
+		if file.InPlace != c.want || page[0].InPlace != c.want {
+			t.Errorf("%v: Stat gives %+v and List %+v, want InPlace %v", c.properties, file, page[0], c.want)
+		}
+	}
+}
+
+func TestAnAppendBlobIsInPlace(t *testing.T) {
+	a := azurite.NewAccount(t)
+	laketest.Check(t, laketest.Err(a.Container.NewAppendBlobClient("in/log").Create(t.Context(), nil)))
+	backend := open(t, a.Opener, a.URL, a.Access)
+	laketest.Check(t, laketest.Err(put(t, backend, "whole", stage.Overwrite, nil)))
+	page, _, err := backend.List(t.Context(), "", "")
+	laketest.Check(t, err)
+	for _, listed := range page {
+		file, err := backend.Stat(t.Context(), listed.Path)
+		laketest.Check(t, err)
+		laketest.Equal(t, file, listed)
+		laketest.Equal(t, file.InPlace, file.Path == "log")
+	}
+	laketest.Equal(t, len(page), 2)
+}
+
+func TestABlobWithNoSizeOrVersionIsRefused(t *testing.T) {
+	for says, properties := range map[string]map[string]string{"no size": {"Etag": "0x1"}, "no ETag": {"Content-Length": "1"}} {
+		backend := blobOf(t, properties)
+		laketest.Says(t, laketest.Err(backend.Stat(t.Context(), "a")), says)
+		laketest.Says(t, listErr(t, backend), says)
+	}
+}
+
+func TestAWriterThatCannotLookDoesNotGuess(t *testing.T) {
+	backend := mocked(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodHead {
+			w.WriteHeader(http.StatusBadGateway)
+		} else {
+			refusal(http.StatusConflict, "BlobAlreadyExists")(w, r)
+		}
+	})
+	laketest.Equal(t, classOf(laketest.Err(put(t, backend, "a", stage.IfAbsent, nil))), stage.ErrTransient)
+}
+
 func TestRepliesOfAnotherKindOfServer(t *testing.T) {
 	backend := mocked(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>hello</html>") })
 	laketest.Says(t, listErr(t, backend), "no list of blobs")
-	laketest.Says(t, readErr(t, backend, stage.File{Path: "a", Size: 2, Version: "0x1"}), "ignored the range")
+	laketest.Says(t, readErr(t, backend, stage.File{Path: "a", Size: 18, Version: "0x1"}), "ignored the range")
 }
 
 func TestAPendingCopyIsTransient(t *testing.T) {

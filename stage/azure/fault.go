@@ -17,6 +17,9 @@ import (
 // unclassed is a status to which cloud.Fault gives no class.
 const unclassed = http.StatusBadRequest
 
+// transient is a status that cloud.Fault takes for a passing fault, and not for throttling.
+const transient = http.StatusInternalServerError
+
 // fault classifies an error of the SDK. Of a reply it shows only the status and
 // the code, since the body can repeat parts of a SAS.
 func (s *service) fault(ctx context.Context, err error) error {
@@ -48,7 +51,7 @@ func (s *service) meaning(reply *azcore.ResponseError) int {
 	case "InvalidAuthenticationInfo", "PublicAccessNotPermitted", "BlobImmutableDueToPolicy", "BlobImmutableDueToLegalHold":
 		return http.StatusForbidden
 	case "PendingCopyOperation", "BlobBeingRehydrated", "InvalidBlockList": // the last: another writer's commit discarded our blocks
-		return http.StatusServiceUnavailable
+		return transient
 	case "ResourceNotFound":
 		if s.anonymous { // how a private container hides
 			return http.StatusForbidden
@@ -81,7 +84,7 @@ func (e tokenError) status() int {
 	}
 	if failed, ok := errors.AsType[*azidentity.AuthenticationFailedError](e.cause); ok && failed.RawResponse != nil {
 		if status := failed.RawResponse.StatusCode; status == http.StatusTooManyRequests || status >= http.StatusInternalServerError {
-			return status
+			return transient // the credential has had retries of its own
 		}
 	}
 	return http.StatusUnauthorized

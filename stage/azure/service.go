@@ -40,7 +40,7 @@ func (o Opener) connect(home *url.URL, account, trusted string, access stage.Acc
 	}
 	s.options = azcore.ClientOptions{
 		Transport: s.http, Telemetry: policy.TelemetryOptions{Disabled: true},
-		// Pipes retry above, for as long as it takes.
+		// Package cloud waits out throttling, and pipes retry above that.
 		Retry: policy.RetryOptions{MaxRetries: 2, RetryDelay: 40 * time.Millisecond, MaxRetryDelay: 200 * time.Millisecond},
 	}
 

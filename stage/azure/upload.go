@@ -84,11 +84,12 @@ func (u *upload) outcome(ctx context.Context, file stage.File, err error) (stage
 	if u.condition == nil || !taken && !lostBlocks {
 		return file, err
 	}
-	switch found, m, statErr := u.stat(ctx, u.key); {
-	case m.get(uploadMark) == u.id:
-		return found, nil
-	case taken || statErr == nil:
-		return stage.File{}, fmt.Errorf("%w: %q", stage.ErrExists, u.key)
+	found, m, lookErr := u.stat(ctx, u.key)
+	if !taken && lookErr != nil { // nothing shows that any commit came before
+		return stage.File{}, err
 	}
-	return stage.File{}, err
+	if errors.Is(lookErr, errCopying) { // no upload makes a copy
+		lookErr = nil
+	}
+	return cloud.SettleCreate(u.key, found, m.get(uploadMark) == u.id, lookErr)
 }

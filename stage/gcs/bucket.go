@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/penstock/penstock/internal/endpoint"
 	"github.com/penstock/penstock/stage"
+	"github.com/penstock/penstock/stage/internal/cloud"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 	largestPage = 1000
 	longestName = 1024
 
-	// Retries are few and quick, since pipes retry above.
+	// Retries are few and quick, since package cloud waits out throttling, and pipes retry above that.
 	mostAttempts = 3
 	firstPause   = 100 * time.Millisecond
 	longestPause = 2 * firstPause
@@ -60,7 +60,7 @@ func newBucket(ctx context.Context, name string, access stage.Access, base *http
 	}
 	sdk.SetRetry(storage.WithPolicy(storage.RetryAlways), storage.WithMaxAttempts(mostAttempts),
 		storage.WithBackoff(gax.Backoff{Initial: firstPause, Max: longestPause}),
-		storage.WithErrorFunc(func(err error) bool { return errors.Is(fault(context.Background(), err), stage.ErrTransient) }))
+		storage.WithErrorFunc(isTransient))
 	return &bucket{sdk.Bucket(name), client, access.KMSKey, largestPage}, nil
 }
 
@@ -71,8 +71,27 @@ func (b *bucket) object(key string) (*storage.ObjectHandle, error) {
 	return b.handle.Object(key), nil
 }
 
+// listedAttributes are those that fileOf reads.
+var listedAttributes = []string{"Name", "Size", "Generation", "Created", "Finalized", "Updated", "StorageClass"}
+
+// fileOf dates a file by when its content was written. Updated will not do: it moves
+// with any metadata, such as the storage class that a lifecycle rule sets, and an
+// old file that seems new is loaded again.
 func fileOf(a *storage.ObjectAttrs) stage.File {
-	return stage.File{Path: a.Name, Size: a.Size, Modified: a.Updated, Version: strconv.FormatInt(a.Generation, 10)}
+	file := stage.File{Path: a.Name, Size: a.Size, Modified: a.Created}
+	if a.Generation > 0 {
+		file.Version = strconv.FormatInt(a.Generation, 10)
+	}
+	if a.Finalized.After(a.Created) {
+		file.Modified = a.Finalized
+	}
+	// An object in a zonal bucket can be appended to, within its generation, until it is finalized.
+	if a.StorageClass == "RAPID" && a.Finalized.IsZero() {
+		file.InPlace = true
+		file.Weak = true
+		file.Modified = a.Updated
+	}
+	return file
 }
 
 // generationOf refuses the numbers that the SDK would take for any generation.
@@ -86,7 +105,7 @@ func generationOf(version string) (int64, error) {
 
 func (b *bucket) List(ctx context.Context, prefix, token string) ([]stage.File, string, error) {
 	query := &storage.Query{Prefix: prefix, Projection: storage.ProjectionNoACL}
-	if err := query.SetAttrSelection([]string{"Name", "Size", "Updated", "Generation"}); err != nil {
+	if err := query.SetAttrSelection(listedAttributes); err != nil {
 		return nil, "", err
 	}
 	var objects []*storage.ObjectAttrs
@@ -113,23 +132,22 @@ func (b *bucket) Stat(ctx context.Context, key string) (stage.File, error) {
 	return fileOf(attrs), nil
 }
 
-func (b *bucket) Get(ctx context.Context, key, version string, offset, length int64) (io.ReadCloser, error) {
-	object, nameErr := b.object(key)
-	generation, err := generationOf(version)
-	if err = cmp.Or(nameErr, err); err != nil {
-		return nil, err
+func (b *bucket) Get(ctx context.Context, file stage.File, offset, length int64) (cloud.Reply, error) {
+	object, err := b.object(file.Path)
+	if err != nil {
+		return cloud.Reply{}, err
+	}
+	generation, err := generationOf(file.Version)
+	if err != nil {
+		return cloud.Reply{}, err
 	}
 	body := &download{}
 	r, err := object.Generation(generation).NewRangeReader(context.WithValue(ctx, callKey{}, body), offset, length)
 	if err != nil {
-		return nil, fault(ctx, err)
-	}
-	if r.Attrs.Decompressed || r.Attrs.StartOffset != offset {
-		_ = r.Close() // it is of no use
-		return nil, errors.New("the service sent other bytes than the stored ones in the range asked for")
+		return cloud.Reply{}, fault(ctx, err)
 	}
 	body.ReadCloser = r
-	return body, nil
+	return cloud.Reply{Body: body, ContentRange: body.contentRange, ContentLength: body.contentLength}, nil
 }
 
 func (b *bucket) Delete(ctx context.Context, key, version string) error {

@@ -3,13 +3,16 @@ package gcs_test
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 
@@ -52,6 +55,51 @@ func TestGzipEncodedObjectsReadAsStored(t *testing.T) {
 	laketest.Says(t, laketest.Err(readAt(t, expanding, file, 0, 5)), "other bytes than the stored ones")
 }
 
+func TestAFileIsDatedByItsContent(t *testing.T) {
+	const created, finalized, updated = "2026-01-01T00:00:00Z", "2026-01-02T00:00:00Z", "2026-04-01T00:00:00Z"
+	for _, c := range []struct {
+		class, finalized string
+		modified         string
+		growing          bool
+	}{
+		{"COLDLINE", "", created, false}, // moved there by a lifecycle rule
+		{"COLDLINE", created, created, false},
+		{"RAPID", finalized, finalized, false},
+		{"RAPID", "", updated, true},
+	} {
+		object := map[string]string{
+			"name": "in/a", "size": "1", "generation": "7", "storageClass": c.class, "timeCreated": created, "timeFinalized": c.finalized, "updated": updated,
+		}
+		in := openBehind(t, google.Start(t, "bucket"), func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+			var reply any = object
+			if strings.HasSuffix(r.URL.Path, "/o") { // the service lists only the fields that are asked for
+				selected := maps.Clone(object)
+				maps.DeleteFunc(selected, func(name, _ string) bool { return !strings.Contains(r.URL.Query().Get("fields"), name) })
+				reply = map[string]any{"items": []any{selected}}
+			}
+			laketest.Check(t, json.NewEncoder(w).Encode(reply))
+		})
+		file, err := in.Stat(t.Context(), "a")
+		laketest.Check(t, err)
+		laketest.Equal(t, file.Modified.Format(time.RFC3339), c.modified)
+		laketest.Equal(t, fmt.Sprint(file.InPlace, file.Weak), fmt.Sprint(c.growing, c.growing))
+		laketest.Equal(t, laketest.Collect(t, in.List(t.Context(), ""))[0], file)
+	}
+}
+
+func TestAnObjectWithNoGenerationIsRefused(t *testing.T) {
+	in := openBehind(t, google.Start(t, "bucket"), func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { fmt.Fprint(w, "{}") })
+	laketest.Says(t, laketest.Err(in.Stat(t.Context(), "a")), "no ETag or generation")
+}
+
+func TestABadChecksumFailsTheRead(t *testing.T) {
+	in := openBehind(t, google.Start(t, "bucket"), func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.Header().Set("X-Goog-Hash", "crc32c=AAAAAQ==")
+		fmt.Fprint(w, "text")
+	})
+	laketest.Says(t, laketest.Err(readAt(t, in, stage.File{Path: "a", Size: 4, Version: "1"}, 0, 4)), "bad CRC")
+}
+
 func TestACallMakesThreeAttempts(t *testing.T) {
 	ctx, s := t.Context(), google.New(t).Storage
 	proxy := cloudtest.NewProxy(t, s.Access.Endpoint)
@@ -64,7 +112,7 @@ func TestACallMakesThreeAttempts(t *testing.T) {
 		"Put":    func() error { return laketest.Err(in.Put(ctx, "a", strings.NewReader("a"))) },
 		"Delete": func() error { return in.Backend().Delete(ctx, "a", "") },
 	} {
-		for status, want := range map[int64]int64{http.StatusTooManyRequests: 3, http.StatusUnauthorized: 1} {
+		for status, want := range map[int64]int64{http.StatusBadGateway: 3, http.StatusUnauthorized: 1} {
 			proxy.Status.Store(status)
 			laketest.Says(t, call(), strconv.FormatInt(status, 10))
 			if got := proxy.Requests.Swap(0); got != want {

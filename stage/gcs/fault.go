@@ -11,11 +11,15 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/internal/cloud"
 )
 
 // unclassed is a status that cloud.Fault takes for a plain refusal.
 const unclassed = http.StatusBadRequest
+
+// transient is a status that cloud.Fault takes for a passing fault, and not for throttling.
+const transient = http.StatusInternalServerError
 
 // fault classifies an error of either SDK.
 func fault(ctx context.Context, err error) error {
@@ -26,6 +30,10 @@ func fault(ctx context.Context, err error) error {
 		return cloud.Fault(ctx, unsent.status, unsent)
 	}
 	return cloud.Fault(ctx, statusOf(err), err)
+}
+
+func isTransient(err error) bool {
+	return errors.Is(fault(context.Background(), err), stage.ErrTransient)
 }
 
 func statusOf(err error) int {
@@ -46,8 +54,8 @@ func statusOf(err error) int {
 		return http.StatusForbidden
 	case codes.ResourceExhausted:
 		return http.StatusTooManyRequests
-	case codes.Unavailable, codes.Internal, codes.Aborted:
-		return http.StatusServiceUnavailable
+	case codes.Unavailable, codes.Internal, codes.Aborted: // Unavailable is also a refused connection
+		return transient
 	case codes.Unknown, codes.DeadlineExceeded, codes.Canceled: // Unknown is also any error that is not gRPC's
 		return 0
 	default: // NotFound too, since a subscription is no file

@@ -90,7 +90,7 @@ type identityError struct {
 func tokenStatus(err error) int {
 	refusal, answered := errors.AsType[*auth.Error](err)
 	if _, unreached := errors.AsType[net.Error](err); unreached || answered && refusal.Temporary() {
-		return http.StatusServiceUnavailable
+		return transient
 	}
 	return http.StatusUnauthorized
 }

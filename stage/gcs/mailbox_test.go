@@ -98,7 +98,7 @@ func TestFaultsOfAPull(t *testing.T) {
 		attempts int64
 	}{
 		{codes.PermissionDenied, stage.ErrDenied, 1}, {codes.Unauthenticated, stage.ErrDenied, 1},
-		{codes.Unavailable, stage.ErrTransient, 3}, {codes.ResourceExhausted, stage.ErrTransient, 3}, {codes.DeadlineExceeded, stage.ErrTransient, 1},
+		{codes.Unavailable, stage.ErrTransient, 3}, {codes.Internal, stage.ErrTransient, 3}, {codes.DeadlineExceeded, stage.ErrTransient, 1},
 		{codes.NotFound, nil, 1}, {codes.FailedPrecondition, nil, 1},
 	} {
 		var attempts atomic.Int64
@@ -111,6 +111,17 @@ func TestFaultsOfAPull(t *testing.T) {
 		laketest.Equal(t, errors.Unwrap(err), c.want)
 		laketest.Equal(t, attempts.Load(), c.attempts)
 	}
+}
+
+func TestAThrottledPullIsWaitedOut(t *testing.T) {
+	var attempts atomic.Int64
+	f := startWith(t, func(*pubsubpb.PullRequest) (*pubsubpb.PullResponse, error) {
+		if attempts.Add(1) <= 4 { // gRPC makes three
+			return nil, status.Error(codes.ResourceExhausted, "over the quota")
+		}
+		return &pubsubpb.PullResponse{ReceivedMessages: []*pubsubpb.ReceivedMessage{{}}}, nil
+	})
+	laketest.Equal(t, len(receive(t, subscribe(t, f)).Unreadable), 1)
 }
 
 func TestAnEmptyAnswerAtOnceIsNotBelieved(t *testing.T) {

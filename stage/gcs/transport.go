@@ -42,6 +42,8 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 			call.session.Store(&session)
 		}
 	case *download:
+		call.contentRange = response.Header.Get("Content-Range")
+		call.contentLength = response.ContentLength
 		response.Body = endingBody{response.Body, call}
 	}
 	return response, nil
@@ -69,6 +71,10 @@ func (b endingBody) Read(p []byte) (int, error) {
 type download struct {
 	io.ReadCloser
 	ended error
+
+	// The SDK tells neither whether the reply had a range, nor where that ends.
+	contentRange  string
+	contentLength int64
 }
 
 func (d *download) Read(p []byte) (int, error) {

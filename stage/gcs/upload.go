@@ -3,11 +3,14 @@ package gcs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"sync"
 	"sync/atomic"
 
 	"cloud.google.com/go/storage"
+	"github.com/google/uuid"
+	"github.com/googleapis/gax-go/v2"
 
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/internal/cloud"
@@ -16,11 +19,14 @@ import (
 // chunkSize is what one request of a resumable upload carries, and the SDK keeps for a retry.
 const chunkSize = 8 << 20
 
+// uploadMark is the metadata by which an IfAbsent upload knows its own object.
+const uploadMark = "penstock-upload"
+
 // upload is a cloud.Upload. The service takes an object as one stream, so the parts take turns.
 type upload struct {
 	bucket *bucket
 	key    string
-	mode   stage.CreateMode
+	mark   string // empty unless the object must be new
 
 	writer  *storage.Writer
 	cancel  context.CancelFunc
@@ -29,30 +35,49 @@ type upload struct {
 }
 
 func (b *bucket) Upload(key string, mode stage.CreateMode) cloud.Upload {
-	return &upload{bucket: b, key: key, mode: mode}
+	u := &upload{bucket: b, key: key}
+	if mode == stage.IfAbsent {
+		u.mark = uuid.NewString()
+	}
+	return u
 }
 
 func (u *upload) Put(ctx context.Context, data []byte) (stage.File, error) {
-	if err := u.Begin(ctx); err != nil {
+	if err := u.start(ctx); err != nil {
 		return stage.File{}, err
 	}
 	// What is less than a chunk goes in one request.
 	u.writer.ChunkSize = len(data) + 1
 	_, _ = u.writer.Write(data) // closing reports its error, and waits for the SDK's goroutine
-	return u.Complete(ctx, 0)
+	return u.finish(ctx)
 }
 
+// Begin has the SDK wait out throttling, since no call on a stream can be made again.
 func (u *upload) Begin(ctx context.Context) error {
+	// The SDK's pauses are random, so this many take about cloud.Patience, which also cuts a chunk's short.
+	const attempts = 18
+	err := u.start(ctx, storage.WithMaxAttempts(attempts), storage.WithBackoff(gax.Backoff{Initial: firstPause, Max: cloud.LongestPause}))
+	if err != nil {
+		return err
+	}
+	u.writer.ChunkRetryDeadline = cloud.Patience
+	return nil
+}
+
+func (u *upload) start(ctx context.Context, retry ...storage.RetryOption) error {
 	object, err := u.bucket.object(u.key)
 	if err != nil {
 		return err
 	}
-	if u.mode == stage.IfAbsent {
+	if u.mark != "" {
 		object = object.If(storage.Conditions{DoesNotExist: true})
 	}
 	ctx, u.cancel = context.WithCancel(context.WithValue(ctx, callKey{}, u))
-	u.writer = object.NewWriter(ctx)
+	u.writer = object.Retryer(retry...).NewWriter(ctx)
 	u.writer.ChunkSize, u.writer.KMSKeyName = chunkSize, u.bucket.kmsKey
+	if u.mark != "" {
+		u.writer.Metadata = map[string]string{uploadMark: u.mark}
+	}
 	return nil
 }
 
@@ -71,18 +96,54 @@ func (u *upload) Part(ctx context.Context, number int, data []byte) error {
 	}
 	defer context.AfterFunc(ctx, u.cancel)()
 	if _, err := u.writer.Write(data); err != nil {
-		return u.fault(ctx, err)
+		err = fault(ctx, err)
+		if u.isTaken(err) { // by another writer, since this one has not sent its end
+			return fmt.Errorf("%w: %q", stage.ErrExists, u.key)
+		}
+		return unrepeatable(err)
 	}
 	close(u.written(number))
 	return nil
 }
 
 func (u *upload) Complete(ctx context.Context, _ int) (stage.File, error) {
+	file, err := u.finish(ctx)
+	return file, unrepeatable(err)
+}
+
+// unrepeatable keeps package cloud from making a call again on a stream that has failed.
+func unrepeatable(err error) error {
+	if errors.Is(err, cloud.ErrThrottled) {
+		return streamError{err}
+	}
+	return err
+}
+
+// streamError has the text of a throttled call, and is only a stage.ErrTransient.
+type streamError struct{ error }
+
+func (streamError) Unwrap() error { return stage.ErrTransient }
+
+func (u *upload) finish(ctx context.Context) (stage.File, error) {
 	defer u.cancel()
-	if err := u.writer.Close(); err != nil {
-		return stage.File{}, u.fault(ctx, err)
+	err := fault(ctx, u.writer.Close())
+	if u.isTaken(err) {
+		return u.settle(ctx)
+	}
+	if err != nil {
+		return stage.File{}, err
 	}
 	return fileOf(u.writer.Attrs()), nil
+}
+
+func (u *upload) isTaken(err error) bool { return u.mark != "" && errors.Is(err, stage.ErrChanged) }
+
+func (u *upload) settle(ctx context.Context) (stage.File, error) {
+	found, err := u.bucket.handle.Object(u.key).Attrs(ctx)
+	if err != nil {
+		return cloud.SettleCreate(u.key, stage.File{}, false, fault(ctx, err))
+	}
+	return cloud.SettleCreate(u.key, fileOf(found), found.Metadata[uploadMark] == u.mark, nil)
 }
 
 func (u *upload) Abort(ctx context.Context) error {
@@ -100,14 +161,10 @@ func (u *upload) Abort(ctx context.Context) error {
 	if err != nil {
 		return fault(ctx, err)
 	}
-	// Success is 499. After any other status nobody sees the session, and it expires in a week.
-	return response.Body.Close()
-}
-
-func (u *upload) fault(ctx context.Context, err error) error {
-	classed := fault(ctx, err)
-	if u.mode == stage.IfAbsent && errors.Is(classed, stage.ErrChanged) {
-		return cloud.Fault(ctx, http.StatusConflict, err)
+	// Success is 499, and a session that is gone or was never known needs no more.
+	failure := cloud.Fault(ctx, response.StatusCode, errors.New("the upload was not cancelled: "+response.Status))
+	if errors.Is(failure, stage.ErrTransient) || errors.Is(failure, stage.ErrDenied) {
+		return errors.Join(failure, response.Body.Close())
 	}
-	return classed
+	return response.Body.Close()
 }

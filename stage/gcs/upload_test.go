@@ -5,6 +5,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -49,6 +50,36 @@ func TestAFailedChunkIsSentAgain(t *testing.T) {
 	object, err := f.Objects.GetObject("bucket", "in/a")
 	laketest.Check(t, err)
 	laketest.Equal(t, bytes.Equal(object.Content, data), true)
+}
+
+func TestAWriterDoesNotLoseToItself(t *testing.T) {
+	for _, size := range []int{1, chunk + 1} {
+		var stored, lookFails atomic.Bool
+		in := openBehind(t, google.Start(t, "bucket"), func(w http.ResponseWriter, r *http.Request, fake http.Handler) {
+			isLast := r.URL.Query().Get("uploadType") == "multipart" || isChunk(r) && !strings.HasSuffix(r.Header.Get("Content-Range"), "/*")
+			switch {
+			case r.Method == http.MethodGet && lookFails.Load():
+				w.WriteHeader(http.StatusBadGateway)
+			case !isLast:
+				fake.ServeHTTP(w, r)
+			case !stored.Swap(true): // it takes effect, and its answer is lost
+				fake.ServeHTTP(httptest.NewRecorder(), r)
+				w.WriteHeader(http.StatusBadGateway)
+			default:
+				_, _ = io.Copy(io.Discard, r.Body)
+				w.WriteHeader(http.StatusPreconditionFailed)
+			}
+		})
+		written, err := in.PutIfAbsent(t.Context(), "a", bytes.NewReader(make([]byte, size)))
+		laketest.Check(t, err)
+		current, err := in.Stat(t.Context(), "a")
+		laketest.Check(t, err)
+		laketest.Equal(t, written, current)
+
+		laketest.Is(t, laketest.Err(in.PutIfAbsent(t.Context(), "a", strings.NewReader("other"))), stage.ErrExists)
+		lookFails.Store(true)
+		laketest.Is(t, laketest.Err(in.PutIfAbsent(t.Context(), "a", strings.NewReader("other"))), stage.ErrTransient)
+	}
 }
 
 func TestAFailedUploadEndsItsSession(t *testing.T) {

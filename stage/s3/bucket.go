@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/penstock/penstock/stage"
+	"github.com/penstock/penstock/stage/internal/cloud"
 )
 
 // bucket is a cloud.Bucket.
@@ -35,14 +35,21 @@ func (a *account) newS3(c aws.Config) *awss3.Client {
 	return awss3.NewFromConfig(c, func(o *awss3.Options) {
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired // a range has no checksum
 		o.RequestChecksumCalculation = cmp.Or(o.RequestChecksumCalculation, aws.RequestChecksumCalculationWhenSupported)
-		if o.BaseEndpoint = cmp.Or(a.endpoint, o.BaseEndpoint); o.BaseEndpoint != nil {
+		o.APIOptions = append(slices.Clip(o.APIOptions), leaveEncodingUnsigned)
+		o.BaseEndpoint = cmp.Or(a.endpoint, o.BaseEndpoint)
+		if o.BaseEndpoint != nil {
 			// Many compatible services have no host for each bucket, and take no trailing checksum.
 			o.UsePathStyle, o.RequestChecksumCalculation = true, aws.RequestChecksumCalculationWhenRequired
 		}
 	})
 }
 
-func versionOf(etag *string) string { return strings.Trim(aws.ToString(etag), `"`) }
+// weakPrefix marks the ETag of a reply whose bytes may not be the stored ones.
+const weakPrefix = "W/"
+
+func versionOf(etag *string) string {
+	return strings.Trim(strings.TrimPrefix(aws.ToString(etag), weakPrefix), `"`)
+}
 
 // etagOf is nil for no version.
 func etagOf(version string) *string {
@@ -52,14 +59,9 @@ func etagOf(version string) *string {
 	return aws.String(`"` + version + `"`)
 }
 
-var errNoETag = errors.New("the service gave no ETag, without which a file's versions cannot be told apart")
-
-func fileOf(key string, etag *string, size *int64, modified *time.Time) (stage.File, error) {
-	if versionOf(etag) == "" {
-		return stage.File{}, errNoETag
-	}
+func fileOf(key string, etag *string, size *int64, modified *time.Time) stage.File {
 	// A listing may have fractions of a second, and a header has none.
-	return stage.File{Path: key, Version: versionOf(etag), Size: aws.ToInt64(size), Modified: aws.ToTime(modified).Truncate(time.Second)}, nil
+	return stage.File{Path: key, Version: versionOf(etag), Size: cloud.SizeOf(size), Modified: aws.ToTime(modified).Truncate(time.Second)}
 }
 
 func (b *bucket) List(ctx context.Context, prefix, token string) ([]stage.File, string, error) {
@@ -98,11 +100,8 @@ func pageOf(out *awss3.ListObjectsV2Output, prefix string) (page []stage.File, e
 				return nil, fmt.Errorf("the service listed a key that is wrongly encoded: %w", err)
 			}
 		}
-		switch file, err := fileOf(key, object.ETag, object.Size, object.LastModified); {
-		case err != nil && !strings.HasSuffix(key, "/"): // a folder may have no ETag
-			return nil, err
-		case err == nil && strings.HasPrefix(key, prefix):
-			page = append(page, file)
+		if strings.HasPrefix(key, prefix) {
+			page = append(page, fileOf(key, object.ETag, object.Size, object.LastModified))
 		}
 	}
 	slices.SortFunc(page, func(a, b stage.File) int { return strings.Compare(a.Path, b.Path) })
@@ -117,7 +116,7 @@ func (b *bucket) Stat(ctx context.Context, key string) (stage.File, error) {
 	out, err := b.head(ctx, key)
 	if hasStatus(err, http.StatusNotFound) || hasStatus(err, http.StatusBadRequest) {
 		// The answer to a HEAD has no body to tell a missing bucket, or an expired token, by.
-		if got, why := b.get(ctx, key, "", 0, 1); why == nil {
+		if got, why := b.get(ctx, stage.File{Path: key}, 0, 1); why == nil {
 			_ = got.Body.Close() // the file came in between
 		} else if !errors.Is(why, stage.ErrChanged) {
 			err = why
@@ -126,41 +125,74 @@ func (b *bucket) Stat(ctx context.Context, key string) (stage.File, error) {
 	if err != nil {
 		return stage.File{}, err
 	}
-	return fileOf(key, out.ETag, out.ContentLength, out.LastModified)
+	if out.ContentLength == nil || strings.HasPrefix(aws.ToString(out.ETag), weakPrefix) {
+		return b.statByListing(ctx, key)
+	}
+	return fileOf(key, out.ETag, out.ContentLength, out.LastModified), nil
 }
 
-func (b *bucket) get(ctx context.Context, key, version string, offset, length int64) (*awss3.GetObjectOutput, error) {
+// statByListing finds the stored size of an object that the service expands on its way.
+func (b *bucket) statByListing(ctx context.Context, key string) (stage.File, error) {
+	page, _, err := b.List(ctx, key, "") // a key comes before all others that start with it
+	if err != nil {
+		return stage.File{}, fmt.Errorf("the service gave no stored size for %q, and a listing failed: %w", key, err)
+	}
+	if len(page) == 0 || page[0].Path != key {
+		return stage.File{}, fmt.Errorf("%w: the service gave no stored size for %q, and does not list it", stage.ErrTransient, key)
+	}
+	return page[0], nil
+}
+
+func (b *bucket) get(ctx context.Context, file stage.File, offset, length int64) (*awss3.GetObjectOutput, error) {
 	return call(ctx, b, (*awss3.Client).GetObject, func() *awss3.GetObjectInput {
 		return &awss3.GetObjectInput{
-			Bucket: b.name, Key: &key, IfMatch: etagOf(version), Range: aws.String(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1)),
+			Bucket: b.name, Key: &file.Path, IfMatch: etagOf(file.Version), Range: aws.String(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1)),
 		}
 	})
 }
 
-// Get checks the answer itself, since a compatible service may ignore If-Match or Range.
-func (b *bucket) Get(ctx context.Context, key, version string, offset, length int64) (io.ReadCloser, error) {
-	out, err := b.get(ctx, key, version, offset, length)
+// Get asks for the object as it is, and accepts gzip only if that does not give
+// the stored bytes. See encoding.go.
+func (b *bucket) Get(ctx context.Context, file stage.File, offset, length int64) (cloud.Reply, error) {
+	reply, err := b.getVersion(ctx, file, offset, length)
+	if err != nil {
+		return cloud.Reply{}, err
+	}
+	if _, err := reply.Check(file, offset); err == nil {
+		return reply, nil
+	}
+	reply.Close()
+	return b.getVersion(acceptingGzip(ctx), file, offset, length)
+}
+
+// getVersion checks the ETag itself, since a compatible service may ignore If-Match.
+func (b *bucket) getVersion(ctx context.Context, file stage.File, offset, length int64) (cloud.Reply, error) {
+	out, err := b.get(ctx, file, offset, length)
 	if hasStatus(err, http.StatusPreconditionFailed) {
 		// Some services say this of a missing file too.
-		if _, why := b.Stat(ctx, key); errors.Is(why, stage.ErrNotFound) {
+		if _, why := b.Stat(ctx, file.Path); errors.Is(why, stage.ErrNotFound) {
 			err = why
 		}
 	}
 	if err != nil {
-		return nil, err
+		return cloud.Reply{}, err
 	}
-	switch sent := cmp.Or(aws.ToString(out.ContentRange), "bytes 0-"); {
-	case versionOf(out.ETag) == "":
-		err = errNoETag
-	case versionOf(out.ETag) != version:
-		err = fmt.Errorf("%w: its ETag is now %q, not %q", stage.ErrChanged, versionOf(out.ETag), version)
-	case !strings.HasPrefix(sent, fmt.Sprintf("bytes %d-", offset)):
-		err = fmt.Errorf("the service ignores Range: it sent %q for the bytes from %d", sent, offset)
-	default:
-		return out.Body, nil
+	reply := cloud.Reply{Body: out.Body, ContentRange: aws.ToString(out.ContentRange), ContentLength: cloud.SizeOf(out.ContentLength)}
+	if err := checkVersion(versionOf(out.ETag), file.Version); err != nil {
+		reply.Close()
+		return cloud.Reply{}, err
 	}
-	_ = out.Body.Close() // none of it is wanted
-	return nil, err
+	return reply, nil
+}
+
+func checkVersion(found, wanted string) error {
+	switch {
+	case found == "":
+		return errors.New("the service gave no ETag, without which a file's versions cannot be told apart")
+	case found != wanted:
+		return fmt.Errorf("%w: its ETag is now %q, not %q", stage.ErrChanged, found, wanted)
+	}
+	return nil
 }
 
 // Delete looks first, since S3 deletes a missing key with no complaint, and a
@@ -170,8 +202,10 @@ func (b *bucket) Delete(ctx context.Context, key, version string) error {
 	if err != nil {
 		return err
 	}
-	if version != "" && file.Version != version {
-		return fmt.Errorf("%w: its ETag is now %q, not %q", stage.ErrChanged, file.Version, version)
+	if version != "" {
+		if err := checkVersion(file.Version, version); err != nil {
+			return err
+		}
 	}
 	remove := func(ifMatch *string) error {
 		_, err := call(ctx, b, (*awss3.Client).DeleteObject, func() *awss3.DeleteObjectInput {

@@ -1,15 +1,22 @@
 package s3_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/penstock/penstock/internal/laketest"
 	"github.com/penstock/penstock/stage"
+	"github.com/penstock/penstock/stage/s3"
 )
 
 func TestFaults(t *testing.T) {
@@ -21,8 +28,7 @@ func TestFaults(t *testing.T) {
 		says     string
 		attempts int
 	}{
-		{503, "SlowDown", stage.ErrTransient, "SlowDown", 3},
-		{400, "ThrottlingException", stage.ErrTransient, "Throttling", 3},
+		{500, "InternalError", stage.ErrTransient, "InternalError", 3},
 		{400, "RequestTimeout", stage.ErrTransient, "RequestTimeout", 3},
 		{409, "ConditionalRequestConflict", stage.ErrTransient, "Conflict", 3},
 		{400, "ExpiredToken", stage.ErrDenied, "ExpiredToken", 3}, // the SDK asks for new credentials each time
@@ -49,6 +55,44 @@ func TestFaults(t *testing.T) {
 					}
 				}
 			}
+		})
+	}
+}
+
+// inMemory is an HTTP client that opens no socket, so that a test can run on fake time.
+type inMemory http.HandlerFunc
+
+func (answer inMemory) Do(r *http.Request) (*http.Response, error) {
+	w := httptest.NewRecorder()
+	answer(w, r)
+	return w.Result(), nil
+}
+
+func TestThrottlingIsWaitedOutForHalfAMinute(t *testing.T) {
+	for code, status := range map[string]int{"SlowDown": 503, "ThrottlingException": 400, "KMS.ThrottlingException": 400} {
+		synctest.Test(t, func(t *testing.T) {
+			var until time.Time
+			client := inMemory(func(w http.ResponseWriter, _ *http.Request) {
+				if time.Now().Before(until) {
+					refuse(w, status, code)
+				} else {
+					serveText(w, request{})
+				}
+			})
+			backend := open(t, s3.Opener{Config: &aws.Config{HTTPClient: client}}, "s3://bucket/", stage.Access{Endpoint: "storage.test", Credentials: dummy})
+			until = time.Now().Add(29 * time.Second)
+			laketest.Check(t, laketest.Err(readFrom(t, backend, textFile, 0)))
+
+			until = time.Now().Add(40 * time.Second)
+			_, err := readFrom(t, backend, textFile, 0)
+			laketest.Is(t, err, stage.ErrTransient)
+			laketest.Says(t, err, code)
+
+			until = time.Now().Add(time.Hour)
+			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+			defer cancel()
+			_, _, err = backend.List(ctx, "", "")
+			laketest.Is(t, err, context.DeadlineExceeded)
 		})
 	}
 }
@@ -86,7 +130,7 @@ func TestAServerThatIgnoresConditionsAndRanges(t *testing.T) {
 	laketest.Equal(t, text, "text")
 	laketest.Equal(t, m.take()[0].Header.Get("If-Match"), `"v1"`)
 	laketest.Is(t, laketest.Err(readFrom(t, backend, older, 0)), stage.ErrChanged)
-	laketest.Says(t, laketest.Err(readFrom(t, backend, textFile, 1)), "ignores Range")
+	laketest.Says(t, laketest.Err(readFrom(t, backend, textFile, 1)), "ignored the range")
 
 	laketest.Is(t, backend.Delete(t.Context(), "a", older.Version), stage.ErrChanged)
 	for _, r := range m.take() {
@@ -110,13 +154,14 @@ func TestDeleteIsConditionalWhereItCanBe(t *testing.T) {
 }
 
 func TestListings(t *testing.T) {
-	const object = `<Contents><Key>a+b%2B%01</Key><ETag>"v1"</ETag></Contents>`
+	const object = `<Contents><Key>a+b%2B%01</Key><ETag>"v1"</ETag><Size>1</Size></Contents>`
 	for body, want := range map[string]string{
 		`<EncodingType>url</EncodingType>` + object: "a b+\x01 v1",
 		object: "a+b%2B%01 v1",
-		`<IsTruncated>true</IsTruncated>` + object: "cut a listing short",
-		`<Contents><Key>a</Key></Contents>`:        "no ETag",
-		`<p>Welcome</p>`:                           "not a listing",
+		`<IsTruncated>true</IsTruncated>` + object:         "cut a listing short",
+		`<Contents><Key>a</Key></Contents>`:                "no ETag",
+		`<Contents><Key>a</Key><ETag>v1</ETag></Contents>`: "no size",
+		`<p>Welcome</p>`: "not a listing",
 	} {
 		m := newMock(t, func(w http.ResponseWriter, _ request) {
 			fmt.Fprintf(w, "<ListBucketResult>%s</ListBucketResult>", body)
@@ -140,7 +185,7 @@ func TestAServerThatKeepsRealFolders(t *testing.T) {
 		default:
 			fmt.Fprint(w, `<ListBucketResult><Contents><Key>a/</Key></Contents>`)
 			for _, key := range []string{"a/b", "a.csv", "b"} {
-				fmt.Fprintf(w, `<Contents><Key>%s</Key><ETag>v1</ETag></Contents>`, key)
+				fmt.Fprintf(w, `<Contents><Key>%s</Key><ETag>v1</ETag><Size>1</Size></Contents>`, key)
 			}
 			fmt.Fprint(w, `</ListBucketResult>`)
 		}

@@ -1,6 +1,8 @@
 package s3_test
 
 import (
+	"net/http"
+	"sync"
 	"testing"
 
 	"github.com/penstock/penstock/internal/cloudtest"
@@ -23,7 +25,16 @@ func TestConformance(t *testing.T) {
 	const pageSize = 4
 	stagetest.Run(t, stagetest.Harness{PageSize: pageSize, New: func(t *testing.T) stage.Backend {
 		s := moto.NewStorage(t)
-		return open(t, s3.WithPageSize(pageSize), s.URL, s.Access)
+		forward := forwardTo(t, s.Access.Endpoint)
+		var creating sync.Mutex // S3 checks If-None-Match and writes in one step, and moto in two
+		m := newMock(t, func(w http.ResponseWriter, r request) {
+			if r.Header.Get("If-None-Match") != "" {
+				creating.Lock()
+				defer creating.Unlock()
+			}
+			forward(w, r)
+		})
+		return open(t, s3.WithPageSize(pageSize), s.URL, m.access())
 	}})
 }
 

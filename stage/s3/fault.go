@@ -73,8 +73,10 @@ func statusOf(err error) int {
 		return http.StatusTooManyRequests
 	}
 	switch code {
-	case "RequestTimeout", "ConditionalRequestConflict", "OperationAborted", "KMS.ThrottlingException", "KmsThrottled":
+	case "KMS.ThrottlingException", "KmsThrottled":
 		return http.StatusTooManyRequests
+	case "RequestTimeout", "ConditionalRequestConflict", "OperationAborted":
+		return http.StatusRequestTimeout
 	case "ExpiredToken", "ExpiredTokenException", "TokenRefreshRequired", "InvalidToken", "InvalidClientTokenId", "InvalidSecurity",
 		"UnrecognizedClientException", "AccessDenied", "AccessDeniedException", "KmsAccessDenied", "KMS.AccessDeniedException":
 		return http.StatusForbidden
@@ -93,7 +95,7 @@ func statusOf(err error) int {
 
 // isTransient adds to what the SDK retries by itself.
 func isTransient(err error) aws.Ternary {
-	if statusOf(err) == http.StatusTooManyRequests {
+	if status := statusOf(err); status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
 		return aws.TrueTernary
 	}
 	return aws.UnknownTernary

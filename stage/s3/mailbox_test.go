@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/penstock/penstock/internal/cloudtest/moto"
@@ -106,9 +107,24 @@ func TestOnlyAStaleReceiptMayFailToDelete(t *testing.T) {
 	}
 }
 
+func TestAThrottledQueueIsWaitedOut(t *testing.T) {
+	var receives, deletes atomic.Int64
+	m := newMock(t, func(w http.ResponseWriter, r request) {
+		attempts := map[string]*atomic.Int64{"AmazonSQS.ReceiveMessage": &receives, "AmazonSQS.DeleteMessageBatch": &deletes}[r.Header.Get("X-Amz-Target")]
+		if attempts != nil && attempts.Add(1) <= 4 { // the SDK makes three
+			w.WriteHeader(http.StatusBadRequest)
+			fmt.Fprint(w, `{"__type":"RequestThrottled"}`)
+			return
+		}
+		fmt.Fprint(w, `{"Messages":[{"MessageId":"1","ReceiptHandle":"r","Body":"?"}]}`)
+	})
+	laketest.Check(t, receive(t, openQueue(t, s3.Opener{}, queueURL, m.access())).Ack(t.Context()))
+	laketest.Equal(t, fmt.Sprint(receives.Load(), deletes.Load()), "5 5")
+}
+
 func TestQueueFaults(t *testing.T) {
 	for code, says := range map[string]string{
-		"RequestThrottled": stage.ErrTransient.Error(), "AccessDeniedException": stage.ErrDenied.Error(), "QueueDoesNotExist": "QueueDoesNotExist",
+		"RequestTimeout": stage.ErrTransient.Error(), "AccessDeniedException": stage.ErrDenied.Error(), "QueueDoesNotExist": "QueueDoesNotExist",
 	} {
 		_, queue := mockQueue(t, map[string]string{"ReceiveMessage": `{"__type":"` + code + `"}`})
 		laketest.Says(t, laketest.Err(queue.Receive(t.Context(), false)), says)

@@ -94,6 +94,7 @@ func refuse(w http.ResponseWriter, status int, code string) {
 // serveText answers for a file of version v1, whatever the request's conditions and range.
 func serveText(w http.ResponseWriter, _ request) {
 	w.Header().Set("ETag", `"v1"`)
+	w.Header().Set("Content-Length", "4")
 	fmt.Fprint(w, "text")
 }
 

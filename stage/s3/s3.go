@@ -5,8 +5,7 @@
 //	landing, err := db.CreateStage(ctx, "landing", "s3://bucket/orders/")
 //
 // It serves s3://, s3gov:// and s3china:// URLs, and with an endpoint s3compat://.
-// A file's version is its ETag. No call is tried more than three times, since
-// pipes try again by themselves.
+// A file's version is its ETag.
 package s3
 
 import (

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -54,6 +53,9 @@ func (b *bucket) Upload(key string, mode stage.CreateMode) cloud.Upload {
 }
 
 func (u *upload) Put(ctx context.Context, data []byte) (stage.File, error) {
+	if err := u.checkAbsent(ctx); err != nil {
+		return u.settle(ctx, err)
+	}
 	a := u.bucket.access
 	out, err := call(ctx, u.bucket, (*awss3.Client).PutObject, func() *awss3.PutObjectInput {
 		return &awss3.PutObjectInput{
@@ -64,7 +66,7 @@ func (u *upload) Put(ctx context.Context, data []byte) (stage.File, error) {
 	if err != nil {
 		return u.settle(ctx, err)
 	}
-	return u.written(out.ETag, out.ResultMetadata)
+	return u.written(out.ETag, out.ResultMetadata), nil
 }
 
 func (u *upload) Begin(ctx context.Context) error {
@@ -109,6 +111,9 @@ func (u *upload) Part(ctx context.Context, number int, data []byte) error {
 }
 
 func (u *upload) Complete(ctx context.Context, parts int) (stage.File, error) {
+	if err := u.checkAbsent(ctx); err != nil {
+		return u.settle(ctx, err)
+	}
 	var whole types.CompletedMultipartUpload
 	for number := 1; number <= parts; number++ {
 		whole.Parts = append(whole.Parts, u.parts[number])
@@ -121,7 +126,7 @@ func (u *upload) Complete(ctx context.Context, parts int) (stage.File, error) {
 	if err != nil {
 		return u.settle(ctx, err)
 	}
-	return u.written(out.ETag, out.ResultMetadata)
+	return u.written(out.ETag, out.ResultMetadata), nil
 }
 
 func (u *upload) Abort(ctx context.Context) error {
@@ -134,7 +139,7 @@ func (u *upload) Abort(ctx context.Context) error {
 	return err
 }
 
-func (u *upload) written(etag *string, reply middleware.Metadata) (stage.File, error) {
+func (u *upload) written(etag *string, reply middleware.Metadata) stage.File {
 	modified, ok := awsmiddleware.GetServerTime(reply)
 	if !ok {
 		modified = time.Now()
@@ -142,18 +147,49 @@ func (u *upload) written(etag *string, reply middleware.Metadata) (stage.File, e
 	return fileOf(u.key, etag, nil, &modified)
 }
 
+// checkAbsent looks before a conditional write to a compatible service, which may
+// ignore If-None-Match. Like a failed condition, a key that is taken is stage.ErrChanged.
+func (u *upload) checkAbsent(ctx context.Context) error {
+	if u.ifNoneMatch == nil {
+		return nil
+	}
+	client, err := u.bucket.client(ctx)
+	if err != nil {
+		return err
+	}
+	if client.Options().BaseEndpoint == nil { // AWS itself
+		return nil
+	}
+	_, err = u.bucket.head(ctx, u.key)
+	switch {
+	case err == nil:
+		return stage.ErrChanged
+	case errors.Is(err, stage.ErrTransient):
+		return err
+	default: // it is missing, or this writer has no right to look; the write reports any other fault
+		return nil
+	}
+}
+
 // settle finds out whether a conditional write lost to another writer, or only to
 // its own earlier attempt, whose answer did not come.
 func (u *upload) settle(ctx context.Context, failure error) (stage.File, error) {
 	taken := errors.Is(failure, stage.ErrChanged)
-	if u.ifNoneMatch == nil || !taken && !hasStatus(failure, http.StatusNotFound) {
+	uploadGone := hasStatus(failure, http.StatusNotFound) // as it is once an earlier attempt has completed it
+	if u.ifNoneMatch == nil || !taken && !uploadGone {
 		return stage.File{}, failure
 	}
-	if out, err := u.bucket.head(ctx, u.key); err == nil && out.Metadata[writerMark] == u.metadata[writerMark] {
-		return fileOf(u.key, out.ETag, out.ContentLength, out.LastModified)
+	found, hasMark, err := u.look(ctx)
+	if !taken && !hasMark && !errors.Is(err, stage.ErrTransient) {
+		return stage.File{}, failure
 	}
-	if taken {
-		return stage.File{}, fmt.Errorf("%w: S3 has an object with the key %q", stage.ErrExists, u.key)
+	return cloud.SettleCreate(u.key, found, hasMark, err)
+}
+
+func (u *upload) look(ctx context.Context) (found stage.File, hasMark bool, err error) {
+	out, err := u.bucket.head(ctx, u.key)
+	if err != nil {
+		return stage.File{}, false, err
 	}
-	return stage.File{}, failure
+	return fileOf(u.key, out.ETag, out.ContentLength, out.LastModified), out.Metadata[writerMark] == u.metadata[writerMark], nil
 }

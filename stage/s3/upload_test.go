@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -58,6 +59,57 @@ func TestAWriterDoesNotLoseToItself(t *testing.T) {
 		laketest.Equal(t, written, current)
 		laketest.Is(t, laketest.Err(write(t, backend, stage.IfAbsent, 1)), stage.ErrExists)
 	}
+}
+
+func TestAWriterThatCannotLookDoesNotGuess(t *testing.T) {
+	for status, want := range map[int]error{http.StatusBadGateway: stage.ErrTransient, http.StatusForbidden: stage.ErrExists} {
+		var written atomic.Bool
+		m := newMock(t, func(w http.ResponseWriter, r request) {
+			switch {
+			case r.Method == http.MethodPut:
+				written.Store(true)
+				refuse(w, http.StatusPreconditionFailed, "PreconditionFailed")
+			case written.Load():
+				w.WriteHeader(status)
+			default:
+				w.WriteHeader(http.StatusNotFound)
+			}
+		})
+		laketest.Is(t, laketest.Err(write(t, m.bucket(t), stage.IfAbsent, 1)), want)
+	}
+}
+
+func TestAServiceThatIgnoresIfNoneMatchKeepsItsFile(t *testing.T) {
+	s := moto.NewStorage(t)
+	forward := forwardTo(t, s.Access.Endpoint)
+	m := newMock(t, func(w http.ResponseWriter, r request) {
+		r.Header.Del("If-None-Match")
+		forward(w, r)
+	})
+	backend := open(t, s3.Opener{}, s.URL, m.access())
+	laketest.Check(t, laketest.Err(write(t, backend, stage.IfAbsent, 2)))
+	for _, size := range []int{1, twoParts} {
+		laketest.Is(t, laketest.Err(write(t, backend, stage.IfAbsent, size)), stage.ErrExists)
+	}
+	file, err := backend.Stat(t.Context(), "a")
+	laketest.Check(t, err)
+	laketest.Equal(t, file.Size, 2)
+}
+
+func TestAFailedCommitSaysThatItsPartsRemain(t *testing.T) {
+	m := newMock(t, func(w http.ResponseWriter, r request) {
+		switch {
+		case r.Method == http.MethodDelete:
+			refuse(w, http.StatusForbidden, "AccessDenied")
+		case r.URL.Query().Has("uploads"):
+			fmt.Fprint(w, `<Result><UploadId>1</UploadId></Result>`)
+		case r.Method == http.MethodPost:
+			refuse(w, http.StatusBadRequest, "InvalidPart")
+		}
+	})
+	_, err := write(t, m.bucket(t), stage.Overwrite, twoParts)
+	laketest.Says(t, err, "InvalidPart")
+	laketest.Says(t, err, "its parts were not discarded")
 }
 
 func TestPartsForAWSHaveChecksums(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 
@@ -16,18 +15,43 @@ import (
 
 // Bucket is one bucket or container. Keys are whole, and so is the Path of each
 // File. Every method is safe for concurrent use, retries a few times what is
-// transient, and returns errors from [Fault].
+// transient, and returns errors from [Fault]. A File whose size the service did not
+// give has [UnknownSize].
 type Bucket interface {
 	// List returns a page, less any folders that the service keeps as objects
 	// whose keys do not end in "/".
 	List(ctx context.Context, prefix, token string) (page []stage.File, next string, err error)
 	Stat(ctx context.Context, key string) (stage.File, error)
-	// Get reads some bytes, at least one, of that version and no other.
-	Get(ctx context.Context, key, version string, offset, length int64) (io.ReadCloser, error)
+	// Get reads some bytes, at least one, of that version and no other. The caller
+	// checks that the reply holds the bytes that were asked for.
+	Get(ctx context.Context, file stage.File, offset, length int64) (Reply, error)
 	// Upload makes no request yet.
 	Upload(key string, mode stage.CreateMode) Upload
 	// Delete is as stage.Backend's.
 	Delete(ctx context.Context, key, version string) error
+}
+
+// UnknownSize stands for a length that a reply lacks.
+const UnknownSize = -1
+
+// SizeOf returns a length as an SDK gives it.
+func SizeOf(length *int64) int64 {
+	if length == nil {
+		return UnknownSize
+	}
+	return *length
+}
+
+// checkDescribed refuses a file that the service described only in part. With no
+// size it would load as empty, and with no version a purge would delete any version.
+func checkDescribed(file stage.File) error {
+	switch {
+	case file.Version == "":
+		return fmt.Errorf("the service gave no ETag or generation for %q, without which its versions cannot be told apart", file.Path)
+	case file.Size < 0:
+		return fmt.Errorf("the service gave no size for %q", file.Path)
+	}
+	return nil
 }
 
 // backend is a folder of a bucket.
@@ -39,7 +63,7 @@ type backend struct {
 
 // NewBackend takes a folder as [SplitURL] gives it, and the bucket's client.
 func NewBackend(bucket Bucket, folder string, client *http.Client) stage.Remote {
-	return &backend{bucket, folder, client}
+	return &backend{patientBucket{bucket}, folder, client}
 }
 
 // SplitURL cuts a stage's URL into its scheme, that many more parts, and the rest,
@@ -79,9 +103,18 @@ func (b *backend) List(ctx context.Context, prefix, token string) ([]stage.File,
 	}
 	page := files[:0]
 	for _, file := range files {
-		if file.Path = strings.TrimPrefix(file.Path, b.folder); file.Path != "" { // not the folder's own placeholder
-			page = append(page, file)
+		file.Path = strings.TrimPrefix(file.Path, b.folder)
+		if file.Path == "" { // the folder's own placeholder
+			continue
 		}
+		err := checkDescribed(file)
+		if err != nil && strings.HasSuffix(file.Path, "/") { // a real folder has no version
+			continue
+		}
+		if err != nil {
+			return nil, "", err
+		}
+		page = append(page, file)
 	}
 	return page, next, nil
 }
@@ -92,8 +125,14 @@ func (b *backend) Stat(ctx context.Context, path string) (stage.File, error) {
 		return stage.File{}, err
 	}
 	file, err := b.bucket.Stat(ctx, key)
+	if err != nil {
+		return stage.File{}, err
+	}
 	file.Path = path
-	return file, err
+	if err := checkDescribed(file); err != nil {
+		return stage.File{}, err
+	}
+	return file, nil
 }
 
 // Open makes no request, so that a small file costs one.
@@ -102,7 +141,8 @@ func (b *backend) Open(ctx context.Context, file stage.File) (stage.Reader, erro
 	if err != nil {
 		return nil, err
 	}
-	return &reader{ctx: ctx, bucket: b.bucket, key: key, file: file}, nil
+	file.Path = key
+	return &reader{ctx: ctx, bucket: b.bucket, file: file}, nil
 }
 
 func (b *backend) Create(ctx context.Context, path string, mode stage.CreateMode) (stage.Writer, error) {

@@ -42,7 +42,9 @@ func classOf(status int) error {
 		return stage.ErrChanged
 	case http.StatusConflict:
 		return stage.ErrExists
-	case 0, http.StatusRequestTimeout, http.StatusTooManyRequests:
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		return ErrThrottled
+	case 0, http.StatusRequestTimeout:
 		return stage.ErrTransient
 	}
 	if status >= http.StatusInternalServerError && status != http.StatusNotImplemented {

@@ -47,15 +47,22 @@ type subscription[M Message] struct {
 	counted time.Time
 }
 
-func (s *subscription[M]) Receive(ctx context.Context, wait bool) (d stage.Delivery, err error) {
+func (s *subscription[M]) Receive(ctx context.Context, wait bool) (stage.Delivery, error) {
 	began := time.Now()
-	messages, err := s.Pull(ctx, wait)
-	if err != nil || len(messages) == 0 {
-		if err == nil && wait {
+	var messages []M
+	err := retryThrottled(ctx, func() (err error) {
+		messages, err = s.Pull(ctx, wait)
+		return err
+	})
+	d := stage.Delivery{Backlog: s.count(ctx, len(messages))}
+	if err != nil {
+		return stage.Delivery{}, err
+	}
+	if len(messages) == 0 {
+		if wait {
 			wake.Sleep(ctx, nil, pullPause-time.Since(began))
 		}
-		s.count(ctx, 0)
-		return d, err
+		return d, nil
 	}
 	for _, m := range messages {
 		events, err := m.Events()
@@ -66,7 +73,9 @@ func (s *subscription[M]) Receive(ctx context.Context, wait bool) (d stage.Deliv
 			d.Ignored++
 		}
 	}
-	d.Backlog, d.Ack = s.count(ctx, len(messages)), func(ctx context.Context) error { return s.Delete(ctx, messages) }
+	d.Ack = func(ctx context.Context) error {
+		return retryThrottled(ctx, func() error { return s.Delete(ctx, messages) })
+	}
 	return d, nil
 }
 

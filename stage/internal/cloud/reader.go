@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -21,8 +22,7 @@ const (
 type reader struct {
 	ctx    context.Context
 	bucket Bucket
-	key    string
-	file   stage.File
+	file   stage.File // whose Path is its whole key
 }
 
 func (r *reader) ReadAt(p []byte, offset int64) (int, error) {
@@ -49,22 +49,67 @@ func (r *reader) ReadAt(p []byte, offset int64) (int, error) {
 
 // fill resumes where a connection broke.
 func (r *reader) fill(ctx context.Context, p []byte, offset int64) error {
-	for idle := 0; ; {
-		body, err := r.bucket.Get(ctx, r.key, r.file.Version, offset, int64(len(p)))
+	for idle := 0; len(p) > 0; {
+		reply, err := r.bucket.Get(ctx, r.file, offset, int64(len(p)))
 		if err != nil {
 			return err
 		}
-		n, err := io.ReadFull(body, p)
-		if err == nil {
-			_, _ = body.Read(make([]byte, 1)) // at the end of a body, its connection can be used again
+		length, err := reply.Check(r.file, offset)
+		if err != nil {
+			reply.Close()
+			return err
 		}
-		_ = body.Close() // what was read stands
-		if p, offset, idle = p[n:], offset+int64(n), idle+1; n > 0 {
+		n, err := readBody(reply.Body, p, length)
+		reply.Close()
+		if errors.Is(err, errLongBody) {
+			return err
+		}
+		p = p[n:]
+		offset += int64(n)
+		idle++
+		if n > 0 {
 			idle = 0
 		}
-		if err == nil || idle == mostIdleTries || ctx.Err() != nil {
+		if idle == mostIdleTries {
 			return Fault(ctx, 0, err)
 		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var errLongBody = errors.New("the service sent more bytes than its reply promised")
+
+// readBody reads a body of that promised length, or as much as p holds. It returns
+// how many bytes can be used, which is some even if the connection broke.
+func readBody(body io.Reader, p []byte, length int64) (int, error) {
+	if length > int64(len(p)) { // the service ignored the end of the range
+		return io.ReadFull(body, p)
+	}
+	// io.ReadFull would drop an error that comes with the last bytes, as a bad checksum does.
+	var n int
+	var err error
+	for n < int(length) && err == nil {
+		var more int
+		more, err = body.Read(p[n:length])
+		n += more
+	}
+	if n < int(length) {
+		return n, fmt.Errorf("the reply ended after %d of %d bytes: %w", n, length, err)
+	}
+	if err == nil {
+		// Reaching the end also frees the connection for the next request.
+		_, err = io.ReadFull(body, make([]byte, 1))
+	}
+	switch {
+	case err == nil:
+		return 0, errLongBody
+	case errors.Is(err, io.EOF):
+		return n, nil
+	default:
+		return 0, err
 	}
 }
 

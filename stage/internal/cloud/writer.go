@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -21,7 +22,8 @@ const (
 
 // Upload is one new version of an object: either Put alone, or Begin, the Parts,
 // and then Complete or Abort. It does not keep the data after a call. Put and
-// Complete honour the CreateMode, and give the File's Version and Modified.
+// Complete honour the CreateMode, and give the File's Version and Modified. A call
+// that returns [ErrThrottled] may be made again.
 type Upload interface {
 	Put(ctx context.Context, data []byte) (stage.File, error)
 	Begin(ctx context.Context) error
@@ -29,6 +31,22 @@ type Upload interface {
 	Part(ctx context.Context, number int, data []byte) error
 	Complete(ctx context.Context, parts int) (stage.File, error)
 	Abort(ctx context.Context) error
+}
+
+// SettleCreate decides an IfAbsent write that found its key taken. The object in
+// the way is the write's own if the reply to an earlier attempt was lost, so every
+// such write marks its object. found, hasMark and lookErr come from a look at the key.
+func SettleCreate(key string, found stage.File, hasMark bool, lookErr error) (stage.File, error) {
+	switch {
+	case lookErr == nil && hasMark:
+		return found, nil
+	case lookErr == nil, errors.Is(lookErr, stage.ErrNotFound):
+		return stage.File{}, fmt.Errorf("%w: %q", stage.ErrExists, key)
+	case errors.Is(lookErr, stage.ErrDenied): // a writer needs no right to read
+		return stage.File{}, fmt.Errorf("%w: %q (who wrote it could not be read: %v)", stage.ErrExists, key, lookErr) //nolint:errorlint // the class is ErrExists alone
+	default:
+		return stage.File{}, fmt.Errorf("checking whether this upload wrote %q: %w", key, lookErr)
+	}
 }
 
 var errEnded = errors.New("the writer was already committed or aborted")
@@ -88,23 +106,33 @@ func (w *writer) send() {
 	w.buffer = nil
 }
 
-func (w *writer) Commit() (file stage.File, err error) {
-	defer w.Abort() //nolint:errcheck // The failure that led here is the one to report.
-	switch err = w.check(); {
-	case err != nil:
-	case w.parts == 0:
-		file, err = w.upload.Put(w.ctx, w.buffer)
-	default:
-		w.send()
-		if err = w.sending.Wait(); err == nil {
-			file, err = w.upload.Complete(w.ctx, w.parts)
-		}
+func (w *writer) Commit() (stage.File, error) {
+	file, err := w.finish()
+	if err == nil {
+		w.parts = 0 // so that there is nothing to abort
+	}
+	if abortErr := w.Abort(); abortErr != nil {
+		err = fmt.Errorf("%w (and its parts were not discarded: %v)", err, abortErr) //nolint:errorlint // the class is the first failure's
 	}
 	if err != nil {
 		return stage.File{}, err
 	}
-	file.Path, file.Size, w.parts = w.path, w.size, 0
-	return file, nil
+	file.Path, file.Size = w.path, w.size
+	return file, checkDescribed(file)
+}
+
+func (w *writer) finish() (stage.File, error) {
+	if err := w.check(); err != nil {
+		return stage.File{}, err
+	}
+	if w.parts == 0 {
+		return w.upload.Put(w.ctx, w.buffer)
+	}
+	w.send()
+	if err := w.sending.Wait(); err != nil {
+		return stage.File{}, err
+	}
+	return w.upload.Complete(w.ctx, w.parts)
 }
 
 func (w *writer) Abort() error {
