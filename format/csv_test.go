@@ -152,3 +152,12 @@ func TestCSVWarnsOfWhatItDrops(t *testing.T) {
 		}
 	}
 }
+
+func TestTextThatTurnsBinaryEndsAtOneRecordHoweverItIsRead(t *testing.T) {
+	const binary = "\xff\x02\x03\x04\x05\n"
+	text := strings.Repeat("a\n", 300) + binary + "b\n" + binary + "c\n" + binary
+	got := input{text: text, format: format.CSV{}, columns: textColumns(1)}.readEveryWay(t, 1, 7, 100)
+	if len(got.Rows) != 301 || len(got.Rejects) != 1 || got.Fatal == nil || got.Fatal.Row != 303 {
+		t.Errorf("got %s", got)
+	}
+}

@@ -59,7 +59,7 @@ func New(o Options, plan *parse.Plan) (parse.Parser, error) {
 	if !o.Ragged && !plan.Listed {
 		f.byPosition.width = len(plan.Fields)
 	}
-	d.Text.Name = "CSV"
+	d.Text.Name, d.Text.Delimiters = "CSV", d.field+d.record
 	return text.NewParser(d.Text, plan, func(parse.Source) text.Grammar {
 		return &grammar{format: f, layout: f.byPosition, linesToSkip: o.SkipLines}
 	})

@@ -20,6 +20,13 @@ const (
 	zstdMagic = "\x28\xb5\x2f\xfd"
 )
 
+// What Looks calls some kinds of file.
+const (
+	tarArchive   = "a tar archive"
+	utf16Text    = "UTF-16 text"
+	hadoopBlocks = "Snappy, LZ4 or LZO data in Hadoop's block format"
+)
+
 // Detect settles AUTO: it returns the name of the file's compression, or NONE.
 // The content decides. The file name, which may be empty, counts only for data
 // that has no signature and is not plain text.
@@ -116,8 +123,8 @@ var magics = [...]struct {
 }{
 	{0, "\xff\xfe\x00\x00", "UTF-32 text"},
 	{0, "\x00\x00\xfe\xff", "UTF-32 text"},
-	{0, "\xff\xfe", "UTF-16 text"},
-	{0, "\xfe\xff", "UTF-16 text"},
+	{0, "\xff\xfe", utf16Text},
+	{0, "\xfe\xff", utf16Text},
 	{0, "\xfd7zXZ\x00", "xz-compressed"},
 	{0, "\x04\x22\x4d\x18", "lz4-compressed"},
 	{0, "\x89LZO\x00", "LZO-compressed"},
@@ -125,8 +132,8 @@ var magics = [...]struct {
 	{0, "PK\x03\x04", "a zip archive"},
 	{0, "PK\x05\x06", "a zip archive"},
 	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive"},
-	{257, "ustar\x00", "a tar archive"},
-	{257, "ustar  \x00", "a tar archive"},
+	{257, "ustar\x00", tarArchive},
+	{257, "ustar  \x00", tarArchive},
 	{0, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an Excel workbook or another Office document"},
 	{0, "ARROW1\x00\x00", "an Arrow file"},
 	{0, "SQLite format 3\x00", "a SQLite database"},
@@ -152,7 +159,10 @@ func recognizeOther(head []byte) string {
 		}
 	}
 	if isBareUTF16(head) {
-		return "UTF-16 text"
+		return utf16Text
+	}
+	if isHadoopBlocks(head) {
+		return hadoopBlocks
 	}
 	return ""
 }
@@ -182,11 +192,13 @@ func inflates(head []byte) bool {
 // isPlainText wants a few bytes, as an empty Brotli stream can be ";".
 func isPlainText(head []byte) bool { return len(head) >= 4 && !hasControls(head) && isUTF8(head) }
 
-// hasControls looks for bytes that are neither white space nor common delimiters.
+// usualControls has a bit for each control character that is white space or a common delimiter.
+const usualControls uint32 = 1<<'\t' | 1<<'\n' | 1<<'\f' | 1<<'\r' | 1<<0x01 | 1<<0x1e | 1<<0x1f
+
+// hasControls looks for any other control character.
 func hasControls(head []byte) bool {
-	const usual = 1<<'\t' | 1<<'\n' | 1<<'\f' | 1<<'\r' | 1<<0x01 | 1<<0x1e | 1<<0x1f
 	for _, b := range head {
-		if b < ' ' && uint32(usual)>>b&1 == 0 {
+		if b < ' ' && usualControls>>b&1 == 0 {
 			return true
 		}
 	}
@@ -195,6 +207,9 @@ func hasControls(head []byte) bool {
 
 // isUTF8 allows for a full head ending within a character.
 func isUTF8(head []byte) bool {
+	if utf8.Valid(head) {
+		return true
+	}
 	for rest := head; len(rest) > 0; {
 		r, size := utf8.DecodeRune(rest)
 		if r == utf8.RuneError && size == 1 {

@@ -138,15 +138,27 @@ func (w *Writer) makeRoom(size int) (ok bool, err error) {
 }
 
 func (w *Writer) drain() error {
-	if w.codec.extension == "" && w.file.size == 0 {
-		if looks := decode.Looks(w.buffer); looks != "" {
-			return fmt.Errorf("by its first bytes, the file would be taken for %s; set a Compression other than NONE", looks)
-		}
+	if err := w.checkStart(); err != nil {
+		return err
 	}
 	_, err := w.compressor.Write(w.buffer)
 	w.written += int64(len(w.buffer))
 	w.buffer, w.unflushed = w.buffer[:0], w.unflushed+int64(len(w.buffer))
 	return err
+}
+
+// checkStart refuses text that a load would take for another kind of file.
+func (w *Writer) checkStart() error {
+	if w.file.size > 0 || w.unflushed > 0 {
+		return nil
+	}
+	if looks := decode.LooksInside(w.buffer); looks != "" {
+		return fmt.Errorf("by its first bytes, the file would be taken for %s; choose another Format, such as Parquet", looks)
+	}
+	if looks := decode.Looks(w.buffer); looks != "" && w.codec.extension == "" {
+		return fmt.Errorf("by its first bytes, the file would be taken for %s; set a Compression other than NONE", looks)
+	}
+	return nil
 }
 
 // End writes the rest of the file.

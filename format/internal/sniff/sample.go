@@ -60,6 +60,9 @@ func Take(ctx context.Context, source *parse.Source, compression, encoding strin
 	case looks != "" && !strings.HasSuffix(looks, " text"):
 		return nil, types.Errorf(types.CodeUnreadable, "this is %s, which is not supported; unpack it, or save it as CSV", looks)
 	}
+	if err := decode.CheckEnding(head, source.Name); err != nil && s.Compression == "NONE" && s.Encoding == "" {
+		return nil, err
+	}
 	stored := s.read(plain, source.Size)
 	err = s.decode(stored, source.Name, encoding != "")
 	if err == nil && s.Encoding == "" && s.Format != "XML" { // which declares its own

@@ -4,11 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-	"strings"
 
 	"github.com/penstock/penstock/format/internal/decode"
 	"github.com/penstock/penstock/internal/parse"
-	"github.com/penstock/penstock/internal/types"
 )
 
 // feed reads a file as UTF-8 text, a piece at a time. Plain text with a
@@ -46,10 +44,10 @@ func (f *feed) open(source parse.Source) error {
 	sample := (*f.head)[:min(len(*f.head), decode.HeadSize)]
 	compression := decode.Settle(f.parser.options.Compression, sample, source.Name)
 	if compression == "NONE" {
-		if err := f.parser.checkLooks(sample); err != nil && !source.Appended {
+		if err := f.parser.expected.CheckStored(sample, source.Name); err != nil && !source.Appended {
 			return err
 		}
-		if source.ReaderAt != nil && f.parser.encoding.IsUTF8() && f.parser.options.SkipTrailer == 0 {
+		if source.ReaderAt != nil && f.parser.expected.Encoding.IsUTF8() && f.parser.options.SkipTrailer == 0 {
 			f.ranges, f.size = source.ReaderAt, source.Size
 			return nil
 		}
@@ -63,23 +61,35 @@ func (f *feed) open(source parse.Source) error {
 	if err != nil {
 		return err
 	}
-	f.decoder, f.sequence = decoder, f.parser.encoding.NewReader(decode.Counter{Source: decoder, Total: &f.size})
+	var plain io.Reader = decoder
+	if compression != "NONE" {
+		plain = &checkedText{expected: f.parser.expected, plain: decoder}
+	}
+	f.decoder, f.sequence = decoder, f.parser.expected.Encoding.NewReader(decode.Counter{Source: plain, Total: &f.size})
 	if o := &f.parser.options; o.SkipTrailer > 0 {
 		f.sequence = &trailerCutter{source: f.sequence, lines: o.SkipTrailer, lineEnd: o.LineEnd}
 	}
 	return nil
 }
 
-// checkLooks refuses a file that is plainly something else.
-func (p *Parser) checkLooks(head []byte) *types.Error {
-	switch looks := decode.Looks(head); {
-	case looks == "", strings.HasSuffix(looks, " text") && !p.encoding.IsUTF8():
-		return nil
-	case strings.HasSuffix(looks, " text"), strings.HasSuffix(looks, "-compressed"):
-		return types.Errorf(types.CodeEncoding, "the file is %s, and not the plain UTF-8 text that its Compression and Encoding say", looks)
-	default:
-		return types.Errorf(types.CodeUnreadable, "this is %s, not %s", looks, p.options.Name)
+// checkedText refuses a decompressed file that is no text. It does so in its first
+// Read, since the decompressor must not run before its memory has been charged.
+type checkedText struct {
+	expected decode.Text
+	plain    io.Reader
+	checked  bool
+}
+
+func (c *checkedText) Read(p []byte) (int, error) {
+	if !c.checked {
+		head := make([]byte, decode.HeadSize)
+		n, _ := decode.Fill(c.plain, head) // the decompressor repeats its error
+		if err := c.expected.CheckDecompressed(head[:n]); err != nil {
+			return 0, err
+		}
+		c.plain, c.checked = io.MultiReader(bytes.NewReader(head[:n]), c.plain), true
 	}
+	return c.plain.Read(p)
 }
 
 // readHead returns the rest of the file, or nil if there is none. From a

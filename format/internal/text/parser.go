@@ -66,14 +66,15 @@ type Options struct {
 	KeepBOM        bool
 	ReplaceInvalid bool
 	SkipTrailer    int
-	LineEnd        byte // by which lines are counted
+	Delimiters     string // of fields and records
+	LineEnd        byte   // by which lines are counted
 	Convert        convert.Options
 }
 
 // Parser is a text format bound to a plan.
 type Parser struct {
 	options    Options
-	encoding   decode.Encoding
+	expected   decode.Text
 	columns    []types.Column
 	converters []*convert.Converter
 	grammar    func(parse.Source) Grammar
@@ -94,7 +95,8 @@ func NewParser(o Options, plan *parse.Plan, grammar func(parse.Source) Grammar) 
 		return nil, err
 	}
 	p := &Parser{
-		options: o, encoding: encoding, columns: plan.Columns, grammar: grammar,
+		options: o, columns: plan.Columns, grammar: grammar,
+		expected:   decode.Text{Format: o.Name, Encoding: encoding, Delimiters: o.Delimiters},
 		converters: make([]*convert.Converter, len(plan.Columns)),
 		kernels:    Kernels(plan),
 		workers:    cmp.Or(plan.Tuning.Workers, runtime.GOMAXPROCS(0)),

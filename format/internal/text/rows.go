@@ -118,10 +118,12 @@ func (r *Rows) Fail(row, at, column int, err *types.Error) {
 
 func (r *Rows) hasFailed(row int) bool { return row < len(r.failed) && r.failed[row] }
 
+// mostOfFatalRecord bounds the bytes that are kept of the record at which a file ends.
+const mostOfFatalRecord = 4 << 10
+
 // Fatal ends the file at the record from start, which was read up to end.
 func (r *Rows) Fatal(start, at, end int, err *types.Error) {
-	const mostKept = 4 << 10
-	record := parse.Record{Start: int32(start), End: int32(min(end, start+mostKept)), Index: r.count}
+	record := parse.Record{Start: int32(start), End: int32(min(end, start+mostOfFatalRecord)), Index: r.count}
 	r.fatal = &fault{record, at, NoColumn, err}
 }
 

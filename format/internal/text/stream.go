@@ -30,6 +30,9 @@ type stream struct {
 	block   parse.Block
 	charged int
 
+	appended  bool  // the text is no file, so no fault reaches past its line
+	binaryRow int64 // the number of the latest rejected record that was binary data
+
 	shortened []int
 	unmatched []string
 	warnings  []string
@@ -37,7 +40,7 @@ type stream struct {
 
 // Open implements parse.Parser.
 func (p *Parser) Open(ctx context.Context, source parse.Source, share *budget.Share) parse.Stream {
-	s := &stream{source: source.Name, turn: source.Turn, split: splitter{
+	s := &stream{source: source.Name, turn: source.Turn, appended: source.Appended, split: splitter{
 		ctx: ctx, parser: p, grammar: p.grammar(source), share: share,
 		feed: feed{parser: p}, workers: make(chan struct{}, p.workers), needed: len(bom),
 	}}
@@ -146,6 +149,7 @@ func (s *stream) accept(p parsed) {
 	if rows.fatal != nil {
 		s.err = unread(l.reject(*rows.fatal))
 	}
+	s.endAtBinaryData(rows)
 	for _, col := range rows.shortened {
 		if !slices.Contains(s.shortened, col) {
 			s.shortened = append(s.shortened, col)
@@ -163,6 +167,36 @@ func (s *stream) accept(p parsed) {
 	s.rest.Data, s.rest.Stop, s.rest.State = s.rest.Data[n:], s.rest.Stop-n, p.next
 	if s.needed = 0; n == 0 {
 		s.needed = nextTry(len(s.rest.Data))
+	}
+}
+
+// endAtBinaryData ends a file that turns from text to binary data. One binary
+// record is only a bad row, but two close together show that the line ends
+// between them are chance.
+func (s *stream) endAtBinaryData(rows *Rows) {
+	const mostApart = 3
+	if s.appended {
+		return
+	}
+	expected := s.split.parser.expected
+	for i, reject := range s.block.Rejects {
+		if !expected.IsBinary(reject.Record) {
+			continue
+		}
+		if s.binaryRow == 0 || reject.Row-s.binaryRow > mostApart {
+			s.binaryRow = reject.Row
+			continue
+		}
+		cause := expected.BinaryError()
+		reject.Code, reject.Message, reject.Column = cause.Code, cause.Message, ""
+		reject.Record = reject.Record[:min(len(reject.Record), mostOfFatalRecord)]
+		s.err = unread(reject)
+
+		// The block stops here too, so that the result does not depend on the size of chunks.
+		goodRows := int(reject.Row-s.block.FirstRow) - i
+		rows.batch.Truncate(goodRows)
+		s.block.Records, s.block.Rejects = s.block.Records[:goodRows], s.block.Rejects[:i]
+		return
 	}
 }
 

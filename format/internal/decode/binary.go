@@ -1,0 +1,131 @@
+package decode
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/penstock/penstock/internal/types"
+)
+
+// Binary data that is parsed as text falls into lines, and a few of those pass
+// for rows by chance. Under a policy that skips bad rows, the file would then
+// load in part, and could be purged. So a parser of text refuses the whole file,
+// by its signature, its name or its bytes.
+
+// Text is what a parser expects a file to be.
+type Text struct {
+	Format     string // for messages
+	Encoding   Encoding
+	Delimiters string // bytes that are usual in this file, even if they are control characters
+}
+
+// CheckStored refuses an uncompressed file by its first bytes and its name.
+func (t Text) CheckStored(head []byte, fileName string) *types.Error {
+	if err := t.checkSignature(Looks(head)); err != nil {
+		return err
+	}
+	if err := CheckEnding(head, fileName); err != nil && t.Encoding.wide.unit == 0 {
+		return err
+	}
+	return t.checkBytes(head)
+}
+
+// CheckEnding refuses a file that is not plain text, and is named for a compression that is not supported.
+func CheckEnding(head []byte, fileName string) *types.Error {
+	ending := strings.ToLower(path.Ext(fileName))
+	if !unsupportedEndings[ending] || !hasControls(head) && isUTF8(head) {
+		return nil
+	}
+	return types.Errorf(types.CodeUnreadable, "this is a %s file, whose compression is not supported; decompress it first", ending)
+}
+
+// CheckDecompressed refuses a file by its first bytes after decompression.
+func (t Text) CheckDecompressed(head []byte) *types.Error {
+	err := t.checkSignature(LooksInside(head))
+	if err == nil {
+		err = t.checkBytes(head)
+	}
+	if err != nil {
+		return types.Errorf(err.Code, "once decompressed, %s", err.Message)
+	}
+	return nil
+}
+
+// LooksInside is Looks for what a compressed file holds. Valid UTF-8 is taken
+// for text there, unless it has a signature that no text has by chance.
+func LooksInside(head []byte) string {
+	head = head[:min(len(head), HeadSize)]
+	switch looks := Looks(head); {
+	case !isUTF8(head), looks == tarArchive, looks == utf16Text, looks == hadoopBlocks:
+		return looks
+	default:
+		return ""
+	}
+}
+
+// unsupportedEndings name compressions, of which some have no signature.
+var unsupportedEndings = map[string]bool{
+	".snappy": true, ".sz": true, ".lz4": true, ".lzo": true, ".lzo_deflate": true, ".lzma": true, ".lz": true, ".xz": true, ".z": true,
+}
+
+func (t Text) checkSignature(looks string) *types.Error {
+	switch {
+	case looks == "", strings.HasSuffix(looks, " text") && !t.Encoding.IsUTF8():
+		return nil
+	case looks == hadoopBlocks && strings.Contains(t.Delimiters, "\x00"):
+		return nil // empty fields may look like the lengths
+	case strings.HasSuffix(looks, " text"), strings.HasSuffix(looks, "-compressed"):
+		return types.Errorf(types.CodeEncoding, "the file is %s, and not the plain UTF-8 text that its Compression and Encoding say", looks)
+	default:
+		return types.Errorf(types.CodeUnreadable, "this is %s, not %s", looks, t.Format)
+	}
+}
+
+func (t Text) checkBytes(head []byte) *types.Error {
+	if t.Encoding.wide.unit != 0 || isUTF8(head) || !t.hasManyControls(string(head)) {
+		return nil
+	}
+	return t.BinaryError()
+}
+
+// IsBinary judges a record, which has been decoded to UTF-8. A legacy encoding
+// makes valid characters of nearly any bytes.
+func (t Text) IsBinary(record string) bool {
+	return t.hasManyControls(record) && (!t.Encoding.IsUTF8() || !utf8.ValidString(record))
+}
+
+// BinaryError refuses bytes that are no text.
+func (t Text) BinaryError() *types.Error {
+	return types.Errorf(types.CodeUnreadable, "this is binary data, not %s: it may be corrupt, encrypted, or compressed in a way that is not "+
+		"supported; Brotli and raw deflate need their Compression, or a name that ends in .br or .raw_deflate", t.Format)
+}
+
+// hasManyControls counts kinds of control character, since text that is padded
+// with NUL or coloured with ESC has many characters of one kind.
+func (t Text) hasManyControls(data string) bool {
+	const fewestKinds = 4
+	var seen uint32
+	for i := range len(data) {
+		if b := data[i]; b < ' ' && strings.IndexByte(t.Delimiters, b) < 0 {
+			seen |= 1 << b
+		}
+	}
+	return bits.OnesCount32(seen&^usualControls) >= fewestKinds
+}
+
+// isHadoopBlocks knows what Hadoop's BlockCompressorStream writes, which has no
+// signature. A block starts with its plain length and the compressed length of
+// its first piece, in four big-endian bytes each. An empty file is one zero length.
+func isHadoopBlocks(head []byte) bool {
+	// Hadoop's pieces have up to 256 KiB by default. UTF-16 text reads as a length of at least this.
+	const largestPiece = '\t' << 16
+	if len(head) < 9 {
+		return string(head) == "\x00\x00\x00\x00"
+	}
+	plain, packed := binary.BigEndian.Uint32(head), binary.BigEndian.Uint32(head[4:])
+	fits := 0 < plain && plain < 1<<24 && 0 < packed && packed < largestPiece && packed <= plain+plain/6+32
+	return fits && head[8] != 0 // which it is in UTF-32 text
+}
