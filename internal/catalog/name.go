@@ -21,17 +21,16 @@ type Name struct{ Database, Schema, Object string }
 // ParseName reads up to three parts with dots between them. A part in double
 // quotes may hold dots, and quotes if they are doubled.
 func ParseName(text string) (Name, error) {
+	written, err := SplitName(text)
+	if err != nil {
+		return Name{}, err
+	}
 	var parts []string
-	for rest, more := text, true; more; {
-		var part string
-		var ok bool
-		if part, rest, more, ok = cutPart(rest); !ok {
-			return Name{}, fmt.Errorf("the name %s has a misplaced quote", types.Quote(text))
-		}
-		if err := types.CheckName(part); err != nil {
+	for _, part := range written {
+		if err := types.CheckName(part.Text); err != nil {
 			return Name{}, fmt.Errorf("in %s, %w", types.Quote(text), err)
 		}
-		parts = append(parts, part)
+		parts = append(parts, part.Text)
 	}
 	switch len(parts) {
 	case 1:
@@ -43,6 +42,27 @@ func ParseName(text string) (Name, error) {
 	default:
 		return Name{}, fmt.Errorf("the name %s has more than three parts", types.Quote(text))
 	}
+}
+
+// NamePart is one part of a name, as it was written. It may be empty.
+type NamePart struct {
+	Text   string // without its quotes
+	Quoted bool
+}
+
+// SplitName cuts a name at its dots. Only a dot, and a quote that starts a part,
+// have a meaning: spaces and all else belong to the name.
+func SplitName(text string) (parts []NamePart, err error) {
+	for rest, more := text, true; more; {
+		part := NamePart{Quoted: strings.HasPrefix(rest, `"`)}
+		var ok bool
+		part.Text, rest, more, ok = cutPart(rest)
+		if !ok {
+			return nil, fmt.Errorf("the name %s has a misplaced quote", types.Quote(text))
+		}
+		parts = append(parts, part)
+	}
+	return parts, nil
 }
 
 func cutPart(text string) (part, rest string, more, ok bool) {

@@ -33,6 +33,9 @@ type Token struct {
 	start int
 }
 
+// Offset returns the number of bytes before the token in its text.
+func (t Token) Offset() int { return t.start }
+
 func (t Token) String() string {
 	switch t.Kind {
 	case End:

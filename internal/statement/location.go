@@ -48,8 +48,11 @@ func locationText(p *expr.Parser) string {
 	return text(p)
 }
 
+// namePart matches a part as catalog.SplitName does, so a quote counts only at its start. It may be empty.
+const namePart = `(?:"(?:[^"]|"")*"|[^"./%][^./]*)?`
+
 // stageReference is the name of a stage, of which the last part may follow a %.
-var stageReference = regexp.MustCompile(`^@((?:(?:"[^"]*"|[^"/%])*\.)?)(%?)((?:"[^"]*"|[^"/])*)(?:/+((?s:.*)))?$`)
+var stageReference = regexp.MustCompile(`^@((?:` + namePart + `\.)*)(%?)((?:` + namePart + `\.)*` + namePart + `)(?:/+((?s:.*)))?$`)
 
 // locationOf is parseLocation for one that was given as a string.
 func (s *Session) locationOf(text string) (location, error) {

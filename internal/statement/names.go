@@ -2,6 +2,7 @@ package statement
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
@@ -34,17 +35,37 @@ func nameParts(p *expr.Parser) (parts []string) {
 	return parts
 }
 
-// partsOf reads a name that was given as a string.
+// partsOf reads a name that was given as a string. It splits the name as the Go
+// API does, and not with the lexer, which would drop spaces and comments and so
+// could arrive at another object's name.
 func partsOf(name string) ([]string, error) {
-	p := expr.NewParser(name, expr.Arguments{})
-	if p.NextStatement(); p.Is("IDENTIFIER (") {
-		p.Expected("a name")
+	notAName := expr.Place{}.Errorf(expr.CodeIdentifier, "%s is not a name", types.Quote(name))
+	written, err := catalog.SplitName(name)
+	if err != nil || len(written) > 3 {
+		return nil, notAName
 	}
-	parts := nameParts(p)
-	if p.ExpectEnd(); p.NextStatement() || p.Err() != nil {
-		return nil, expr.Place{}.Errorf(expr.CodeIdentifier, "%s is not a name", types.Quote(name))
+	parts := make([]string, len(written))
+	for i, part := range written {
+		omitsSchema := len(written) == 3 && i == 1 && part == catalog.NamePart{}
+		looksLikeScript := !part.Quoted && strings.Contains(part.Text, ";")
+		if looksLikeScript || !omitsSchema && types.CheckName(part.Text) != nil {
+			return nil, notAName
+		}
+		parts[i] = part.Text
+		if !part.Quoted {
+			parts[i] = types.Fold(part.Text)
+		}
 	}
 	return parts, nil
+}
+
+// withoutSpace returns SQL text less the spaces and comments between its tokens.
+func withoutSpace(source string) string {
+	var text strings.Builder
+	for p := parserAt(source); p.Peek().Kind != expr.End; {
+		text.WriteString(p.Next().Raw)
+	}
+	return text.String()
 }
 
 // resolve completes the name of something in a schema.

@@ -80,7 +80,7 @@ func parseValue(p *expr.Parser) (v value) {
 	case t.Kind == expr.Word, t.Kind == expr.Quoted:
 		mark := p.Mark()
 		nameParts(p)
-		v.text = p.Since(mark)
+		v.text = withoutSpace(p.Since(mark))
 	default:
 		p.Expected("a value")
 	}

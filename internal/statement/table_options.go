@@ -93,13 +93,15 @@ func renamedInClusterKey(key, from, to string) string {
 		places[c.Place] = sameName(c.Name, from)
 	}
 	var renamed strings.Builder
+	end := 0 // of the latest token
 	for p := parserAt(key); p.Peek().Kind != expr.End; {
 		t := p.Next()
-		before, after, _ := strings.Cut(key, t.Raw)
-		if key = after; places[t.Place] {
+		renamed.WriteString(key[end:t.Offset()])
+		end = t.Offset() + len(t.Raw)
+		if places[t.Place] {
 			t.Raw = expr.QuoteName(to)
 		}
-		renamed.WriteString(before + t.Raw)
+		renamed.WriteString(t.Raw)
 	}
 	return renamed.String()
 }
