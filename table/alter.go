@@ -54,8 +54,9 @@ func (t *Table) RenameColumn(ctx context.Context, from, to string) error {
 	return t.alter(ctx, func(d *catalog.TableDefinition, _ bool) error { return d.RenameColumn(from, to) })
 }
 
-// DropColumn removes a column. Its values stay in the data files until those
-// are compacted, but a new column of the same name does not get them.
+// DropColumn removes a column. A new column of the same name does not get its
+// values. [Table.Compact] and penstock.DB.Run rewrite the data files that hold
+// them, and the old files are deleted after the grace period.
 func (t *Table) DropColumn(ctx context.Context, name string) error {
 	return t.alter(ctx, func(d *catalog.TableDefinition, _ bool) error { return d.DropColumn(name) })
 }

@@ -99,8 +99,9 @@ func (t *Table) Files(ctx context.Context) ([]File, error) {
 }
 
 // Compact merges neighbouring small files, so that scans are quick again after
-// many small commits. Rows keep their order, and loads and scans may go on
-// meanwhile. penstock.DB.Run does this in the background.
+// many small commits. It also rewrites every file that holds a dropped column.
+// Rows keep their order, and loads and scans may go on meanwhile.
+// penstock.DB.Run does this in the background.
 func (t *Table) Compact(ctx context.Context) error { return upkeep.Compact(ctx, t.lake, t.stored) }
 
 // Truncate removes every row, and the table's load metadata with them, so that

@@ -10,17 +10,26 @@ import (
 	"github.com/penstock/penstock/internal/lake"
 )
 
-// Compact merges every run of a table's small files.
+// Compact merges every run of a table's small files, and rewrites the files that hold a dropped column.
 func Compact(ctx context.Context, l *lake.Lake, table catalog.Table) error {
-	ctx, end, err := l.Begin(ctx)
-	if err == nil {
-		defer end()
-		err = compact(ctx, l, table, func(run []datafile.File) []datafile.File { return run })
-	}
-	if err != nil {
+	if err := compactFully(ctx, l, table); err != nil {
 		return fmt.Errorf("compact table %q: %w", table.Name, err)
 	}
 	return nil
+}
+
+func compactFully(ctx context.Context, l *lake.Lake, table catalog.Table) error {
+	ctx, end, err := l.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer end()
+	// Merging comes first, since it drops the columns from many files in one commit.
+	err = compact(ctx, l, table, func(run []datafile.File) []datafile.File { return run })
+	if errors.Is(err, catalog.ErrNotFound) || err != nil && ctx.Err() != nil {
+		return err
+	}
+	return errors.Join(err, eraseDroppedColumns(ctx, l, table))
 }
 
 // worthwhile is the part of a run that background work merges. It leaves a file
@@ -101,7 +110,7 @@ func merge(ctx context.Context, l *lake.Lake, state *catalog.TableState, run []d
 	}
 	if missing != 0 {
 		err = fmt.Errorf("the merged files are %d rows short", missing)
-	} else if len(merged.New) < len(run) || len(run) == 1 { // one alone is from Fill
+	} else if len(merged.New) < len(run) || len(run) == 1 { // one alone is rewritten for its columns
 		err = writer.Apply(ctx, &catalog.Commit{
 			KeepsRows: true,
 			ID:        catalog.NewID(), Table: state.Table, Time: l.Now(), Expect: catalog.Expectations{Seen: state}, Replaces: []catalog.Replacement{merged},

@@ -21,7 +21,7 @@ const (
 // Run does the upkeep until the context ends. A failure is logged, and tried
 // again when its turn comes round.
 func Run(ctx context.Context, l *lake.Lake) {
-	k := keeper{lake: l, seen: map[string]int64{}}
+	k := keeper{lake: l, seen: map[string]int64{}, erased: map[string]int64{}}
 	var compacted, swept time.Time
 	for more := true; more; more = wake.Sleep(ctx, nil, wake.Tick) {
 		var err error
@@ -42,10 +42,15 @@ func Run(ctx context.Context, l *lake.Lake) {
 type keeper struct {
 	lake *lake.Lake
 	seen map[string]int64 // each table's commit as of its latest compaction
+	// erased has each table's version as of when none of its files held a dropped column.
+	erased map[string]int64
 }
 
 func (k keeper) eachTable(ctx context.Context, work func(context.Context, catalog.Table) error) error {
 	tables, err := catalog.List[catalog.TableDefinition](ctx, k.lake.Catalog)
+	if err != nil {
+		return err
+	}
 	exists := map[string]bool{}
 	for _, table := range tables {
 		exists[table.ID] = true
@@ -53,7 +58,9 @@ func (k keeper) eachTable(ctx context.Context, work func(context.Context, catalo
 			err = errors.Join(err, failure)
 		}
 	}
-	maps.DeleteFunc(k.seen, func(id string, _ int64) bool { return !exists[id] })
+	isGone := func(id string, _ int64) bool { return !exists[id] }
+	maps.DeleteFunc(k.seen, isGone)
+	maps.DeleteFunc(k.erased, isGone)
 	return err
 }
 
@@ -69,9 +76,23 @@ func (k keeper) compact(ctx context.Context, table catalog.Table) error {
 	if err != nil || state.Seq == k.seen[table.ID] {
 		return err
 	}
-	done, err := k.lake.Alone(ctx, "compact "+table.ID, func() error { return compact(ctx, k.lake, table, worthwhile) })
+	done, err := k.lake.Alone(ctx, "compact "+table.ID, func() error {
+		return errors.Join(compact(ctx, k.lake, table, worthwhile), k.erase(ctx, state.Table))
+	})
 	if done && err == nil {
 		k.seen[table.ID] = state.Seq
 	}
 	return err
+}
+
+// erase looks for dropped columns once for each version of a table's definition.
+func (k keeper) erase(ctx context.Context, table catalog.Table) error {
+	if version, known := k.erased[table.ID]; known && version == table.Version {
+		return nil
+	}
+	if err := eraseDroppedColumns(ctx, k.lake, table); err != nil {
+		return err
+	}
+	k.erased[table.ID] = table.Version
+	return nil
 }
