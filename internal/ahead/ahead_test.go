@@ -165,3 +165,27 @@ func TestAFaultOfABlockReachesItsReader(t *testing.T) {
 		laketest.Check(t, r.Close())
 	})
 }
+
+// halting is storage whose reads stop halfway, and give no reason.
+type halting struct{ *distant }
+
+func (h halting) Open(ctx context.Context, file stage.File) (stage.Reader, error) {
+	r, err := h.Storage.Open(ctx, file)
+	return haltingReader{r}, err
+}
+
+type haltingReader struct{ stage.Reader }
+
+func (r haltingReader) ReadAt(p []byte, offset int64) (int, error) {
+	return r.Reader.ReadAt(p[:len(p)/2], offset)
+}
+
+func TestAShortReadIsNotPaddedWithZeros(t *testing.T) {
+	storage := halting{newDistant()}
+	file, data := storage.put(t, "a", 100)
+	backend, stop := ahead.Read(t.Context(), storage, budget.New(64*mib), file)
+	defer stop()
+	r := open(t, backend, file)
+	laketest.Is(t, laketest.Err(r.ReadAt(data, 0)), io.ErrUnexpectedEOF)
+	laketest.Check(t, r.Close())
+}

@@ -1,6 +1,7 @@
 package ahead
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -115,7 +116,10 @@ func (r *reader) fetch(number int64) bool {
 	r.tasks.Go(func() {
 		defer r.fetches.Done()
 		b.data = make([]byte, size)
-		if n, err := r.readDirectly(b.data, number*blockSize); n < len(b.data) || !errors.Is(err, io.EOF) {
+		n, err := r.readDirectly(b.data, number*blockSize)
+		if n < len(b.data) {
+			b.err = cmp.Or(err, io.ErrUnexpectedEOF) // or the rest of the block would read as zeros
+		} else if !errors.Is(err, io.EOF) {
 			b.err = err
 		}
 		close(b.done)

@@ -77,7 +77,11 @@ func (s *Session) everyRowOf(name catalog.Name) statement {
 
 func (s *Session) unload(ctx context.Context, out *copyOut) (*Result, error) {
 	o := out.options
-	u, err := s.bindUnload(ctx, out)
+	from, err := s.tableToUnload(ctx, out)
+	if err != nil {
+		return nil, err
+	}
+	u, err := s.bindUnload(ctx, out, from)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +100,7 @@ func (s *Session) unload(ctx context.Context, out *copyOut) (*Result, error) {
 		}
 		u.GenericNames = false
 	}
-	if _, err := catalog.Find[catalog.TableDefinition](ctx, s.lake.Catalog, out.table); err == nil {
+	if from != nil {
 		u.From = out.table.Full() // which spares copying each value
 	} else {
 		u.Rows = &resultRecords{result: rows, schema: types.Schema(rows.Columns)}
@@ -108,7 +112,19 @@ func (s *Session) unload(ctx context.Context, out *copyOut) (*Result, error) {
 	return unloadResult(written, detailed), nil
 }
 
-func (s *Session) bindUnload(ctx context.Context, out *copyOut) (pipe.Unload, error) {
+// tableToUnload returns nil if the source is a query or a view, or is missing, which the query reports.
+func (s *Session) tableToUnload(ctx context.Context, out *copyOut) (*catalog.Table, error) {
+	if out.table == (catalog.Name{}) {
+		return nil, nil
+	}
+	t, err := catalog.Find[catalog.TableDefinition](ctx, s.lake.Catalog, out.table)
+	if errors.Is(err, catalog.ErrNotFound) {
+		return nil, nil
+	}
+	return &t, err
+}
+
+func (s *Session) bindUnload(ctx context.Context, out *copyOut, from *catalog.Table) (pipe.Unload, error) {
 	o := out.options
 	u := pipe.Unload{
 		Into: out.to.stage, Prefix: out.to.path, PartitionBy: out.partitionBy, TimeZone: s.zone.String(),
@@ -126,8 +142,8 @@ func (s *Session) bindUnload(ctx context.Context, out *copyOut) (pipe.Unload, er
 		return u, err
 	}
 	levels := []stageDefaults{ofStage}
-	if t, err := catalog.Find[catalog.TableDefinition](ctx, s.lake.Catalog, out.table); err == nil {
-		levels = append(levels, tableDefaults(t))
+	if from != nil {
+		levels = append(levels, tableDefaults(*from))
 	}
 	f, err := s.chooseFormat(ctx, o.take("FILE_FORMAT"), levels...)
 	if err != nil {

@@ -43,21 +43,35 @@ func sweepFolders(ctx context.Context, l *lake.Lake) error {
 	for _, stage := range stages {
 		delete(folders, stage.ID)
 	}
+	var failures []error
 	for _, dirs := range folders {
 		for _, dir := range dirs {
-			removeIfEmpty(dir)
+			failures = append(failures, removeIfEmpty(dir))
 		}
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
-// removeIfEmpty counts a folder of empty folders as empty. What it cannot remove does no harm.
-func removeIfEmpty(dir string) {
-	entries, _ := os.ReadDir(dir)
+// removeIfEmpty counts a folder of empty folders as empty. Another process may be doing the same.
+func removeIfEmpty(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
-		if entry.IsDir() {
-			removeIfEmpty(filepath.Join(dir, entry.Name()))
+		if !entry.IsDir() {
+			continue
+		}
+		if err := removeIfEmpty(filepath.Join(dir, entry.Name())); err != nil {
+			return err
 		}
 	}
-	_ = os.Remove(dir)
+	// A folder that is not empty gives ErrExist.
+	if err := os.Remove(dir); !errors.Is(err, fs.ErrExist) && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }

@@ -14,14 +14,16 @@ import (
 )
 
 // eachUnreferenced visits the stored files that are suspect, and that the catalog lacks.
-func eachUnreferenced(ctx context.Context, l *lake.Lake, suspect func(path string) bool, visit func(path string) error) (err error) {
+func eachUnreferenced(ctx context.Context, l *lake.Lake, suspect func(path string) bool, visit func(path string) error) error {
 	for token, more := "", true; more; more = token != "" {
-		var page []stage.File
-		if page, token, err = l.Data.List(ctx, "", token); errors.Is(err, stage.ErrNotFound) {
-			break
-		} else if err != nil {
+		page, next, err := l.Data.List(ctx, "", token)
+		if token == "" && errors.Is(err, stage.ErrNotFound) {
+			return nil // the lake has not stored a file yet
+		}
+		if err != nil {
 			return err
 		}
+		token = next
 		var paths []string
 		for _, file := range page {
 			if suspect(file.Path) {
