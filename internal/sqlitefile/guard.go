@@ -73,7 +73,32 @@ func Open(ctx context.Context, path string) (*Guard, error) {
 	if err := g.enterGate(ctx); err != nil {
 		return nil, errors.Join(err, g.database.close())
 	}
+	if err := g.checkLogBelongs(); err != nil {
+		return nil, errors.Join(err, g.database.close())
+	}
 	return g, nil
+}
+
+// checkLogBelongs refuses a backup that was put beside the log of the database it replaced.
+// SQLite would apply that log, and damage the backup. VACUUM INTO writes a database that
+// is not in WAL mode, and such a database has no log of its own.
+func (g *Guard) checkLogBelongs() error {
+	if g.database == nil {
+		return nil
+	}
+	const journalModeAt, rollbackJournal = 18, 1
+	var mode [1]byte
+	if err := readOrZeros(g.database, mode[:], journalModeAt); err != nil || mode[0] != rollbackJournal {
+		return err
+	}
+	log, err := os.Stat(g.path + "-wal")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil || log.Size() == 0 {
+		return err
+	}
+	return fmt.Errorf("%s is a backup, and the -wal file beside it is of the catalog that it replaced; delete the -wal and -shm files", g.path)
 }
 
 // resolve follows the links in the path of a file that need not exist.

@@ -26,11 +26,11 @@ type logState struct {
 func readLogState(index io.ReaderAt) (logState, error) {
 	// In this order, since a log that starts over changes its salt and then resets its checkpoint.
 	var checkpointedTo [4]byte
-	if err := readIndex(index, checkpointedTo[:], checkpointedToAt); err != nil {
+	if err := readOrZeros(index, checkpointedTo[:], checkpointedToAt); err != nil {
 		return logState{}, err
 	}
 	var headers [2 * headerSize]byte
-	if err := readIndex(index, headers[:], 0); err != nil {
+	if err := readOrZeros(index, headers[:], 0); err != nil {
 		return logState{}, err
 	}
 	return logState{
@@ -57,9 +57,9 @@ func mayHaveOvertaken(before, after logState) bool {
 	}
 }
 
-// readIndex takes an index that is too short for zeros, as SQLite does when it extends one.
-func readIndex(index io.ReaderAt, into []byte, offset int64) error {
-	if _, err := index.ReadAt(into, offset); !errors.Is(err, io.EOF) {
+// readOrZeros is for a file that may be too short, since SQLite is yet to fill it.
+func readOrZeros(file io.ReaderAt, into []byte, offset int64) error {
+	if _, err := file.ReadAt(into, offset); !errors.Is(err, io.EOF) {
 		return err
 	}
 	return nil
