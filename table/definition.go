@@ -61,6 +61,11 @@ type Options struct {
 	// that needs more is rejected. The default is 100.
 	MaxAddedColumns int
 
+	// RedactRejects keeps only the place and the code of each row that is rejected
+	// from now on, and neither its text nor the cause, which would quote a value.
+	// It is ERROR_LOGGING = FALSE in statements.
+	RedactRejects bool
+
 	// Iceberg has the table published for other engines, by the processes that
 	// have a [Publisher]. By default the metadata goes beside the data files.
 	Iceberg bool
@@ -105,6 +110,7 @@ func (inside) Define(columns []Column, o Options, now time.Time) (catalog.TableD
 func (o Options) define(d *catalog.TableDefinition) error {
 	d.Compression, d.TargetFileSize = strings.ToUpper(string(cmp.Or(o.Compression, Snappy))), cmp.Or(o.TargetFileSize, 128<<20)
 	d.SetEvolve(o.Evolve, o.MaxAddedColumns)
+	d.RedactRejects = o.RedactRejects
 	switch {
 	case d.Compression != catalog.Snappy && d.Compression != catalog.Zstd:
 		return fmt.Errorf("the compression %q is neither Snappy nor Zstd", d.Compression)
@@ -123,6 +129,7 @@ func (o Options) define(d *catalog.TableDefinition) error {
 
 func optionsOf(d catalog.TableDefinition) Options {
 	o := Options{Compression: Compression(d.Compression), TargetFileSize: d.TargetFileSize, Evolve: d.Evolve, MaxAddedColumns: d.MaxAddedColumns}
+	o.RedactRejects = d.RedactRejects
 	if d.Iceberg != nil {
 		o.Iceberg, o.IcebergCatalog, o.IcebergNamespace = true, d.Iceberg.Catalog, d.Iceberg.Namespace
 	}
@@ -184,6 +191,8 @@ func difference(stored, wanted catalog.TableDefinition) string {
 		return fmt.Sprintf("its option Evolve is %t, not %t", stored.Evolve, wanted.Evolve)
 	case stored.MaxAddedColumns != wanted.MaxAddedColumns:
 		return fmt.Sprintf("its option MaxAddedColumns is %d, not %d", stored.MaxAddedColumns, wanted.MaxAddedColumns)
+	case wanted.RedactRejects && !stored.RedactRejects: // an operator may turn it on under a service that does not declare it
+		return "its option RedactRejects is false, not true"
 	}
 	return ""
 }

@@ -19,6 +19,7 @@ type TableDefinition struct {
 	TargetFileSize  int64          `json:"targetFileSize"`
 	Evolve          bool           `json:"evolve,omitempty"`
 	MaxAddedColumns int            `json:"maxAddedColumns,omitempty"`
+	RedactRejects   bool           `json:"redactRejects,omitempty"` // ERROR_LOGGING = FALSE
 	Keys            []Key          `json:"keys,omitempty"`
 	Iceberg         *Iceberg       `json:"iceberg,omitempty"` // nil unless it is published
 	Properties      Properties     `json:"properties,omitempty"`

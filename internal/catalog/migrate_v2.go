@@ -5,6 +5,7 @@ func toVersion2(t tx) error {
 	steps := []migration{
 		addCommitLog,
 		addChannelOwnersAndTimelines,
+		addRedactRejects,
 	}
 	for _, step := range steps {
 		if err := step(t); err != nil {

@@ -68,7 +68,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	o, policy := &j.outcome, j.plan.spec.OnError
-	o.Warnings, o.ErrorLimit = r.stream.Warnings(), policy.Limit(o.RowsParsed)
+	o.Warnings, o.ErrorLimit = j.plan.redactWarnings(r.stream.Warnings()), policy.Limit(o.RowsParsed)
 	if auto, ok := r.stream.Stream.(interface{ Detected() format.Format }); ok {
 		o.Detected = auto.Detected()
 	}
@@ -159,7 +159,7 @@ func (j *job) reject(bad []parse.Reject) error {
 	}
 	o := &j.outcome
 	if o.FirstError == nil {
-		o.FirstError = brief(bad[0])
+		o.FirstError = brief(j.plan.redact(bad[0]))
 	}
 	first := min(max(rejectsAlwaysKept-o.ErrorsSeen, 0), int64(len(bad)))
 	o.ErrorsSeen += int64(len(bad))
@@ -174,7 +174,7 @@ func (j *job) reject(bad []parse.Reject) error {
 func (j *job) endEarly(cause parse.Reject) error {
 	j.outcome.RowsParsed++
 	j.outcome.ErrorsSeen++
-	j.outcome.FirstError, j.outcome.BillableBytes = brief(cause), cause.Offset
+	j.outcome.FirstError, j.outcome.BillableBytes = brief(j.plan.redact(cause)), cause.Offset
 	j.progress.add(Progress{RowsParsed: 1, ErrorsSeen: 1})
 	return j.keep(&j.firstRejects, []parse.Reject{cause})
 }
@@ -193,8 +193,9 @@ func (j *job) keep(s *spool, bad []parse.Reject) error {
 		return nil
 	}
 	batch := j.rejectBatches.Get()
-	for i := range bad {
-		rejects.Append(batch, &bad[i])
+	for _, r := range bad {
+		r = j.plan.redact(r)
+		rejects.Append(batch, &r)
 	}
 	return s.add(batch)
 }

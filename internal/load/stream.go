@@ -171,7 +171,7 @@ func (p *Plan) prepareAppends(ctx context.Context, log *Log, appends []*Append, 
 	for _, a := range appends {
 		a.Rows, a.Rejected, a.Rejects, a.drifted = 0, 0, nil, false
 	}
-	t := tally{log: log, rows: cursor{appends: appends}, rejects: cursor{appends: appends}, now: p.lake.Now()}
+	t := tally{plan: p, log: log, rows: cursor{appends: appends}, rejects: cursor{appends: appends}, now: p.lake.Now()}
 	for err == nil {
 		var block *parse.Block
 		if block, err = stream.Next(); err == nil {
@@ -209,6 +209,7 @@ func (c *cursor) seek(offset int64) *Append {
 
 // tally gives each row back to its append.
 type tally struct {
+	plan          *Plan
 	log           *Log
 	rows, rejects cursor
 	now           time.Time
@@ -226,7 +227,7 @@ func (t *tally) countRows(block *parse.Block) {
 func (t *tally) countRejects(all []parse.Reject, bad *column.Batch) (left []parse.Reject) {
 	const mostPerAppend, mostReported, batchBytes = 100, 4 << 20, 1 << 20
 	for left = all; len(left) > 0 && bad.Size() < batchBytes; left = left[1:] {
-		r := left[0]
+		r := t.plan.redact(left[0])
 		a := t.rejects.seek(r.Offset)
 		a.drifted = a.drifted || isDrift(r)
 		if r.Offset -= t.rejects.offset; a.Rejected == 0 {

@@ -18,9 +18,7 @@ func (s *Session) setTableOptions(ctx context.Context, d *catalog.TableDefinitio
 	s.takeStorageOptions(d.Properties, o)
 	s.meaningless(o, "CHANGE_TRACKING")
 	keepChoice(d.Properties, o, "ERROR_LOGGING", "TRUE", "FALSE")
-	if d.Properties["ERROR_LOGGING"] == "FALSE" && o.take("ERROR_LOGGING") != nil {
-		s.notice("rejected rows are always kept here, whatever ERROR_LOGGING is")
-	}
+	d.RedactRejects = !o.boolean("ERROR_LOGGING", !d.RedactRejects)
 	if evolve := o.boolean("ENABLE_SCHEMA_EVOLUTION", d.Evolve); evolve != d.Evolve {
 		d.SetEvolve(evolve, 0)
 	}
@@ -32,6 +30,9 @@ func (s *Session) unsetTableOptions(d *catalog.TableDefinition, o *options) erro
 		if o.take(name) != nil {
 			delete(d.Properties, name)
 		}
+	}
+	if o.take("ERROR_LOGGING") != nil {
+		d.RedactRejects = false
 	}
 	if o.take("ENABLE_SCHEMA_EVOLUTION") != nil {
 		d.SetEvolve(false, 0)

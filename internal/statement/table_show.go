@@ -39,7 +39,7 @@ func (s *Session) showTables(ctx context.Context, f filter) (*Result, error) {
 		shown = append(shown, []any{
 			o.Created, o.Name.Object, o.Name.Database, o.Name.Schema, cmp.Or(properties["KIND"], "TABLE"),
 			storedValue(properties["COMMENT"]).text, clusterBy, rows, bytes, "", "0",
-			yOrN(o.Definition.Evolve), yOrN(properties["ERROR_LOGGING"] == "TRUE"), yOrN(o.Definition.Iceberg != nil),
+			yOrN(o.Definition.Evolve), yOrN(properties["ERROR_LOGGING"] == "TRUE" && !o.Definition.RedactRejects), yOrN(o.Definition.Iceberg != nil),
 		})
 	}
 	return listed(columns, shown...), err

@@ -91,7 +91,6 @@ ALTER TABLE t UNSET ENABLE_SCHEMA_EVOLUTION, COMMENT, ERROR_LOGGING;
 --> Statement executed successfully.
 ALTER TABLE t SET ERROR_LOGGING = FALSE;
 --> Statement executed successfully.
---> notice: rejected rows are always kept here, whatever ERROR_LOGGING is
 -- A table keeps its rows and what it has loaded under another name.
 CREATE SCHEMA other;
 --> Schema OTHER successfully created.
