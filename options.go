@@ -88,12 +88,14 @@ type Options struct {
 	Workers int
 
 	// LoadRetention is how long bulk COPY remembers a file, with its history and
-	// rejected rows, and how long channels' rejected rows are kept. The default
-	// is 64 days. It may be [loadmeta.Forever].
+	// rejected rows, and how long channels' rejected rows are kept. It may be
+	// [loadmeta.Forever]. The lake stores it for every process, and zero keeps the
+	// stored value. A new lake starts with 64 days.
 	LoadRetention time.Duration
 	// GracePeriod is how long data files that left their table are kept for scans
 	// that began before, and how long a load may go without starting a data file
-	// before a sweep takes it for dead. The default is an hour.
+	// before a sweep takes it for dead. The lake stores it for every process, and
+	// zero keeps the stored value. A new lake starts with an hour.
 	GracePeriod time.Duration
 }
 
@@ -102,7 +104,7 @@ func (o *Options) config() (lake.Config, error) {
 	c := lake.Config{
 		Openers: map[string]stage.Opener{}, Now: o.Now, Meters: o.MeterProvider, Logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
 		MemoryLimit: cmp.Or(o.MemoryLimit, max(128<<20, workers*32<<20)), Workers: workers,
-		Retention: cmp.Or(o.LoadRetention, 64*24*time.Hour), GracePeriod: cmp.Or(o.GracePeriod, time.Hour),
+		Stated:  catalog.Settings{LoadRetention: o.LoadRetention, GracePeriod: o.GracePeriod},
 		Storage: o.Storage, StorageAccess: o.StorageAccess,
 	}
 	if o.Catalog != nil {
@@ -122,14 +124,14 @@ func (o *Options) config() (lake.Config, error) {
 		return c, fmt.Errorf("the option MemoryLimit is %d bytes, below the least of 64 MiB", c.MemoryLimit)
 	case c.Workers < 0:
 		return c, fmt.Errorf("the option Workers is %d, below zero", c.Workers)
-	case c.Retention < 0 && c.Retention != loadmeta.Forever:
-		return c, fmt.Errorf("the option LoadRetention is %v, below zero", c.Retention)
+	case o.LoadRetention < 0 && o.LoadRetention != loadmeta.Forever:
+		return c, fmt.Errorf("the option LoadRetention is %v, below zero", o.LoadRetention)
 	case o.Catalog == nil && (o.CatalogSchema != "" || o.Lease != 0):
 		return c, errors.New("the options CatalogSchema and Lease need a Catalog")
 	case o.Lease != 0 && (o.Lease < time.Second || o.Lease > 24*time.Hour):
 		return c, fmt.Errorf("the option Lease is %v, not from a second to a day", o.Lease)
-	case c.GracePeriod < 0:
-		return c, fmt.Errorf("the option GracePeriod is %v, below zero", c.GracePeriod)
+	case o.GracePeriod < 0:
+		return c, fmt.Errorf("the option GracePeriod is %v, below zero", o.GracePeriod)
 	}
 	var err error
 	if c.Functions, err = expr.UserFunctions(o.Functions); err != nil {

@@ -57,7 +57,7 @@ func (m memory) decide(file stage.File, digest string, records []*catalog.Record
 		return decision{skip: FailedBefore, record: failed, same: true}
 	case skipped != nil && nameTaken:
 		return decision{skip: NameTaken, record: skipped, same: true}
-	case skipped != nil && m.identity == ByContent && Reason(skipped.Reason) == SameContent:
+	case skipped != nil && m.identity == ByContent && reasonOf(skipped.Reason) == SameContent:
 		return decision{skip: SameContent, record: skipped, same: true}
 	case digest == "" && (sameSize || nameTaken || m.identity == ByContent):
 		return decision{needsDigest: true}

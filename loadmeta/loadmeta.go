@@ -1,8 +1,8 @@
 // Package loadmeta answers the question that makes loading exactly-once: was
 // this file loaded? It also has the load history, the rejected rows and the usage.
 //
-// Bulk COPY knows a file by its URL and its content, for 64 days unless the DB's
-// options say otherwise. An older file that has no record may have been loaded
+// Bulk COPY knows a file by its URL and its content, for 64 days unless the lake has
+// another retention. An older file that has no record may have been loaded
 // and forgotten, so it is uncertain, and COPY skips it unless told not to. A pipe
 // has metadata of its own, and by default knows a file by its path for 14 days.
 package loadmeta
@@ -54,7 +54,7 @@ func (inside) Entry(r *catalog.Record) *Entry { return newEntry(r) }
 
 func newEntry(r *catalog.Record) *Entry {
 	e := &Entry{LoadID: r.LoadID, Location: r.Location, Time: r.Time, Pipe: r.Pipe, QueuedAt: r.QueuedAt, Outcome: Outcome{
-		Path: r.Path, Size: r.Size, Status: Status(r.Status), Reason: Reason(r.Reason),
+		Path: r.Path, Size: r.Size, Status: Status(r.Status), Reason: reasonOf(r.Reason),
 		RowsParsed: r.RowsParsed, RowsLoaded: r.RowsLoaded, ErrorsSeen: r.ErrorsSeen, ErrorLimit: r.ErrorLimit,
 		BillableBytes: r.Billable, FirstError: (*format.RowError)(r.FirstError), Warnings: r.Warnings,
 	}}

@@ -22,7 +22,7 @@ const (
 // Reason says why a file is skipped.
 type Reason string
 
-// The reasons. Their text is stored in a pipe's history, and does not change.
+// The reasons. Compare with the constants, since their words may change.
 const (
 	AlreadyLoaded Reason = "it was loaded before"
 	FailedBefore  Reason = "it failed before"

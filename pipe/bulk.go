@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/loadmeta"
@@ -50,7 +49,7 @@ func (b *bound) run(ctx context.Context) (*Result, error) {
 	} else if b.deletion != nil {
 		result.Warnings = append(result.Warnings, "DeleteWhere deleted nothing, because there was no file to load")
 	}
-	b.lake.Prune(ctx, b.table.Ledger(), lake.Expiry(b.lake.Now(), b.lake.Retention))
+	b.lake.Prune(ctx, b.table.Ledger(), b.lake.BulkRules)
 	b.lake.Reclaim(ctx)
 
 	loaded := map[string]bool{} // by digest

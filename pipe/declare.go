@@ -73,7 +73,7 @@ func (e *engine) withEvents(ctx context.Context, d lake.PipeDeclaration, define 
 // It returns catalog.ErrConflict if the pipe is no longer as it was stored.
 func (e *engine) Rebind(ctx context.Context, stored catalog.Pipe, c Copy, stop catalog.PipeStop) error {
 	was := stored.Definition
-	former, err := decodeSettings(was.Settings)
+	former, err := decodeSettings(stored)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package pipe
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,23 +18,13 @@ import (
 	"github.com/penstock/penstock/stage"
 )
 
-// settings are what the user gave, with the defaults filled in. They are stored
-// under the names or tags of their Go fields, which are part of the API and so stay.
+// settings are what the user gave, with the defaults filled in.
 type settings struct {
 	Copy    Copy
 	Options Options
 
 	properties catalog.Properties // of a statement, which are stored beside these
 }
-
-// storedSettings has the format's name and options, in place of the interface.
-type storedSettings struct {
-	settings
-	FormatName    string
-	FormatOptions json.RawMessage
-}
-
-var formats = []format.Format{format.CSV{}, format.JSON{}, format.Parquet{}, format.ORC{}, format.Avro{}, format.XML{}, format.Auto{}}
 
 func newSettings(c Copy, options []Options) (settings, error) {
 	o, err := lake.AtMostOne(options)
@@ -47,6 +36,7 @@ func newSettings(c Copy, options []Options) (settings, error) {
 	}
 	c.OnError = OnError(strings.ToUpper(string(cmp.Or(c.OnError, SkipFile))))
 	c.From = strings.TrimPrefix(c.From, "@")
+	c.Format = byValue(c.Format)
 	o.AutoIngest = o.AutoIngest || o.Events != "" || o.Poll != 0
 	o.Settle, o.LoadRetention = cmp.Or(o.Settle, defaultSettle), cmp.Or(o.LoadRetention, defaultRetention)
 	s := settings{Copy: c, Options: o}
@@ -99,44 +89,13 @@ func texts(value any) []string {
 	return list
 }
 
-func (s settings) encode() (json.RawMessage, error) {
-	f := s.format()
-	if !slices.ContainsFunc(formats, func(known format.Format) bool { return reflect.TypeOf(known) == reflect.TypeOf(f) }) {
-		return nil, fmt.Errorf("a format of type %T cannot be stored", f)
+// byValue returns the format that a pointer leads to.
+func byValue(f format.Format) format.Format {
+	value := reflect.Indirect(reflect.ValueOf(f))
+	if !value.IsValid() {
+		return format.CSV{}
 	}
-	options, err := json.Marshal(f)
-	if err != nil {
-		return nil, err
-	}
-	s.Copy.Format = nil
-	return json.Marshal(storedSettings{s, reflect.TypeOf(f).Name(), options})
-}
-
-func decodeSettings(text json.RawMessage) (settings, error) {
-	var stored storedSettings
-	if err := json.Unmarshal(text, &stored); err != nil {
-		return settings{}, err
-	}
-	if stored.Copy.isStreaming() {
-		return stored.settings, nil
-	}
-	for _, f := range formats {
-		if t := reflect.TypeOf(f); t.Name() == stored.FormatName {
-			options := reflect.New(t)
-			err := json.Unmarshal(stored.FormatOptions, options.Interface())
-			stored.Copy.Format = options.Elem().Interface().(format.Format)
-			return stored.settings, err
-		}
-	}
-	return settings{}, fmt.Errorf("the stored format %q is unknown", stored.FormatName)
-}
-
-// format returns the Copy's format as a struct, be it nil or a pointer.
-func (s settings) format() any {
-	if f := reflect.Indirect(reflect.ValueOf(s.Copy.Format)); f.IsValid() {
-		return f.Interface()
-	}
-	return format.CSV{}
+	return value.Interface().(format.Format)
 }
 
 // fields lists every option that is set, by the name that the user knows.
@@ -151,8 +110,8 @@ func (s settings) fields() map[string]any {
 	}
 	add("", s.Copy)
 	add("", s.Options)
-	add("Format.", s.format())
-	fields["Format"] = reflect.TypeOf(s.format()).Name()
+	add("Format.", byValue(s.Copy.Format))
+	fields["Format"] = reflect.TypeOf(byValue(s.Copy.Format)).Name()
 	return fields
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/wake"
 )
 
@@ -141,6 +142,6 @@ func (d *drain) runBatch(ctx context.Context, b *batch) error {
 
 func (p *Pipe) prune(ctx context.Context) {
 	if v, err := p.view(ctx); err == nil {
-		v.lake.Prune(ctx, v.state.Ledger(), v.rules().Expiry)
+		v.lake.Prune(ctx, v.state.Ledger(), func(context.Context) (lake.Rules, error) { return v.rules(), nil })
 	}
 }

@@ -38,7 +38,7 @@ type Options struct {
 	EveryVersion bool
 	// LoadRetention is how long the pipe remembers a file, with its history and
 	// rejected rows. The default is 14 days. It may be loadmeta.Forever.
-	LoadRetention time.Duration `json:"Retention"`
+	LoadRetention time.Duration
 }
 
 // Snowflake's spans.

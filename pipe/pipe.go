@@ -58,7 +58,7 @@ func (e *engine) CreatePipe(ctx context.Context, name string, c Copy, options []
 	}
 	if err == nil {
 		var is settings
-		if is, err = decodeSettings(stored.Definition.Settings); err == nil && is.difference(wanted) != "" {
+		if is, err = decodeSettings(stored); err == nil && is.difference(wanted) != "" {
 			return nil, fmt.Errorf("pipe %q %w: %s; Alter changes it, and keeps its queue and history", stored.Name, lake.ErrDiffers, is.difference(wanted))
 		}
 	}

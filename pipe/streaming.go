@@ -64,7 +64,7 @@ func (inside) StreamSpec(ctx context.Context, l *lake.Lake, stored catalog.Pipe,
 	if err != nil {
 		return nil, load.Spec{}, err
 	}
-	s, err := decodeSettings(state.Definition.Settings)
+	s, err := decodeSettings(state.Pipe)
 	b := &bound{Copy: s.Copy, lake: l}
 	if err == nil {
 		err = cmp.Or(b.check(ctx), b.findTable(ctx))

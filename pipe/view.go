@@ -35,7 +35,7 @@ func (p *Pipe) view(ctx context.Context) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := decodeSettings(state.Definition.Settings)
+	s, err := decodeSettings(state.Pipe)
 	if err != nil {
 		return nil, err
 	}

@@ -92,10 +92,23 @@ func (c *Catalog) CommitLog(ctx context.Context, tableID string, after, upTo int
 	return log, err
 }
 
-// PruneCommitLog drops a table's entries from before a time, but none that its
-// publication may still need.
+// changesRows selects the commits that a reader of the table's rows would notice.
+const changesRows = `kind IN ('append', 'delete', 'overwrite', 'truncate')`
+
+// PruneCommitLog drops a table's entries from before a time. It keeps those that
+// the table's publication may still need, and the latest change of rows, by which
+// a commit of any age can be checked.
 func (c *Catalog) PruneCommitLog(ctx context.Context, table Table, before time.Time) error {
-	const expired = `commit_log WHERE table_id = $1 AND committed_at < $2 AND NOT EXISTS (
-		SELECT 1 FROM publications p WHERE p.table_id = $1 AND p.pinned_to >= 0 AND p.pinned_from < commit_log.seq)`
+	const expired = `
+		commit_log WHERE table_id = $1 AND committed_at < $2
+		AND seq <> (SELECT COALESCE(MAX(seq), 0) FROM commit_log WHERE table_id = $1 AND ` + changesRows + `)
+		AND NOT EXISTS (SELECT 1 FROM publications p WHERE p.table_id = $1 AND p.pinned_to >= 0 AND p.pinned_from < commit_log.seq)`
+	var found bool
+	err := c.read(ctx, func(t tx) error {
+		return t.row(`SELECT EXISTS (SELECT 1 FROM `+expired+`)`, table.ID, micros(before)).Scan(&found)
+	})
+	if err != nil || !found {
+		return err
+	}
 	return c.write(ctx, func(t tx) error { return t.exec(`DELETE FROM `+expired, table.ID, micros(before)) })
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/internal/types"
-	"github.com/penstock/penstock/stage"
 )
 
 // TableDefinition is what is stored of a table.
@@ -142,15 +141,6 @@ type IntegrationDefinition struct {
 	Blocked []string `json:"blocked,omitempty"`
 	Queue   string   `json:"queue,omitempty"` // the address that events come from
 	Access  Access   `json:"access,omitzero"`
-}
-
-// Access is how a stage or an integration reaches its cloud, less the credentials.
-type Access struct {
-	stage.Access
-	// Secret is what a process knows the credentials by, if any were given.
-	Secret string `json:"secret,omitempty"`
-	// Integration is the name of a stage's storage integration.
-	Integration string `json:"integration,omitempty"`
 }
 
 // Properties are what only statements say of an object, such as its comment and

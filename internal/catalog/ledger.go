@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"time"
 )
 
@@ -57,7 +56,7 @@ func current[D Definition](t tx, old Object[D]) (Object[D], Marks, error) {
 	var definition []byte
 	err := t.row(`SELECT version, definition FROM objects WHERE id = $1`, o.ID).Scan(&o.Version, &definition)
 	if err == nil {
-		err = json.Unmarshal(definition, &o.Definition)
+		err = o.decode(definition)
 	}
 	if err != nil {
 		return o, Marks{}, o.Ledger().notFound(err)

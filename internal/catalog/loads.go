@@ -42,7 +42,7 @@ func (f *FileLoad) IsLoaded() bool { return f.Status == Loaded || f.Status == Pa
 type Details struct {
 	FirstError *parse.Reject `json:"firstError,omitempty"`
 	Warnings   []string      `json:"warnings,omitempty"`
-	Reason     string        `json:"reason,omitempty"`
+	Reason     string        `json:"reason,omitempty"` // the code of a loadmeta.Reason
 }
 
 // Record is a FileLoad that has been committed.
@@ -74,7 +74,7 @@ func scanLoad(row scanner) (r Record, err error) {
 		&r.Path, &r.Size, (*instant)(&r.Modified), &r.Version, &r.Digest, &r.Status,
 		&r.RowsParsed, &r.RowsLoaded, &r.ErrorsSeen, &r.ErrorLimit, &r.Billable, (*instant)(&r.QueuedAt), &details)
 	if err == nil && details != "" {
-		err = json.Unmarshal([]byte(details), &r.Details)
+		err = Decode([]byte(details), &r.Details)
 	}
 	if r.Pipe == "" {
 		r.Path = r.Path[min(len(r.Location), len(r.Path)):]

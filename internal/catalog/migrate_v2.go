@@ -6,6 +6,9 @@ func toVersion2(t tx) error {
 		addCommitLog,
 		addChannelOwnersAndTimelines,
 		addRedactRejects,
+		addSettings,
+		renamePipeSettings,
+		codeSkipReasons,
 	}
 	for _, step := range steps {
 		if err := step(t); err != nil {

@@ -61,7 +61,17 @@ func scanObject[D Definition](row scanner) (o Object[D], err error) {
 	if err := row.Scan(&o.ID, &o.Name.Database, &o.Name.Schema, &o.Name.Object, &o.Version, &definition, (*instant)(&o.Created)); err != nil {
 		return o, err
 	}
-	return o, json.Unmarshal(definition, &o.Definition)
+	return o, o.decode(definition)
+}
+
+// scanListed takes an object that a later release has extended, so that the
+// object hides no other. Whatever goes on to use the object is refused.
+func scanListed[D Definition](row scanner) (Object[D], error) {
+	o, err := scanObject[D](row)
+	if errors.Is(err, ErrNewerFormat) {
+		return o, nil
+	}
+	return o, err
 }
 
 func find[D Definition](t tx, name Name) (Object[D], error) {
@@ -96,7 +106,7 @@ func List[D Definition](ctx context.Context, c *Catalog) (all []Object[D], err e
 	var d D
 	query, _ := selectObjects(d.kind())
 	err = c.read(ctx, func(t tx) error {
-		all, err = collect(t, scanObject[D], query, d.kind())
+		all, err = collect(t, scanListed[D], query, d.kind())
 		return err
 	})
 	slices.SortFunc(all, func(a, b Object[D]) int {
@@ -226,7 +236,7 @@ func Redefine[D Definition](ctx context.Context, c *Catalog, o Object[D], change
 		if err != nil {
 			return notFound(err, d.kind(), o.Name)
 		}
-		if err = json.Unmarshal(text, &d); err == nil {
+		if err = Decode(text, &d); err == nil {
 			err = change(&d)
 		}
 		if err == nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/penstock/penstock/internal/ahead"
 	"github.com/penstock/penstock/internal/catalog"
@@ -12,11 +11,12 @@ import (
 )
 
 // Prune drops a ledger's expired records. Like Reclaim, it only logs a failure.
-func (l *Lake) Prune(ctx context.Context, ledger catalog.Ledger, expiry time.Time) {
-	if expiry.IsZero() {
-		return
+func (l *Lake) Prune(ctx context.Context, ledger catalog.Ledger, rules func(context.Context) (Rules, error)) {
+	r, err := rules(ctx)
+	if err == nil && !r.Expiry.IsZero() {
+		err = l.Catalog.Prune(ctx, ledger, r.Expiry, l.Now())
 	}
-	if err := l.Catalog.Prune(ctx, ledger, expiry, l.Now()); err != nil && ctx.Err() == nil && !errors.Is(err, catalog.ErrNotFound) {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, catalog.ErrNotFound) {
 		l.Logger.WarnContext(ctx, "expired load records were not pruned", "of", ledger.Name.String(), "error", err)
 	}
 }
@@ -31,8 +31,12 @@ func (l *Lake) Reclaim(ctx context.Context) {
 
 // DeleteRemoved is Reclaim for a caller that wants the error.
 func (l *Lake) DeleteRemoved(ctx context.Context) error {
+	graceStart, err := l.GraceStart(ctx)
+	if err != nil {
+		return err
+	}
 	for {
-		paths, err := l.Catalog.RemovedFiles(ctx, l.Now().Add(-l.GracePeriod))
+		paths, err := l.Catalog.RemovedFiles(ctx, graceStart)
 		if err != nil || len(paths) == 0 {
 			return err
 		}

@@ -34,9 +34,8 @@ type Config struct {
 	Meters      metric.MeterProvider
 	MemoryLimit int
 	Workers     int
-	Retention   time.Duration
-	GracePeriod time.Duration
-	Publisher   Publisher // may be nil
+	Stated      catalog.Settings // for the lake to store, where they are not zero
+	Publisher   Publisher        // may be nil
 
 	Postgres      *catalog.Postgres // nil for SQLite
 	Storage       string
@@ -74,10 +73,7 @@ type Lake struct {
 // dir, or in memory if that is empty.
 func Open(ctx context.Context, dir string, config Config) (_ *Lake, err error) {
 	l := &Lake{Config: config, Budget: budget.New(config.MemoryLimit), writers: map[string]*Writer{}}
-	if err = l.openPlaces(ctx, dir); err == nil {
-		l.Metrics, err = metrics.New(config.Meters, l.observeQueues)
-	}
-	if err != nil {
+	if err := l.open(ctx, dir); err != nil {
 		if l.remotes.close(); l.Catalog != nil {
 			err = errors.Join(err, l.Catalog.Close())
 		}
@@ -86,6 +82,17 @@ func Open(ctx context.Context, dir string, config Config) (_ *Lake, err error) {
 	l.closing, l.shutDown = context.WithCancelCause(context.Background())
 	l.Reclaim(ctx)
 	return l, nil
+}
+
+func (l *Lake) open(ctx context.Context, dir string) (err error) {
+	if err := l.openPlaces(ctx, dir); err != nil {
+		return err
+	}
+	if err := l.Catalog.StateSettings(ctx, l.Stated); err != nil {
+		return err
+	}
+	l.Metrics, err = metrics.New(l.Meters, l.observeQueues)
+	return err
 }
 
 // Begin registers work that has goroutines or unfinished files. Close cancels
@@ -158,8 +165,18 @@ func Expiry(now time.Time, retention time.Duration) time.Time {
 }
 
 // BulkRules returns the rules of a table's own load metadata.
-func (l *Lake) BulkRules(context.Context) (Rules, error) {
-	return Rules{Expiry: Expiry(l.Now(), l.Retention)}, nil
+func (l *Lake) BulkRules(ctx context.Context) (Rules, error) {
+	settings, err := l.Catalog.Settings(ctx)
+	if err != nil {
+		return Rules{}, err
+	}
+	return Rules{Expiry: Expiry(l.Now(), settings.LoadRetention)}, nil
+}
+
+// GraceStart returns the time since which removed files, and silent writers, are spared.
+func (l *Lake) GraceStart(ctx context.Context) (time.Time, error) {
+	settings, err := l.Catalog.Settings(ctx)
+	return l.Now().Add(-settings.GracePeriod), err
 }
 
 // AtMostOne returns an optional last argument, or its zero value.

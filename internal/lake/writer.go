@@ -23,6 +23,7 @@ type Writer struct {
 	lake  *Lake
 	id    string
 	since time.Time
+	pace  time.Duration // how often it shows that it is alive, and how long it is used
 
 	mu      sync.Mutex
 	touched time.Time
@@ -34,11 +35,15 @@ func (l *Lake) Writer(ctx context.Context, table catalog.Table) (*Writer, error)
 	l.writerMu.Lock()
 	defer l.writerMu.Unlock()
 	now := l.Now()
-	isOld := func(_ string, w *Writer) bool { return l.isAWhile(now.Sub(w.since)) }
+	isOld := func(_ string, w *Writer) bool { return now.Sub(w.since).Abs() > w.pace }
 	if w := l.writers[table.ID]; w != nil && !isOld(table.ID, w) {
 		return w, nil
 	}
-	w := &Writer{lake: l, id: randomPart(catalog.NewID()), since: now, touched: now}
+	settings, err := l.Catalog.Settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{lake: l, id: randomPart(catalog.NewID()), since: now, touched: now, pace: max(settings.GracePeriod/4, time.Second)}
 	if err := l.Catalog.AddWriter(ctx, w.id, now); err != nil {
 		return nil, err
 	}
@@ -46,8 +51,6 @@ func (l *Lake) Writer(ctx context.Context, table catalog.Table) (*Writer, error)
 	l.writers[table.ID] = w
 	return w, nil
 }
-
-func (l *Lake) isAWhile(d time.Duration) bool { return d.Abs() > max(l.GracePeriod/4, time.Second) }
 
 func randomPart(id string) string { return id[strings.LastIndexByte(id, '-')+1:] }
 
@@ -80,7 +83,7 @@ func (w *Writer) options(ctx context.Context, table catalog.Table, folder string
 func (w *Writer) Touch(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if now := w.lake.Now(); w.lake.isAWhile(now.Sub(w.touched)) {
+	if now := w.lake.Now(); now.Sub(w.touched).Abs() > w.pace {
 		w.touched = now
 		_ = w.lake.Catalog.TouchWriter(ctx, w.id, now)
 	}

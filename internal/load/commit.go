@@ -8,6 +8,7 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/parse"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/loadmeta"
 )
 
@@ -52,6 +53,6 @@ func Record(file File, o *loadmeta.Outcome) catalog.FileLoad {
 	return catalog.FileLoad{
 		Path: o.Path, Size: o.Size, Modified: file.Modified, Version: file.Version, Digest: file.Digest, Status: string(o.Status),
 		RowsParsed: o.RowsParsed, RowsLoaded: o.RowsLoaded, ErrorsSeen: o.ErrorsSeen, ErrorLimit: o.ErrorLimit, Billable: o.BillableBytes,
-		Details: catalog.Details{FirstError: (*parse.Reject)(o.FirstError), Warnings: o.Warnings, Reason: string(o.Reason)},
+		Details: catalog.Details{FirstError: (*parse.Reject)(o.FirstError), Warnings: o.Warnings, Reason: wiring.Of[loadmeta.LoadMetadata]().ReasonCode(o.Reason)},
 	}
 }

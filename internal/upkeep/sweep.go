@@ -33,7 +33,10 @@ func Sweep(ctx context.Context, l *lake.Lake) error {
 // sweepOrphans revokes first. Whatever of a revoked writer's is not in the
 // catalog after that never will be.
 func sweepOrphans(ctx context.Context, l *lake.Lake) error {
-	silentSince := l.Now().Add(-l.GracePeriod)
+	silentSince, err := l.GraceStart(ctx)
+	if err != nil {
+		return err
+	}
 	writers, err := l.Catalog.RevokeWriters(ctx, silentSince)
 	if err != nil || len(writers) == 0 {
 		return err
@@ -59,8 +62,12 @@ func sweepOrphans(ctx context.Context, l *lake.Lake) error {
 // sweepUnfinished goes by age. Should a writer still own such a file, its commit
 // of that file fails, so nothing rests on the clock.
 func sweepUnfinished(ctx context.Context, l *lake.Lake) error {
+	graceStart, err := l.GraceStart(ctx)
+	if err != nil {
+		return err
+	}
 	return eachUnfinished(ctx, l, func(path string, info fs.FileInfo) error {
-		if l.Now().Sub(info.ModTime()) < l.GracePeriod {
+		if info.ModTime().After(graceStart) {
 			return nil
 		}
 		return os.Remove(path)

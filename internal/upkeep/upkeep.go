@@ -66,9 +66,16 @@ func (k keeper) eachTable(ctx context.Context, work func(context.Context, catalo
 
 func (k keeper) prune(ctx context.Context, table catalog.Table) error {
 	l := k.lake
-	expiry := lake.Expiry(l.Now(), l.Retention)
-	l.Prune(ctx, table.Ledger(), expiry)
-	return l.Catalog.PruneStream(ctx, table, expiry, l.Now())
+	l.Prune(ctx, table.Ledger(), l.BulkRules)
+	settings, err := l.Catalog.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	now := l.Now()
+	if err := l.Catalog.PruneStream(ctx, table, lake.Expiry(now, settings.LoadRetention), now); err != nil {
+		return err
+	}
+	return l.Catalog.PruneCommitLog(ctx, table, now.Add(-settings.GracePeriod))
 }
 
 func (k keeper) compact(ctx context.Context, table catalog.Table) error {

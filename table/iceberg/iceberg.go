@@ -78,7 +78,11 @@ func (p publisher) Publish(ctx context.Context, l *lake.Lake, tableID string, fo
 		return lake.Publication{}, err
 	}
 	defer end()
-	p.Retention, p.MaxSnapshots = cmp.Or(p.Retention, l.GracePeriod), cmp.Or(p.MaxSnapshots, 100)
+	settings, err := l.Catalog.Settings(ctx)
+	if err != nil {
+		return lake.Publication{}, err
+	}
+	p.Retention, p.MaxSnapshots = cmp.Or(p.Retention, settings.GracePeriod), cmp.Or(p.MaxSnapshots, 100)
 	return newJob(Publisher(p), l, tableID).publish(ctx, force)
 }
 

@@ -1,0 +1,58 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"time"
+)
+
+// Settings decide what a lake forgets. Every process that shares the lake must
+// forget the same things, so the lake holds them.
+type Settings struct {
+	// LoadRetention is how long tables remember their loads. Below zero, it has no end.
+	LoadRetention time.Duration
+	// GracePeriod is how long a data file outlives its removal from a table.
+	GracePeriod time.Duration
+}
+
+// addSettings gives a lake 64 days and an hour, in nanoseconds. Format version 1
+// left the retention to each process, so a lake that has a history may have been
+// promised any retention, and gets one with no end.
+func addSettings(t tx) error {
+	return t.execAll([]string{
+		`ALTER TABLE lake ADD COLUMN load_retention BIGINT NOT NULL DEFAULT 5529600000000000`,
+		`ALTER TABLE lake ADD COLUMN grace_period BIGINT NOT NULL DEFAULT 3600000000000`,
+		`UPDATE lake SET load_retention = -1
+			WHERE EXISTS (SELECT 1 FROM loads) OR EXISTS (SELECT 1 FROM data_files WHERE content = 'stream rejects')`,
+	})
+}
+
+// Settings returns the lake's settings as they are now.
+func (c *Catalog) Settings(ctx context.Context) (s Settings, err error) {
+	err = c.read(ctx, func(t tx) error {
+		return t.row(`SELECT load_retention, grace_period FROM lake`).Scan(&s.LoadRetention, &s.GracePeriod)
+	})
+	return s, err
+}
+
+// StateSettings stores the settings that are not zero, and keeps the others.
+func (c *Catalog) StateSettings(ctx context.Context, stated Settings) error {
+	stored, err := c.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	wanted := Settings{
+		LoadRetention: cmp.Or(stated.LoadRetention, stored.LoadRetention),
+		GracePeriod:   cmp.Or(stated.GracePeriod, stored.GracePeriod),
+	}
+	if wanted == stored {
+		return nil
+	}
+	return c.write(ctx, func(t tx) error {
+		return t.exec(`
+			UPDATE lake SET
+				load_retention = COALESCE(NULLIF(CAST($1 AS BIGINT), 0), load_retention),
+				grace_period = COALESCE(NULLIF(CAST($2 AS BIGINT), 0), grace_period)`,
+			int64(stated.LoadRetention), int64(stated.GracePeriod))
+	})
+}
