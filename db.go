@@ -57,7 +57,7 @@ func Open(ctx context.Context, dir string, options *Options) (*DB, error) {
 		}
 		return nil, fmt.Errorf("open lake %q: %w", dir, err)
 	}
-	pipes := wiring.Of[pipe.Pipe]().NewEngine(l, options.EventSources, options.OnPipeError)
+	pipes := wiring.Of[pipe.Pipe]().NewEngine(l, statement.NewReader(l), options.EventSources, options.OnPipeError)
 	return &DB{seal{}, door{}, l, pipes, wiring.Of[channel.Channel]().NewEngine(l), statements}, nil
 }
 
@@ -199,21 +199,11 @@ func (db *DB) Run(ctx context.Context) error {
 	return context.Cause(superseded)
 }
 
-// Drain is the Drain of every pipe that is running.
-func (db *DB) Drain(ctx context.Context) error {
-	names, err := db.Pipes(ctx)
-	for _, name := range names {
-		p, fault := db.Pipe(ctx, name)
-		if fault == nil {
-			fault = p.Drain(ctx)
-		}
-		if !errors.Is(fault, pipe.ErrNotRunning) && !errors.Is(fault, ErrNotFound) {
-			err = errors.Join(err, fault)
-		}
-	}
-	return err
-}
+// Drain is the Drain of every pipe. A paused pipe is no error. A stopped or stalled
+// pipe gives [pipe.ErrNotRunning] if it has files queued, or cannot look for new ones.
+func (db *DB) Drain(ctx context.Context) error { return db.pipes.Drain(ctx) }
 
 // Sweep deletes the data files that were replaced or removed more than the grace
-// period ago, and those that a process left uncommitted as long ago.
+// period ago, and those that a process left uncommitted as long ago. It also drops
+// the temporary objects of sessions that have been idle for a day.
 func (db *DB) Sweep(ctx context.Context) error { return upkeep.Sweep(ctx, db.lake) }

@@ -32,7 +32,7 @@ func (sqlDriver) Open(dir string) (driver.Conn, error) {
 		return nil, err
 	}
 	conn := db.connect()
-	conn.OnClose = db.Close
+	conn.OnClose = db.Close // which ends the session too
 	return conn, nil
 }
 
@@ -53,7 +53,8 @@ func (c owningConnector) Close() error { return c.db.Close() }
 
 func (db *DB) connect() *sqldriver.Conn {
 	session := db.NewSession()
-	return &sqldriver.Conn{Exec: func(ctx context.Context, script string, args ...any) (sqldriver.Result, error) {
+	exec := func(ctx context.Context, script string, args ...any) (sqldriver.Result, error) {
 		return session.Exec(ctx, script, args...)
-	}}
+	}
+	return &sqldriver.Conn{Exec: exec, OnClose: session.Close}
 }

@@ -19,26 +19,41 @@ import (
 // [*StatementError], and what ran before that stays done.
 //
 // Each ? takes the next of the args, :1 the first, and :name an [sql.NamedArg].
-// USE, the time zone and '_last' hold until the script ends.
+// USE, the time zone, '_last' and temporary objects hold until the script ends.
 func (db *DB) Exec(ctx context.Context, script string, args ...any) (*Rows, error) {
-	return db.NewSession().Exec(ctx, script, args...)
+	session := db.NewSession()
+	rows, err := session.Exec(ctx, script, args...)
+	if err != nil {
+		session.state.End(ctx)
+		return nil, err
+	}
+	rows.onRelease = func() { session.state.End(ctx) } // the rows may come from a temporary stage
+	return rows, nil
 }
 
 // Script is Exec with the rows of every statement. Each runs as the loop asks
 // for it, and its rows are released when the loop goes on. Rows that were left
 // unread are read then, since their errors count.
 func (db *DB) Script(ctx context.Context, script string, args ...any) iter.Seq2[*Rows, error] {
-	return db.NewSession().Script(ctx, script, args...)
+	return func(yield func(*Rows, error) bool) {
+		session := db.NewSession()
+		defer session.state.End(ctx)
+		session.Script(ctx, script, args...)(yield)
+	}
 }
 
-// Session keeps what is current, the time zone and '_last' from one script to
-// the next. It holds nothing that needs closing, and is not safe for concurrent use.
+// Session keeps what is current, the time zone, '_last' and temporary objects from
+// one script to the next. It is not safe for concurrent use.
 type Session struct{ state *statement.Session }
 
 // NewSession starts one in the schema PENSTOCK.PUBLIC, and in UTC.
 func (db *DB) NewSession() *Session {
 	return &Session{statement.NewSession(db, db.lake, db.pipes, db.statements)}
 }
+
+// Close drops the session's temporary tables, stages and file formats. Closing the
+// DB does that too, and a session that made none needs no closing.
+func (s *Session) Close() error { return s.state.Close(context.Background()) }
 
 // Exec is [DB.Exec] within the session.
 func (s *Session) Exec(ctx context.Context, script string, args ...any) (*Rows, error) {

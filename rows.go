@@ -21,6 +21,8 @@ type Rows struct {
 	record  arrow.Record
 	err     error
 	extra   atomic.Int64 // references beyond the first
+
+	onRelease func() // may be nil
 }
 
 var _ array.RecordReader = (*Rows)(nil)
@@ -67,8 +69,12 @@ func (r *Rows) Retain() { r.extra.Add(1) }
 
 // Release drops a reference. The last one gives back what a query holds.
 func (r *Rows) Release() {
-	if r.extra.Add(-1) == -1 {
-		r.result.Close()
-		r.err = cmp.Or(r.err, io.EOF)
+	if r.extra.Add(-1) != -1 {
+		return
+	}
+	r.result.Close()
+	r.err = cmp.Or(r.err, io.EOF)
+	if r.onRelease != nil {
+		r.onRelease()
 	}
 }

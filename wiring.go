@@ -40,6 +40,7 @@ type pipeEngine interface {
 	CreatePipe(ctx context.Context, name string, c pipe.Copy, options []pipe.Options) (*pipe.Pipe, error)
 	Pipe(ctx context.Context, name string) (*pipe.Pipe, error)
 	Run(ctx context.Context)
+	Drain(ctx context.Context) error
 }
 
 // channelEngine is package channel's part of a DB.

@@ -31,7 +31,7 @@ type bound struct {
 // with runs work on the bound Copy.
 func (e *engine) with(ctx context.Context, c Copy, work func(context.Context, *bound) error) error {
 	err := e.during(ctx, func(ctx context.Context) error {
-		b, err := bind(ctx, e.lake, c)
+		b, err := e.bind(ctx, c)
 		if err != nil {
 			return err
 		}
@@ -56,17 +56,29 @@ func (e *engine) during(ctx context.Context, work func(context.Context) error) e
 	return err
 }
 
-func bind(ctx context.Context, l *lake.Lake, c Copy) (*bound, error) {
+func (e *engine) bind(ctx context.Context, c Copy) (*bound, error) {
 	if c.isStreaming() {
 		return nil, errors.New("only a pipe can be from Streaming, since its rows come from channels")
 	}
-	b := &bound{Copy: c, lake: l}
+	c, err := e.withDefaultFormat(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	b := &bound{Copy: c, lake: e.lake}
 	for _, step := range []func(context.Context) error{b.check, b.findTable, b.findStage, b.makePlan} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
 	return b, nil
+}
+
+// withDefaultFormat gives a Copy that names no format that of its stage or table, if either has one.
+func (e *engine) withDefaultFormat(ctx context.Context, c Copy) (_ Copy, err error) {
+	if c.Format == nil {
+		c.Format, err = e.statements.DefaultFormat(ctx, c)
+	}
+	return c, err
 }
 
 func (b *bound) findTable(ctx context.Context) (err error) {
@@ -80,6 +92,7 @@ func (b *bound) findStage(ctx context.Context) (err error) {
 }
 
 func (b *bound) makePlan(ctx context.Context) error {
+	b.spec.Used = catalog.UsedIn(ctx)
 	state, err := b.lake.Catalog.State(ctx, b.table)
 	if err == nil {
 		b.plan, err = load.NewPlan(b.lake, state, b.spec)

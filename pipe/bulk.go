@@ -12,18 +12,29 @@ import (
 )
 
 // Copy is penstock.DB.Copy.
-func (e *engine) Copy(ctx context.Context, c Copy) (result *Result, err error) {
-	for {
+func (e *engine) Copy(ctx context.Context, c Copy) (*Result, error) {
+	return e.BindAndCopy(ctx, func(context.Context) (Copy, error) { return c, nil })
+}
+
+// BindAndCopy serves statements, whose Copy depends on definitions. If one of those
+// changes before the commit, it calls bind again.
+func (e *engine) BindAndCopy(ctx context.Context, bind func(context.Context) (Copy, error)) (result *Result, err error) {
+	err = catalog.RetryOnConflict(func() error {
+		ctx := catalog.Tracking(ctx)
+		c, err := bind(ctx)
+		if err != nil {
+			return err
+		}
 		err = e.with(ctx, c, func(ctx context.Context, b *bound) (err error) {
 			result, err = b.run(ctx)
 			return err
 		})
-		// Each conflict is someone else's commit, so the lake as a whole goes forward.
-		if !errors.Is(err, catalog.ErrConflict) {
-			return result, err
+		if errors.Is(err, catalog.ErrConflict) {
+			e.lake.Logger.DebugContext(ctx, "planning a copy again", "cause", err)
 		}
-		e.lake.Logger.DebugContext(ctx, "planning a copy again", "cause", err)
-	}
+		return err
+	})
+	return result, err
 }
 
 func (b *bound) run(ctx context.Context) (*Result, error) {

@@ -6,12 +6,13 @@ import (
 	"fmt"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/lake"
 )
 
 // Pause stops loading, in every process, once the loads under way are done.
 // Files are still queued.
 func (p *Pipe) Pause(ctx context.Context) error {
-	return p.wrap(p.engine.lake.Catalog.Pause(ctx, p.stored, p.engine.lake.Now()))
+	return p.wrap(p.engine.lake.Catalog.SetPaused(ctx, p.stored, true, p.engine.lake.Now()))
 }
 
 // Resume undoes Pause. It fails with [ErrStale] after more than 14 days.
@@ -20,8 +21,8 @@ func (p *Pipe) Resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if v.isStale() {
-		return p.wrap(fmt.Errorf("%w: a cloud queue may have dropped its events by now; call ForceResume, then Refresh", ErrStale))
+	if err := v.checkPausing(new(false)); err != nil {
+		return p.wrap(err)
 	}
 	return p.ForceResume(ctx)
 }
@@ -29,7 +30,15 @@ func (p *Pipe) Resume(ctx context.Context) error {
 // ForceResume resumes even a stale pipe. Every file that it queued is loaded.
 func (p *Pipe) ForceResume(ctx context.Context) error {
 	defer p.activity.changed.Fire()
-	return p.wrap(p.engine.lake.Catalog.Resume(ctx, p.stored))
+	return p.wrap(p.engine.lake.Catalog.SetPaused(ctx, p.stored, false, p.engine.lake.Now()))
+}
+
+// checkPausing refuses to resume a stale pipe. paused is nil for no change.
+func (v *view) checkPausing(paused *bool) error {
+	if paused != nil && !*paused && v.isStale() {
+		return fmt.Errorf("%w: a cloud queue may have dropped its events by now; call ForceResume, then Refresh", ErrStale)
+	}
+	return nil
 }
 
 func (v *view) isStale() bool {
@@ -42,7 +51,7 @@ func (v *view) isStale() bool {
 // and that are there already, are treated as by a new pipe. A pipe that a
 // statement made loses that statement's text, comment and integrations.
 func (p *Pipe) Alter(ctx context.Context, c Copy, options ...Options) error {
-	_, err := p.redefine(ctx, c, options, nil, false)
+	_, err := p.redefine(ctx, c, options, lake.PipeDeclaration{}, false)
 	return err
 }
 
@@ -62,49 +71,61 @@ func (f Forgotten) String() string {
 // history and no queue, so a Refresh can then double rows. Alter is usually better.
 // It keeps its options unless others are given.
 func (p *Pipe) Replace(ctx context.Context, c Copy, options ...Options) (Forgotten, error) {
-	return p.redefine(ctx, c, options, nil, true)
+	return p.redefine(ctx, c, options, lake.PipeDeclaration{}, true)
 }
 
-func (p *Pipe) redefine(ctx context.Context, c Copy, options []Options, properties catalog.Properties, forget bool) (Forgotten, error) {
+// redefine takes a zero declaration from the Go API.
+func (p *Pipe) redefine(ctx context.Context, c Copy, options []Options, d lake.PipeDeclaration, forget bool) (Forgotten, error) {
 	defer p.engine.redefined.Fire()
-	for {
+	l := p.engine.lake
+	var gone catalog.Forgotten
+	err := catalog.RetryOnConflict(func() error {
 		current, err := p.view(ctx)
 		if err != nil {
-			return Forgotten{}, err
+			return err
 		}
-		given := options
-		if sameKind := c.isStreaming() == current.isStreaming(); !sameKind && !forget {
-			return Forgotten{}, p.wrap(errors.New("only Replace can change a pipe between files and Streaming"))
-		} else if len(given) == 0 && sameKind {
-			given = []Options{current.options}
+		if err := current.checkPausing(d.Paused); err != nil {
+			return err
 		}
-		s, err := newSettings(c, given)
+		edit, err := current.planEdit(ctx, c, options, forget)
 		if err != nil {
-			return Forgotten{}, p.wrap(err)
+			return err
 		}
-		s.properties = properties
-		former := current
-		if forget {
-			former = nil
-		}
-		var gone catalog.Forgotten
-		definition, outset, err := p.engine.define(ctx, s, former)
-		if err == nil {
-			gone, err = current.lake.Catalog.Redefine(ctx, current.state.Pipe, definition, outset, forget, current.lake.Now())
-		}
-		if err == nil && forget {
-			current.lake.Logger.WarnContext(ctx, Forgotten(gone).String(), "pipe", p.Name())
-		}
-		if !errors.Is(err, catalog.ErrConflict) {
-			return Forgotten(gone), p.wrap(err)
-		}
+		edit.Definition.Properties, edit.Paused, edit.Forget = d.Properties, d.Paused, forget
+		gone, err = l.Catalog.EditPipe(ctx, current.state.Pipe, edit, l.Now())
+		return err
+	})
+	if err != nil {
+		return Forgotten{}, p.wrap(err)
 	}
+	if forget {
+		l.Logger.WarnContext(ctx, Forgotten(gone).String(), "pipe", p.Name())
+	}
+	return Forgotten(gone), nil
+}
+
+func (v *view) planEdit(ctx context.Context, c Copy, options []Options, forget bool) (catalog.PipeEdit, error) {
+	sameKind := c.isStreaming() == v.isStreaming()
+	if !sameKind && !forget {
+		return catalog.PipeEdit{}, errors.New("only Replace can change a pipe between files and Streaming")
+	}
+	if len(options) == 0 && sameKind {
+		options = []Options{v.options}
+	}
+	s, err := newSettings(c, options)
+	if err != nil {
+		return catalog.PipeEdit{}, err
+	}
+	if forget {
+		return v.engine.define(ctx, s, nil)
+	}
+	return v.engine.define(ctx, s, v)
 }
 
 // Drop removes the pipe with its queue and its history. Its rows stay.
 func (p *Pipe) Drop(ctx context.Context) error {
 	e := p.engine
-	if err := e.lake.Catalog.DropPipe(ctx, p.stored, e.lake.Now()); err != nil {
+	if err := lake.Drop(ctx, e.lake, p.stored); err != nil {
 		return err
 	}
 	e.redefined.Fire()

@@ -45,8 +45,9 @@ type Copy struct {
 	// and of Pattern. One that is missing is an error under OnError.
 	Files []string
 
-	// Format is how the files are read. The default is format.CSV{}, and
-	// format.Auto{} tells for each file.
+	// Format is how the files are read. The default is the FILE_FORMAT that a
+	// statement gave the stage, else the table, else format.CSV{}. format.Auto{}
+	// detects the format of each file.
 	Format format.Format
 	// Match is how fields find their columns.
 	Match format.Match

@@ -1,10 +1,8 @@
 package pipe
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -19,16 +17,18 @@ const declaredPoll = 10 * time.Second
 
 // Declare serves CREATE PIPE, and returns the options that it chose.
 func (e *engine) Declare(ctx context.Context, d lake.PipeDeclaration, c Copy) (Options, error) {
+	defer e.redefined.Fire()
 	return e.withEvents(ctx, d, func(o Options) error {
 		s, err := newSettings(c, []Options{o})
 		if err != nil {
 			return err
 		}
-		s.properties = d.Properties
-		stored, err := e.findOrCreate(ctx, d.Name, s)
-		if err == nil && !maps.Equal(stored.Definition.Properties, d.Properties) {
-			return fmt.Errorf("pipe %q %w", d.Name, catalog.ErrExists)
+		edit, err := e.define(ctx, s, nil)
+		if err != nil {
+			return err
 		}
+		edit.Definition.Properties, edit.Paused = d.Properties, d.Paused
+		_, err = e.lake.Catalog.CreatePipe(ctx, catalog.Creation{Name: d.Name, Time: e.lake.Now()}, edit)
 		return err
 	})
 }
@@ -40,7 +40,7 @@ func (e *engine) Redeclare(ctx context.Context, d lake.PipeDeclaration, c Copy, 
 		return o, gone, err
 	}
 	o, err = e.withEvents(ctx, d, func(o Options) (err error) {
-		gone, err = p.redefine(ctx, c, []Options{o}, d.Properties, forget)
+		gone, err = p.redefine(ctx, c, []Options{o}, d, forget)
 		return err
 	})
 	return o, gone, err
@@ -56,7 +56,11 @@ func (e *engine) withEvents(ctx context.Context, d lake.PipeDeclaration, define 
 		}
 	}
 	if o.Events == "" && d.Integration != "" {
-		if _, err := e.lake.QueueSpec(ctx, d.Integration); !errors.Is(err, lake.ErrNoQueue) {
+		_, err := e.lake.QueueSpec(ctx, d.Integration)
+		if catalog.IsReadFailure(err) {
+			return o, err
+		}
+		if !errors.Is(err, lake.ErrNoQueue) {
 			o.Events = d.Integration
 		}
 	}
@@ -68,30 +72,32 @@ func (e *engine) withEvents(ctx context.Context, d lake.PipeDeclaration, define 
 	return o, err
 }
 
-// Rebind serves statements. It gives a pipe the Copy that its text now means, or
-// a reason to stop. Unlike Alter, it does not follow a stage that has moved.
-// It returns catalog.ErrConflict if the pipe is no longer as it was stored.
-func (e *engine) Rebind(ctx context.Context, stored catalog.Pipe, c Copy, stop catalog.PipeStop) error {
-	was := stored.Definition
-	former, err := decodeSettings(stored)
+// Amend serves ALTER PIPE. In one transaction it sets properties, of which an empty
+// one is removed, and pauses or resumes the pipe, unless paused is nil.
+func (e *engine) Amend(ctx context.Context, name catalog.Name, changes catalog.Properties, paused *bool) error {
+	p, err := e.Pipe(ctx, name.Full())
 	if err != nil {
 		return err
 	}
-	encoded := was.Settings
-	if s, err := newSettings(c, []Options{former.Options}); err != nil {
-		stop = catalog.PipeStop{State: string(StalledCompilation), Cause: err.Error()}
-	} else if encoded, err = s.encode(); err != nil {
-		return err
-	}
-	if bytes.Equal(encoded, was.Settings) && stop == was.Stop {
-		return nil
-	}
-	defer e.redefined.Fire()
-	return catalog.Redefine(ctx, e.lake.Catalog, stored, func(d *catalog.PipeDefinition) error {
-		if !bytes.Equal(d.Settings, was.Settings) || !maps.Equal(d.Properties, was.Properties) {
-			return catalog.ErrConflict
+	defer p.activity.changed.Fire()
+	return catalog.RetryOnConflict(func() error {
+		v, err := p.view(ctx)
+		if err != nil {
+			return err
 		}
-		d.Settings, d.Stop = encoded, stop
-		return nil
+		if err := v.checkPausing(paused); err != nil {
+			return err
+		}
+		if len(changes) == 0 && paused != nil {
+			return e.lake.Catalog.SetPaused(ctx, p.stored, *paused, e.lake.Now())
+		}
+		properties := catalog.Properties{}
+		maps.Copy(properties, v.state.Definition.Properties)
+		maps.Copy(properties, changes)
+		maps.DeleteFunc(properties, func(_, text string) bool { return text == "" })
+		edit := catalog.PipeEdit{Definition: v.state.Definition, Paused: paused}
+		edit.Definition.Properties = properties
+		_, err = e.lake.Catalog.EditPipe(ctx, v.state.Pipe, edit, e.lake.Now())
+		return err
 	})
 }

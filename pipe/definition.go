@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/loadmeta"
@@ -22,8 +21,6 @@ import (
 type settings struct {
 	Copy    Copy
 	Options Options
-
-	properties catalog.Properties // of a statement, which are stored beside these
 }
 
 func newSettings(c Copy, options []Options) (settings, error) {
@@ -36,7 +33,9 @@ func newSettings(c Copy, options []Options) (settings, error) {
 	}
 	c.OnError = OnError(strings.ToUpper(string(cmp.Or(c.OnError, SkipFile))))
 	c.From = strings.TrimPrefix(c.From, "@")
-	c.Format = byValue(c.Format)
+	if c.Format != nil {
+		c.Format = byValue(c.Format)
+	}
 	o.AutoIngest = o.AutoIngest || o.Events != "" || o.Poll != 0
 	o.Settle, o.LoadRetention = cmp.Or(o.Settle, defaultSettle), cmp.Or(o.LoadRetention, defaultRetention)
 	s := settings{Copy: c, Options: o}

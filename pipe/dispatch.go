@@ -74,6 +74,9 @@ func (d *dispatcher) dispatch(ctx context.Context) (wait time.Duration) {
 	if err == nil {
 		err = v.prepare(ctx)
 	}
+	if err != nil && !isNoFault(err) && ctx.Err() == nil {
+		d.pipe.engine.lake.Logger.WarnContext(ctx, "a pipe's definitions could not be read", "pipe", d.pipe.Name(), "error", err)
+	}
 	var entries []catalog.QueueEntry
 	if wait = wake.Tick; err == nil {
 		entries, wait = d.due(ctx, room)

@@ -23,24 +23,82 @@ import (
 // nothing to drain. Files that another worker has are waited for, until their
 // lease ends if it is dead.
 func (p *Pipe) Drain(ctx context.Context) error {
+	halted, err := p.drain(ctx)
+	if halted != nil {
+		return p.wrap(errors.Join(halted, err))
+	}
+	return p.wrap(err)
+}
+
+// drain keeps why the pipe is not running apart from what failed.
+func (p *Pipe) drain(ctx context.Context) (*halt, error) {
 	ctx, end, err := p.engine.lake.Begin(ctx)
 	if err != nil {
-		return p.wrap(err)
+		return nil, err
 	}
 	defer end()
 	if v, err := p.view(ctx); err != nil || v.isStreaming() {
-		return p.wrap(err)
+		return nil, err
 	}
-	collectErr := p.collectOnce(ctx)
-	for errors.Is(collectErr, catalog.ErrConflict) {
-		collectErr = p.collectOnce(ctx)
-	}
+	collectErr := catalog.RetryOnConflict(func() error { return p.collectOnce(ctx) })
 	d := drain{pipe: p, deferred: map[string]bool{}, waited: map[string]bool{}}
-	err = d.run(ctx)
-	notifyErr := cmp.Or(p.engine.deliver(ctx, p.stored.ID), p.engine.pruneNotices(ctx))
+	loadErr := d.run(ctx)
+	deliverErr := p.engine.deliver(ctx, p.stored.ID)
+	pruneErr := p.engine.pruneNotices(ctx)
 	p.prune(ctx)
 	p.engine.lake.Reclaim(ctx)
-	return p.wrap(cmp.Or(err, d.fault, collectErr, notifyErr))
+
+	halted, isHalted := errors.AsType[*halt](loadErr)
+	if isHalted {
+		loadErr = nil
+		if errors.Is(collectErr, ErrNotRunning) {
+			collectErr = nil // it says the same
+		}
+	}
+	return halted, cmp.Or(loadErr, d.fault, collectErr, deliverErr, pruneErr)
+}
+
+// Drain is penstock.DB.Drain.
+func (e *engine) Drain(ctx context.Context) error {
+	pipes, err := catalog.List[catalog.PipeDefinition](ctx, e.lake.Catalog)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, stored := range pipes {
+		p := e.handle(stored)
+		halted, err := p.drain(ctx)
+		if halted != nil {
+			err = errors.Join(p.reportStranded(ctx, halted), err)
+		}
+		if errors.Is(err, catalog.ErrNotFound) && p.isDropped(ctx) {
+			continue
+		}
+		failures = append(failures, p.wrap(err))
+	}
+	return errors.Join(failures...)
+}
+
+// reportStranded returns the halt if it keeps files from loading against the user's wish.
+func (p *Pipe) reportStranded(ctx context.Context, halted *halt) error {
+	v, err := p.view(ctx)
+	if err != nil || !v.state.PausedAt.IsZero() {
+		return err
+	}
+	backlog, err := v.lake.Catalog.Backlog(ctx, p.stored)
+	if err != nil {
+		return err
+	}
+	cannotLook := halted.state == StalledPermission || halted.state == StalledInitialization || halted.state == StoppedEventSourceMissing
+	if backlog.Pending > 0 || cannotLook && v.options.AutoIngest {
+		return halted
+	}
+	return nil
+}
+
+func (p *Pipe) isDropped(ctx context.Context) bool {
+	_, err := p.engine.lake.Catalog.PipeState(ctx, p.stored)
+	return errors.Is(err, catalog.ErrNotFound)
 }
 
 // drain goes over the queue until nothing in it can go further.
@@ -141,7 +199,11 @@ func (d *drain) runBatch(ctx context.Context, b *batch) error {
 }
 
 func (p *Pipe) prune(ctx context.Context) {
-	if v, err := p.view(ctx); err == nil {
-		v.lake.Prune(ctx, v.state.Ledger(), func(context.Context) (lake.Rules, error) { return v.rules(), nil })
-	}
+	p.engine.lake.Prune(ctx, p.stored.Ledger(), func(ctx context.Context) (lake.Rules, error) {
+		v, err := p.view(ctx)
+		if err != nil {
+			return lake.Rules{}, err
+		}
+		return v.rules(), nil
+	})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/penstock/penstock/format"
+	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/inuse"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/wake"
@@ -13,9 +15,10 @@ import (
 // engine serves the methods of penstock.DB that load. All that must last is in
 // the catalog; it holds only what saves work within one process.
 type engine struct {
-	lake    *lake.Lake
-	sources map[string]*source
-	notify  func(context.Context, Notification) error
+	lake       *lake.Lake
+	sources    map[string]*source
+	notify     func(context.Context, Notification) error
+	statements statementReader
 
 	redefined wake.Signal // a pipe was made, changed or dropped
 	noticed   wake.Signal // a notification was stored
@@ -26,10 +29,21 @@ type engine struct {
 	delivering map[string]bool             // by notice id
 }
 
+// statementReader reads the definitions that are stored as the text of statements.
+type statementReader interface {
+	// BindPipe returns what a pipe's statement means now, given the Copy that it meant
+	// at first. An error that stops the pipe comes with the state that it causes.
+	BindPipe(ctx context.Context, stored catalog.Pipe, first Copy) (Copy, State, error)
+	// DefaultFormat returns the format of a Copy's stage, else of its table, else nil.
+	DefaultFormat(ctx context.Context, c Copy) (format.Format, error)
+}
+
 // NewEngine serves penstock.Open.
-func (inside) NewEngine(l *lake.Lake, sources map[string]stage.EventSource, notify func(context.Context, Notification) error) *engine {
+func (inside) NewEngine(
+	l *lake.Lake, statements statementReader, sources map[string]stage.EventSource, notify func(context.Context, Notification) error,
+) *engine {
 	e := &engine{
-		lake: l, sources: map[string]*source{}, notify: notify,
+		lake: l, statements: statements, sources: map[string]*source{}, notify: notify,
 		queues: map[string]*source{}, delivering: map[string]bool{},
 	}
 	for name, events := range sources {

@@ -24,6 +24,10 @@ func (e *engine) Infer(ctx context.Context, c Copy, maxRows int64) (*format.Sche
 func (e *engine) InferEach(ctx context.Context, c Copy, maxFiles, maxRows int64, visit func(path string, one *format.Schema)) error {
 	b := &bound{Copy: c, lake: e.lake}
 	err := e.during(ctx, func(ctx context.Context) error {
+		var err error
+		if b.Copy, err = e.withDefaultFormat(ctx, c); err != nil {
+			return err
+		}
 		files, err := b.selected(ctx)
 		if maxFiles > 0 {
 			files = files[:min(int64(len(files)), maxFiles)]

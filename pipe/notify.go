@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -59,7 +60,10 @@ func (e *engine) deliver(ctx context.Context, pipeID string) (refusal error) {
 			return cmp.Or(refusal, err)
 		}
 		for _, notice := range page {
-			after, refusal = notice.ID, cmp.Or(refusal, e.deliverOne(ctx, notice))
+			after = notice.ID
+			if err := e.deliverOne(ctx, notice); refusal == nil {
+				refusal = err
+			}
 		}
 	}
 	return nil
@@ -88,14 +92,15 @@ func (e *engine) deliverOne(ctx context.Context, notice catalog.Notice) error {
 			return err
 		}
 		if err := e.notify(ctx, n); err != nil {
-			return fmt.Errorf("OnPipeError: %w", err)
+			return errors.Join(fmt.Errorf("OnPipeError: %w", err), e.lake.Catalog.KeepNotice(ctx, notice, e.lake.Now()))
 		}
 		return e.lake.Catalog.Delivered(context.WithoutCancel(ctx), notice)
 	})
 	return err
 }
 
-// pruneNotices drops old notifications if nobody is there to take them.
+// pruneNotices drops old notifications if nobody is there to take them. One that
+// another process's OnPipeError is still refusing is never old.
 func (e *engine) pruneNotices(ctx context.Context) error {
 	if e.notify != nil {
 		return nil

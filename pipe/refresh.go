@@ -48,8 +48,10 @@ func (p *Pipe) Refresh(ctx context.Context, r Refresh) (queued []string, err err
 }
 
 func (v *view) unloaded(ctx context.Context, r Refresh) (unloaded []stage.File, err error) {
-	if err := cmp.Or(v.findTable(ctx), v.openStage(ctx)); err != nil {
-		return nil, err
+	for _, resolve := range []func(context.Context) error{v.openTable, v.openStage, v.resolveCopyIfRunning} {
+		if err := resolve(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if r.ModifiedAfter.IsZero() {
 		r.ModifiedAfter = v.lake.Now().Add(-refreshSpan)

@@ -1,15 +1,16 @@
 package pipe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -36,9 +37,6 @@ func (e *engine) newSource(name string, events stage.EventSource) *source {
 func (e *engine) sourceOf(d catalog.PipeDefinition) *source {
 	if !d.Queue {
 		return e.sources[d.Source]
-	}
-	if d.Stop.State == string(StoppedEventSourceMissing) {
-		return nil
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -150,53 +148,83 @@ func (s *source) receive(ctx context.Context, wait bool) (stage.Delivery, error)
 }
 
 func (s *source) dispatch(ctx context.Context, d stage.Delivery) error {
-	pipes, err := catalog.List[catalog.PipeDefinition](ctx, s.engine.lake.Catalog)
-	// Two integrations of one queue would otherwise take each other's messages.
-	addresses := map[string]string{}
-	addressOf := func(integration string) string {
-		if _, known := addresses[integration]; !known {
-			spec, _ := s.engine.lake.QueueSpec(ctx, integration)
-			addresses[integration] = spec.Address
-		}
-		return addresses[integration]
+	pipes, err := s.listeners(ctx)
+	if err != nil {
+		return err
 	}
-	queue, isQueue := s.events.(*lake.Queue)
+	// One pipe's failure must not keep the events from the others.
+	var failures []error
 	for _, stored := range pipes {
-		own := stored.Definition.Source
-		if own == s.name || isQueue && stored.Definition.Queue && addressOf(own) == queue.Address() {
-			err = cmp.Or(err, s.engine.handle(stored).receive(ctx, d))
+		failures = append(failures, s.engine.handle(stored).receive(ctx, d))
+	}
+	return errors.Join(failures...)
+}
+
+// listeners returns the pipes that the source's events are for. Those include the
+// pipes of another integration of the same queue, whose messages this source takes.
+func (s *source) listeners(ctx context.Context) ([]catalog.Pipe, error) {
+	pipes, err := catalog.List[catalog.PipeDefinition](ctx, s.engine.lake.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	listens := map[string]bool{s.name: true} // by the name of a source
+	if queue, isQueue := s.events.(*lake.Queue); isQueue {
+		integrations, err := catalog.List[catalog.IntegrationDefinition](ctx, s.engine.lake.Catalog)
+		if err != nil {
+			return nil, err
+		}
+		for _, pipe := range pipes {
+			isOfThisQueue := func(i catalog.Object[catalog.IntegrationDefinition]) bool {
+				return types.Fold(i.Name.Object) == types.Fold(pipe.Definition.Source) && i.Definition.Queue == queue.Address()
+			}
+			if pipe.Definition.Queue && slices.ContainsFunc(integrations, isOfThisQueue) {
+				listens[pipe.Definition.Source] = true
+			}
 		}
 	}
-	return err
+	return slices.DeleteFunc(pipes, func(pipe catalog.Pipe) bool { return !listens[pipe.Definition.Source] }), nil
 }
 
 // receive goes by the stored location, so that files are queued even while the
 // table or the stage is missing.
 func (p *Pipe) receive(ctx context.Context, d stage.Delivery) error {
-	for {
+	err := catalog.RetryOnConflict(func() error {
 		v, err := p.view(ctx)
-		if err == nil {
-			err = v.announce(ctx, d.Events, lake.Family(v.state.Definition.Location))
-		}
-		if err == nil && d.Lost {
-			// One pipe's stage must not hold up the events of the others.
-			_ = v.record(ctx, catalog.Collecting, v.recoverLost(ctx))
-		}
-		if errors.Is(err, catalog.ErrNotFound) {
-			return nil // it has just been dropped
-		}
-		if !errors.Is(err, catalog.ErrConflict) {
+		if err != nil {
 			return err
 		}
+		if err := v.announce(ctx, d.Events, lake.Family(v.state.Definition.Location)); err != nil {
+			return err
+		}
+		if d.Lost {
+			return v.recoverLost(ctx)
+		}
+		return nil
+	})
+	if errors.Is(err, catalog.ErrNotFound) {
+		return nil // it has just been dropped
 	}
+	return err
 }
 
+// recoverLost lists the stage after a source has lost events. If the pipe cannot, its
+// status says so, and the events of other pipes are not held up. An error means that
+// not even that was stored, so the delivery must come again.
 func (v *view) recoverLost(ctx context.Context) error {
-	if !v.lists() {
-		return errors.New("the event source lost events: Refresh finds their files, and so would the option Reconcile")
+	err := errors.New("the event source lost events: Refresh finds their files, and so would the option Reconcile")
+	if v.lists() {
+		if err = v.openStage(ctx); err == nil {
+			err = v.list(ctx, true)
+		}
 	}
-	if err := v.openStage(ctx); err != nil {
+	switch {
+	case err == nil:
+		return v.record(ctx, catalog.Collecting, nil)
+	case errors.Is(err, ErrNotRunning):
+		return nil // it lists again at its next reconcile
+	case errors.Is(err, catalog.ErrConflict), ctx.Err() != nil:
 		return err
 	}
-	return v.list(ctx, true)
+	v.lake.Logger.WarnContext(ctx, "a pipe may have missed files", "pipe", v.state.Name.String(), "error", err)
+	return v.lake.Catalog.Raise(ctx, v.state.Pipe, catalog.Collecting, *newFault(err, v.lake.Now()))
 }

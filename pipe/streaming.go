@@ -69,14 +69,12 @@ func (inside) StreamSpec(ctx context.Context, l *lake.Lake, stored catalog.Pipe,
 	if err == nil {
 		err = cmp.Or(b.check(ctx), b.findTable(ctx))
 	}
-	switch stop := state.Definition.Stop; {
+	switch {
 	case err != nil:
 	case !b.isStreaming():
 		err = errors.New("it loads files, and a channel needs one whose Copy is from pipe.Streaming")
 	case b.table.ID != into.ID:
 		err = fmt.Errorf("it loads table %q, not %q", b.table.Name, into.Name)
-	case stop.State != "":
-		err = &halt{State(stop.State), errors.New(stop.Cause)}
 	case !state.PausedAt.IsZero():
 		err = &halt{state: Paused}
 	}

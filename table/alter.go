@@ -2,13 +2,12 @@ package table
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/expr"
-	"github.com/penstock/penstock/internal/types"
 )
 
 // AddColumn adds a column after the others. The rows already there have its
@@ -18,16 +17,9 @@ func (t *Table) AddColumn(ctx context.Context, column Column) error {
 	return t.alter(ctx, func(d *catalog.TableDefinition, hasRows bool) error { return column.addTo(d, hasRows, t.lake.Now()) })
 }
 
-// Alter serves statements, which add columns and make any other change in one commit.
-func (inside) Alter(ctx context.Context, t *Table, added []Column, change func(*catalog.TableDefinition) error) error {
-	return t.alter(ctx, func(d *catalog.TableDefinition, hasRows bool) error {
-		for _, column := range added {
-			if err := column.addTo(d, hasRows, t.lake.Now()); err != nil {
-				return err
-			}
-		}
-		return change(d)
-	})
+// AddColumn serves statements, which add columns among other changes in one commit.
+func (inside) AddColumn(d *catalog.TableDefinition, c Column, hasRows bool, now time.Time) error {
+	return c.addTo(d, hasRows, now)
 }
 
 func (c Column) addTo(d *catalog.TableDefinition, hasRows bool, now time.Time) error {
@@ -72,25 +64,8 @@ func (t *Table) SetOptions(ctx context.Context, options Options) error {
 	return t.alter(ctx, func(d *catalog.TableDefinition, _ bool) error { return options.define(d) })
 }
 
-// alter commits a change of the definition. Loads under way are planned again.
-func (t *Table) alter(ctx context.Context, change func(d *catalog.TableDefinition, hasRows bool) error) error {
-	for {
-		state, files, err := t.lake.Catalog.Snapshot(ctx, t.stored)
-		if err != nil {
-			return err
-		}
-		d := state.Definition
-		if err = change(&d, len(files) > 0); err == nil {
-			err = types.CheckColumns(d.Columns)
-		}
-		if err != nil {
-			return fmt.Errorf("alter table %q: %w", t.Name(), err)
-		}
-		err = t.apply(ctx, &catalog.Commit{Definition: &d, Expect: catalog.Expectations{Seen: &state, Empty: len(files) == 0}})
-		if !errors.Is(err, catalog.ErrConflict) {
-			return err
-		}
-	}
+func (t *Table) alter(ctx context.Context, edit change.Edit) error {
+	return change.Alter(ctx, t.lake, t.stored, edit)
 }
 
 // Evolution is a change that a load made to a column, under [Options.Evolve].

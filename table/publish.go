@@ -24,10 +24,7 @@ type Publication struct {
 	SnapshotID int64
 }
 
-var (
-	errNotIceberg  = errors.New("it is not an Iceberg table; set its option Iceberg, or its CATALOG in a statement")
-	errNoPublisher = errors.New("this process has no publisher; open the DB with Options{Iceberg: iceberg.Publisher{}}")
-)
+var errNotIceberg = errors.New("it is not an Iceberg table; set its option Iceberg, or its CATALOG in a statement")
 
 // Publish returns once Iceberg readers can see every commit made before the call.
 // penstock.DB.Run publishes in the background, and only logs what this returns as an error.
@@ -46,7 +43,7 @@ func (t *Table) publish(ctx context.Context, force bool) (Publication, error) {
 	case state.Definition.Iceberg == nil:
 		err = errNotIceberg
 	case t.lake.Publisher == nil:
-		err = errNoPublisher
+		err = lake.ErrNoPublisher
 	default:
 		published, err = t.lake.Publisher.Publish(ctx, t.lake, t.stored.ID, force)
 		if err == nil && published == (lake.Publication{}) {
@@ -57,18 +54,4 @@ func (t *Table) publish(ctx context.Context, force bool) (Publication, error) {
 		return Publication{}, fmt.Errorf("publish table %q: %w", t.Name(), err)
 	}
 	return Publication(published), nil
-}
-
-// withdraw takes down what was published of a table that is gone, or is no longer an
-// Iceberg table. It only logs a failure, since any publisher that runs tries again.
-func (t *Table) withdraw(ctx context.Context) {
-	p, err := t.lake.Catalog.Publication(ctx, t.stored.ID)
-	if err == nil && p.Pinned && (p.Table == nil || p.Table.Definition.Iceberg == nil) {
-		if err = errNoPublisher; t.lake.Publisher != nil {
-			_, err = t.lake.Publisher.Publish(ctx, t.lake, t.stored.ID, false)
-		}
-	}
-	if err != nil {
-		t.lake.Logger.WarnContext(ctx, "an Iceberg table and its files stay until a publisher removes them", "table", t.Name(), "error", err)
-	}
 }

@@ -13,7 +13,8 @@ import (
 )
 
 // Table is a handle on one table. It is safe for concurrent use. Once the table
-// is dropped its methods fail, even if another takes the name.
+// is dropped its methods fail, even if another takes the name. CREATE OR REPLACE
+// TABLE is no drop: the handle then has the new table.
 type Table struct {
 	door
 	lake   *lake.Lake
@@ -30,7 +31,7 @@ func (in inside) Create(ctx context.Context, l *lake.Lake, name string, columns 
 	if err != nil {
 		return nil, fmt.Errorf("table %q: %w", parsed, err)
 	}
-	stored, err := catalog.Create(ctx, l.Catalog, parsed, definition, l.Now())
+	stored, err := catalog.FindOrCreate(ctx, l.Catalog, parsed, definition, l.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -107,26 +108,14 @@ func (t *Table) Compact(ctx context.Context) error { return upkeep.Compact(ctx, 
 // Truncate removes every row, and the table's load metadata with them, so that
 // the same files load again. Pipes and channels keep their places.
 func (t *Table) Truncate(ctx context.Context) error {
-	return t.apply(ctx, &catalog.Commit{Truncate: true})
-}
-
-// Drop removes the table, with its load metadata, its channels, the files of
-// its own stage, and what was published of it.
-func (t *Table) Drop(ctx context.Context) error {
-	if err := t.apply(ctx, &catalog.Commit{Drop: true}); err != nil {
-		return err
-	}
-	return t.lake.EmptyStage(ctx, t.stored.ID)
-}
-
-func (t *Table) apply(ctx context.Context, commit *catalog.Commit) error {
-	commit.ID, commit.Table, commit.Time = catalog.NewID(), t.stored, t.lake.Now()
+	commit := &catalog.Commit{ID: catalog.NewID(), Table: t.stored, Time: t.lake.Now(), Truncate: true}
 	if err := t.lake.Catalog.Apply(ctx, commit); err != nil {
 		return err
-	}
-	if commit.Drop || commit.Definition != nil {
-		t.withdraw(ctx)
 	}
 	t.lake.Reclaim(ctx)
 	return nil
 }
+
+// Drop removes the table, with its load metadata, its channels, the files of
+// its own stage, and what was published of it.
+func (t *Table) Drop(ctx context.Context) error { return lake.Drop(ctx, t.lake, t.stored) }

@@ -38,7 +38,7 @@ func opener(t *testing.T) func() *Catalog {
 func openTable(t *testing.T) (*Catalog, Table) {
 	t.Helper()
 	c := opener(t)()
-	table, err := Create(t.Context(), c, Name{DefaultDatabase, DefaultSchema, "t"}, TableDefinition{}, time.Now())
+	table, err := FindOrCreate(t.Context(), c, Name{DefaultDatabase, DefaultSchema, "t"}, TableDefinition{}, time.Now())
 	check(t, err)
 	return c, table
 }

@@ -16,6 +16,19 @@ var ErrConflict = errors.New("another commit got there first")
 // data files that were added or removed since.
 var ErrFilesChanged = fmt.Errorf("%w: it changed the table's data files", ErrConflict)
 
+// ErrRowsChanged is the ErrConflict of a commit that expected the same rows.
+var ErrRowsChanged = fmt.Errorf("%w: it added or removed rows", ErrConflict)
+
+// RetryOnConflict calls try until it returns anything but ErrConflict. Each conflict
+// is someone else's commit, so the lake as a whole goes forward.
+func RetryOnConflict(try func() error) error {
+	for {
+		if err := try(); !errors.Is(err, ErrConflict) {
+			return err
+		}
+	}
+}
+
 // Commit is one atomic change to a table.
 type Commit struct {
 	ID     string
@@ -23,8 +36,11 @@ type Commit struct {
 	Time   time.Time
 	Expect Expectations
 
-	Truncate bool // removes every data file and load record
-	Drop     bool // removes the table too
+	// Create, if it is set, makes the table, which has its id and definition already.
+	Create *Creation
+	// Truncate removes every data file and load record. With a Definition it replaces
+	// the table: only the id stays, so that readers and Iceberg find no gap.
+	Truncate bool
 	// Definition, if it is set, replaces the table's, and voids other plans.
 	Definition *TableDefinition
 
@@ -59,6 +75,10 @@ type Expectations struct {
 	Unloaded, AnyName bool
 	// FilesAsOf expects that no live data file was added after those marks.
 	FilesAsOf *Marks
+	// SameRows expects that no commit has added or removed a row since Seen.
+	SameRows bool
+	// Used must all be as they were.
+	Used *Used
 	// Empty expects that the table has no rows.
 	Empty bool
 }
@@ -81,6 +101,9 @@ type applying struct {
 
 func (t tx) apply(c *Commit) (err error) {
 	a := applying{tx: t, Commit: c, ledger: c.Table.Ledger()}
+	if err := a.createTable(); err != nil {
+		return err
+	}
 	if a.tableSeq, err = t.lock(a.ledger); err != nil {
 		return err
 	}
@@ -92,6 +115,8 @@ func (t tx) apply(c *Commit) (err error) {
 	}
 	steps := []func() error{
 		// First, whatever can refuse the commit.
+		a.checkSameRows,
+		a.checkUsed,
 		a.judge,
 		a.judgeWriter,
 		a.changeStream,
@@ -137,21 +162,28 @@ func unchanged[D Definition](t tx, seen Object[D]) (Marks, error) {
 	return marks, err
 }
 
-func (a applying) clear() error {
-	if !a.Truncate && !a.Drop {
+func (a applying) createTable() error {
+	if a.Create == nil {
 		return nil
 	}
-	if err := a.clearLedger(a.ledger, a.tableSeq, a.Time); err != nil {
+	if err := a.lockNames(); err != nil {
 		return err
 	}
-	// Pipes still remember their loads, but those leave the table's history.
-	if err := a.exec(`UPDATE loads SET table_id = '' WHERE table_id = $1`, a.Table.ID); err != nil || !a.Drop {
+	_, err := insertObject(a.tx, a.Table.ID, *a.Create, a.Table.Definition)
+	return err
+}
+
+func (a applying) clear() error {
+	if !a.Truncate {
+		return nil
+	}
+	if a.Definition == nil {
+		return a.truncateTable(a.Table, a.tableSeq, a.Time)
+	}
+	if err := a.retireTable(a.Table, a.tableSeq, a.Time); err != nil {
 		return err
 	}
-	if err := a.execAll([]string{`DELETE FROM channels WHERE table_id = $1`, `DELETE FROM requests WHERE table_id = $1`}, a.Table.ID); err != nil {
-		return err
-	}
-	return a.dropLedger(a.ledger)
+	return a.exec(`UPDATE objects SET created_at = $2, name = $3 WHERE id = $1`, a.Table.ID, micros(a.Time), a.Table.Name.Object)
 }
 
 func (a applying) addRows() error {

@@ -44,8 +44,6 @@ func addCommitLog(t tx) error {
 func (c *Commit) kind() CommitKind {
 	removes, adds := len(c.Replaces) > 0, len(c.Files) > 0
 	switch {
-	case c.Drop:
-		return ""
 	case c.Truncate && c.Definition != nil:
 		return Replace
 	case c.Truncate:
@@ -111,4 +109,17 @@ func (c *Catalog) PruneCommitLog(ctx context.Context, table Table, before time.T
 		return err
 	}
 	return c.write(ctx, func(t tx) error { return t.exec(`DELETE FROM `+expired, table.ID, micros(before)) })
+}
+
+func (a applying) checkSameRows() error {
+	if !a.Expect.SameRows {
+		return nil
+	}
+	var changed bool
+	err := a.row(`SELECT EXISTS (SELECT 1 FROM commit_log WHERE table_id = $1 AND seq > $2 AND `+changesRows+`)`,
+		a.Table.ID, a.Expect.Seen.Seq).Scan(&changed)
+	if err == nil && changed {
+		return ErrRowsChanged
+	}
+	return err
 }

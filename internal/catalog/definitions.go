@@ -21,6 +21,7 @@ type TableDefinition struct {
 	RedactRejects   bool           `json:"redactRejects,omitempty"` // ERROR_LOGGING = FALSE
 	Keys            []Key          `json:"keys,omitempty"`
 	Iceberg         *Iceberg       `json:"iceberg,omitempty"` // nil unless it is published
+	StageID         string         `json:"stageId,omitempty"` // of its own stage, once it has been replaced
 	Properties      Properties     `json:"properties,omitempty"`
 }
 
@@ -106,7 +107,6 @@ type PipeDefinition struct {
 	Source     string          `json:"source,omitempty"`
 	Queue      bool            `json:"queue,omitempty"` // Source is a notification integration
 	Watch      bool            `json:"watch,omitempty"`
-	Stop       PipeStop        `json:"stop,omitzero"`
 	Properties Properties      `json:"properties,omitempty"`
 }
 

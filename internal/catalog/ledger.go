@@ -52,14 +52,9 @@ func (t tx) marks(l Ledger) (m Marks, err error) {
 
 // current reads a table or pipe again.
 func current[D Definition](t tx, old Object[D]) (Object[D], Marks, error) {
-	o := Object[D]{ID: old.ID, Name: old.Name, Created: old.Created}
-	var definition []byte
-	err := t.row(`SELECT version, definition FROM objects WHERE id = $1`, o.ID).Scan(&o.Version, &definition)
-	if err == nil {
-		err = o.decode(definition)
-	}
+	o, err := reread(t, old)
 	if err != nil {
-		return o, Marks{}, o.Ledger().notFound(err)
+		return o, Marks{}, err
 	}
 	marks, err := t.marks(o.Ledger())
 	return o, marks, err
@@ -96,15 +91,6 @@ func (t tx) clearLedger(l Ledger, seq int64, now time.Time) error {
 		`DELETE FROM purges WHERE ledger_id = $1`,
 		`UPDATE ledgers SET first_load_at = NULL, pruned_seq = seq WHERE id = $1`,
 		`UPDATE objects SET version = version + 1 WHERE id = $1`,
-	}, l.ID)
-}
-
-func (t tx) dropLedger(l Ledger) error {
-	return t.execAll([]string{
-		`DELETE FROM commit_log WHERE table_id = $1`,
-		`DELETE FROM counters WHERE ledger_id = $1`,
-		`DELETE FROM ledgers WHERE id = $1`,
-		`DELETE FROM objects WHERE id = $1`,
 	}, l.ID)
 }
 

@@ -9,6 +9,9 @@ func toVersion2(t tx) error {
 		addSettings,
 		renamePipeSettings,
 		codeSkipReasons,
+		addSessions,
+		addDroppedStages,
+		keepTemporaryObjects,
 	}
 	for _, step := range steps {
 		if err := step(t); err != nil {

@@ -53,6 +53,8 @@ func renamePipeSettings(t tx) error {
 		if err := json.Unmarshal(definition["settings"], &old); err != nil {
 			return err
 		}
+		// Version 1 stored why a pipe could not run, as one process saw it.
+		delete(definition, "stop")
 		isStreaming := string(definition["location"]) == `""`
 
 		load, options := withVersion2Names(old.Copy), withVersion2Names(old.Options)
@@ -106,4 +108,28 @@ func codeSkipReasons(t tx) error {
 		}
 	}
 	return nil
+}
+
+// keepTemporaryObjects takes the label off what version 1 called temporary. Those
+// objects were permanent in all but name, and stay so.
+func keepTemporaryObjects(t tx) error {
+	unlabel := func(definition jsonObject) (err error) {
+		if definition["properties"] == nil {
+			return nil
+		}
+		var properties map[string]string
+		if err := json.Unmarshal(definition["properties"], &properties); err != nil {
+			return err
+		}
+		delete(properties, "TEMPORARY")
+		if properties["KIND"] == "TEMPORARY" {
+			delete(properties, "KIND")
+		}
+		definition["properties"], err = json.Marshal(properties)
+		return err
+	}
+	if err := rewriteDefinitions(t, "table", unlabel); err != nil {
+		return err
+	}
+	return rewriteDefinitions(t, "stage", unlabel)
 }

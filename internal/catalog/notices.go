@@ -51,3 +51,10 @@ func (c *Catalog) PruneNotices(ctx context.Context, before time.Time) error {
 	}
 	return c.write(ctx, func(t tx) error { return t.exec(`DELETE FROM notices WHERE raised_at < $1`, micros(before)) })
 }
+
+// KeepNotice dates a notice anew, so that it is not pruned while some process still wants it.
+func (c *Catalog) KeepNotice(ctx context.Context, n Notice, now time.Time) error {
+	return c.write(ctx, func(t tx) error {
+		return t.exec(`UPDATE notices SET raised_at = $2 WHERE id = $1 AND raised_at < $3`, n.ID, micros(now), micros(now.Add(-time.Hour)))
+	})
+}

@@ -3,17 +3,10 @@ package catalog
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 )
-
-// PipeStop is why a pipe's statement cannot be bound now. It is zero if it can.
-type PipeStop struct {
-	State string `json:"state"`
-	Cause string `json:"cause"`
-}
 
 // PipeState is a pipe as of one moment. Times that have not come are zero.
 type PipeState struct {
@@ -53,14 +46,38 @@ type Outset struct {
 	Arrivals []Arrival
 }
 
-// CreatePipe is Create for a pipe.
-func (c *Catalog) CreatePipe(ctx context.Context, name Name, d PipeDefinition, outset Outset, now time.Time) (Pipe, error) {
-	return create(ctx, c, name, d, now, func(t tx, pipe Pipe) error {
-		if err := t.exec(insertPipe, pipe.ID, micros(now)); err != nil {
+// PipeEdit is a pipe's new definition, and what changes in the same transaction.
+type PipeEdit struct {
+	Definition PipeDefinition
+	Outset     Outset
+	Forget     bool  // its history and its queue
+	Paused     *bool // nil for no change
+}
+
+// CreatePipe is Create for a pipe. Replacing one is for EditPipe.
+func (c *Catalog) CreatePipe(ctx context.Context, how Creation, edit PipeEdit) (pipe Pipe, err error) {
+	err = c.writeNames(ctx, func(t tx) error {
+		if pipe, err = insertObject(t, NewID(), how, edit.Definition); err != nil {
 			return err
 		}
-		return t.setOut(pipe, outset, now)
+		if err := t.exec(insertPipe, pipe.ID, micros(how.Time)); err != nil {
+			return err
+		}
+		return t.startPipe(pipe, edit, how.Time)
 	})
+	return pipe, err
+}
+
+func (t tx) startPipe(pipe Pipe, edit PipeEdit, now time.Time) error {
+	if edit.Paused != nil {
+		if err := t.setPaused(pipe, *edit.Paused, now); err != nil {
+			return err
+		}
+	}
+	if len(edit.Outset.Known)+len(edit.Outset.Arrivals) == 0 {
+		return nil
+	}
+	return t.setOut(pipe, edit.Outset, now)
 }
 
 const insertPipe = `INSERT INTO pipes (id, tickets, lost_events, reconciled_at) VALUES ($1, 0, 0, $2)`
@@ -80,31 +97,28 @@ func (t tx) setOut(pipe Pipe, outset Outset, now time.Time) error {
 // Forgotten counts what replacing a pipe dropped.
 type Forgotten struct{ Recorded, Queued int64 }
 
-// Redefine changes a pipe that is still at the version given. With forget, it
-// is then as if new.
-func (c *Catalog) Redefine(ctx context.Context, pipe Pipe, d PipeDefinition, outset Outset, forget bool, now time.Time) (gone Forgotten, err error) {
-	definition, err := json.Marshal(d)
-	if err != nil {
-		return gone, err
-	}
+// EditPipe changes a pipe that is still at the version given, or returns ErrConflict.
+func (c *Catalog) EditPipe(ctx context.Context, pipe Pipe, edit PipeEdit, now time.Time) (gone Forgotten, err error) {
 	err = c.write(ctx, func(t tx) error {
 		seq, err := t.lock(pipe.Ledger())
-		if err == nil {
-			_, err = unchanged(t, pipe)
-		}
-		if err == nil && forget {
-			gone, err = t.forgetPipe(pipe, seq, now)
-		}
-		if err == nil && forget {
-			err = t.exec(insertPipe, pipe.ID, micros(now))
-		}
-		if err == nil {
-			err = t.exec(`UPDATE objects SET version = version + 1, definition = $2 WHERE id = $1`, pipe.ID, string(definition))
-		}
 		if err != nil {
 			return err
 		}
-		return t.setOut(pipe, outset, now)
+		if _, err := unchanged(t, pipe); err != nil {
+			return err
+		}
+		if edit.Forget {
+			if gone, err = t.forgetPipe(pipe, seq, now); err != nil {
+				return err
+			}
+			if err := t.exec(insertPipe, pipe.ID, micros(now)); err != nil {
+				return err
+			}
+		}
+		if err := t.storeDefinition(pipe.ID, edit.Definition); err != nil {
+			return err
+		}
+		return t.startPipe(pipe, edit, now)
 	})
 	return gone, err
 }
@@ -126,32 +140,16 @@ func (t tx) forgetPipe(pipe Pipe, seq int64, now time.Time) (gone Forgotten, err
 	}, pipe.ID)
 }
 
-// DropPipe removes a pipe with its queue and its history.
-func (c *Catalog) DropPipe(ctx context.Context, pipe Pipe, now time.Time) error {
-	return c.write(ctx, func(t tx) error {
-		seq, err := t.lock(pipe.Ledger())
-		if err == nil {
-			_, err = t.forgetPipe(pipe, seq, now)
-		}
-		if err != nil {
-			return err
-		}
-		return t.dropLedger(pipe.Ledger())
-	})
+// SetPaused pauses or resumes a pipe. The loads under way stay valid.
+func (c *Catalog) SetPaused(ctx context.Context, pipe Pipe, paused bool, now time.Time) error {
+	return c.writeHolding(ctx, pipe.ID, func(t tx) error { return t.setPaused(pipe, paused, now) })
 }
 
-// Pause marks a pipe as paused since now, unless it is already.
-func (c *Catalog) Pause(ctx context.Context, pipe Pipe, now time.Time) error {
-	return c.updatePipe(ctx, pipe, `paused_at = COALESCE(paused_at, $2)`, micros(now))
-}
-
-// Resume takes the mark off.
-func (c *Catalog) Resume(ctx context.Context, pipe Pipe) error {
-	return c.updatePipe(ctx, pipe, `paused_at = NULL`)
-}
-
-func (c *Catalog) updatePipe(ctx context.Context, pipe Pipe, set string, args ...any) error {
-	return c.writeHolding(ctx, pipe.ID, func(t tx) error { return t.updatePipe(pipe, set, args...) })
+func (t tx) setPaused(pipe Pipe, paused bool, now time.Time) error {
+	if !paused {
+		return t.updatePipe(pipe, `paused_at = NULL`)
+	}
+	return t.updatePipe(pipe, `paused_at = COALESCE(paused_at, $2)`, micros(now))
 }
 
 // updatePipe numbers the arguments from $2.

@@ -251,7 +251,14 @@ func createSchema(t tx) error {
 	if err := t.exec(t.dialect.define(schema)); err != nil {
 		return err
 	}
-	if _, err := t.ensure(NewID(), "", "database", DefaultDatabase, "{}", time.Time{}); err != nil {
+	const insert = `
+		INSERT INTO objects (id, parent_id, kind, name, name_key, version, definition, created_at)
+		VALUES ($1, $2, $3, $4, $4, 1, '{}', $5)`
+	database, never := NewID(), micros(time.Time{})
+	if err := t.exec(insert, database, "", "database", DefaultDatabase, never); err != nil {
+		return err
+	}
+	if err := t.exec(insert, NewID(), database, "schema", DefaultSchema, never); err != nil {
 		return err
 	}
 	return t.exec(`INSERT INTO lake (id, format_version) VALUES ($1, 0)`, NewID())

@@ -70,11 +70,7 @@ func (a applying) redefine() error {
 			return fmt.Errorf("%w: it loaded rows", ErrConflict)
 		}
 	}
-	definition, err := json.Marshal(a.Definition)
-	if err != nil {
-		return err
-	}
-	return a.exec(`UPDATE objects SET version = version + 1, definition = $2 WHERE id = $1`, a.Table.ID, string(definition))
+	return a.storeDefinition(a.Table.ID, a.Definition)
 }
 
 // place is where a file's rows stand among its table's.

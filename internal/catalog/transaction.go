@@ -50,7 +50,7 @@ const (
 
 // read runs f on one snapshot. Like write, it may run f more than once.
 func (c *Catalog) read(ctx context.Context, f func(tx) error) error {
-	return c.retry(ctx, func() error { return c.attempt(ctx, reading, f) })
+	return markFailure(c.retry(ctx, func() error { return c.attempt(ctx, reading, f) }))
 }
 
 // write runs f and commits. Only after ErrUnknown can it have failed and yet been made.

@@ -24,8 +24,9 @@ func deny(format string, args ...any) error { return denial{fmt.Errorf(format, a
 // Seal takes any credentials out of an access to a place, and returns a function
 // that keeps them, to be called once the rest is stored. Every process that is
 // given the same definition makes the same Secret, so none takes another's away.
-func (l *Lake) Seal(owner catalog.Name, place string, a *catalog.Access) (keep func()) {
-	credentials, secret := a.Credentials, secretOf(owner, place, a.Endpoint)
+// The session is that of a temporary stage, and else empty.
+func (l *Lake) Seal(owner catalog.Name, session, place string, a *catalog.Access) (keep func()) {
+	credentials, secret := a.Credentials, session+secretOf(owner, place, a.Endpoint)
 	if credentials == (stage.Credentials{}) {
 		return l.AccessGiven.Fire
 	}
@@ -42,26 +43,28 @@ func secretOf(owner catalog.Name, place, address string) string {
 	return fmt.Sprintf("%q %q %q", types.Fold(owner.Full()), place, address)
 }
 
-// Reseal makes a renamed stage's credentials go by its new name, so that those
+// RenameStage also makes the stage's credentials go by its new name, so that those
 // of the next stage with the old name do not take their place.
-func (l *Lake) Reseal(ctx context.Context, name catalog.Name) error {
-	stored, err := catalog.Find[catalog.StageDefinition](ctx, l.Catalog, name)
-	was := stored.Definition.Access
-	if err != nil || was.Secret == "" {
-		return err
-	}
-	secret := secretOf(name, stored.Definition.URL, was.Endpoint)
-	if kept, ok := l.secrets.Load(was.Secret); ok {
-		l.secrets.Store(secret, kept)
-	} else {
-		l.secrets.Delete(secret) // they were another stage's
-	}
-	return catalog.Redefine(ctx, l.Catalog, stored, func(d *catalog.StageDefinition) error {
-		if d.Access.Secret == was.Secret {
-			d.Access.Secret = secret
+func (l *Lake) RenameStage(ctx context.Context, stored catalog.Stage, to catalog.Name) error {
+	var oldSecret, newSecret string
+	err := catalog.Redefine(ctx, l.Catalog, stored, func(s *catalog.Stage) error {
+		s.Name = to
+		access := &s.Definition.Access
+		if oldSecret = access.Secret; oldSecret != "" {
+			newSecret = s.Session + secretOf(to, s.Definition.URL, access.Endpoint)
+			access.Secret = newSecret
 		}
 		return nil
 	})
+	if err != nil || oldSecret == "" {
+		return err
+	}
+	if kept, ok := l.secrets.Load(oldSecret); ok {
+		l.secrets.Store(newSecret, kept)
+	} else {
+		l.secrets.Delete(newSecret) // they were another stage's
+	}
+	return nil
 }
 
 // Unseal adds the credentials that a stage or an integration was given in this

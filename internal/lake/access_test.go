@@ -11,7 +11,7 @@ import (
 func TestAnAccessWithNoCredentialsIsSignalledToo(t *testing.T) {
 	var l lake.Lake
 	given := l.AccessGiven.Next()
-	l.Seal(catalog.Name{Object: "events"}, "address", &catalog.Access{})()
+	l.Seal(catalog.Name{Object: "events"}, "", "address", &catalog.Access{})()
 	select {
 	case <-given:
 	default:

@@ -9,4 +9,5 @@ type PipeDeclaration struct {
 	// Integration names the events: the DB's source of that name, in any case, or else its queue.
 	Integration string
 	Properties  catalog.Properties
+	Paused      *bool // nil if the statement does not say
 }

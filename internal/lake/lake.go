@@ -58,6 +58,7 @@ type Lake struct {
 	internal stage.Opener // nil if the storage is remote
 	remotes  remotes
 	secrets  sync.Map // of stage.Credentials, by catalog.Access.Secret
+	sessions sync.Map // the ids of this process's sessions that have temporary objects
 
 	writerMu sync.Mutex
 	writers  map[string]*Writer // by table id
@@ -122,6 +123,7 @@ func (l *Lake) Close() error {
 	l.shutDown(catalog.ErrClosed)
 	l.mu.Unlock()
 	l.running.Wait()
+	sessionsErr := l.endOwnSessions()
 	l.remotes.close()
 	if data, ok := l.Data.(stage.Remote); ok { // remotes may have let go of it
 		data.CloseIdleConnections()
@@ -131,7 +133,7 @@ func (l *Lake) Close() error {
 		q.close()
 	}
 	l.mu.Unlock()
-	return errors.Join(l.Metrics.Close(), l.Catalog.Close())
+	return errors.Join(sessionsErr, l.Metrics.Close(), l.Catalog.Close())
 }
 
 func (l *Lake) observeQueues(ctx context.Context, observe func(metrics.Queue)) error {

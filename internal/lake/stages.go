@@ -50,8 +50,8 @@ func (l *Lake) CreateStage(ctx context.Context, name, location string, access st
 		return nil, err
 	}
 	definition.Access.Access = access
-	keep := l.Seal(parsed, definition.URL, &definition.Access)
-	stored, err := catalog.Create(ctx, l.Catalog, parsed, definition, l.Now())
+	keep := l.Seal(parsed, "", definition.URL, &definition.Access)
+	stored, err := catalog.FindOrCreate(ctx, l.Catalog, parsed, definition, l.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -63,8 +63,8 @@ func (l *Lake) CreateStage(ctx context.Context, name, location string, access st
 		return nil, fmt.Errorf("stage %q %w: its access is %+v, not %+v", stored.Name, ErrDiffers, is.Access, want.Access)
 	} else if want.Secret != "" && is.Secret != want.Secret {
 		stored.Definition.Access.Secret = want.Secret
-		err = catalog.Redefine(ctx, l.Catalog, stored, func(d *catalog.StageDefinition) error {
-			d.Access.Secret = want.Secret
+		err = catalog.Redefine(ctx, l.Catalog, stored, func(current *catalog.Stage) error {
+			current.Definition.Access.Secret = want.Secret
 			return nil
 		})
 	}
@@ -142,37 +142,7 @@ func Names[D catalog.Definition](ctx context.Context, l *Lake) ([]string, error)
 
 // TableStage opens a table's own stage.
 func (l *Lake) TableStage(ctx context.Context, table catalog.Table) (*stage.Stage, error) {
-	return l.internalStage(ctx, "%"+table.Name.String(), table.ID)
-}
-
-// DropStage removes a named stage, with its files if it is internal.
-func (l *Lake) DropStage(ctx context.Context, name string) error {
-	stored, err := Find[catalog.StageDefinition](ctx, l, name)
-	if err == nil {
-		err = catalog.Drop(ctx, l.Catalog, stored)
-	}
-	if err != nil || stored.Definition.URL != "" {
-		return err
-	}
-	return l.EmptyStage(ctx, stored.ID)
-}
-
-// EmptyStage deletes the files of a dropped object's internal stage.
-func (l *Lake) EmptyStage(ctx context.Context, id string) error {
-	ctx = context.WithoutCancel(ctx) // nothing can reach the files to try again
-	s, err := l.internalStage(ctx, id, id)
-	if err != nil {
-		return err
-	}
-	for file, err := range s.List(ctx, "") {
-		if err == nil {
-			err = s.Remove(ctx, file.Path)
-		}
-		if err != nil && !errors.Is(err, stage.ErrNotFound) {
-			return fmt.Errorf("dropped, but its staged files remain: %w", err)
-		}
-	}
-	return nil
+	return l.internalStage(ctx, "%"+table.Name.String(), catalog.TableStageID(table))
 }
 
 func (l *Lake) openStored(ctx context.Context, stored catalog.Stage) (*stage.Stage, error) {

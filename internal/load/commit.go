@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -24,7 +25,8 @@ func (l *Prepared) Commit(ctx context.Context, commit *catalog.Commit) error {
 	if l.from != nil {
 		commit.Location = l.from.URL()
 	}
-	commit.Definition = l.definition
+	commit.Definition = cmp.Or(l.definition, commit.Definition)
+	commit.Expect.Used = l.plan.spec.Used
 	for _, change := range l.changes {
 		if change.LoadID, change.Time = commit.ID, commit.Time.UTC(); commit.Pipe != nil {
 			change.Pipe = commit.Pipe.Seen.Name.String()

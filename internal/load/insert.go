@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -23,6 +24,8 @@ type Insertion struct {
 	Rows     iter.Seq2[*column.Batch, error]
 	Few      bool // they are in memory already
 	Location *time.Location
+	// Commit, if it is not nil, is what the rows join. It is applied even if there are none.
+	Commit *catalog.Commit
 }
 
 // Insert adds all of the rows in one commit, and counts them. After
@@ -43,10 +46,10 @@ func Insert(ctx context.Context, l *lake.Lake, state catalog.TableState, in Inse
 	}
 	defer end()
 	load := &Prepared{plan: p}
-	if rows, err = load.prepareRows(ctx, in); err != nil || rows == 0 {
+	if rows, err = load.prepareRows(ctx, in); err != nil || rows == 0 && in.Commit == nil {
 		return 0, withCleanUp(err, load.Discard())
 	}
-	return rows, load.Commit(ctx, &catalog.Commit{})
+	return rows, load.Commit(ctx, cmp.Or(in.Commit, &catalog.Commit{}))
 }
 
 func (l *Prepared) prepareRows(ctx context.Context, in Insertion) (rows int64, err error) {

@@ -31,6 +31,8 @@ type Spec struct {
 	// IsolateFaults skips a file that cannot be read as Unreadable, rather than
 	// fail the load.
 	IsolateFaults bool
+	// Used is the definitions that the Spec came from, for the commit to check.
+	Used *catalog.Used
 }
 
 // Plan is a Spec bound to a table as of one commit.

@@ -19,7 +19,7 @@ type Result interface {
 // Conn is one connection.
 type Conn struct {
 	Exec    func(ctx context.Context, script string, args ...any) (Result, error)
-	OnClose func() error // may be nil
+	OnClose func() error
 }
 
 var (
@@ -37,12 +37,7 @@ func (*Conn) Begin() (driver.Tx, error) {
 }
 
 // Close implements driver.Conn.
-func (c *Conn) Close() error {
-	if c.OnClose == nil {
-		return nil
-	}
-	return c.OnClose()
-}
+func (c *Conn) Close() error { return c.OnClose() }
 
 // CheckNamedValue lets through a uint64 of any size, and leaves the rest to database/sql.
 func (*Conn) CheckNamedValue(v *driver.NamedValue) error {

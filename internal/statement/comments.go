@@ -42,7 +42,7 @@ func (s *Session) parseColumnComment(p *expr.Parser, ifExists bool) statement {
 	name, comment := s.resolve(parts[:last]), text(p)
 	change := changeColumn(parts[last], func(c *types.Column) { c.Comment = comment })
 	return alterFound(new(s.tableKind()), name, ifExists, func(ctx context.Context) (*Result, error) {
-		return s.alterTable(ctx, name, nil, change)
+		return s.alterTable(ctx, name, change)
 	})
 }
 
@@ -59,11 +59,13 @@ func alterComment[D catalog.Definition](s *Session, properties func(*D) *catalog
 			if err := o.done(); err != nil {
 				return nil, err
 			}
-			return succeeded(), redefineNamed(ctx, s, name, func(d *D) {
+			return succeeded(), redefineNamed(ctx, s, name, func(o *catalog.Object[D]) error {
+				d := &o.Definition
 				if *properties(d) == nil {
 					*properties(d) = catalog.Properties{}
 				}
 				maps.Copy(*properties(d), given) // UNSET gives an empty comment
+				return nil
 			})
 		}
 	}

@@ -124,17 +124,11 @@ func (s *Session) bindCopy(ctx context.Context, into *copyInto) (c pipe.Copy, va
 
 // copyLevels returns the defaults of the stage and of the table, in that order.
 func (s *Session) copyLevels(ctx context.Context, into *copyInto) ([]stageDefaults, error) {
-	if into.from.stage == pipe.Streaming {
-		return nil, nil
-	}
 	t, err := catalog.Find[catalog.TableDefinition](ctx, s.lake.Catalog, into.table)
-	if err != nil {
+	if err != nil || into.from.stage == pipe.Streaming {
 		return nil, err
 	}
 	ofStage, err := s.defaultsAt(ctx, into.from)
-	if err == nil && into.inPipe && ofStage.isTemporary {
-		err = s.beyond(into.from.Place, "a pipe on a temporary stage")
-	}
 	return []stageDefaults{ofStage, tableDefaults(t)}, err
 }
 

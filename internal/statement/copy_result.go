@@ -30,7 +30,10 @@ func (s *Session) loadFiles(ctx context.Context, into *copyInto, c pipe.Copy) (*
 		return nil, err
 	}
 	s.setLastLoad(into.table, uuid.Nil.String())
-	loaded, err := s.db.Copy(ctx, c)
+	loaded, err := s.pipes.BindAndCopy(ctx, func(ctx context.Context) (pipe.Copy, error) {
+		current, _, err := s.bindCopy(ctx, into)
+		return current, err
+	})
 	if err != nil {
 		return nil, err
 	}

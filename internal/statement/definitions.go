@@ -1,7 +1,6 @@
 package statement
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
+	"github.com/penstock/penstock/internal/lake"
 )
 
 func definitionVerbs() map[string]verb {
@@ -22,43 +22,39 @@ func (s *Session) definitionKinds() []kind {
 	return append([]kind{{singular: "DATABASE ROLE"}, s.databaseKind(), s.schemaKind(), s.tableKind(), s.icebergTableKind(), s.viewKind()}, s.integrationKinds()...)
 }
 
-// findDefinition is a kind's find for an object that the catalog alone holds.
-func findDefinition[D catalog.Definition](s *Session) func(context.Context, catalog.Name) error {
+// findDefinition is the find of a kind.
+func findDefinition[D catalog.Definition](s *Session) func(context.Context, catalog.Name) (bool, error) {
+	return func(ctx context.Context, name catalog.Name) (isTemporary bool, err error) {
+		o, err := catalog.Find[D](ctx, s.lake.Catalog, name)
+		return o.IsTemporary(), err
+	}
+}
+
+// dropDefinition is the drop of a kind.
+func dropDefinition[D catalog.Definition](s *Session) func(context.Context, catalog.Name) error {
 	return func(ctx context.Context, name catalog.Name) error {
-		_, err := catalog.Find[D](ctx, s.lake.Catalog, name)
-		return err
+		o, err := catalog.Find[D](ctx, s.lake.Catalog, name)
+		if err != nil {
+			return err
+		}
+		return lake.Drop(ctx, s.lake, o)
 	}
 }
 
-func dropDefinition[D catalog.Definition](ctx context.Context, s *Session, name catalog.Name) error {
+func redefineNamed[D catalog.Definition](ctx context.Context, s *Session, name catalog.Name, change func(*catalog.Object[D]) error) error {
 	o, err := catalog.Find[D](ctx, s.lake.Catalog, name)
 	if err != nil {
 		return err
 	}
-	return catalog.Drop(ctx, s.lake.Catalog, o)
-}
-
-func redefineNamed[D catalog.Definition](ctx context.Context, s *Session, name catalog.Name, change func(*D)) error {
-	o, err := catalog.Find[D](ctx, s.lake.Catalog, name)
-	if err != nil {
-		return err
-	}
-	return catalog.Redefine(ctx, s.lake.Catalog, o, func(d *D) error {
-		change(d)
-		return nil
-	})
+	return catalog.Redefine(ctx, s.lake.Catalog, o, change)
 }
 
 func renameDefinition[D catalog.Definition](s *Session, from, to catalog.Name) statement {
 	return func(ctx context.Context) (*Result, error) {
-		o, err := catalog.Find[D](ctx, s.lake.Catalog, from)
-		if err = cmp.Or(err, s.requireSchema(ctx, to)); err == nil {
-			err = catalog.Rename(ctx, s.lake.Catalog, o, to, s.now)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return succeeded(), s.refreshPipes(ctx)
+		return succeeded(), redefineNamed(ctx, s, from, func(o *catalog.Object[D]) error {
+			o.Name = to
+			return nil
+		})
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 	"github.com/penstock/penstock/pipe"
 )
 
+type storedFileFormat = catalog.Object[catalog.FormatDefinition]
+
 // checkFormat takes the options of a named format.
 func (s *Session) checkFormat(o *options) error {
 	o.text("COMMENT", "")
@@ -30,29 +32,14 @@ func (s *Session) parseCreateFormat(p *expr.Parser, c creation) statement {
 		if err := s.checkFormat(o); err != nil {
 			return nil, err
 		}
-		create := func() error {
-			_, err := catalog.Create(ctx, s.lake.Catalog, c.name, catalog.FormatDefinition{Properties: o.sources()}, s.now)
-			return err
-		}
-		replace := func() error {
-			return s.redefineFormat(ctx, c.name, func(catalog.Properties) (*options, error) { return o, nil })
-		}
-		return s.finishFiles(ctx, c, create, replace)
+		d := catalog.FormatDefinition{Properties: o.sources()}
+		return s.finish(ctx, c, making(ctx, s, d), func(ctx context.Context) error {
+			return redefineNamed(ctx, s, c.name, func(stored *storedFileFormat) error {
+				stored.Definition = d
+				return nil
+			})
+		})
 	}
-}
-
-func (s *Session) redefineFormat(ctx context.Context, name catalog.Name, change func(catalog.Properties) (*options, error)) error {
-	stored, err := catalog.Find[catalog.FormatDefinition](ctx, s.lake.Catalog, name)
-	if err != nil {
-		return err
-	}
-	return catalog.Redefine(ctx, s.lake.Catalog, stored, func(d *catalog.FormatDefinition) error {
-		o, err := change(d.Properties)
-		if err == nil {
-			d.Properties = o.sources()
-		}
-		return err
-	})
 }
 
 func (s *Session) parseAlterFormat(p *expr.Parser, name catalog.Name) statement {
@@ -64,17 +51,14 @@ func (s *Session) parseAlterFormat(p *expr.Parser, name catalog.Name) statement 
 		p.Expected("an option")
 	}
 	return func(ctx context.Context) (*Result, error) {
-		err := s.redefineFormat(ctx, name, func(properties catalog.Properties) (*options, error) {
-			merged, err := overFormat(o, properties)
+		return succeeded(), redefineNamed(ctx, s, name, func(stored *storedFileFormat) error {
+			merged, err := overFormat(o, stored.Definition.Properties)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			return merged, s.checkFormat(merged)
+			stored.Definition.Properties = merged.sources()
+			return s.checkFormat(merged)
 		})
-		if err != nil {
-			return nil, err
-		}
-		return succeeded(), s.refreshPipes(ctx)
 	}
 }
 
@@ -85,17 +69,6 @@ func overFormat(o *options, properties catalog.Properties) (*options, error) {
 		return nil, o.take("TYPE").Errorf(expr.CodeOptionValue, "the file format's TYPE is %s, and cannot be changed", strings.ToUpper(kind))
 	}
 	return o.over(named), nil
-}
-
-func (s *Session) dropFormat(ctx context.Context, name catalog.Name) error {
-	stored, err := catalog.Find[catalog.FormatDefinition](ctx, s.lake.Catalog, name)
-	if err == nil {
-		err = catalog.Drop(ctx, s.lake.Catalog, stored)
-	}
-	if err != nil {
-		return err
-	}
-	return s.refreshPipes(ctx)
 }
 
 // splitFormat reads the value of a FILE_FORMAT, which has a name, options, or both.

@@ -1,10 +1,8 @@
 package statement
 
 import (
-	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
@@ -22,24 +20,14 @@ func (s *Session) fileKinds() []kind {
 	return []kind{{
 		singular: "FILE FORMAT", plural: "FILE FORMATS", modifiers: modifiers,
 		find:   findDefinition[catalog.FormatDefinition](s),
-		create: s.parseCreateFormat, alter: s.parseAlterFormat, drop: s.dropFormat, show: s.showFormats, describe: s.describeFormat,
+		create: s.parseCreateFormat, alter: s.parseAlterFormat, drop: dropDefinition[catalog.FormatDefinition](s),
+		show: s.showFormats, describe: s.describeFormat,
 	}, {
 		singular: "STAGE", plural: "STAGES", modifiers: modifiers,
 		find:   findDefinition[catalog.StageDefinition](s),
-		create: s.parseCreateStage, alter: s.parseAlterStage, drop: s.dropStage, show: s.showStages, describe: s.describeStage,
+		create: s.parseCreateStage, alter: s.parseAlterStage, drop: dropDefinition[catalog.StageDefinition](s),
+		show: s.showStages, describe: s.describeStage,
 	}}
-}
-
-// finishFiles is finish for a stage or a file format.
-func (s *Session) finishFiles(ctx context.Context, c creation, create, replace func() error) (*Result, error) {
-	if len(c.modifiers) > 0 {
-		s.notice("a temporary %s is an ordinary one here: every connection sees it, and it stays until it is dropped", strings.ToLower(c.kind.singular))
-	}
-	result, err := s.finish(ctx, c, create, replace)
-	if err != nil {
-		return nil, err
-	}
-	return result, s.refreshPipes(ctx)
 }
 
 func quotedName(name catalog.Name) string {

@@ -26,7 +26,7 @@ func (s *Session) tablesView(ctx context.Context, database catalog.Name) (*Resul
 			return nil, err
 		}
 		said, sort := t.Definition.Properties, "BASE TABLE"
-		if said["KIND"] == "TEMPORARY" {
+		if t.IsTemporary() {
 			sort = "TEMPORARY TABLE"
 		}
 		rows = append(rows, []any{

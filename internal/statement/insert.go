@@ -3,7 +3,6 @@ package statement
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
@@ -42,19 +41,21 @@ func (s *Session) parseInsert(parser *expr.Parser) statement {
 		if err != nil {
 			return nil, err
 		}
-		for {
-			if rows, err := s.insert(ctx, table, in); !errors.Is(err, catalog.ErrConflict) {
-				return rowsAffected("inserted", rows), err
+		var rows int64
+		err = catalog.RetryOnConflict(func() error {
+			state, err := s.lake.Catalog.State(ctx, table)
+			if err != nil {
+				return err
 			}
-		}
+			rows, err = s.insert(ctx, state, in, nil)
+			return err
+		})
+		return rowsAffected("inserted", rows), err
 	}
 }
 
-func (s *Session) insert(ctx context.Context, table catalog.Table, in insertion) (int64, error) {
-	state, err := s.lake.Catalog.State(ctx, table)
-	if err != nil {
-		return 0, err
-	}
+// insert adds the rows to a commit, or makes a commit of their own if that is nil.
+func (s *Session) insert(ctx context.Context, state catalog.TableState, in insertion, commit *catalog.Commit) (int64, error) {
 	all := state.Definition.Columns
 	listed, err := types.Pick(all, in.columns)
 	if err != nil {
@@ -73,7 +74,7 @@ func (s *Session) insert(ctx context.Context, table catalog.Table, in insertion)
 	if err != nil {
 		return 0, err
 	}
-	return load.Insert(ctx, s.lake, state, load.Insertion{Columns: listed, Rows: rows.Batches, Few: in.query == nil, Location: s.zone})
+	return load.Insert(ctx, s.lake, state, load.Insertion{Columns: listed, Rows: rows.Batches, Few: in.query == nil, Location: s.zone, Commit: commit})
 }
 
 func columnsAt(all []types.Column, positions []int) []types.Column {

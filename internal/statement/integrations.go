@@ -10,6 +10,7 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -36,19 +37,16 @@ func (s *Session) integrationKinds() []kind {
 func (s *Session) integrationKind(category integrationCategory) kind {
 	phrase := strings.TrimSpace(string(category) + " INTEGRATION")
 	k := kind{singular: phrase, plural: phrase + "S", parts: 1}
-	k.find = func(ctx context.Context, name catalog.Name) error {
+	k.find = func(ctx context.Context, name catalog.Name) (bool, error) {
 		_, err := s.findIntegration(ctx, category, name)
-		return err
+		return false, err
 	}
 	k.drop = func(ctx context.Context, name catalog.Name) error {
 		o, err := s.findIntegration(ctx, category, name)
-		if err == nil {
-			err = catalog.Drop(ctx, s.lake.Catalog, o)
-		}
 		if err != nil {
 			return err
 		}
-		return s.refreshPipes(ctx)
+		return lake.Drop(ctx, s.lake, o)
 	}
 	k.show = func(ctx context.Context, f filter) (*Result, error) { return s.showIntegrations(ctx, category, f) }
 	k.describe = func(ctx context.Context, name catalog.Name) (*Result, error) {
@@ -86,12 +84,12 @@ func (s *Session) parseCreateIntegration(p *expr.Parser, c creation, category in
 		if err != nil {
 			return nil, err
 		}
-		result, err := s.finish(ctx, c, func() error { return catalog.CreateNew(ctx, s.lake.Catalog, c.name, d, s.now) }, nil)
+		result, err := s.finish(ctx, c, making(ctx, s, d), nil)
 		if err != nil {
 			return nil, err
 		}
 		keep()
-		return result, s.refreshPipes(ctx)
+		return result, nil
 	}
 }
 
@@ -103,7 +101,8 @@ func (s *Session) parseAlterIntegration(p *expr.Parser, name catalog.Name) state
 			return nil, err
 		}
 		var keep func()
-		err = catalog.Redefine(ctx, s.lake.Catalog, o, func(d *catalog.IntegrationDefinition) (err error) {
+		err = catalog.Redefine(ctx, s.lake.Catalog, o, func(current *storedIntegration) (err error) {
+			d := &current.Definition
 			if set != nil {
 				err = s.setIntegrationOptions(d, set)
 			} else {
@@ -118,7 +117,7 @@ func (s *Session) parseAlterIntegration(p *expr.Parser, name catalog.Name) state
 			return nil, err
 		}
 		keep()
-		return succeeded(), s.refreshPipes(ctx)
+		return succeeded(), nil
 	}
 }
 

@@ -36,6 +36,9 @@ func (a allowedPath) String() string { return filepath.Join(a.folder, filepath.F
 
 // allow refuses a path that leads out of the folders. It need not exist.
 func (s *Session) allow(path string) (allowedPath, error) {
+	if s.trustsPaths {
+		return allowedPath{folder: path, rest: "."}, nil
+	}
 	if target, err := followLinks(path); err == nil {
 		for _, folder := range s.Folders {
 			if folder, err = followLinks(folder); err != nil {

@@ -93,12 +93,11 @@ func (s *Session) locationOfURL(url string) (location, error) {
 type stageDefaults struct {
 	format      *option
 	copyOptions *options
-	isTemporary bool
 }
 
 func defaultsIn(properties catalog.Properties, prefix string) stageDefaults {
 	o := storedOptions(catalog.Properties{"FILE_FORMAT": properties[prefix+"FILE_FORMAT"], "COPY_OPTIONS": properties[prefix+"COPY_OPTIONS"]})
-	return stageDefaults{o.take("FILE_FORMAT"), o.group("COPY_OPTIONS"), properties["TEMPORARY"] != ""}
+	return stageDefaults{o.take("FILE_FORMAT"), o.group("COPY_OPTIONS")}
 }
 
 func tableDefaults(t catalog.Table) stageDefaults {
@@ -107,18 +106,24 @@ func tableDefaults(t catalog.Table) stageDefaults {
 
 // defaultsAt also refuses a stage that statements may no longer reach.
 func (s *Session) defaultsAt(ctx context.Context, at location) (stageDefaults, error) {
+	defaults, named, err := s.storedDefaults(ctx, at)
+	if err != nil || named == nil {
+		return defaults, err
+	}
+	return defaults, s.checkReach(ctx, *named, &at.path)
+}
+
+// storedDefaults also returns the definition of a named stage, and nil for any other.
+func (s *Session) storedDefaults(ctx context.Context, at location) (stageDefaults, *catalog.StageDefinition, error) {
 	if table, ok := strings.CutPrefix(at.stage, "%"); ok {
 		t, err := lake.Find[catalog.TableDefinition](ctx, s.lake, table)
-		return tableDefaults(t), err
+		return tableDefaults(t), nil, err
 	}
 	if !at.isNamed() {
-		return stageDefaults{copyOptions: &options{}}, nil
+		return stageDefaults{copyOptions: &options{}}, nil, nil
 	}
 	stored, err := lake.Find[catalog.StageDefinition](ctx, s.lake, at.stage)
-	if err == nil {
-		err = s.checkReach(ctx, stored.Definition, &at.path)
-	}
-	return defaultsIn(stored.Definition.Properties, ""), err
+	return defaultsIn(stored.Definition.Properties, ""), &stored.Definition, err
 }
 
 // stageAt opens a stage, if statements may reach it.

@@ -2,9 +2,7 @@ package statement
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
@@ -14,7 +12,7 @@ import (
 func (s *Session) databaseKind() kind {
 	return kind{
 		singular: "DATABASE", plural: "DATABASES", modifiers: []string{"TRANSIENT"}, parts: 1,
-		find: findDefinition[catalog.DatabaseDefinition](s), drop: s.dropDatabase,
+		find: findDefinition[catalog.DatabaseDefinition](s), drop: dropDefinition[catalog.DatabaseDefinition](s),
 		create: s.parseCreateNamespace, show: s.showDatabases, describe: s.describeDatabase,
 		alter: alterComment(s, func(d *catalog.DatabaseDefinition) *catalog.Properties { return &d.Properties }),
 	}
@@ -23,7 +21,7 @@ func (s *Session) databaseKind() kind {
 func (s *Session) schemaKind() kind {
 	return kind{
 		singular: "SCHEMA", plural: "SCHEMAS", modifiers: []string{"TRANSIENT"}, parts: 2,
-		find: findDefinition[catalog.SchemaDefinition](s), drop: s.dropSchema,
+		find: findDefinition[catalog.SchemaDefinition](s), drop: dropDefinition[catalog.SchemaDefinition](s),
 		create: s.parseCreateNamespace, show: s.showSchemas, describe: s.describeSchema,
 		alter: alterComment(s, func(d *catalog.SchemaDefinition) *catalog.Properties { return &d.Properties }),
 	}
@@ -57,7 +55,7 @@ func (s *Session) parseUse(p *expr.Parser) statement {
 	}
 	name := s.nameFor(&k, p)
 	return func(ctx context.Context) (*Result, error) {
-		if err := k.find(ctx, name); err != nil {
+		if _, err := k.find(ctx, name); err != nil {
 			return nil, err
 		}
 		s.enter(name)
@@ -78,99 +76,16 @@ func (s *Session) parseCreateNamespace(p *expr.Parser, c creation) statement {
 		if err := o.done(); err != nil {
 			return nil, err
 		}
-		result, err := s.finish(ctx, c, func() error {
-			if c.name.Database == "" {
-				return catalog.CreateNew(ctx, s.lake.Catalog, c.name, catalog.DatabaseDefinition{Properties: properties}, s.now)
-			}
-			return catalog.CreateNew(ctx, s.lake.Catalog, c.name, catalog.SchemaDefinition{Properties: properties}, s.now)
-		}, nil)
+		create := making(ctx, s, catalog.SchemaDefinition{Properties: properties})
+		if c.name.Database == "" {
+			create = making(ctx, s, catalog.DatabaseDefinition{Properties: properties})
+		}
+		result, err := s.finish(ctx, c, create, nil)
 		if err == nil {
 			s.enter(c.name)
 		}
 		return result, err
 	}
-}
-
-// member is something in a schema.
-type member struct {
-	kind    string
-	name    catalog.Name
-	created time.Time
-}
-
-func membersOf[D catalog.Definition](ctx context.Context, s *Session, kind string, schema catalog.Name, into *[]member) error {
-	all, err := catalog.List[D](ctx, s.lake.Catalog)
-	within := filter{in: catalog.Name{Database: schema.Database, Schema: schema.Object}}
-	for _, o := range all {
-		if within.takes(o.Name) {
-			*into = append(*into, member{kind, o.Name, o.Created})
-		}
-	}
-	return err
-}
-
-// members returns what is in a schema, users of an object before that object.
-func (s *Session) members(ctx context.Context, schema catalog.Name) (all []member, err error) {
-	err = errors.Join(
-		findDefinition[catalog.SchemaDefinition](s)(ctx, schema),
-		membersOf[catalog.PipeDefinition](ctx, s, "PIPE", schema, &all),
-		membersOf[catalog.ViewDefinition](ctx, s, "VIEW", schema, &all),
-		membersOf[catalog.TableDefinition](ctx, s, "TABLE", schema, &all),
-		membersOf[catalog.StageDefinition](ctx, s, "STAGE", schema, &all),
-		membersOf[catalog.FormatDefinition](ctx, s, "FILE FORMAT", schema, &all),
-	)
-	return all, err
-}
-
-func (s *Session) dropSchema(ctx context.Context, name catalog.Name) error {
-	return s.dropSchemas(ctx, []catalog.Name{name})
-}
-
-func (s *Session) dropSchemas(ctx context.Context, schemas []catalog.Name) error {
-	var pipes, others []member
-	for _, schema := range schemas {
-		all, err := s.members(ctx, schema)
-		if err != nil {
-			return err
-		}
-		for _, m := range all {
-			if m.kind == "PIPE" {
-				pipes = append(pipes, m)
-			} else {
-				others = append(others, m)
-			}
-		}
-	}
-	kinds := s.kinds()
-	for _, m := range append(pipes, others...) {
-		k := kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.singular == m.kind })]
-		if err := k.drop(ctx, m.name); err != nil && !errors.Is(err, catalog.ErrNotFound) {
-			return err
-		}
-	}
-	for _, schema := range schemas {
-		if err := dropDefinition[catalog.SchemaDefinition](ctx, s, schema); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Session) dropDatabase(ctx context.Context, name catalog.Name) error {
-	all, err := catalog.List[catalog.SchemaDefinition](ctx, s.lake.Catalog)
-	if err != nil {
-		return err
-	}
-	var schemas []catalog.Name
-	for _, o := range all {
-		if sameName(o.Name.Database, name.Object) {
-			schemas = append(schemas, o.Name)
-		}
-	}
-	if err := s.dropSchemas(ctx, schemas); err != nil {
-		return err
-	}
-	return dropDefinition[catalog.DatabaseDefinition](ctx, s, name)
 }
 
 func sameName(a, b string) bool { return types.Fold(a) == types.Fold(b) }
@@ -229,12 +144,25 @@ func (s *Session) describeDatabase(ctx context.Context, name catalog.Name) (*Res
 }
 
 func (s *Session) describeSchema(ctx context.Context, name catalog.Name) (*Result, error) {
-	all, err := s.members(ctx, name)
-	var rows [][]any
-	for _, m := range all {
-		if m.kind == "TABLE" || m.kind == "VIEW" {
-			rows = append(rows, []any{m.created, m.name.Object, m.kind})
+	if _, err := catalog.Find[catalog.SchemaDefinition](ctx, s.lake.Catalog, name); err != nil {
+		return nil, err
+	}
+	views, err := contentsOf[catalog.ViewDefinition](ctx, s, name, "VIEW")
+	if err != nil {
+		return nil, err
+	}
+	tables, err := contentsOf[catalog.TableDefinition](ctx, s, name, "TABLE")
+	return listed(contentsColumns, slices.Concat(views, tables)...), err
+}
+
+// contentsOf returns a row of contentsColumns for each object of one kind in a schema.
+func contentsOf[D catalog.Definition](ctx context.Context, s *Session, schema catalog.Name, kind string) (rows [][]any, err error) {
+	all, err := catalog.List[D](ctx, s.lake.Catalog)
+	within := filter{in: catalog.Name{Database: schema.Database, Schema: schema.Object}}
+	for _, o := range all {
+		if within.takes(o.Name) {
+			rows = append(rows, []any{o.Created, o.Name.Object, kind})
 		}
 	}
-	return listed(contentsColumns, rows...), err
+	return rows, err
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -22,7 +21,8 @@ type kind struct {
 	parts int
 
 	// find and drop return catalog.ErrNotFound for a missing object.
-	find, drop func(ctx context.Context, name catalog.Name) error
+	find func(ctx context.Context, name catalog.Name) (isTemporary bool, err error)
+	drop func(ctx context.Context, name catalog.Name) error
 	// create and alter parse what follows the name.
 	create   func(p *expr.Parser, c creation) statement
 	alter    func(p *expr.Parser, name catalog.Name) statement
@@ -62,79 +62,6 @@ func (s *Session) nameFor(k *kind, p *expr.Parser) catalog.Name {
 	return catalog.Name{Object: parts[0]}
 }
 
-// creation is the start of a CREATE.
-type creation struct {
-	kind                          *kind
-	at                            expr.Place
-	name                          catalog.Name
-	replace, orAlter, ifNotExists bool
-	modifiers                     []string // such as TRANSIENT
-}
-
-func (s *Session) parseCreate(p *expr.Parser) statement {
-	c := creation{at: p.Next().Place, replace: p.Accept("OR REPLACE"), orAlter: p.Accept("OR ALTER")}
-	for slices.ContainsFunc([]string{"LOCAL", "GLOBAL", "TEMP", "TEMPORARY", "VOLATILE", "TRANSIENT", "SECURE"}, p.Is) {
-		c.modifiers = append(c.modifiers, p.Next().Text)
-	}
-	if c.kind = s.parseKind(p, singular); c.kind == nil || c.kind.create == nil {
-		return s.otherKind(p, "CREATE", c.kind)
-	}
-	for _, modifier := range c.modifiers {
-		if !slices.Contains(c.kind.modifiers, modifier) {
-			p.Fail(c.at.Unsupported("CREATE " + modifier + " " + c.kind.singular))
-		}
-	}
-	if c.orAlter && !slices.Contains(c.kind.modifiers, "OR ALTER") {
-		p.Fail(c.at.Unsupported("CREATE OR ALTER " + c.kind.singular))
-	}
-	if c.ifNotExists = p.Accept("IF NOT EXISTS"); c.ifNotExists && (c.replace || c.orAlter) {
-		p.Fail(c.at.Errorf(expr.CodeSyntax, "IF NOT EXISTS cannot go with OR REPLACE or OR ALTER"))
-	}
-	c.name = s.nameFor(c.kind, p)
-	return c.kind.create(p, c)
-}
-
-// finish makes the object as the creation asks. Whatever can be checked must
-// have been, since under OR REPLACE this drops the old one first. replace, if it
-// is not nil, takes the place of dropping and making.
-func (s *Session) finish(ctx context.Context, c creation, create, replace func() error) (*Result, error) {
-	if c.name.Database != "" {
-		if err := s.requireSchema(ctx, c.name); err != nil {
-			return nil, err
-		}
-	}
-	noun := c.kind.singular[:1] + strings.ToLower(c.kind.singular[1:])
-	err := c.kind.find(ctx, c.name)
-	existed := status("%s already exists, statement succeeded.", c.name.Object)
-	switch {
-	case errors.Is(err, catalog.ErrNotFound):
-		err = create()
-		lostRace := errors.Is(err, catalog.ErrExists) || errors.Is(err, lake.ErrDiffers)
-		if lostRace && c.ifNotExists && c.kind.find(ctx, c.name) == nil {
-			return existed, nil
-		}
-	case err != nil:
-	case c.ifNotExists:
-		return existed, nil
-	case !c.replace && !c.orAlter:
-		err = c.at.Errorf(expr.CodeExists, "%s %s already exists", strings.ToLower(noun), types.Quote(c.name.Object))
-	case replace != nil:
-		err = replace()
-	default:
-		if err = c.kind.drop(ctx, c.name); err == nil {
-			err = create()
-		}
-	}
-	if c.kind.singular == "STAGE" {
-		noun = "Stage area"
-	} else if strings.HasSuffix(c.kind.singular, "INTEGRATION") {
-		noun = "Integration"
-	} else if c.kind.singular == icebergTable {
-		noun = "Table"
-	}
-	return status("%s %s successfully created.", noun, c.name.Object), err
-}
-
 func (s *Session) parseAlter(p *expr.Parser) statement {
 	p.Next()
 	k := s.parseKind(p, singular)
@@ -148,7 +75,7 @@ func (s *Session) parseAlter(p *expr.Parser) statement {
 // alterFound runs a change once its object is known to exist.
 func alterFound(k *kind, name catalog.Name, ifExists bool, alter statement) statement {
 	return func(ctx context.Context) (*Result, error) {
-		if err := k.find(ctx, name); ifExists && errors.Is(err, catalog.ErrNotFound) {
+		if _, err := k.find(ctx, name); ifExists && errors.Is(err, catalog.ErrNotFound) {
 			return succeeded(), nil
 		} else if err != nil {
 			return nil, err

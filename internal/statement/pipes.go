@@ -28,10 +28,7 @@ const pipePaused = "PIPE_EXECUTION_PAUSED"
 func (s *Session) pipeKinds() []kind {
 	return []kind{{
 		singular: "PIPE", plural: "PIPES", modifiers: []string{"OR ALTER"},
-		find: func(ctx context.Context, name catalog.Name) error {
-			_, err := s.storedPipe(ctx, name)
-			return err
-		},
+		find: findDefinition[catalog.PipeDefinition](s),
 		drop: func(ctx context.Context, name catalog.Name) error {
 			p, err := s.db.Pipe(ctx, name.Full())
 			if err != nil {
@@ -68,25 +65,41 @@ func (s *Session) parseCreatePipe(p *expr.Parser, c creation) statement {
 	}
 	return func(ctx context.Context) (*Result, error) {
 		d := lake.PipeDeclaration{Name: c.name, Properties: catalog.Properties{pipeText: text}}
-		paused := c.orAlter && o.boolean(pipePaused, false)
-		var load pipe.Copy
-		err := s.takePipeOptions(ctx, o, &d)
-		if err == nil && (!c.ifNotExists || c.kind.find(ctx, c.name) != nil) {
-			load, err = bind(ctx)
-			s.notices = append(s.notices, inner.notices...)
+		if c.orAlter && o.has(pipePaused) {
+			d.Paused = new(o.boolean(pipePaused, false))
 		}
-		if err != nil {
+		if err := s.takePipeOptions(ctx, o, &d); err != nil {
 			return nil, err
 		}
-		result, err := s.finish(ctx, c, func() error {
+		bindPermanent := func() (pipe.Copy, error) {
+			ctx := catalog.Tracking(ctx)
+			load, err := bind(ctx)
+			if err != nil {
+				return load, err
+			}
+			s.notices = append(s.notices, inner.notices...)
+			if temporary := catalog.UsedIn(ctx).Temporary(); temporary != "" {
+				return load, c.at.Errorf(expr.CodeOptionValue, "a pipe outlives its session, so it cannot use the temporary %s", temporary)
+			}
+			return load, nil
+		}
+		create := func(catalog.Creation) error {
+			load, err := bindPermanent()
+			if err != nil {
+				return err
+			}
 			chosen, err := s.pipes.Declare(ctx, d, load)
 			s.noticeOfEvents(d, chosen)
 			return err
-		}, func() error { return s.redeclarePipe(ctx, c, d, load) })
-		if err == nil && c.orAlter && o.has(pipePaused) {
-			err = s.pausePipe(ctx, c.name, paused)
 		}
-		return result, inSQL(err)
+		result, err := s.finish(ctx, c, create, func(ctx context.Context) error {
+			load, err := bindPermanent()
+			if err != nil {
+				return err
+			}
+			return s.redeclarePipe(ctx, c, d, load)
+		})
+		return result, inSQL(adviseOnStale(err, c.name))
 	}
 }
 
@@ -176,7 +189,7 @@ func (s *Session) redeclarePipe(ctx context.Context, c creation, d lake.PipeDecl
 			return err
 		}
 		if status.State != pipe.StoppedStageAltered && differOnlyInComment(stored.Definition.Properties, d.Properties) {
-			return s.setPipeProperties(ctx, stored, catalog.Properties{pipeComment: d.Properties[pipeComment]})
+			return s.pipes.Amend(ctx, d.Name, catalog.Properties{pipeComment: d.Properties[pipeComment]}, d.Paused)
 		}
 		if err := s.beyond(c.at, "CREATE OR ALTER PIPE that changes more than the comment and "+pipePaused); err != nil {
 			return err
@@ -196,19 +209,13 @@ func differOnlyInComment(a, b catalog.Properties) bool {
 	return maps.Equal(a, b)
 }
 
-func (s *Session) pausePipe(ctx context.Context, name catalog.Name, paused bool) error {
-	p, err := s.db.Pipe(ctx, name.Full())
-	switch {
-	case err != nil:
+// adviseOnStale says in a statement's words how a stale pipe is resumed.
+func adviseOnStale(err error, name catalog.Name) error {
+	if !errors.Is(err, pipe.ErrStale) {
 		return err
-	case paused:
-		return p.Pause(ctx)
 	}
-	if err = p.Resume(ctx); errors.Is(err, pipe.ErrStale) {
-		return expr.Place{}.Errorf(expr.CodeOther, "%w: %s has been paused for over 14 days; call SYSTEM$PIPE_FORCE_RESUME with '%s', then REFRESH it",
-			pipe.ErrStale, types.Quote(name.Object), stalenessOverride)
-	}
-	return err
+	return expr.Place{}.Errorf(expr.CodeOther, "%w: %s has been paused for over 14 days; call SYSTEM$PIPE_FORCE_RESUME with '%s', then REFRESH it",
+		pipe.ErrStale, types.Quote(name.Object), stalenessOverride)
 }
 
 func (s *Session) pipeStatus(ctx context.Context, name catalog.Name) (pipe.Status, error) {

@@ -3,7 +3,6 @@ package statement
 import (
 	"cmp"
 	"context"
-	"maps"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
@@ -24,10 +23,6 @@ func (s *Session) parseAlterPipe(p *expr.Parser, name catalog.Name) statement {
 		p.Expected("an option")
 	}
 	return func(ctx context.Context) (*Result, error) {
-		// A process may have died between changing a format and telling its pipes.
-		if err := s.refreshPipe(ctx, name); err != nil {
-			return nil, err
-		}
 		if action == "REFRESH" {
 			return s.sendToPipe(ctx, name, o)
 		}
@@ -58,27 +53,18 @@ func (s *Session) changePipe(ctx context.Context, name catalog.Name, o *options,
 		}
 		err = s.takePipeIntegration(ctx, o, pipeErrorIntegration, changes)
 	}
-	pausing, paused := o.take(pipePaused), set && o.boolean(pipePaused, false)
-	s.meaningless(o, "LOG_EVENT_LEVEL")
-	if err = cmp.Or(o.done(), err); err == nil && pausing != nil {
-		err = s.pausePipe(ctx, name, paused)
+	var paused *bool
+	if o.take(pipePaused) != nil {
+		paused = new(set && o.boolean(pipePaused, false))
 	}
-	if err != nil || len(changes) == 0 {
+	s.meaningless(o, "LOG_EVENT_LEVEL")
+	if err := cmp.Or(o.done(), err); err != nil {
 		return err
 	}
-	return s.setPipeProperties(ctx, stored, changes)
-}
-
-// setPipeProperties removes those whose value is empty.
-func (s *Session) setPipeProperties(ctx context.Context, stored catalog.Pipe, changes catalog.Properties) error {
-	return catalog.Redefine(ctx, s.lake.Catalog, stored, func(d *catalog.PipeDefinition) error {
-		merged := catalog.Properties{}
-		maps.Copy(merged, d.Properties)
-		maps.Copy(merged, changes)
-		maps.DeleteFunc(merged, func(_, text string) bool { return text == "" })
-		d.Properties = merged
+	if len(changes) == 0 && paused == nil {
 		return nil
-	})
+	}
+	return adviseOnStale(s.pipes.Amend(ctx, name, changes, paused), name)
 }
 
 // sendToPipe is ALTER PIPE ... REFRESH.

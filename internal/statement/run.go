@@ -68,8 +68,11 @@ func (s *Session) runNext(ctx context.Context, p *expr.Parser) (*Result, error) 
 	if unused := p.Unused(); unused > 0 && p.IsLast() {
 		return nil, expr.Place{}.Errorf(expr.CodeSyntax, "%d more values are bound than there are parameters", unused)
 	}
+	if err := s.lake.ResumeSession(ctx, s.id); err != nil {
+		return nil, err
+	}
 	current := s.remember()
-	result, err := run(ctx)
+	result, err := run(catalog.InSession(ctx, s.id))
 	if err == nil {
 		current.keep(result)
 		result.notices, result.IsLast = s.notices, p.IsLast()

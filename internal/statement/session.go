@@ -30,9 +30,7 @@ import (
 type DB interface {
 	Table(ctx context.Context, name string) (*table.Table, error)
 	Stage(ctx context.Context, name string) (*stage.Stage, error)
-	DropStage(ctx context.Context, name string) error
 
-	Copy(ctx context.Context, c pipe.Copy) (*pipe.Result, error)
 	Validate(ctx context.Context, c pipe.Copy, mode pipe.Validation) iter.Seq2[*format.RowError, error]
 	Preview(ctx context.Context, c pipe.Copy, n int) (arrow.Record, error)
 	Infer(ctx context.Context, c pipe.Copy, maxRows int64) (*format.Schema, error)
@@ -48,7 +46,8 @@ type DB interface {
 type Pipes interface {
 	Declare(ctx context.Context, d lake.PipeDeclaration, c pipe.Copy) (pipe.Options, error)
 	Redeclare(ctx context.Context, d lake.PipeDeclaration, c pipe.Copy, forget bool) (pipe.Options, pipe.Forgotten, error)
-	Rebind(ctx context.Context, stored catalog.Pipe, c pipe.Copy, stop catalog.PipeStop) error
+	Amend(ctx context.Context, name catalog.Name, changes catalog.Properties, paused *bool) error
+	BindAndCopy(ctx context.Context, bind func(context.Context) (pipe.Copy, error)) (*pipe.Result, error)
 	InferEach(ctx context.Context, c pipe.Copy, maxFiles, maxRows int64, visit func(path string, one *format.Schema)) error
 }
 
@@ -58,6 +57,8 @@ type Config struct {
 	Folders []string
 	// Strict refuses what works here and would not in Snowflake.
 	Strict bool
+
+	trustsPaths bool // in place of Folders, for text that was checked when it was stored
 }
 
 // Session is the state of one connection. It is not safe for concurrent use.
@@ -68,6 +69,7 @@ type Session struct {
 
 	pipes Pipes
 
+	id               string // which its temporary objects bear
 	database, schema string
 	variables        map[string]*expr.Node
 	zone             *time.Location
@@ -88,7 +90,18 @@ type lastLoad struct {
 func NewSession(db DB, l *lake.Lake, pipes Pipes, config Config) *Session {
 	return &Session{
 		Config: config, db: db, lake: l, pipes: pipes, database: catalog.DefaultDatabase, schema: catalog.DefaultSchema, zone: time.UTC,
-		variables: map[string]*expr.Node{},
+		id: catalog.NewID(), variables: map[string]*expr.Node{},
+	}
+}
+
+// Close drops the session's temporary objects.
+func (s *Session) Close(ctx context.Context) error { return s.lake.EndSession(ctx, s.id) }
+
+// End is Close for a session whose results are with the user already. What it
+// fails to drop no session can see, and closing the DB tries again.
+func (s *Session) End(ctx context.Context) {
+	if err := s.Close(context.WithoutCancel(ctx)); err != nil {
+		s.lake.Logger.WarnContext(ctx, "a script's temporary objects were not dropped", "error", err)
 	}
 }
 

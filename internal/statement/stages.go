@@ -11,7 +11,6 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/pipe"
 )
 
@@ -21,58 +20,38 @@ func (s *Session) parseCreateStage(p *expr.Parser, c creation) statement {
 	}
 	o := parseOptionsAmong(p, func() bool { return s.parseGovernance(p) })
 	return func(ctx context.Context) (*Result, error) {
-		definition, keep, err := s.stageWith(ctx, c.name, catalog.StageDefinition{}, o)
+		definition, keep, err := s.stageWith(ctx, catalog.Stage{Name: c.name, Session: s.owner(c)}, o)
 		if err != nil {
 			return nil, err
 		}
-		if len(c.modifiers) > 0 {
-			definition.Properties["TEMPORARY"] = "TRUE"
-			old, err := catalog.Find[catalog.StageDefinition](ctx, s.lake.Catalog, c.name)
-			if err == nil && (c.replace || c.orAlter) && old.Definition.Properties["TEMPORARY"] == "" {
-				return nil, c.at.Errorf(expr.CodeExists, "stage %s already exists, and a temporary stage cannot hide it here", types.Quote(c.name.Object))
-			}
+		var alter func(context.Context) error
+		if c.orAlter {
+			alter = func(ctx context.Context) error { return s.redefineStage(ctx, c, definition) }
 		}
-		create := func() error {
-			_, err := catalog.Create(ctx, s.lake.Catalog, c.name, definition, s.now)
-			return err
+		result, err := s.finish(ctx, c, making(ctx, s, definition), alter)
+		if err != nil {
+			return nil, err
 		}
-		// Pipes must not see the gap between the two stages.
-		replace := func() error {
-			if c.orAlter {
-				return s.redefineStage(ctx, c, definition)
-			}
-			if err := s.db.DropStage(ctx, c.name.Full()); err != nil {
-				return err
-			}
-			return create()
-		}
-		// IF NOT EXISTS keeps them too, so that a script can run at every start.
-		result, err := s.finishFiles(ctx, c, create, replace)
-		if err == nil {
-			keep()
-		}
-		return result, err
+		keep() // under IF NOT EXISTS too, so that a script can run at every start
+		return result, nil
 	}
 }
 
 // redefineStage is CREATE OR ALTER, under which the stage keeps its files.
 func (s *Session) redefineStage(ctx context.Context, c creation, definition catalog.StageDefinition) error {
-	stored, err := catalog.Find[catalog.StageDefinition](ctx, s.lake.Catalog, c.name)
-	if err != nil {
-		return err
-	}
-	if (stored.Definition.URL == "") != (definition.URL == "") {
-		return c.at.Errorf(expr.CodeOption, "a stage cannot change between internal and external; use OR REPLACE")
-	}
-	return catalog.Redefine(ctx, s.lake.Catalog, stored, func(d *catalog.StageDefinition) error {
-		*d = definition
+	return redefineNamed(ctx, s, c.name, func(stored *catalog.Stage) error {
+		if (stored.Definition.URL == "") != (definition.URL == "") {
+			return c.at.Errorf(expr.CodeOption, "a stage cannot change between internal and external; use OR REPLACE")
+		}
+		stored.Definition = definition
 		return nil
 	})
 }
 
 // stageWith checks a stage's options, and returns its definition with them set.
 // keep holds on to its credentials.
-func (s *Session) stageWith(ctx context.Context, name catalog.Name, d catalog.StageDefinition, o *options) (_ catalog.StageDefinition, keep func(), err error) {
+func (s *Session) stageWith(ctx context.Context, stored catalog.Stage, o *options) (_ catalog.StageDefinition, keep func(), err error) {
+	name, d := stored.Name, stored.Definition
 	changes := o.sources()
 	for _, option := range accessOptions {
 		delete(changes, option)
@@ -101,7 +80,7 @@ func (s *Session) stageWith(ctx context.Context, name catalog.Name, d catalog.St
 	if err != nil {
 		return d, nil, err
 	}
-	keep = s.lake.Seal(name, d.URL, &d.Access)
+	keep = s.lake.Seal(name, stored.Session, d.URL, &d.Access)
 	properties := catalog.Properties{}
 	maps.Copy(properties, d.Properties)
 	maps.Copy(properties, changes)
@@ -135,11 +114,11 @@ func (s *Session) parseAlterStage(p *expr.Parser, name catalog.Name) statement {
 	case "RENAME TO":
 		to := s.name(p)
 		return func(ctx context.Context) (*Result, error) {
-			result, err := renameDefinition[catalog.StageDefinition](s, name, to)(ctx)
+			stored, err := catalog.Find[catalog.StageDefinition](ctx, s.lake.Catalog, name)
 			if err != nil {
 				return nil, err
 			}
-			return result, s.lake.Reseal(ctx, to)
+			return succeeded(), s.lake.RenameStage(ctx, stored, to)
 		}
 	case "REFRESH":
 		o := parseOptions(p)
@@ -154,10 +133,7 @@ func (s *Session) parseAlterStage(p *expr.Parser, name catalog.Name) statement {
 		p.Expected("an option")
 	}
 	return func(ctx context.Context) (*Result, error) {
-		if err := s.alterStage(ctx, name, o); err != nil {
-			return nil, err
-		}
-		return succeeded(), s.refreshPipes(ctx)
+		return succeeded(), catalog.RetryOnConflict(func() error { return s.alterStage(ctx, name, o) })
 	}
 }
 
@@ -169,33 +145,21 @@ func (s *Session) alterStage(ctx context.Context, name catalog.Name, o *options)
 	if stored.Definition.URL == "" && o.has("URL") {
 		return o.take("URL").Errorf(expr.CodeOption, "an internal stage cannot be given a URL, which would strand its files")
 	}
-	altered, keep, err := s.stageWith(ctx, name, stored.Definition, o)
+	altered, keep, err := s.stageWith(ctx, stored, o)
 	if err != nil {
 		return err
 	}
-	// Only what this statement sets is written, so another's change meanwhile stays.
-	err = catalog.Redefine(ctx, s.lake.Catalog, stored, func(d *catalog.StageDefinition) error {
-		if o.has("URL") {
-			d.URL = altered.URL
+	err = catalog.Redefine(ctx, s.lake.Catalog, stored, func(current *catalog.Stage) error {
+		if current.Version != stored.Version {
+			return catalog.ErrConflict
 		}
-		if slices.ContainsFunc(accessOptions, o.has) || cloudOf(altered.URL) != cloudOf(stored.Definition.URL) {
-			d.Access = altered.Access
-		}
-		maps.DeleteFunc(altered.Properties, func(property, _ string) bool { return !o.has(property) })
-		d.Properties = storedOptions(altered.Properties).over(storedOptions(d.Properties)).sources()
+		current.Definition = altered
 		return nil
 	})
 	if err == nil {
 		keep()
 	}
 	return err
-}
-
-func (s *Session) dropStage(ctx context.Context, name catalog.Name) error {
-	if err := s.db.DropStage(ctx, name.Full()); err != nil {
-		return err
-	}
-	return s.refreshPipes(ctx)
 }
 
 func (s *Session) showStages(ctx context.Context, selected filter) (*Result, error) {
@@ -209,7 +173,7 @@ func (s *Session) showStages(ctx context.Context, selected filter) (*Result, err
 		if url == "" {
 			kind = "INTERNAL"
 		}
-		if o.has("TEMPORARY") {
+		if stored.IsTemporary() {
 			kind += " TEMPORARY"
 		}
 		access := stored.Definition.Access

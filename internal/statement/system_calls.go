@@ -121,7 +121,7 @@ func (s *Session) callForceResume(ctx context.Context, n *expr.Node) (string, er
 	if err == nil && force {
 		err = p.ForceResume(ctx)
 	} else if err == nil {
-		err = s.pausePipe(ctx, name, false)
+		err = adviseOnStale(p.Resume(ctx), name)
 	}
 	if err != nil {
 		return "", err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/internal/wiring"
@@ -49,27 +50,28 @@ func (s *Session) parseAlterTable(p *expr.Parser, name catalog.Name) statement {
 	default:
 		p.Expected("ADD, DROP, RENAME, ALTER, SET, UNSET or CLUSTER BY")
 	}
-	return func(ctx context.Context) (*Result, error) { return s.alterTable(ctx, name, nil, change) }
+	return func(ctx context.Context) (*Result, error) { return s.alterTable(ctx, name, change) }
 }
 
-// alterTable adds the columns and makes the change, in one commit.
-func (s *Session) alterTable(ctx context.Context, name catalog.Name, added []table.Column, change tableChange) (*Result, error) {
-	t, err := s.db.Table(ctx, name.Full())
+func (s *Session) alterTable(ctx context.Context, name catalog.Name, edit tableChange) (*Result, error) {
+	return s.editTable(ctx, name, func(d *catalog.TableDefinition, _ bool) error { return edit(ctx, d) })
+}
+
+func (s *Session) editTable(ctx context.Context, name catalog.Name, edit change.Edit) (*Result, error) {
+	t, err := catalog.Find[catalog.TableDefinition](ctx, s.lake.Catalog, name)
 	if err != nil {
 		return nil, err
 	}
-	err = wiring.Of[table.Table]().Alter(ctx, t, added, func(d *catalog.TableDefinition) error {
+	err = change.Alter(ctx, s.lake, t, func(d *catalog.TableDefinition, hasRows bool) error {
 		if d.Properties == nil {
 			d.Properties = catalog.Properties{}
 		}
-		return change(ctx, d)
+		return edit(d, hasRows)
 	})
-	if own, ok := errors.Unwrap(err).(*expr.Error); ok { //nolint:errorlint // only the change's own error has its place in this statement
+	if own, ok := errors.Unwrap(err).(*expr.Error); ok { //nolint:errorlint // only the edit's own error has its place in this statement
 		return nil, own
-	} else if err != nil {
-		return nil, err
 	}
-	return succeeded(), s.refreshPipes(ctx)
+	return succeeded(), err
 }
 
 func (s *Session) parseAddToTable(p *expr.Parser, name catalog.Name) statement {
@@ -86,18 +88,21 @@ func (s *Session) parseAddToTable(p *expr.Parser, name catalog.Name) statement {
 	if isEnclosed {
 		p.Expect(")")
 	}
-	return func(ctx context.Context) (*Result, error) {
-		o, err := catalog.Find[catalog.TableDefinition](ctx, s.lake.Catalog, name)
-		if err != nil {
-			return nil, err
-		}
-		for _, i := range slices.Backward(optional) {
-			if _, err := columnNamed(&o.Definition, declared.columns[i].Name); err == nil {
-				declared.columns, declared.comments = slices.Delete(declared.columns, i, i+1), slices.Delete(declared.comments, i, i+1)
+	declared.requirePrimaryKey()
+	add := func(d *catalog.TableDefinition, hasRows bool) error {
+		added := declarations{keys: declared.keys}
+		for i, c := range declared.columns {
+			if _, err := columnNamed(d, c.Name); err == nil && slices.Contains(optional, i) {
+				continue
 			}
+			if err := wiring.Of[table.Table]().AddColumn(d, c, hasRows, s.now); err != nil {
+				return err
+			}
+			added.add(c, declared.comments[i])
 		}
-		return s.alterTable(ctx, name, declared.columns, func(_ context.Context, d *catalog.TableDefinition) error { return declared.record(d) })
+		return added.record(d)
 	}
+	return func(ctx context.Context) (*Result, error) { return s.editTable(ctx, name, add) }
 }
 
 func columnNamed(d *catalog.TableDefinition, name string) (*types.Column, error) {

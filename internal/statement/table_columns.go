@@ -56,6 +56,9 @@ func (d *declarations) record(into *catalog.TableDefinition) error {
 		}
 		for _, i := range picked {
 			key.Columns = append(key.Columns, into.Columns[i].ID)
+			if key.Kind == primaryKey {
+				into.Columns[i].NotNull = true
+			}
 		}
 		into.Keys = append(into.Keys, key.Key)
 	}

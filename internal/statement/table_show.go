@@ -36,8 +36,12 @@ func (s *Session) showTables(ctx context.Context, f filter) (*Result, error) {
 		if clusterBy != "" {
 			clusterBy = "LINEAR" + clusterBy
 		}
+		kind := cmp.Or(properties["KIND"], "TABLE")
+		if o.IsTemporary() {
+			kind = "TEMPORARY"
+		}
 		shown = append(shown, []any{
-			o.Created, o.Name.Object, o.Name.Database, o.Name.Schema, cmp.Or(properties["KIND"], "TABLE"),
+			o.Created, o.Name.Object, o.Name.Database, o.Name.Schema, kind,
 			storedValue(properties["COMMENT"]).text, clusterBy, rows, bytes, "", "0",
 			yOrN(o.Definition.Evolve), yOrN(properties["ERROR_LOGGING"] == "TRUE" && !o.Definition.RedactRejects), yOrN(o.Definition.Iceberg != nil),
 		})

@@ -6,19 +6,18 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/expr"
-	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/table"
 )
 
-var temporaryWords = []string{"LOCAL", "GLOBAL", "TEMP", "TEMPORARY", "VOLATILE"}
-
 func (s *Session) tableKind() kind {
 	return kind{
 		singular: "TABLE", plural: "TABLES", modifiers: append([]string{"TRANSIENT"}, temporaryWords...),
-		find: findDefinition[catalog.TableDefinition](s), drop: s.dropTable,
+		find: findDefinition[catalog.TableDefinition](s), drop: dropDefinition[catalog.TableDefinition](s),
 		create: s.parseCreateTable, alter: s.parseAlterTable, show: s.showTables, describe: s.describeRelation("table"),
 	}
 }
@@ -62,19 +61,25 @@ func (s *Session) parseCreateTable(p *expr.Parser, c creation) statement {
 	} else if source == nil {
 		p.Expected("columns in parentheses, LIKE, USING TEMPLATE or AS SELECT")
 	}
-	return func(ctx context.Context) (*Result, error) {
+	define := func(ctx context.Context) (catalog.TableDefinition, error) {
 		d, err := source(ctx)
 		if err != nil {
-			return nil, err
+			return d, err
 		}
-		if d.Iceberg = nil; c.kind.singular == icebergTable {
+		d.Iceberg = nil
+		if c.kind.singular == icebergTable {
 			d.Iceberg = &catalog.Iceberg{}
 		}
-		if err := cmp.Or(s.setTableOptions(ctx, &d, o), setClusterKey(&d, cmp.Or(clusterBy, d.Properties[clusterProperty]))); err != nil {
-			return nil, err
+		if err := s.setTableOptions(ctx, &d, o); err != nil {
+			return d, err
 		}
-		return s.createTable(ctx, c, d, filling)
+		delete(d.Properties, "KIND")
+		if slices.Contains(c.modifiers, "TRANSIENT") {
+			d.Properties["KIND"] = "TRANSIENT"
+		}
+		return d, setClusterKey(&d, cmp.Or(clusterBy, d.Properties[clusterProperty]))
 	}
+	return func(ctx context.Context) (*Result, error) { return s.createTable(ctx, c, define, filling) }
 }
 
 // endsInQuery reports whether AS follows the names in parentheses that are next.
@@ -86,29 +91,41 @@ func endsInQuery(p *expr.Parser) bool {
 	return p.PeekAt(n + 1).Is("AS")
 }
 
-func (s *Session) createTable(ctx context.Context, c creation, d catalog.TableDefinition, filling *insertion) (result *Result, err error) {
-	if delete(d.Properties, "KIND"); slices.Contains(c.modifiers, "TRANSIENT") {
-		d.Properties["KIND"] = "TRANSIENT"
-	} else if len(c.modifiers) > 0 {
-		old, err := catalog.Find[catalog.TableDefinition](ctx, s.lake.Catalog, c.name)
-		if err == nil && old.Definition.Properties["KIND"] != "TEMPORARY" {
-			// In Snowflake the old table is only hidden, so it must not be replaced.
-			return nil, c.at.Errorf(expr.CodeExists, "table %s already exists, and a temporary table cannot hide it here", types.Quote(c.name.Object))
-		} else if err != nil && !errors.Is(err, catalog.ErrNotFound) {
-			return nil, err
-		}
-		d.Properties["KIND"] = "TEMPORARY"
-		s.notice("a temporary table is an ordinary one here: every connection sees it, and it stays until it is dropped")
-	}
+// createTable fills the table with the rows of a query, unless filling is nil.
+func (s *Session) createTable(ctx context.Context, c creation, define tableSource, filling *insertion) (*Result, error) {
+	t := change.NewTable{Define: define}
 	if filling != nil {
-		result, err = s.createFilled(ctx, c, d, *filling)
-	} else {
-		result, err = s.finish(ctx, c, func() error { return catalog.CreateNew(ctx, s.lake.Catalog, c.name, d, s.now) }, nil)
+		t.Fill = func(ctx context.Context, draft catalog.TableState, commit *catalog.Commit) error {
+			_, err := s.insert(ctx, draft, *filling, commit)
+			return err
+		}
 	}
-	if err != nil {
-		return nil, err
+	create := func(how catalog.Creation) error {
+		t.Creation = how
+		return change.Create(ctx, s.lake, t)
 	}
-	return result, s.refreshPipes(ctx)
+	return s.finish(ctx, c, create, nil)
+}
+
+// tableFor gives a table the columns of a query, under other names if there are any.
+func (s *Session) tableFor(in insertion, names []string) tableSource {
+	return func(ctx context.Context) (catalog.TableDefinition, error) {
+		rows, err := in.query(ctx, &expansion{})
+		if err == nil && names != nil {
+			err = in.checkWidth(len(rows.Columns), len(names))
+		}
+		if err != nil {
+			return catalog.TableDefinition{}, err
+		}
+		var declared declarations
+		for i, c := range rows.Columns {
+			if names != nil {
+				c.Name = names[i]
+			}
+			declared.add(table.Column{Name: c.Name, Type: format.Type(c.Type.String())}, "")
+		}
+		return s.defineTable(declared)
+	}
 }
 
 // parseDeclarations consumes a table's columns and keys, and the closing parenthesis.
@@ -138,17 +155,6 @@ func (s *Session) tableLike(name catalog.Name) tableSource {
 		}
 		return d, err
 	}
-}
-
-func (s *Session) dropTable(ctx context.Context, name catalog.Name) error {
-	t, err := s.db.Table(ctx, name.Full())
-	if err == nil {
-		err = t.Drop(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	return s.refreshPipes(ctx)
 }
 
 func (s *Session) parseTruncate(p *expr.Parser) statement {

@@ -16,10 +16,8 @@ type storedView = catalog.Object[catalog.ViewDefinition]
 func (s *Session) viewKind() kind {
 	return kind{
 		singular: "VIEW", plural: "VIEWS", modifiers: []string{"SECURE"},
-		find: findDefinition[catalog.ViewDefinition](s),
-		drop: func(ctx context.Context, name catalog.Name) error {
-			return dropDefinition[catalog.ViewDefinition](ctx, s, name)
-		},
+		find:   findDefinition[catalog.ViewDefinition](s),
+		drop:   dropDefinition[catalog.ViewDefinition](s),
 		alter:  s.parseAlterView,
 		create: s.parseCreateView, show: s.showViews, describe: s.describeRelation("view"),
 	}
@@ -69,7 +67,7 @@ func (s *Session) parseCreateView(p *expr.Parser, c creation) statement {
 		if names != nil {
 			properties["COLUMNS"] = strings.Join(names, ", ")
 		}
-		return s.storeView(ctx, c, catalog.ViewDefinition{Properties: properties})
+		return s.finish(ctx, c, making(ctx, s, catalog.ViewDefinition{Properties: properties}), nil)
 	}
 }
 
@@ -102,13 +100,6 @@ func (s *Session) checkView(ctx context.Context, name catalog.Name, query statem
 		return expr.Place{}.Errorf(expr.CodeIdentifier, "in the view, %w", err)
 	}
 	return nil
-}
-
-func (s *Session) storeView(ctx context.Context, c creation, d catalog.ViewDefinition) (*Result, error) {
-	create := func() error { return catalog.CreateNew(ctx, s.lake.Catalog, c.name, d, s.now) }
-	return s.finish(ctx, c, create, func() error {
-		return redefineNamed(ctx, s, c.name, func(old *catalog.ViewDefinition) { *old = d })
-	})
 }
 
 // parseAlterView leaves a view that moves to resolve its names as it did.

@@ -1,7 +1,6 @@
 package upkeep
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 )
 
@@ -32,16 +30,12 @@ func sweepFolders(ctx context.Context, l *lake.Lake) error {
 			}
 		}
 	}
-	tables, tablesErr := catalog.List[catalog.TableDefinition](ctx, l.Catalog)
-	stages, stagesErr := catalog.List[catalog.StageDefinition](ctx, l.Catalog)
-	if err := cmp.Or(tablesErr, stagesErr); err != nil {
+	owners, err := l.Catalog.FolderOwners(ctx)
+	if err != nil {
 		return err
 	}
-	for _, table := range tables {
-		delete(folders, table.ID)
-	}
-	for _, stage := range stages {
-		delete(folders, stage.ID)
+	for _, id := range owners {
+		delete(folders, id)
 	}
 	var failures []error
 	for _, dirs := range folders {

@@ -22,7 +22,10 @@ func Sweep(ctx context.Context, l *lake.Lake) error {
 	ctx, end, err := l.Begin(ctx)
 	if err == nil {
 		defer end()
-		err = errors.Join(l.DeleteRemoved(ctx), sweepOrphans(ctx, l), sweepUnfinished(ctx, l), sweepFolders(ctx, l))
+		err = errors.Join(
+			l.EndIdleSessions(ctx), l.EmptyDroppedStages(ctx), l.DeleteRemoved(ctx),
+			sweepOrphans(ctx, l), sweepUnfinished(ctx, l), sweepFolders(ctx, l),
+		)
 	}
 	if err != nil {
 		return fmt.Errorf("sweep: %w", err)

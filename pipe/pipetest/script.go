@@ -2,12 +2,14 @@ package pipetest
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/penstock/penstock/internal/expr"
+	"github.com/penstock/penstock/pipe"
 )
 
 // Exec runs a script of statements, and drains the running pipes after each. An
@@ -25,11 +27,30 @@ func (l *Lake) TryExec(script string, args ...any) error {
 			return err
 		}
 		l.notices = append(l.notices, rows.Notices()...)
-		if err := l.DB.Drain(l.t.Context()); err != nil {
+		if err := l.drainRunning(l.t.Context()); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// drainRunning passes over a stopped pipe, which a later statement may start again.
+func (l *Lake) drainRunning(ctx context.Context) error {
+	names, err := l.DB.Pipes(ctx)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, name := range names {
+		p, err := l.DB.Pipe(ctx, name)
+		if err == nil {
+			err = p.Drain(ctx)
+		}
+		if !errors.Is(err, pipe.ErrNotRunning) {
+			failures = append(failures, err)
+		}
+	}
+	return errors.Join(failures...)
 }
 
 // Notices returns those of the statements so far. They mark, among other things,

@@ -1,0 +1,180 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"time"
+)
+
+// addDroppedStages makes the list of internal stages whose files are still to be
+// deleted. A drop adds to the list in its own transaction, so no crash strands files.
+func addDroppedStages(t tx) error {
+	return t.exec(t.dialect.define(`CREATE TABLE dropped_stages (id TEXT PRIMARY KEY)`))
+}
+
+// Drop removes an object and all that is in it, in one transaction. It returns the
+// ids of the tables that went.
+func Drop[D Definition](ctx context.Context, c *Catalog, o Object[D], now time.Time) (tables []string, err error) {
+	err = c.writeNames(ctx, func(t tx) error {
+		var found int
+		if tables, found, err = t.dropAll(withContents, o.ID, now); err == nil && found == 0 {
+			return notFound(sql.ErrNoRows, o.Definition.kind(), o.Name)
+		}
+		return err
+	})
+	return tables, err
+}
+
+// dropNamed drops the object, if there is one, whose name a creation needs.
+func (t tx) dropNamed(kind string, how Creation) (tables []string, err error) {
+	parent, err := t.parentOf(how.Name, how.MakeParents, how.Time)
+	if err != nil {
+		return nil, err
+	}
+	id, err := t.child(parent, kind, how.Name.Object, how.Session)
+	if err != nil || id == "" {
+		return nil, err
+	}
+	tables, _, err = t.dropAll(withContents, id, how.Time)
+	return tables, err
+}
+
+// withContents selects the object $1 and the two levels below it.
+const withContents = `id IN (
+	SELECT CAST($1 AS TEXT)
+	UNION ALL SELECT id FROM objects WHERE parent_id = $1
+	UNION ALL SELECT o.id FROM objects s JOIN objects o ON o.parent_id = s.id WHERE s.parent_id = $1)`
+
+// dropAll drops the objects that a condition on one parameter selects. Tables go
+// first, since every commit locks its table before its pipe.
+func (t tx) dropAll(condition, parameter string, now time.Time) (tables []string, found int, err error) {
+	type entry struct{ id, kind, name string }
+	scan := func(row scanner) (e entry, err error) {
+		err = row.Scan(&e.id, &e.kind, &e.name)
+		return e, err
+	}
+	entries, err := collect(t, scan, `SELECT id, kind, name FROM objects WHERE `+condition+` ORDER BY kind <> 'table', id`, parameter)
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, e := range entries {
+		name := Name{Object: e.name}
+		switch e.kind {
+		case "table":
+			tables = append(tables, e.id)
+			err = t.dropTable(Table{ID: e.id, Name: name}, now)
+		case "pipe":
+			err = t.dropPipe(Pipe{ID: e.id, Name: name}, now)
+		case "stage":
+			err = t.dropStage(Stage{ID: e.id, Name: name})
+		}
+		if err != nil {
+			return nil, 0, err
+		}
+		if err := t.exec(`DELETE FROM objects WHERE id = $1`, e.id); err != nil {
+			return nil, 0, err
+		}
+	}
+	return tables, len(entries), nil
+}
+
+func (t tx) dropTable(table Table, now time.Time) error {
+	seq, err := t.lock(table.Ledger())
+	if err != nil {
+		return err
+	}
+	if err := t.retireTable(table, seq, now); err != nil {
+		return err
+	}
+	return t.execAll([]string{`DELETE FROM commit_log WHERE table_id = $1`, `DELETE FROM ledgers WHERE id = $1`}, table.ID)
+}
+
+// retireTable removes all that a dropped table does not hand on to its replacement:
+// its rows, its load metadata, its channels and the files of its own stage.
+func (t tx) retireTable(table Table, seq int64, now time.Time) error {
+	table, err := reread(t, table)
+	if err != nil {
+		return err
+	}
+	if err := t.truncateTable(table, seq, now); err != nil {
+		return err
+	}
+	err = t.execAll([]string{`DELETE FROM channels WHERE table_id = $1`, `DELETE FROM requests WHERE table_id = $1`}, table.ID)
+	if err != nil {
+		return err
+	}
+	// The counters of a replacement's columns, which have higher ids, are in use already.
+	if err := t.exec(`DELETE FROM counters WHERE ledger_id = $1 AND column_id <= $2`, table.ID, table.Definition.LastColumnID); err != nil {
+		return err
+	}
+	return t.noteDroppedStage(TableStageID(table))
+}
+
+func (t tx) truncateTable(table Table, seq int64, now time.Time) error {
+	if err := t.clearLedger(table.Ledger(), seq, now); err != nil {
+		return err
+	}
+	// Pipes still remember their loads, but those leave the table's history.
+	return t.exec(`UPDATE loads SET table_id = '' WHERE table_id = $1`, table.ID)
+}
+
+func (t tx) dropPipe(pipe Pipe, now time.Time) error {
+	seq, err := t.lock(pipe.Ledger())
+	if err != nil {
+		return err
+	}
+	if _, err := t.forgetPipe(pipe, seq, now); err != nil {
+		return err
+	}
+	return t.exec(`DELETE FROM ledgers WHERE id = $1`, pipe.ID)
+}
+
+func (t tx) dropStage(stage Stage) error {
+	stage, err := reread(t, stage)
+	if err != nil || stage.Definition.URL != "" {
+		return err
+	}
+	return t.noteDroppedStage(stage.ID)
+}
+
+// TableStageID returns the id of a table's own internal stage.
+func TableStageID(table Table) string { return cmp.Or(table.Definition.StageID, table.ID) }
+
+func (t tx) noteDroppedStage(id string) error {
+	return t.exec(`INSERT INTO dropped_stages (id) VALUES ($1) ON CONFLICT DO NOTHING`, id)
+}
+
+// DroppedStages returns the ids of the internal stages whose files are still to be deleted.
+func (c *Catalog) DroppedStages(ctx context.Context) (ids []string, err error) {
+	err = c.read(ctx, func(t tx) error {
+		ids, err = collect(t, scanText, `SELECT id FROM dropped_stages`)
+		return err
+	})
+	return ids, err
+}
+
+// ForgetStage records that a dropped stage has no files left.
+func (c *Catalog) ForgetStage(ctx context.Context, id string) error {
+	return c.write(ctx, func(t tx) error { return t.exec(`DELETE FROM dropped_stages WHERE id = $1`, id) })
+}
+
+// FolderOwners returns the ids that name the folders of the tables and internal
+// stages that exist, in any session.
+func (c *Catalog) FolderOwners(ctx context.Context) (ids []string, err error) {
+	allTables, _ := selectObjects("table")
+	err = c.read(ctx, func(t tx) error {
+		tables, err := collect(t, scanListed[TableDefinition], allTables, "table")
+		if err != nil {
+			return err
+		}
+		if ids, err = collect(t, scanText, `SELECT id FROM objects WHERE kind = 'stage'`); err != nil {
+			return err
+		}
+		for _, table := range tables {
+			ids = append(ids, table.ID, TableStageID(table))
+		}
+		return nil
+	})
+	return ids, err
+}

@@ -1,0 +1,102 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+)
+
+// A temporary object belongs to a session of statements. Only that session sees the
+// object, which there hides any permanent object of the same name. The session's id
+// travels in the context, so that a name means the same in every layer that a
+// statement calls. A session is on record from its first temporary object on, so
+// that a sweep can drop the objects of a process that died.
+
+// addSessions rebuilds the table of objects, since SQLite cannot change a unique key.
+func addSessions(t tx) error {
+	return t.exec(t.dialect.define(`
+		CREATE TABLE sessions (
+			id      TEXT   PRIMARY KEY,
+			seen_at BIGINT NOT NULL
+		);
+		CREATE TABLE objects_v2 (
+			id         TEXT   PRIMARY KEY,
+			parent_id  TEXT   NOT NULL,
+			kind       TEXT   NOT NULL,
+			name       TEXT   NOT NULL,
+			name_key   TEXT   NOT NULL,
+			version    BIGINT NOT NULL,
+			definition TEXT   NOT NULL,
+			created_at BIGINT NOT NULL,
+			session_id TEXT   NOT NULL DEFAULT '',
+			UNIQUE (parent_id, kind, name_key, session_id)
+		);
+		INSERT INTO objects_v2 SELECT id, parent_id, kind, name, name_key, version, definition, created_at, '' FROM objects;
+		DROP TABLE objects;
+		ALTER TABLE objects_v2 RENAME TO objects;
+		CREATE INDEX objects_by_session ON objects (session_id) WHERE session_id <> ''`))
+}
+
+type sessionKey struct{}
+
+// InSession returns a context in which names find a session's temporary objects.
+// With an empty id they find only permanent objects.
+func InSession(ctx context.Context, id string) context.Context {
+	return context.WithValue(ctx, sessionKey{}, id)
+}
+
+func sessionOf(ctx context.Context) string {
+	id, _ := ctx.Value(sessionKey{}).(string)
+	return id
+}
+
+// AddSession must come before the session's first temporary object.
+func (c *Catalog) AddSession(ctx context.Context, id string, now time.Time) error {
+	return c.write(ctx, func(t tx) error {
+		return t.exec(`INSERT INTO sessions (id, seen_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, micros(now))
+	})
+}
+
+// TouchSession shows that a session is in use, and reports whether it is still on record.
+func (c *Catalog) TouchSession(ctx context.Context, id string, now time.Time) (alive bool, err error) {
+	const recently = time.Minute
+	var seen time.Time
+	err = c.read(ctx, func(t tx) error {
+		return t.row(`SELECT seen_at FROM sessions WHERE id = $1`, id).Scan((*instant)(&seen))
+	})
+	if err == nil && now.Sub(seen) > recently {
+		err = c.write(ctx, func(t tx) error {
+			return t.row(`UPDATE sessions SET seen_at = $2 WHERE id = $1 RETURNING id`, id, micros(now)).Scan(new(string))
+		})
+	}
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// EndSession drops a session's temporary objects.
+func (c *Catalog) EndSession(ctx context.Context, id string, now time.Time) error {
+	return c.endSessions(ctx, `id = $1`, id, now)
+}
+
+// EndIdleSessions is EndSession for every session that was last used before a time.
+func (c *Catalog) EndIdleSessions(ctx context.Context, before, now time.Time) error {
+	return c.endSessions(ctx, `seen_at < $1`, micros(before), now)
+}
+
+func (c *Catalog) endSessions(ctx context.Context, condition string, parameter any, now time.Time) error {
+	return c.writeNames(ctx, func(t tx) error {
+		ended, err := collect(t, scanText, `DELETE FROM sessions WHERE `+condition+` RETURNING id`, parameter)
+		if err != nil {
+			return err
+		}
+		for _, id := range ended {
+			if _, _, err := t.dropAll(`session_id = $1 AND session_id <> ''`, id, now); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,88 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+)
+
+// Used is the definitions that a plan was made from: its stage, its file format, an
+// integration and so on. Several layers look those up, so Find itself keeps the
+// list, and no lookup can be left out. The plan's commit checks that none has changed.
+type Used struct {
+	mu       sync.Mutex
+	versions []usedVersion
+}
+
+type usedVersion struct {
+	id, kind  string
+	name      Name
+	version   int64
+	temporary bool
+}
+
+type usedKey struct{}
+
+// Tracking returns a context in which Find adds to a new list.
+func Tracking(ctx context.Context) context.Context {
+	return context.WithValue(ctx, usedKey{}, &Used{})
+}
+
+// UsedIn returns the context's list, or nil if it has none.
+func UsedIn(ctx context.Context) *Used {
+	used, _ := ctx.Value(usedKey{}).(*Used)
+	return used
+}
+
+func track[D Definition](ctx context.Context, o Object[D]) {
+	used := UsedIn(ctx)
+	if used == nil {
+		return
+	}
+	used.mu.Lock()
+	defer used.mu.Unlock()
+	if v := (usedVersion{o.ID, o.Definition.kind(), o.Name, o.Version, o.IsTemporary()}); !slices.Contains(used.versions, v) {
+		used.versions = append(used.versions, v)
+	}
+}
+
+func (u *Used) list() []usedVersion {
+	if u == nil {
+		return nil
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return slices.Clone(u.versions)
+}
+
+// Includes reports whether the object with that id was looked up.
+func (u *Used) Includes(id string) bool {
+	return slices.ContainsFunc(u.list(), func(v usedVersion) bool { return v.id == id })
+}
+
+// Temporary describes the first temporary object that was looked up, or is empty.
+func (u *Used) Temporary() string {
+	for _, v := range u.list() {
+		if v.temporary {
+			return fmt.Sprintf("%s %q", v.kind, v.name)
+		}
+	}
+	return ""
+}
+
+func (a applying) checkUsed() error {
+	for _, used := range a.Expect.Used.list() {
+		var version int64
+		err := a.row(`SELECT version FROM objects WHERE id = $1`, used.id).Scan(&version)
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		if version != used.version {
+			return fmt.Errorf("%w: the %s %q was changed or dropped", ErrConflict, used.kind, used.name)
+		}
+	}
+	return nil
+}
