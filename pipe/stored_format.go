@@ -80,6 +80,7 @@ type storedCSV struct {
 	TrimSpace       bool                `json:"trimSpace,omitzero"`
 	NullIf          []string            `json:"nullIf,omitzero"`
 	KeepEmpty       bool                `json:"keepEmpty,omitzero"`
+	KeepFormulas    bool                `json:"keepFormulas,omitzero"`
 	DateFormat      string              `json:"dateFormat,omitzero"`
 	TimeFormat      string              `json:"timeFormat,omitzero"`
 	TimestampFormat string              `json:"timestampFormat,omitzero"`
@@ -154,9 +155,10 @@ type storedXML struct {
 }
 
 type storedAuto struct {
-	Encoding    string           `json:"encoding,omitzero"`
-	DateOrder   format.DateOrder `json:"dateOrder,omitzero"`
-	Numbers     format.Numbers   `json:"numbers,omitzero"`
-	NullIf      []string         `json:"nullIf,omitzero"`
-	SkipTrailer int              `json:"skipTrailer,omitzero"`
+	Encoding     string           `json:"encoding,omitzero"`
+	DateOrder    format.DateOrder `json:"dateOrder,omitzero"`
+	Numbers      format.Numbers   `json:"numbers,omitzero"`
+	NullIf       []string         `json:"nullIf,omitzero"`
+	SkipTrailer  int              `json:"skipTrailer,omitzero"`
+	KeepFormulas bool             `json:"keepFormulas,omitzero"`
 }
