@@ -13,6 +13,7 @@ import (
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/pipe"
 )
 
 var update = flag.Bool("update", false, "rewrite the results in testdata/statements")
@@ -21,7 +22,7 @@ var update = flag.Bool("update", false, "rewrite the results in testdata/stateme
 var volatile = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // TestGoldenScripts runs each script in a lake of its own, on one connection,
-// and drains the pipes after each statement. A statement ends with a semicolon
+// and drains the running pipes after each statement. A statement ends with a semicolon
 // at the end of a line, and the lines that start with "-->" are its result.
 // Three comments act too: "--put STAGE PATH TEXT", with \n for a line end,
 // "--advance DURATION" and "--reopen".
@@ -89,7 +90,9 @@ func runGolden(t *testing.T, script string) string {
 			}
 			pending.Reset()
 		}
-		laketest.Check(t, l.Drain(t.Context()))
+		if err := l.Drain(t.Context()); !errors.Is(err, pipe.ErrNotRunning) {
+			laketest.Check(t, err)
+		}
 	}
 	return out.String()
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -12,7 +13,8 @@ import (
 // and voids the plans made against it. The change may have it renamed too, into any
 // schema. The change cannot use the catalog, and may be called more than once.
 func Redefine[D Definition](ctx context.Context, c *Catalog, old Object[D], change func(*Object[D]) error) error {
-	return c.writeNames(ctx, func(t tx) error {
+	var refusal error // of the change, which is returned as it is
+	err := c.writeNames(ctx, func(t tx) error {
 		if err := t.hold(old.ID); err != nil {
 			return err
 		}
@@ -20,8 +22,8 @@ func Redefine[D Definition](ctx context.Context, c *Catalog, old Object[D], chan
 		if err != nil {
 			return err
 		}
-		if err := change(&o); err != nil {
-			return err
+		if refusal = change(&o); refusal != nil {
+			return refusal
 		}
 		if o.Name != old.Name {
 			if err := rename(t, o); err != nil {
@@ -30,6 +32,7 @@ func Redefine[D Definition](ctx context.Context, c *Catalog, old Object[D], chan
 		}
 		return t.storeDefinition(o.ID, o.Definition)
 	})
+	return cmp.Or(refusal, err)
 }
 
 // reread returns an object as it is now, under the name by which it was found.

@@ -94,7 +94,14 @@ func endsInQuery(p *expr.Parser) bool {
 // createTable fills the table with the rows of a query, unless filling is nil.
 func (s *Session) createTable(ctx context.Context, c creation, define tableSource, filling *insertion) (*Result, error) {
 	t := change.NewTable{Define: define}
-	if filling != nil {
+	if filling == nil {
+		// Once is enough, and a template may read many files.
+		d, err := define(ctx)
+		if err != nil {
+			return nil, err
+		}
+		t.Define = func(context.Context) (catalog.TableDefinition, error) { return d, nil }
+	} else {
 		t.Fill = func(ctx context.Context, draft catalog.TableState, commit *catalog.Commit) error {
 			_, err := s.insert(ctx, draft, *filling, commit)
 			return err

@@ -31,6 +31,8 @@ ALTER TABLE t RENAME COLUMN nothing TO something;
 --> error 000904: line 1, column 1: there is no column "NOTHING"
 -- Keys and comments
 ALTER TABLE t ADD CONSTRAINT pk PRIMARY KEY (id, depot);
+--> error 000603: line 1, column 1: alter table "T": column "DEPOT" has a NULL, so it cannot become NOT NULL
+ALTER TABLE t ADD CONSTRAINT pk PRIMARY KEY (id, kilos);
 --> Statement executed successfully.
 ALTER TABLE t ADD PRIMARY KEY (id);
 --> error 002002: line 1, column 1: the table already has a primary key
@@ -54,8 +56,8 @@ DESC TABLE t;
 --> ID|NUMBER(38,0)|COLUMN|Y|NULL|Y|N|NULL|NULL|NULL|NULL|NULL|NULL|NULL
 --> Due Date|DATE|COLUMN|Y|NULL|N|N|NULL|NULL|NULL|NULL|NULL|NULL|NULL
 --> NOTE|VARCHAR(16777216)|COLUMN|Y|NULL|N|Y|NULL|NULL|NULL|NULL|NULL|NULL|NULL
---> KILOS|NUMBER(5,1)|COLUMN|Y|2.5|N|N|NULL|NULL|NULL|NULL|NULL|NULL|NULL
---> DEPOT|VARCHAR(16777216)|COLUMN|Y|NULL|Y|N|NULL|NULL|where|NULL|NULL|NULL|NULL
+--> KILOS|NUMBER(5,1)|COLUMN|N|2.5|Y|N|NULL|NULL|NULL|NULL|NULL|NULL|NULL
+--> DEPOT|VARCHAR(16777216)|COLUMN|Y|NULL|N|N|NULL|NULL|where|NULL|NULL|NULL|NULL
 --> DOCK|NUMBER(38,0)|COLUMN|Y|NULL|N|N|NULL|NULL|which|NULL|NULL|NULL|PENSTOCK.PUBLIC.DOCKS(ID)
 SHOW TABLES;
 --> created_on|name|database_name|schema_name|kind|comment|cluster_by|rows|bytes|owner|retention_time|enable_schema_evolution|error_logging|is_iceberg

@@ -48,7 +48,6 @@ CREATE FILE FORMAT p TYPE = PARQUET COMPRESSION = SNAPPY USE_LOGICAL_TYPE = FALS
 CREATE TEMPORARY FILE FORMAT x TYPE = XML STRIP_OUTER_ELEMENT = TRUE DISABLE_SNOWFLAKE_DATA = FALSE;
 --> File format X successfully created.
 --> notice: DISABLE_SNOWFLAKE_DATA has no meaning here, and does nothing
---> notice: a temporary file format is an ordinary one here: every connection sees it, and it stays until it is dropped
 CREATE FILE FORMAT guess TYPE = AUTO DATE_ORDER = DAY_FIRST;
 --> File format GUESS successfully created.
 --> notice: TYPE = AUTO works here, but not in Snowflake

@@ -97,7 +97,5 @@ COPY INTO whole FROM @s SKIP_HEADER = 1;
 --> error 001006: line 1, column 25: there is no option SKIP_HEADER here; it goes within FILE_FORMAT = (...)
 CREATE TEMPORARY STAGE brief;
 --> Stage area BRIEF successfully created.
---> notice: a temporary stage is an ordinary one here: every connection sees it, and it stays until it is dropped
 CREATE PIPE feed AS COPY INTO whole FROM @brief;
---> Pipe FEED successfully created.
---> notice: a pipe on a temporary stage works here, but not in Snowflake
+--> error 001008: line 1, column 1: a pipe outlives its session, so it cannot use the temporary stage "BRIEF"

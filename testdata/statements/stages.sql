@@ -10,10 +10,15 @@ CREATE STAGE inbox FILE_FORMAT = semi COPY_OPTIONS = (ON_ERROR = 'skip_file') DI
 CREATE STAGE inbox;
 --> error 002002: line 1, column 1: stage "INBOX" already exists
 CREATE OR REPLACE TEMPORARY STAGE inbox;
---> error 002002: line 1, column 1: stage "INBOX" already exists, and a temporary stage cannot hide it here
-CREATE TEMPORARY STAGE "my stage/1" FILE_FORMAT = (TYPE = ORC);
+--> Stage area INBOX successfully created.
+SHOW STAGES LIKE 'inbox';
+--> created_on|name|database_name|schema_name|url|has_credentials|has_encryption_key|owner|comment|region|type|cloud|notification_channel|storage_integration|endpoint|owner_role_type|directory_enabled
+--> 2025-03-01T12:00:00|INBOX|PENSTOCK|PUBLIC||N|N|NULL|drop box|NULL|INTERNAL|NULL|NULL|NULL|NULL|NULL|Y
+--> 2025-03-01T12:00:00|INBOX|PENSTOCK|PUBLIC||N|N|NULL||NULL|INTERNAL TEMPORARY|NULL|NULL|NULL|NULL|NULL|Y
+DROP STAGE inbox;
+--> INBOX successfully dropped.
+CREATE STAGE "my stage/1" FILE_FORMAT = (TYPE = ORC);
 --> Stage area my stage/1 successfully created.
---> notice: a temporary stage is an ordinary one here: every connection sees it, and it stays until it is dropped
 CREATE STAGE remote URL = 'test://bucket/in' CREDENTIALS = (AWS_KEY_ID = 'id' AWS_SECRET_KEY = 'hush') ENDPOINT = 'localhost:9000';
 --> Stage area REMOTE successfully created.
 --> notice: ENDPOINT with a URL that is not s3compat:// works here, but not in Snowflake
@@ -22,7 +27,7 @@ ALTER STAGE remote SET CREDENTIALS = (AZURE_SAS_TOKEN = 'hush') COMMENT = 'rotat
 --reopen
 SHOW STAGES;
 --> created_on|name|database_name|schema_name|url|has_credentials|has_encryption_key|owner|comment|region|type|cloud|notification_channel|storage_integration|endpoint|owner_role_type|directory_enabled
---> 2025-03-01T12:00:00|my stage/1|PENSTOCK|PUBLIC||N|N|NULL||NULL|INTERNAL TEMPORARY|NULL|NULL|NULL|NULL|NULL|Y
+--> 2025-03-01T12:00:00|my stage/1|PENSTOCK|PUBLIC||N|N|NULL||NULL|INTERNAL|NULL|NULL|NULL|NULL|NULL|Y
 --> 2025-03-01T12:00:00|in|PENSTOCK|PUBLIC|test://|N|N|NULL||NULL|EXTERNAL|NULL|NULL|NULL|NULL|NULL|Y
 --> 2025-03-01T12:00:00|INBOX|PENSTOCK|PUBLIC||N|N|NULL|drop box|NULL|INTERNAL|NULL|NULL|NULL|NULL|NULL|Y
 --> 2025-03-01T12:00:00|REMOTE|PENSTOCK|PUBLIC|test://bucket/in/|Y|N|NULL|rotated|NULL|EXTERNAL|NULL|NULL|NULL|localhost:9000|NULL|Y

@@ -108,7 +108,13 @@ CREATE OR REPLACE TABLE orders (a INT) STAGE_FILE_FORMAT = (TYPE = CSV SKIP_HEAD
 CREATE OR REPLACE TABLE orders (a INT) STAGE_COPY_OPTIONS = (ON_ERROR = 'NEVER');
 --> error 001008: line 1, column 62: ON_ERROR is "'NEVER'", and must be ABORT_STATEMENT, CONTINUE, SKIP_FILE, SKIP_FILE_n or 'SKIP_FILE_n%'
 CREATE OR REPLACE TEMPORARY TABLE orders (a INT);
---> error 002002: line 1, column 1: table "ORDERS" already exists, and a temporary table cannot hide it here
+--> Table ORDERS successfully created.
+SHOW TABLES LIKE 'orders';
+--> created_on|name|database_name|schema_name|kind|comment|cluster_by|rows|bytes|owner|retention_time|enable_schema_evolution|error_logging|is_iceberg
+--> 2025-03-01T12:00:00|ORDERS|PENSTOCK|PUBLIC|TRANSIENT|one row an order|LINEAR(to_date(PLACED), depot)|2|815||0|N|N|N
+--> 2025-03-01T12:00:00|ORDERS|PENSTOCK|PUBLIC|TEMPORARY|||0|0||0|N|N|N
+DROP TABLE orders;
+--> ORDERS successfully dropped.
 CREATE TABLE orders (a INT);
 --> error 002002: line 1, column 1: table "ORDERS" already exists
 CREATE TABLE IF NOT EXISTS orders (a INT);
@@ -142,10 +148,8 @@ DESC TABLE orders;
 --> error 002003: line 1, column 1: table "ORDERS" does not exist
 CREATE LOCAL TEMP TABLE scratch (a INT);
 --> Table SCRATCH successfully created.
---> notice: a temporary table is an ordinary one here: every connection sees it, and it stays until it is dropped
 CREATE OR REPLACE TEMPORARY TABLE scratch (b INT);
 --> Table SCRATCH successfully created.
---> notice: a temporary table is an ordinary one here: every connection sees it, and it stays until it is dropped
 -- A table's own format and copy options.
 CREATE TABLE piped (a INT, b INT) STAGE_FILE_FORMAT = (TYPE = CSV FIELD_DELIMITER = '|') STAGE_COPY_OPTIONS = (ON_ERROR = CONTINUE);
 --> Table PIPED successfully created.
