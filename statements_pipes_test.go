@@ -70,7 +70,7 @@ func TestAnIntegrationNamesAnEventSource(t *testing.T) {
 	l.Put("announced", "1")
 	l.Put("unannounced", "2")
 	source.path = "test://announced"
-	laketest.Check(t, l.Drain(t.Context()))
+	laketest.Is(t, l.Drain(t.Context()), pipe.ErrNotRunning)
 	laketest.Equal(t, l.Rows(), "")
 	lastResultOf(t, l, integration)
 	laketest.Check(t, l.Drain(t.Context()))
