@@ -1,6 +1,7 @@
 package channel_test
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -62,7 +63,7 @@ func TestAFailureThatAHandleReturnedIsNotTheDBs(t *testing.T) {
 			r.failUnwatched()
 			laketest.Is(t, call(r, told), errDisk)
 			laketest.Is(t, laketest.Err(e.Append(r.ctx, row(2))), errDisk)
-			laketest.Equal(t, r.Flush(r.ctx).Error(), `channel "untold" of table "t": `+r.status(untold).Err.Error())
+			laketest.Equal(t, fmt.Sprint(r.Flush(r.ctx)), `channel "untold" of table "t": `+r.status(untold).Err.Error())
 		})
 	}
 }
@@ -115,6 +116,6 @@ func TestManyFailuresAreCountedAndNotAllListed(t *testing.T) {
 		laketest.Is(t, last.Close(r.ctx), errDisk)
 		err := r.Flush(r.ctx)
 		laketest.Says(t, err, "by 9 failures that are not listed")
-		laketest.Equal(t, strings.Count(err.Error(), errDisk.Error()), 100)
+		laketest.Equal(t, strings.Count(fmt.Sprint(err), errDisk.Error()), 100)
 	})
 }
