@@ -50,6 +50,9 @@ type File struct {
 	// InPlace says that the last thing done to the file may have been a write
 	// under its final name, so that its writer may not have finished.
 	InPlace bool
+	// Target is the file's path with no symbolic link in it, if Path has one.
+	// Loads take all the paths of one file for the same file.
+	Target string
 }
 
 // Reader reads ranges of one version of a file, from any number of goroutines.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"time"
 )
@@ -147,5 +148,13 @@ type rangedFile struct {
 	fs.File
 	io.ReaderAt
 }
+
+func (f *rangedFile) KnownOpen() bool {
+	local, ok := f.File.(*os.File)
+	return ok && localFile{local}.KnownOpen()
+}
+
+// KnownClosed is of no use, since nothing is deleted here.
+func (*rangedFile) KnownClosed() bool { return false }
 
 func (f *rangedFile) version() (string, error) { return versionOf(f.File) }

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/penstock/penstock/internal/localfile"
 	"github.com/penstock/penstock/internal/wiring"
 )
 
@@ -24,9 +25,11 @@ import (
 // [ErrNotFound]. If now is not nil, it gives the Modified time of files written.
 //
 // No path or symbolic link leaves dir: one that tries is [ErrInvalidPath]. A
-// link to a file inside dir is a file of its own name, and deleting or
-// overwriting it spares its target. Listings leave out links that escape, dangle
-// or lead to a folder, pipes, sockets and devices, and a lost+found in dir.
+// link to a file inside dir is a file with a Target, and deleting or overwriting
+// it spares that target. A listing enters a link to a folder only if the prefix
+// names the link, and such a prefix cannot be watched. Any other link is listed
+// as a folder placeholder with a Target, which [Stage.List] leaves out. Listings
+// leave out pipes, sockets and devices, and a lost+found in dir.
 //
 // A version is a stamp of the file's size, times and inode, so a change of its
 // permissions or a restore from backup makes a new one. It is Weak for about two
@@ -98,14 +101,14 @@ func (l *local) readFolder(root *os.Root, w *walk, folder string) ([]File, int, 
 	read := len(names)
 	names = slices.DeleteFunc(names, func(name string) bool { return !w.wants(folder+name) || checkLocalPath(name) != nil })
 	entries := make([]File, len(names))
-	now := time.Now()
+	listing := folderListing{local: l, walk: w, root: root, dir: dir, path: folder, target: targetOf(root, folder), now: time.Now()}
 	const namesWorthAThread = 512
 	var threads errgroup.Group
 	threads.SetLimit(runtime.GOMAXPROCS(0))
 	for from := 0; from < len(names); from += namesWorthAThread {
 		threads.Go(func() (err error) {
 			for i := from; i < min(from+namesWorthAThread, len(names)) && err == nil; i++ {
-				entries[i], err = l.entry(w.ctx, root, dir, folder, names[i], now)
+				entries[i], err = listing.entry(names[i])
 			}
 			return err
 		})
@@ -116,25 +119,54 @@ func (l *local) readFolder(root *os.Root, w *walk, folder string) ([]File, int, 
 	return slices.DeleteFunc(entries, func(f File) bool { return f.Path == "" }), read, nil
 }
 
-// entry describes a name in a folder. It has no Path unless that is a folder or a regular file.
-func (l *local) entry(ctx context.Context, root, dir *os.Root, folder, name string, now time.Time) (File, error) {
+// folderListing is a folder that is being listed.
+type folderListing struct {
+	*local
+	walk      *walk
+	root, dir *os.Root
+	path      string
+	target    string // the path without links, if it has any
+	now       time.Time
+}
+
+// entry describes a name in the folder. It has no Path unless that is a folder, a regular file or a link.
+func (f *folderListing) entry(name string) (File, error) {
+	ctx, path := f.walk.ctx, f.path+name
 	if err := ctx.Err(); err != nil {
 		return File{}, err
 	}
-	path := folder + name
-	info, err := dir.Lstat(name)
-	if err == nil && info.Mode().Type() == fs.ModeSymlink {
-		info, err = statFile(root, path)
+	info, err := f.dir.Lstat(name)
+	switch {
+	case err != nil:
+		return File{}, unlessAbsent(path, err)
+	case info.Mode().Type() == fs.ModeSymlink:
+		return f.link(path)
+	case info.IsDir():
+		return File{Path: path + "/"}, nil
+	case !info.Mode().IsRegular():
+		return File{}, nil
 	}
+	file := f.describe(ctx, path, stampOf(info), info.ModTime(), f.now)
+	if f.target != "" {
+		file.Target = filepath.ToSlash(filepath.Join(f.target, name))
+	}
+	return file, nil
+}
+
+func (f *folderListing) link(path string) (File, error) {
+	info, err := follow(f.root, path, f.root.Stat)
 	switch {
 	case err != nil && !isAbsent(err):
 		return File{}, classify(path, err)
-	case err == nil && info.IsDir():
-		return File{Path: path + "/"}, nil
 	case err == nil && info.Mode().IsRegular():
-		return l.describe(ctx, path, stampOf(info), info.ModTime(), now), nil
+		file := f.describe(f.walk.ctx, path, stampOf(info), info.ModTime(), f.now)
+		file.Target = targetOf(f.root, path)
+		return file, nil
+	case err == nil && info.IsDir() && f.walk.names(path):
+		return File{Path: path + "/"}, nil
+	default:
+		return File{Path: path + "/", Target: path}, nil
 	}
-	return File{}, nil
 }
 
 func candidateNames(dir *os.Root, w *walk, folder string) ([]string, error) {
@@ -151,39 +183,48 @@ func candidateNames(dir *os.Root, w *walk, folder string) ([]string, error) {
 
 func (l *local) Stat(ctx context.Context, path string) (File, error) {
 	now := time.Now()
-	s, modified, err := l.stat(ctx, path)
+	found, err := l.stat(ctx, path)
 	if err != nil {
 		return File{}, err
 	}
-	return l.describe(ctx, path, s, modified, now), nil
+	file := l.describe(ctx, path, found.stamp, found.modified, now)
+	file.Target = found.target
+	return file, nil
 }
 
 // describe looks twice at a file that may be in the middle of a write.
 func (l *local) describe(ctx context.Context, path string, s stamp, modified, now time.Time) File {
 	file := s.describe(path, modified, now)
 	if s.mayBeTorn(now) {
-		again, _, err := l.stat(ctx, path)
+		again, err := l.stat(ctx, path)
 		file.InPlace = err != nil || !again.sameContent(s)
 	}
 	return file
 }
 
-func (l *local) stat(ctx context.Context, path string) (s stamp, modified time.Time, err error) {
+// status is what a stat finds of a regular file.
+type status struct {
+	stamp
+	modified time.Time
+	target   string
+}
+
+func (l *local) stat(ctx context.Context, path string) (status, error) {
 	if l.dir != "" && admit(ctx, path, checkLocalPath) == nil {
 		if s, modified, ok := statLinkFree(l.dir, path); ok {
-			return s, modified, nil
+			return status{stamp: s, modified: modified}, nil
 		}
 	}
 	root, err := l.enter(ctx, path, checkLocalPath)
 	if err != nil {
-		return s, modified, err
+		return status{}, err
 	}
 	defer release(root)
 	info, err := statFile(root, path)
 	if err != nil {
-		return s, modified, classify(path, err)
+		return status{}, classify(path, err)
 	}
-	return stampOf(info), info.ModTime(), nil
+	return status{stampOf(info), info.ModTime(), targetOf(root, path)}, nil
 }
 
 func (l *local) Open(ctx context.Context, file File) (Reader, error) {
@@ -213,6 +254,19 @@ func (l *local) Open(ctx context.Context, file File) (Reader, error) {
 type localFile struct{ *os.File }
 
 func (f localFile) version() (string, error) { return versionOf(f.File) }
+
+func (f localFile) KnownOpen() bool { return f.ask(localfile.Descriptor.KnownOpen) }
+
+func (f localFile) KnownClosed() bool { return f.ask(localfile.Descriptor.KnownClosed) }
+
+func (f localFile) ask(question func(localfile.Descriptor) bool) (answer bool) {
+	raw, err := f.SyscallConn()
+	if err != nil {
+		return false
+	}
+	err = raw.Control(func(fd uintptr) { answer = question(localfile.Descriptor(fd)) })
+	return err == nil && answer
+}
 
 // enter admits a call and opens the root for it.
 func (l *local) enter(ctx context.Context, path string, check func(string) error) (*os.Root, error) {

@@ -52,17 +52,32 @@ func unlink(root, dir *os.Root, name, version string) error {
 	}
 
 	// No system call unlinks on a condition. Moving the file aside first shows
-	// whether a newer one took its place since the check, while it can go back.
+	// whether a newer one took its place since the check, or a writer opened it,
+	// while it can go back.
 	aside := temporaryName()
 	if err := dir.Rename(base, aside); err != nil {
 		return err
 	}
 	moved, err := dir.Lstat(aside)
-	if err == nil && stampOf(moved).sameContent(stampOf(entry)) {
+	if err == nil && stampOf(moved).sameContent(stampOf(entry)) && !hasWriter(dir, aside, moved) {
 		return dir.Remove(aside)
 	}
 	if err := dir.Link(aside, base); err != nil && !errors.Is(err, fs.ErrExist) {
 		return &pathError{name, ErrChanged, fmt.Errorf("the new version is left at %q: %w", folder+aside, withoutPath(err))}
 	}
 	return &pathError{name, ErrChanged, dir.Remove(aside)}
+}
+
+// hasWriter reports whether a process is known to have a file open for writing.
+// To delete a link takes nothing from the writer of its target.
+func hasWriter(dir *os.Root, name string, info fs.FileInfo) bool {
+	if !info.Mode().IsRegular() {
+		return false
+	}
+	f, err := dir.OpenFile(name, os.O_RDONLY|openWithoutWaiting, 0)
+	if err != nil {
+		return false
+	}
+	defer release(f)
+	return localFile{f}.KnownOpen()
 }

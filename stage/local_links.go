@@ -40,6 +40,28 @@ func resolveInside(dir, name string) (string, bool) {
 	return "", false
 }
 
+// targetOf returns a path without its links. It is empty if the path has none,
+// or leads nowhere inside the root.
+func targetOf(root *os.Root, path string) string {
+	if !hasLink(root, path) {
+		return ""
+	}
+	target, ok := resolveInside(root.Name(), path)
+	if !ok {
+		return ""
+	}
+	return filepath.ToSlash(target)
+}
+
+func hasLink(root *os.Root, path string) bool {
+	for name := filepath.Clean(path); name != "."; name = filepath.Dir(name) {
+		if info, err := root.Lstat(name); err == nil && info.Mode().Type() == fs.ModeSymlink {
+			return true
+		}
+	}
+	return false
+}
+
 // openFolder ends the name in "/.", so that a pipe there fails instead of blocking.
 func openFolder(root *os.Root, name string) (*os.Root, error) {
 	return follow(root, filepath.Clean(name), func(name string) (*os.Root, error) {

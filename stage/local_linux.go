@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/penstock/penstock/internal/localfile"
 )
 
 // openLinkFree opens a checked path in one system call, where an [os.Root] takes
@@ -82,6 +84,16 @@ func (d *descriptor) version() (string, error) {
 		return "", err
 	}
 	return s.String(), nil
+}
+
+func (d *descriptor) KnownOpen() bool { return d.ask(localfile.Descriptor.KnownOpen) }
+
+func (d *descriptor) KnownClosed() bool { return d.ask(localfile.Descriptor.KnownClosed) }
+
+func (d *descriptor) ask(question func(localfile.Descriptor) bool) bool {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	return question(localfile.Descriptor(d.fd))
 }
 
 func (d *descriptor) Close() error {

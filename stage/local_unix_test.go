@@ -3,6 +3,7 @@
 package stage_test
 
 import (
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -42,11 +43,22 @@ func TestLocalFollowsLinksInside(t *testing.T) {
 	must(t, os.Symlink(root, viaLink))
 	for _, b := range []stage.Backend{stage.Local(root, nil), stage.Local(viaLink, nil)} {
 		wantListed(t, b, "", "absolute", "data/file", "relative")
-		wantListed(t, b, "folder/")
+		wantListed(t, b, "folder/", "folder/file")
+		wantListed(t, b, "folder", "folder/file")
+		wantListed(t, b, "fold")
 		wantListed(t, b, "outfolder/")
 		for _, path := range []string{"relative", "absolute", "folder/file", "absolutefolder/file"} {
 			wantContent(t, b, path, "root/data/file")
+			file, err := b.Stat(t.Context(), path)
+			must(t, err)
+			listed, _, err := b.List(t.Context(), path, "")
+			must(t, err)
+			if file.Target != "data/file" || listed[0].Target != file.Target {
+				t.Errorf("Stat gives %+v and List %+v, want the Target data/file", file, listed)
+			}
 		}
+		_, err := b.(stage.Watcher).Watch(t.Context(), "folder/")
+		wantError(t, err, errors.ErrUnsupported)
 	}
 
 	b := stage.Local(root, nil)

@@ -3,6 +3,7 @@ package stage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -25,6 +26,9 @@ func (l *local) Watch(ctx context.Context, prefix string) (Subscription, error) 
 		return nil, err
 	}
 	defer release(root)
+	if leadsThroughLink(root, prefix) {
+		return nil, fmt.Errorf("the prefix %q leads through a link, whose files give no event: %w", prefix, errors.ErrUnsupported)
+	}
 	w := &localWatch{eventQueue: newEventQueue(), backend: l, scope: walk{prefix: prefix}}
 	if w.root, err = root.Stat("."); err != nil {
 		return nil, classify(l.dir, err)
@@ -40,6 +44,14 @@ func (l *local) Watch(ctx context.Context, prefix string) (Subscription, error) 
 	ctx, w.stop = context.WithCancel(context.WithoutCancel(ctx))
 	w.running.Go(func() { w.run(ctx) })
 	return w, nil
+}
+
+// leadsThroughLink reports whether a listing of the prefix enters a link to a folder.
+func leadsThroughLink(root *os.Root, prefix string) bool {
+	if info, err := follow(root, filepath.Clean(prefix), root.Stat); err != nil || !info.IsDir() {
+		prefix = filepath.Dir(prefix)
+	}
+	return hasLink(root, prefix)
 }
 
 // localWatch turns the system's notices about a tree of folders into events.

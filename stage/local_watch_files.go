@@ -131,7 +131,7 @@ func (w *localWatch) announceDue(ctx context.Context) error {
 			continue
 		}
 		delete(w.pending.arrivals, a.path)
-		if s, _, err := w.backend.stat(ctx, a.path); err == nil && s.sameContent(a.stamp) && w.folders.parentOf(a.path) == a.folder {
+		if s, err := w.backend.stat(ctx, a.path); err == nil && s.sameContent(a.stamp) && w.folders.parentOf(a.path) == a.folder {
 			events = append(events, Event{Path: a.path, Complete: true})
 		} else {
 			w.noteWrite(a.path)
@@ -139,7 +139,7 @@ func (w *localWatch) announceDue(ctx context.Context) error {
 	}
 	for _, path := range w.pending.takeWritten(time.Now()) {
 		// A file that cannot be examined is announced, for its reader to report.
-		if _, _, err := w.backend.stat(ctx, path); !isAbsent(err) && w.folders.parentOf(path) != nil {
+		if _, err := w.backend.stat(ctx, path); !isAbsent(err) && w.folders.parentOf(path) != nil {
 			events = append(events, Event{Path: path})
 		}
 	}

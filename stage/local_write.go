@@ -183,6 +183,9 @@ func (d *localDraft) publish() (File, error) {
 	if err := cmp.Or(d.file.Sync(), d.awaitSync()); err != nil {
 		return File{}, err
 	}
+	if err := d.endWriting(); err != nil {
+		return File{}, err
+	}
 	if err := d.takeName(); err != nil {
 		return File{}, err
 	}
@@ -209,6 +212,18 @@ func (d *localDraft) backdate() {
 		// If the file system refuses, the file merely has to settle.
 		_ = d.dir.Chtimes(d.temporary, time.Time{}, time.Unix(0, s.changed).Add(-time.Microsecond))
 	}
+}
+
+// endWriting keeps the file open for reading only, since a load that finds it
+// under its name would else take it for unfinished.
+func (d *localDraft) endWriting() error {
+	readOnly, err := d.dir.Open(d.temporary)
+	if err != nil {
+		return err
+	}
+	written := d.file
+	d.file = readOnly
+	return written.Close()
 }
 
 func (d *localDraft) takeName() error {

@@ -113,6 +113,11 @@ func (s *subtree) Watch(ctx context.Context, prefix string) (Subscription, error
 
 func (s *subtree) relative(file File) File {
 	file.Path = strings.TrimPrefix(file.Path, s.folder)
+	if target, inside := strings.CutPrefix(file.Target, s.folder); inside {
+		file.Target = target
+	} else {
+		file.Target = ""
+	}
 	return file
 }
 

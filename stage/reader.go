@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/penstock/penstock/internal/localfile"
 )
 
 // source is an open file of one of this package's backends.
@@ -69,6 +71,12 @@ func (r *pinnedReader) verify() error {
 	}
 	return classify(r.file.Path, err)
 }
+
+// KnownOpen implements localfile.WriterProbe.
+func (r *pinnedReader) KnownOpen() bool { return localfile.KnownOpen(r.src) }
+
+// KnownClosed implements localfile.WriterProbe.
+func (r *pinnedReader) KnownClosed() bool { return localfile.KnownClosed(r.src) }
 
 func (r *pinnedReader) Close() error { return classify(r.file.Path, r.src.Close()) }
 

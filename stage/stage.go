@@ -21,6 +21,7 @@ const (
 // Stage is a named place that holds files to load. It is safe for concurrent
 // use, and has nothing to close.
 type Stage struct {
+	door
 	name    string
 	url     string
 	backend Backend
@@ -133,6 +134,16 @@ func (s *Stage) Remove(ctx context.Context, path string) error {
 // Folder placeholders, whose paths end in "/", are left out. An error ends the
 // sequence.
 func (s *Stage) List(ctx context.Context, prefix string) iter.Seq2[File, error] {
+	return s.list(ctx, prefix, func(file File) bool { return !isPlaceholder(file.Path) })
+}
+
+// ListWithLinks serves package pipe. It is List with the links that lead to no
+// file of the stage too, each under a path that ends in "/".
+func (inside) ListWithLinks(ctx context.Context, s *Stage, prefix string) iter.Seq2[File, error] {
+	return s.list(ctx, prefix, func(file File) bool { return !isPlaceholder(file.Path) || file.Target != "" })
+}
+
+func (s *Stage) list(ctx context.Context, prefix string, wanted func(File) bool) iter.Seq2[File, error] {
 	return func(yield func(File, error) bool) {
 		for token := ""; ; {
 			page, next, err := s.page(ctx, prefix, token)
@@ -141,7 +152,7 @@ func (s *Stage) List(ctx context.Context, prefix string) iter.Seq2[File, error] 
 				return
 			}
 			for _, file := range page {
-				if !isPlaceholder(file.Path) && !yield(file, nil) {
+				if wanted(file) && !yield(file, nil) {
 					return
 				}
 			}

@@ -34,12 +34,12 @@ func TestStampTornByAWriteIsInPlace(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(l.dir, "file"), []byte("x"), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	torn, modified, err := l.stat(t.Context(), "file")
+	torn, err := l.stat(t.Context(), "file")
 	if err != nil {
 		t.Fatal(err)
 	}
-	torn.modified -= int64(time.Second) // as the write before left it
-	if file := l.describe(t.Context(), "file", torn, modified, modified); !file.InPlace {
+	torn.stamp.modified -= int64(time.Second) // as the write before left it
+	if file := l.describe(t.Context(), "file", torn.stamp, torn.modified, torn.modified); !file.InPlace {
 		t.Errorf("%+v is not InPlace", file)
 	}
 }

@@ -12,8 +12,9 @@ const listPage = 10_000
 
 // folderReader reads one folder of a tree, whose path is "" or ends in "/". It
 // returns, in any order, the files and folders in it that the walk wants, with
-// whole paths. A folder is a File that has only a Path, ending in "/". It also
-// returns how many names it had to read.
+// whole paths. A folder is a File that has only a Path, ending in "/". With a
+// Target too, it is a link that is listed and not entered. It also returns how
+// many names it had to read.
 type folderReader func(w *walk, folder string) (entries []File, names int, err error)
 
 // walk lists one page of a tree of folders as if it were a flat set of paths.
@@ -59,14 +60,14 @@ func (w *walk) visit(folder string, namesAbove int) (full bool, err error) {
 	w.page = slices.Grow(w.page, len(entries))
 	for _, entry := range entries {
 		switch {
-		case isPlaceholder(entry.Path):
+		case isPlaceholder(entry.Path) && entry.Target == "":
 			if !w.wantsFolder(entry.Path) {
 				continue
 			}
 			if full, err := w.visit(entry.Path, names); full || err != nil {
 				return full, err
 			}
-		case w.wantsFile(entry.Path):
+		case w.wantsFile(entry.Path), w.leadsThrough(entry):
 			if len(w.page) >= limit {
 				return true, nil
 			}
@@ -92,6 +93,14 @@ func (w *walk) wantsFolder(path string) bool {
 	}
 	return (strings.HasPrefix(path, w.prefix) || strings.HasPrefix(w.prefix, path)) &&
 		(path > w.after || strings.HasPrefix(w.after, path))
+}
+
+// names reports whether the prefix names a folder in full.
+func (w *walk) names(folder string) bool { return strings.HasPrefix(w.prefix+"/", folder+"/") }
+
+// leadsThrough reports whether the prefix lies behind a link that is not entered.
+func (w *walk) leadsThrough(link File) bool {
+	return isPlaceholder(link.Path) && strings.HasPrefix(w.prefix, link.Path) && link.Path > w.after
 }
 
 // onlyName returns the one name in a folder that can match, if the prefix

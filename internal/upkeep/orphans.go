@@ -26,7 +26,7 @@ func eachUnreferenced(ctx context.Context, l *lake.Lake, suspect func(path strin
 		token = next
 		var paths []string
 		for _, file := range page {
-			if suspect(file.Path) {
+			if !strings.HasSuffix(file.Path, "/") && suspect(file.Path) {
 				paths = append(paths, file.Path)
 			}
 		}

@@ -27,3 +27,7 @@ func (Seal) sealed() {}
 
 // TemporaryPrefix starts the name of a file that a local backend has not committed.
 const TemporaryPrefix = ".penstock-tmp-"
+
+// MemoryVersion starts each version of a file in a stage.Memory. A version
+// passes through whatever wraps a backend, as the backend's type does not.
+const MemoryVersion = "memory-"
