@@ -1,10 +1,12 @@
 // Package loadmeta answers the question that makes loading exactly-once: was
 // this file loaded? It also has the load history, the rejected rows and the usage.
 //
-// Bulk COPY knows a file by its URL and its content, for 64 days unless the lake has
-// another retention. An older file that has no record may have been loaded
-// and forgotten, so it is uncertain, and COPY skips it unless told not to. A pipe
-// has metadata of its own, and by default knows a file by its path for 14 days.
+// Bulk COPY knows a file by its URL and its content, for 64 days after it last
+// listed the file, unless the lake has another retention. An older file that has
+// no record may have been loaded and forgotten, so it is uncertain, and COPY skips
+// it unless told not to. A pipe has metadata of its own, and by default knows a
+// file by its path for 14 days. Neither loads a file that the other has loaded
+// into the same table.
 package loadmeta
 
 import (
@@ -23,19 +25,26 @@ import (
 // Forever is a retention with no end.
 const Forever time.Duration = -1
 
-// LoadMetadata is what one table or one pipe remembers of its loads. The two
-// decide apart, though a table's history shows its pipes' loads too. It is safe
-// for concurrent use.
+// LoadMetadata is what one table or one pipe remembers of its loads. A table's
+// history shows its pipes' loads too. It is safe for concurrent use.
 type LoadMetadata struct {
 	door
 	lake   *lake.Lake
 	ledger catalog.Ledger
 	rules  func(context.Context) (lake.Rules, error)
+	peers  func(context.Context, lake.Root) ([]lake.Peer, error)
 }
 
 // New returns the load metadata of a table's or a pipe's ledger.
 func (inside) New(l *lake.Lake, ledger catalog.Ledger, rules func(context.Context) (lake.Rules, error)) *LoadMetadata {
-	return &LoadMetadata{lake: l, ledger: ledger, rules: rules}
+	noPeers := func(context.Context, lake.Root) ([]lake.Peer, error) { return nil, nil }
+	return &LoadMetadata{lake: l, ledger: ledger, rules: rules, peers: noPeers}
+}
+
+// WithPeers has m's checks count the loads of other ledgers too, and returns m.
+func (inside) WithPeers(m *LoadMetadata, peers func(context.Context, lake.Root) ([]lake.Peer, error)) *LoadMetadata {
+	m.peers = peers
+	return m
 }
 
 // Entry is a file's outcome in the history.

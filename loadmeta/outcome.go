@@ -34,6 +34,11 @@ const (
 	OverSizeLimit Reason = "the size limit was reached"
 	Vanished      Reason = "it was removed before it was read"
 	Changed       Reason = "it changed while it was read"
+	BeingWritten  Reason = "a program still has it open for writing"
+	Unfinished    Reason = "its name is that of a hidden or unfinished file"
+	JobFile       Reason = "it is a marker or an uncommitted file of a Spark or Hadoop job"
+	SameFile      Reason = "it is a link to another file of this COPY"
+	UnusableLink  Reason = "it is a link to a folder, or to no file inside the stage"
 )
 
 // Outcome is what one load did with one file.

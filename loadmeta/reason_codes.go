@@ -13,6 +13,11 @@ var reasonCodes = map[Reason]string{
 	OverSizeLimit: "over_size_limit",
 	Vanished:      "vanished",
 	Changed:       "changed",
+	BeingWritten:  "being_written",
+	Unfinished:    "unfinished",
+	JobFile:       "job_file",
+	SameFile:      "same_file",
+	UnusableLink:  "unusable_link",
 }
 
 // ReasonCode serves package load, which writes the records.

@@ -3,6 +3,7 @@ package pipe
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
@@ -46,14 +47,24 @@ const (
 	undecided fate = iota
 	finished       // it leaves the queue
 	settling       // it may still be being written
-	deferred       // it is missing, or could not be read
-	twin           // it has the content of an earlier item, whose outcome decides its own
+	deferred       // it is missing, could not be read, or a writer has it open
+	twin           // it has the content of another item, whose outcome decides its own
 )
 
 // run decides on each item, loads those that are new, and commits all of it.
 // Files that could not be read are in b.faults, and are no error.
 func (b *batch) run(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{b.openFolders, b.sortAbsent, b.sortUnsettled, b.sortKnown, b.sortRecorded, b.loadRest} {
+	steps := []func(context.Context) error{
+		b.openFolders,
+		// Each of these decides on some items, and leaves the rest to the next.
+		b.sortAbsent,
+		b.sortUnsettled,
+		b.sortKnown,
+		b.sortRecorded,
+		b.postponeLinks,
+		b.loadRest,
+	}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -86,9 +97,6 @@ func (b *batch) loadRest(ctx context.Context) error {
 	prepared, err := b.plan.Prepare(ctx, b.from, files, nil)
 	if err != nil {
 		return err
-	}
-	if err := b.warnOfBulk(ctx, prepared); err != nil {
-		return errors.Join(err, prepared.Discard())
 	}
 	for i, it := range items {
 		it.file = prepared.Files[i]
@@ -140,8 +148,9 @@ func (v *view) record(ctx context.Context, activity catalog.Activity, outcome er
 		return outcome
 	}
 	v.lake.Logger.WarnContext(ctx, "a pipe met a fault", "pipe", v.state.Name.String(), "while", activity, "error", outcome)
-	// If the catalog is what failed, the log is all that there can be.
-	_ = v.lake.Catalog.Raise(ctx, v.state.Pipe, activity, *newFault(outcome, v.lake.Now()))
+	if err := v.lake.Catalog.Raise(ctx, v.state.Pipe, activity, *newFault(outcome, v.lake.Now())); err != nil && !isNoFault(err) {
+		return errors.Join(outcome, fmt.Errorf("store that in the pipe's status: %w", err))
+	}
 	return outcome
 }
 

@@ -38,8 +38,11 @@ func (e *engine) BindAndCopy(ctx context.Context, bind func(context.Context) (Co
 }
 
 func (b *bound) run(ctx context.Context) (*Result, error) {
-	chosen, missing, err := b.choose(ctx, false)
+	chosen, missing, err := b.choose(ctx, toLoad)
 	if err != nil {
+		return nil, err
+	}
+	if err := b.checkPurge(chosen); err != nil {
 		return nil, err
 	}
 	if len(missing) > 0 && b.spec.OnError.Aborts() {
@@ -117,14 +120,11 @@ func (b *bound) load(ctx context.Context, files []load.File, result *Result) ([]
 	}
 	commit := &catalog.Commit{Expect: catalog.Expectations{Unloaded: !b.Force, AnyName: b.DedupByContent}}
 	commit.Loads = make([]catalog.FileLoad, 0, len(files))
-	if err := b.warnOfPipes(ctx, prepared); err != nil {
-		return nil, errors.Join(err, prepared.Discard())
-	}
 	for i, file := range prepared.Files {
 		if o := &prepared.Outcomes[i]; o.Status != loadmeta.Skipped {
 			commit.Loads = append(commit.Loads, load.Record(file, o))
 			if b.Purge && o.Status != loadmeta.Failed {
-				commit.Purges = append(commit.Purges, catalog.Purge{File: file.File, Digest: file.Digest})
+				commit.Purges = append(commit.Purges, b.newPurge(file))
 			}
 		}
 	}

@@ -13,7 +13,9 @@ import (
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/loadmeta"
+	"github.com/penstock/penstock/pipe/internal/hidden"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -23,55 +25,137 @@ type candidate struct {
 	skip loadmeta.Reason
 }
 
-// choose selects the files, and judges each. missing are the named files that
-// are not there. With partial, files that loaded in part are not skipped.
-func (b *bound) choose(ctx context.Context, partial bool) (chosen []candidate, missing []string, err error) {
-	files, missing, err := b.files(ctx)
+// purpose is what files are chosen for.
+type purpose int
+
+const (
+	toLoad       purpose = iota
+	toTry                // as toLoad, but the metadata is not renewed
+	toTryPartial         // as toTry, and files that loaded in part are not skipped
+)
+
+// choose selects the files, and judges each. missing are the named files that are not there.
+func (b *bound) choose(ctx context.Context, why purpose) (chosen []candidate, missing []string, err error) {
+	chosen, missing, err = b.candidates(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	verdicts, err := b.judge(ctx, files)
+	verdicts, err := b.judge(ctx, dataFiles(chosen), why)
 	if err != nil {
 		return nil, nil, err
 	}
-	var total int64
-	contents := map[string]bool{}
-	chosen = make([]candidate, len(files))
-	for i, v := range verdicts {
+	root := lake.RootOf(b.from.URL())
+	for i := range chosen {
+		c := &chosen[i]
+		if c.skip != "" {
+			continue
+		}
+		v := verdicts[0]
+		verdicts = verdicts[1:]
 		if v.Err != nil {
 			return nil, nil, v.Err
 		}
-		c := candidate{load.File{File: files[i], Digest: v.Digest}, v.Skip}
-		if v.Skip == loadmeta.Uncertain && b.LoadUncertainFiles || partial && v.Previous != nil && v.Previous.ErrorsSeen > 0 {
-			c.skip = ""
+		c.RealURL, c.Digest = root.LinkedURL(c.File.File), v.Digest
+		if !b.readsAnyway(v, why) {
+			c.skip = v.Skip
 		}
-		switch {
+		// DeleteWhere takes away the old rows of a file, which must then load whole.
+		if b.deletion == nil {
+			c.Earlier = load.EarlierOf(v)
+		}
+	}
+	skipSecondPaths(chosen)
+	b.applyLimits(chosen)
+	return chosen, missing, nil
+}
+
+func (b *bound) readsAnyway(v loadmeta.Verdict, why purpose) bool {
+	if v.Skip == loadmeta.Uncertain {
+		return b.LoadUncertainFiles
+	}
+	return why == toTryPartial && v.Previous != nil && v.Previous.ErrorsSeen > 0
+}
+
+// skipSecondPaths leaves one path to each file that is to be read.
+func skipSecondPaths(chosen []candidate) {
+	for _, i := range secondPaths(len(chosen), func(i int) (stage.File, bool) { return chosen[i].File.File, chosen[i].skip == "" }) {
+		chosen[i].skip = loadmeta.SameFile
+	}
+}
+
+// secondPaths looks among n files, of which at gives each and whether it counts.
+// It returns the links whose target is there itself, or through an earlier link.
+func secondPaths(n int, at func(i int) (file stage.File, counts bool)) (links []int) {
+	taken := map[string]bool{} // by target
+	for i := range n {
+		if file, counts := at(i); counts && file.Target != "" {
+			taken[file.Target] = false
+		}
+	}
+	for i := range n {
+		file, counts := at(i)
+		if _, isTarget := taken[file.Path]; counts && isTarget {
+			taken[file.Path] = true
+		}
+	}
+	for i := range n {
+		file, counts := at(i)
+		if !counts || file.Target == "" {
+			continue
+		}
+		if taken[file.Target] {
+			links = append(links, i)
+		}
+		taken[file.Target] = true
+	}
+	return links
+}
+
+// applyLimits acts on SizeLimit and DedupByContent.
+func (b *bound) applyLimits(chosen []candidate) {
+	var total int64
+	contents := map[string]bool{}
+	for i := range chosen {
+		switch c := &chosen[i]; {
 		case c.skip != "":
 		case b.SizeLimit > 0 && total > b.SizeLimit:
 			c.skip = loadmeta.OverSizeLimit
 		case b.DedupByContent && c.Digest != "" && contents[c.Digest]:
 			c.skip = loadmeta.TwinNotLoaded // until it is
 		default:
-			total, contents[c.Digest] = total+c.Size, true
+			total += c.Size
+			contents[c.Digest] = true
 		}
-		chosen[i] = c
 	}
-	return chosen, missing, nil
 }
 
-func (b *bound) judge(ctx context.Context, files []stage.File) ([]loadmeta.Verdict, error) {
-	if !b.Force {
-		verdicts, err := b.bulkMetadata().Check(ctx, b.from, b.identity(), files...)
-		if err != nil {
-			return nil, err
-		}
-		return verdicts, b.recallUnpurged(ctx, files, verdicts)
+func (b *bound) judge(ctx context.Context, files []stage.File, why purpose) ([]loadmeta.Verdict, error) {
+	if b.Force {
+		return b.judgeForced(ctx, files)
 	}
+	verdicts, err := b.checkMetadata(ctx, files, why)
+	if err != nil {
+		return nil, err
+	}
+	return verdicts, b.recallUnpurged(ctx, files, verdicts)
+}
+
+func (b *bound) checkMetadata(ctx context.Context, files []stage.File, why purpose) ([]loadmeta.Verdict, error) {
+	metadata := inside{}.TableMetadata(b.lake, b.table)
+	if why == toLoad {
+		return ledgers.CheckAndRenew(ctx, metadata, b.from, b.identity(), files)
+	}
+	return metadata.Check(ctx, b.from, b.identity(), files...)
+}
+
+// judgeForced skips no file. It only finds the digests that DedupByContent compares.
+func (b *bound) judgeForced(ctx context.Context, files []stage.File) ([]loadmeta.Verdict, error) {
 	verdicts := make([]loadmeta.Verdict, len(files))
 	for i := 0; i < len(files) && b.DedupByContent; i++ {
 		var err error
 		verdicts[i].Digest, err = digest.Of(ctx, b.from.Backend(), files[i])
-		if err != nil && !errors.Is(err, stage.ErrChanged) && !errors.Is(err, stage.ErrNotFound) {
+		// The load reports a file that has changed or gone.
+		if err != nil && load.ReasonToSkip(err) == loadmeta.Unreadable {
 			return nil, err
 		}
 	}
@@ -85,24 +169,65 @@ func (b *bound) identity() loadmeta.Identity {
 	return loadmeta.ByPathAndContent
 }
 
+// files returns the selected files that are data, loaded or not.
 func (b *bound) files(ctx context.Context) (files []stage.File, missing []string, err error) {
-	if len(b.Files) > 0 {
-		return b.named(ctx)
-	}
-	files, err = b.listed(ctx)
-	return files, nil, err
+	all, missing, err := b.candidates(ctx)
+	return dataFiles(all), missing, err
 }
 
-func (b *bound) listed(ctx context.Context) (files []stage.File, err error) {
-	for file, err := range b.from.List(ctx, b.Prefix) {
+func dataFiles(all []candidate) []stage.File {
+	files := make([]stage.File, 0, len(all))
+	for i := range all {
+		if all[i].skip == "" {
+			files = append(files, all[i].File.File)
+		}
+	}
+	return files
+}
+
+// candidates returns the selected files. Those that are no data have a reason to skip them.
+func (b *bound) candidates(ctx context.Context) (all []candidate, missing []string, err error) {
+	if len(b.Files) == 0 {
+		all, err = b.listed(ctx)
+		return all, nil, err
+	}
+	files, missing, err := b.named(ctx)
+	for _, file := range files {
+		all = append(all, candidate{File: load.File{File: file}})
+	}
+	return all, missing, err
+}
+
+func (b *bound) listed(ctx context.Context) (all []candidate, err error) {
+	names := hidden.Rules{Prefix: b.Prefix, Pattern: b.pattern}
+	isLocal, isInternal := lake.IsLocal(b.from.URL()), lake.IsInternal(b.from.URL())
+	for file, err := range wiring.Of[stage.Stage]().ListWithLinks(ctx, b.from, b.Prefix) {
 		if err != nil {
 			return nil, err
 		}
-		if b.pattern == nil || b.pattern.MatchString(file.Path) {
-			files = append(files, file)
+		// A link to a folder is reported whatever the pattern, which its files might fit.
+		if link, isLink := strings.CutSuffix(file.Path, "/"); isLink {
+			all = append(all, candidate{load.File{File: stage.File{Path: link}}, loadmeta.UnusableLink})
+			continue
 		}
+		if b.pattern != nil && !b.pattern.MatchString(file.Path) {
+			continue
+		}
+		// Where a file appears whole, no writer needs a temporary name.
+		names.Unfinished = isLocal || file.InPlace && !isInternal
+		all = append(all, candidate{load.File{File: file}, names.Reason(file.Path)})
 	}
-	return files, nil
+	return all, nil
+}
+
+// holdsNoRows reports whether a reason to skip a path leaves no rows unloaded.
+func holdsNoRows(reason loadmeta.Reason) bool {
+	switch reason {
+	case loadmeta.Unfinished, loadmeta.JobFile, loadmeta.SameFile, loadmeta.UnusableLink:
+		return true
+	default:
+		return false
+	}
 }
 
 func (b *bound) named(ctx context.Context) (files []stage.File, missing []string, err error) {

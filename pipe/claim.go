@@ -8,6 +8,7 @@ import (
 
 	"github.com/penstock/penstock/internal/ahead"
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/lake"
 )
 
 // claim takes as many of the entries as make a batch, from the first on. It
@@ -37,8 +38,13 @@ func (v *view) claim(ctx context.Context, entries []catalog.QueueEntry) (b *batc
 }
 
 func (b *batch) stat(ctx context.Context, items []*item) {
+	root := lake.RootOf(b.from.URL())
 	ahead.Each(b.from.Backend(), 4*b.lake.Workers, len(items), func(i int) {
-		items[i].file.File, items[i].err = b.from.Stat(ctx, items[i].Path)
+		it := items[i]
+		it.file.File, it.err = b.from.Stat(ctx, it.Path)
+		if it.err == nil {
+			it.file.RealURL = root.LinkedURL(it.file.File)
+		}
 	})
 }
 
@@ -62,21 +68,31 @@ func newLeases(ctx context.Context, v *view) *leases {
 	l.end = v.lake.KeepLease(ctx, func(ctx context.Context, lasting time.Duration) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		_, _ = v.lake.Catalog.LeaseEntries(ctx, v.state.Pipe, l.places, lasting)
+		l.lease(ctx, l.places, lasting)
 	})
 	return l
 }
 
-// take grants every lease if the catalog fails, and leaves it to the batch to report that.
+// lease returns the places that this process has. Leases only save work, so if
+// the catalog fails, it logs that and grants them all.
+func (l *leases) lease(ctx context.Context, places []int64, lasting time.Duration) []int64 {
+	v := l.view
+	held, err := v.lake.Catalog.LeaseEntries(ctx, v.state.Pipe, places, lasting)
+	if err == nil {
+		return held
+	}
+	if ctx.Err() == nil {
+		v.lake.Logger.WarnContext(ctx, "files of a pipe were not leased, so other workers may read them too", "pipe", v.state.Name.String(), "error", err)
+	}
+	return places
+}
+
 func (l *leases) take(ctx context.Context, items []*item) (taken, refused []*item) {
 	places := make([]int64, len(items))
 	for i, it := range items {
 		places[i] = it.Place
 	}
-	c := l.view.lake.Catalog
-	if held, err := c.LeaseEntries(ctx, l.view.state.Pipe, places, c.LeaseTime()); err == nil {
-		places = held
-	}
+	places = l.lease(ctx, places, l.view.lake.Catalog.LeaseTime())
 	for _, it := range items {
 		if _, held := slices.BinarySearch(places, it.Place); held {
 			taken = append(taken, it)
@@ -95,7 +111,7 @@ func (l *leases) giveUp(ctx context.Context, n int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	kept := len(l.places) - n
-	_, _ = l.view.lake.Catalog.LeaseEntries(ctx, l.view.state.Pipe, l.places[kept:], 0)
+	l.lease(ctx, l.places[kept:], 0)
 	l.places = l.places[:kept]
 }
 

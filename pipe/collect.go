@@ -1,10 +1,10 @@
 package pipe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,47 +12,93 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/wake"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/stage"
 )
 
-// list queues the files that the pipe does not know, and forgets known files
-// that are gone. The known ones are read first, so that a file which arrives
-// and loads during the listing is not taken for gone.
+// list queues the files that the pipe does not know, and notes which known files
+// are absent. The known ones are read first, so that a file which arrives and
+// loads during the listing is not taken for absent.
 func (v *view) list(ctx context.Context, reconcile bool) error {
-	known := map[string]catalog.KnownFile{}
-	for from, more := v.Prefix, true; more; {
-		page, err := v.lake.Catalog.KnownFrom(ctx, v.state.Pipe, from)
-		if err != nil {
-			return err
-		}
-		more = len(page) > 0
-		for _, k := range page {
-			if more = strings.HasPrefix(k.Path, v.Prefix); !more {
-				break
-			}
-			known[k.Path], from = k, k.Path+"\x00"
-		}
+	known, err := v.knownPresent(ctx)
+	if err != nil {
+		return err
 	}
-	in := catalog.Intake{Chosen: true, Reconcile: reconcile}
+	var unknown []stage.File
 	for file, err := range v.from.List(ctx, v.Prefix) {
 		if err != nil {
 			return err
 		}
 		if v.takes(file.Path) && !v.recognizes(known[file.Path], file) {
-			in.Arrivals = append(in.Arrivals, catalog.Arrival{Path: file.Path, Listed: file.Version})
+			unknown = append(unknown, file)
 		}
 		delete(known, file.Path)
 	}
+	in := catalog.Intake{Chosen: true, Reconcile: reconcile}
+	in.Absent = slices.Collect(maps.Values(known))
+	if unknown, err = v.reviewAbsent(ctx, unknown, &in.Attendance); err != nil {
+		return err
+	}
+	for _, file := range unknown {
+		in.Arrivals = append(in.Arrivals, catalog.Arrival{Path: file.Path, Listed: file.Version})
+	}
+	if in.Arrivals, err = v.notQueued(ctx, in.Arrivals); err != nil {
+		return err
+	}
+	if len(in.Arrivals) == 0 && in.IsEmpty() && !reconcile {
+		return nil
+	}
+	return v.enqueue(ctx, in)
+}
+
+// knownPresent returns, by path, the known files that the last listing did not lack.
+func (v *view) knownPresent(ctx context.Context) (map[string]catalog.KnownFile, error) {
+	known := map[string]catalog.KnownFile{}
+	for from := v.Prefix; ; {
+		page, err := v.lake.Catalog.KnownFrom(ctx, v.state.Pipe, from)
+		if err != nil || len(page) == 0 {
+			return known, err
+		}
+		for _, k := range page {
+			if !strings.HasPrefix(k.Path, v.Prefix) {
+				return known, nil
+			}
+			known[k.Path], from = k, k.Path+"\x00"
+		}
+	}
+}
+
+// reviewAbsent finds which absent files are back among the listed ones, and
+// whether any has been away for long enough to be forgotten. It returns the
+// listed files that the pipe still does not know.
+func (v *view) reviewAbsent(ctx context.Context, listed []stage.File, a *catalog.Attendance) ([]stage.File, error) {
+	oldest, err := v.lake.Catalog.OldestAbsence(ctx, v.state.Pipe)
+	if err != nil || oldest.IsZero() {
+		return listed, err
+	}
+	if until := lake.Expiry(v.lake.Now(), v.longestAbsence()); !oldest.After(until) {
+		a.ForgetUntil = until
+	}
+	known, err := v.lake.Catalog.Known(ctx, v.state.Pipe, pathsOf(listed))
+	if err != nil {
+		return nil, err
+	}
 	for _, k := range known {
-		in.Gone = append(in.Gone, k)
+		if k.Absent {
+			a.Back = append(a.Back, k)
+		}
 	}
-	var err error
-	if in.Arrivals, err = v.notQueued(ctx, in.Arrivals); err == nil && (len(in.Arrivals) > 0 || len(in.Gone) > 0 || reconcile) {
-		err = v.enqueue(ctx, in)
+	return slices.DeleteFunc(listed, func(file stage.File) bool { return v.recognizes(known[file.Path], file) }), nil
+}
+
+// longestAbsence is how long listings must lack a file before the pipe forgets it.
+func (v *view) longestAbsence() time.Duration {
+	if v.options.LoadRetention < 0 {
+		return loadmeta.Forever
 	}
-	return err
+	return max(v.options.LoadRetention, day)
 }
 
 // notQueued leaves out what an earlier listing has queued. To queue a backlog again
@@ -135,7 +181,7 @@ func (p *Pipe) collectOnce(ctx context.Context) error {
 	if err = v.openStage(ctx); err == nil {
 		err = v.list(ctx, !catchUp)
 	}
-	return cmp.Or(v.record(ctx, catalog.Collecting, err), sourceErr)
+	return errors.Join(v.record(ctx, catalog.Collecting, err), sourceErr)
 }
 
 // relistEvery is how often a watched stage is listed all the same, so that the

@@ -40,6 +40,11 @@ type Copy struct {
 	Prefix string
 	// Pattern is a regular expression that the whole of a file's path within
 	// the stage must match. In a pipe, it is matched with what follows Prefix.
+	//
+	// A listing skips the markers and uncommitted files of Spark and Hadoop and,
+	// in a local folder, hidden and unfinished names such as "a.csv.part". Bulk
+	// COPY loads them if Files or Prefix names them, or Pattern spells out what
+	// marks them, as ".*[.]part" does.
 	Pattern string
 	// Files names the files to load, each after Prefix, in place of a listing
 	// and of Pattern. One that is missing is an error under OnError.
@@ -64,11 +69,13 @@ type Copy struct {
 	// OnError is what a bad row does. The default is Abort, and in a pipe SkipFile.
 	OnError OnError
 
-	// Force loads files whatever the load metadata says, and so can double rows.
+	// Force loads files whole, whatever the load metadata says, and so can double
+	// rows. Without it, a file that has only grown loads only its new records.
 	Force bool
 	// DeleteWhere is an SQL condition on the table's rows, such as
 	// "origin = 'day1/a.csv'". Those that match are deleted in the same commit,
-	// before the new ones are added. With Force, that reloads a file.
+	// before the new ones are added. With Force, that reloads a file. A file
+	// that has grown loads whole.
 	//
 	// If there is no file to read, nothing is deleted. Otherwise every selected
 	// file must load, if only in part: one that fails, is missing or is skipped
@@ -84,8 +91,10 @@ type Copy struct {
 	// than this. Zero is no limit.
 	SizeLimit int64
 	// Purge deletes each file that loaded, even in part, after the commit. A
-	// file that has changed since it was read is spared. One that cannot be deleted
-	// gets a warning, and is deleted by the table's next COPY from the stage that has Purge.
+	// file that has changed since it was read is spared. One that cannot be deleted,
+	// or whose writer may not have finished, gets a warning, and is deleted by a
+	// later COPY into the table from the stage that has Purge. A lake in memory
+	// refuses to purge any stage that is not in memory too.
 	Purge bool
 
 	// ReturnFailedOnly keeps in the result only the files that [Result.Err] counts.

@@ -70,13 +70,27 @@ func (b *batch) sortAbsent(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	latest, err := b.latest(ctx, paths(absent), func(*catalog.Record) bool { return true })
-	for _, it := range absent {
-		// A late event for a file that was loaded and then removed is no news.
-		r := latest[it.Path]
-		isNews := r == nil || hasExpired(r, lake.Expiry(it.QueuedAt, b.options.LoadRetention)) || it.Retry && !it.Missing || r.Status == catalog.Missing && it.Requested && !it.Missing
-		b.noteMissing(it, isNews && !it.Guess)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, it := range absent {
+		b.noteMissing(it, shouldReportMissing(it, latest[it.Path], lake.Expiry(it.QueuedAt, b.options.LoadRetention)))
+	}
+	return nil
+}
+
+// shouldReportMissing reports whether a queued file's absence belongs in the history.
+func shouldReportMissing(it *item, last *catalog.Record, expiry time.Time) bool {
+	switch {
+	case it.Guess:
+		return false // the path was only one reading of an event
+	case last == nil || hasExpired(last, expiry):
+		return true // nothing on record explains it
+	case it.Missing:
+		return false // it was reported before
+	default: // a late event is no news, but a user's request is
+		return it.Retry || it.Requested && last.Status == catalog.Missing
+	}
 }
 
 // noteMissing goes on looking for a file that was asked for by name, since no
@@ -127,6 +141,9 @@ func (b *batch) sortKnown(ctx context.Context) error {
 	}
 	items := b.undecided()
 	known, err := b.lake.Catalog.Known(ctx, b.state.Pipe, paths(items))
+	if err != nil {
+		return err
+	}
 	for _, it := range items {
 		switch k := known[it.Path]; {
 		case it.Requested || k.Path == "":
@@ -141,7 +158,7 @@ func (b *batch) sortKnown(ctx context.Context) error {
 			}
 		}
 	}
-	return cmp.Or(err, context.Cause(ctx))
+	return context.Cause(ctx)
 }
 
 // sortRecorded asks the history. Files are judged by the records that counted
@@ -158,7 +175,7 @@ func (b *batch) sortRecorded(ctx context.Context) error {
 			files = append(files, it.file.File)
 		}
 		rules := lake.Rules{Expiry: lake.Expiry(first.QueuedAt, b.options.LoadRetention), Retry: first.Retry}
-		verdicts, err := b.metadata(rules).Check(ctx, b.from, b.identity, files...)
+		verdicts, err := ledgers.WithPeers(b.metadata(rules), b.bulkPeer).Check(ctx, b.from, b.identity, files...)
 		if err != nil {
 			return err
 		}
@@ -173,13 +190,14 @@ func (b *batch) sortRecorded(ctx context.Context) error {
 // obey acts on a verdict. contents has those that the batch reads.
 func (b *batch) obey(it *item, v loadmeta.Verdict, contents map[string]bool) {
 	it.file.Digest = cmp.Or(v.Digest, it.file.Digest)
+	it.file.Earlier = load.EarlierOf(v)
 	switch {
 	case b.setAside(it, v.Skip, v.Err):
 	case v.Previous == nil && b.DedupByContent && contents[v.Digest]:
 		it.fate = twin
 	case v.Previous == nil:
 		contents[v.Digest] = true
-	case v.Skip == loadmeta.AlreadyLoaded || v.Skip == loadmeta.FailedBefore || v.Previous.Status == loadmeta.Skipped:
+	case isOnRecord(it, v):
 		b.finish(it)
 	default:
 		b.conclude(it, &loadmeta.Outcome{Path: it.Path, Size: it.file.Size, Status: loadmeta.Skipped, Reason: v.Skip})
@@ -187,6 +205,23 @@ func (b *batch) obey(it *item, v loadmeta.Verdict, contents map[string]bool) {
 			b.notices = append(b.notices, FileError{it.Path, nameTakenMessage(v.Previous, it.file.Size)})
 		}
 	}
+}
+
+// isOnRecord reports whether the pipe's history of the item's path already says what became of its content.
+func isOnRecord(it *item, v loadmeta.Verdict) bool {
+	if v.Previous.Pipe == "" || v.Previous.Path != it.Path {
+		return false // the outcome is that of bulk COPY, or of another path
+	}
+	return v.Skip == loadmeta.AlreadyLoaded || v.Skip == loadmeta.FailedBefore || v.Previous.Status == loadmeta.Skipped
+}
+
+// postponeLinks leaves one path to each file. The next batch judges the others by its outcome.
+func (b *batch) postponeLinks(context.Context) error {
+	items := b.undecided()
+	for _, i := range secondPaths(len(items), func(i int) (stage.File, bool) { return items[i].file.File, true }) {
+		items[i].fate = twin
+	}
+	return nil
 }
 
 // sortTwins skips each twin of a file that has loaded. The others are for the next batch.
@@ -209,7 +244,7 @@ func nameTakenMessage(previous *loadmeta.Entry, size int64) string {
 		return "the file has changed since it failed, and was skipped; Retry loads it"
 	case size > previous.Size:
 		return fmt.Sprintf("the file has grown from %d to %d bytes since it was loaded, and the new bytes were skipped; "+
-			"write files under a temporary name and rename them, or raise Settle", previous.Size, size)
+			"a COPY of the file loads them, and so does a pipe with EveryVersion", previous.Size, size)
 	default:
 		return "the file has changed since it was loaded, and the new bytes were skipped; EveryVersion loads such files"
 	}
@@ -223,6 +258,8 @@ func (b *batch) setAside(it *item, reason loadmeta.Reason, fault error) bool {
 	case loadmeta.Changed, loadmeta.Vanished:
 		const pause = 100 * time.Millisecond
 		it.fate, it.Complete, it.NotBefore = settling, false, now.Add(pause)
+	case loadmeta.BeingWritten:
+		it.fate, it.NotBefore = deferred, now.Add(waitForWriter(now.Sub(it.file.Modified)))
 	case loadmeta.Unreadable:
 		it.fate, it.Attempts, it.NotBefore = deferred, it.Attempts+1, now.Add(wake.Backoff(it.Attempts+1))
 		b.faults = append(b.faults, fault)
@@ -230,6 +267,13 @@ func (b *batch) setAside(it *item, reason loadmeta.Reason, fault error) bool {
 		return false
 	}
 	return true
+}
+
+// waitForWriter returns when to look again at a file that a writer has open, and
+// has left alone for that long. Closing a file gives no event.
+func waitForWriter(idle time.Duration) time.Duration {
+	const shortest, longest = 100 * time.Millisecond, 10 * time.Second
+	return min(max(idle/4, shortest), longest)
 }
 
 func (b *batch) conclude(it *item, o *loadmeta.Outcome) {

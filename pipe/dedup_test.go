@@ -1,7 +1,6 @@
 package pipe_test
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -113,21 +112,6 @@ func TestTruncateKeepsAPipesMetadata(t *testing.T) {
 	laketest.Equal(t, outcomes(history(t, r.Lake)), "b=LOADED")
 }
 
-func TestLoadingThroughBothBulkAndAPipeWarns(t *testing.T) {
-	r := piped(t, pipe.Copy{From: "test://x/"})
-	r.Put("x/a", "1")
-	r.insert("a")
-	r.drainTo("1")
-	r.Put("x/b", "2")
-	bulk := r.Load(pipe.Copy{}).Files
-	r.insert("b")
-	r.drainTo("1 1 2 2")
-	own := r.entries()
-	contains(t, fmt.Sprint(bulk[0].Warnings), `pipe "p" loaded this file too`)
-	contains(t, fmt.Sprint(own[1].Warnings), "bulk COPY loaded this file too")
-	laketest.Equal(t, len(bulk[1].Warnings)+len(own[0].Warnings), 0)
-}
-
 func TestListingNeverLoadsAFileTwice(t *testing.T) {
 	for name, options := range map[string]pipe.Options{
 		"poll": {Poll: time.Minute}, "watch": {AutoIngest: true}, "reconcile": {Events: "queue", Reconcile: time.Minute},
@@ -154,10 +138,20 @@ func TestListingNeverLoadsAFileTwice(t *testing.T) {
 			r.Advance(day)
 			r.drainTo("1 2")
 
-			// A file that a listing has seen gone is new when it returns.
+			// One listing that lacks a file, as that of an unmounted disk does, proves nothing.
 			r.ok(r.In.Remove(t.Context(), "a"))
 			r.Advance(15 * day)
 			r.drainTo("1 2")
+			r.Put("a", "2")
+			r.Advance(20 * day)
+			r.drainTo("1 2")
+
+			// A file that listings have lacked for 14 days is new when it returns.
+			r.ok(r.In.Remove(t.Context(), "a"))
+			for range 2 {
+				r.Advance(14 * day)
+				r.drainTo("1 2")
+			}
 			r.Put("a", "2")
 			r.Advance(day)
 			r.drainTo("1 2 2")

@@ -21,6 +21,8 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 var reasons = map[loadmeta.Reason]string{
 	loadmeta.AlreadyLoaded: "before", loadmeta.SameContent: "same", loadmeta.Uncertain: "uncertain",
 	loadmeta.OverSizeLimit: "limit", loadmeta.Vanished: "vanished", loadmeta.Changed: "changed", loadmeta.NameTaken: "taken",
+	loadmeta.BeingWritten: "open", loadmeta.Unfinished: "unfinished", loadmeta.JobFile: "job", loadmeta.SameFile: "link",
+	loadmeta.UnusableLink: "unusable",
 }
 
 // brief gives each file as "path=STATUS", or as "path=reason" if it was skipped.

@@ -25,16 +25,17 @@ type Options struct {
 	LoadExisting bool
 	// IncludeHidden takes files that are otherwise passed over unless named to
 	// InsertFiles: those whose name, or a folder's after Prefix, starts with a
-	// dot, or ends in .tmp, .part, .partial, .filepart, .crdownload or ~.
+	// dot, or ends in .tmp, .part, .partial, .filepart, .crdownload or ~; and the
+	// markers and uncommitted files of Spark and Hadoop, such as _SUCCESS and _temporary/.
 	IncludeHidden bool
-	// Settle is how long a local file that is written in place must stay
-	// unchanged before it is loaded. The default is 2 seconds. A file renamed
-	// into place does not wait.
+	// Settle is how long a file that is written in place must stay unchanged
+	// before it is loaded. The default is 2 seconds. A file renamed into place
+	// does not wait. On Linux, a local file also waits until its writer closes it.
 	Settle time.Duration
 
-	// EveryVersion loads new bytes under a name that was loaded before, in full.
-	// By default they are skipped, with a notification. Copy.DedupByContent
-	// implies it.
+	// EveryVersion loads new bytes under a name that was loaded before: the new
+	// records of a file that has only grown, and else the whole file. By default
+	// they are skipped, with a notification. Copy.DedupByContent implies it.
 	EveryVersion bool
 	// LoadRetention is how long the pipe remembers a file, with its history and
 	// rejected rows. The default is 14 days. It may be loadmeta.Forever.

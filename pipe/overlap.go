@@ -3,57 +3,74 @@ package pipe
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/loadmeta"
 )
 
-// Bulk COPY and pipes keep their metadata apart, as in Snowflake, so a file can
-// load once through each. Whichever comes second warns of it.
+// Bulk COPY and each pipe keep their own metadata, as in Snowflake. So that a
+// file loads into a table only once, each also asks the other, as its peer. The
+// commit checks the same, for a COPY and a pipe that race.
 
-func (b *batch) warnOfBulk(ctx context.Context, prepared *load.Prepared) error {
-	return b.warnOfOverlap(ctx, prepared, b.table.Ledger(), "", "bulk COPY")
+// TableMetadata is penstock.DB.LoadMetadata.
+func (inside) TableMetadata(l *lake.Lake, table catalog.Table) *loadmeta.LoadMetadata {
+	return ledgers.WithPeers(ledgers.New(l, table.Ledger(), l.BulkRules), func(ctx context.Context, root lake.Root) ([]lake.Peer, error) {
+		return pipesOver(ctx, l, table, root)
+	})
 }
 
-func (b *bound) warnOfPipes(ctx context.Context, prepared *load.Prepared) error {
-	pipes, err := catalog.List[catalog.PipeDefinition](ctx, b.lake.Catalog)
+// pipesOver returns the pipes that may have loaded files from under a root.
+func pipesOver(ctx context.Context, l *lake.Lake, table catalog.Table, root lake.Root) ([]lake.Peer, error) {
+	pipes, err := catalog.List[catalog.PipeDefinition](ctx, l.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	var peers []lake.Peer
 	for _, p := range pipes {
-		if at, url := p.Definition.Location, b.from.URL(); err == nil && at != "" && (strings.HasPrefix(url, at) || strings.HasPrefix(at, url)) {
-			err = b.warnOfOverlap(ctx, prepared, p.Ledger(), at, fmt.Sprintf("pipe %q", p.Name))
+		location := p.Definition.Location
+		if sameLocation(location, root.URL) {
+			location = root.URL
 		}
+		its := lake.RootOf(location)
+		if location == "" || !nest(its.URL, root.URL) && !nest(its.Real, root.Real) {
+			continue
+		}
+		s, err := decodeSettings(p)
+		if err != nil {
+			return nil, err
+		}
+		expiry := lake.Expiry(l.Now(), s.Options.LoadRetention)
+		peers = append(peers, lake.Peer{Ledger: p.Ledger(), Root: its, TableID: table.ID, Expiry: expiry})
 	}
-	return err
+	return peers, nil
 }
 
-// warnOfOverlap looks for the files in another ledger, which knows each by what
-// follows root in its URL.
-func (b *bound) warnOfOverlap(ctx context.Context, prepared *load.Prepared, other catalog.Ledger, root, who string) error {
-	var names []string
-	byURL := map[string]int{}
-	for i, o := range prepared.Outcomes {
-		url := b.from.URL() + o.Path
-		if name, ok := strings.CutPrefix(url, root); ok && o.Status != loadmeta.Skipped && o.RowsLoaded > 0 {
-			names, byURL[url] = append(names, name), i
-		}
+// nest reports whether one of two folders holds the other.
+func nest(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }
+
+// bulkPeer returns the ledger of the pipe's table, which must have been found.
+func (v *view) bulkPeer(ctx context.Context, _ lake.Root) ([]lake.Peer, error) {
+	rules, err := v.lake.BulkRules(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if len(names) == 0 {
-		return nil
+	return []lake.Peer{{Ledger: v.table.Ledger(), TableID: v.table.ID, Expiry: rules.Expiry}}, nil
+}
+
+// bulkPeer returns the ledger of the pipe's table, if that exists.
+func (p *Pipe) bulkPeer(ctx context.Context, root lake.Root) ([]lake.Peer, error) {
+	v, err := p.view(ctx)
+	if err != nil {
+		return nil, err
 	}
-	_, records, err := b.lake.Catalog.RecordsByName(ctx, other, names)
-	for _, r := range records {
-		i, ok := byURL[r.Location+r.Path]
-		if ok && r.IsLoaded() && r.TableID == b.table.ID && r.Digest == prepared.Files[i].Digest {
-			o := &prepared.Outcomes[i]
-			o.Warnings = append(o.Warnings, fmt.Sprintf("%s loaded this file too, so its rows are in the table twice", who))
-			b.lake.Logger.WarnContext(ctx, "a file loaded through both bulk COPY and a pipe", "table", b.table.Name.String(), "path", o.Path)
-			delete(byURL, r.Location+r.Path)
-		}
-	}
+	err = v.findTable(ctx)
 	if errors.Is(err, catalog.ErrNotFound) {
-		return nil
+		return nil, nil
 	}
-	return err
+	if err != nil {
+		return nil, err
+	}
+	return v.bulkPeer(ctx, root)
 }

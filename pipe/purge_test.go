@@ -2,8 +2,12 @@ package pipe_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
+	"time"
 
+	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/internal/laketest"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
@@ -30,7 +34,7 @@ func TestPurge(t *testing.T) {
 
 func TestPurgeSparesANewVersion(t *testing.T) {
 	for _, weak := range []bool{false, true} {
-		l := laketest.New(t, "id INT")
+		l := laketest.OnDisk(t, "id INT")
 		l.Storage.Weak = weak
 		l.Put("a", "1")
 		l.Load(pipe.Copy{Purge: true, Progress: onceRead(func() { l.Put("a", "2") })})
@@ -80,4 +84,41 @@ func TestTruncateCancelsAPurge(t *testing.T) {
 	l.Load(pipe.Copy{Prefix: "none", Purge: true})
 	l.Load(pipe.Copy{})
 	laketest.Equal(t, l.Rows(), "1")
+}
+
+// Nothing tells whether such a file's writer has finished, as with an append blob.
+func TestPurgeSparesAFreshFileThatWasWrittenInPlace(t *testing.T) {
+	l := laketest.New(t, "id INT")
+	l.Storage.InPlace = true
+	l.Put("a", "1\n")
+	l.Put("empty", "")
+	l.Put("upload.filepart", "9")
+	result := l.Load(pipe.Copy{Purge: true})
+	contains(t, fmt.Sprint(result.Files[0].Warnings), "its writer may not have finished")
+	laketest.Equal(t, staged(t, l), "a empty upload.filepart")
+
+	l.Advance(time.Hour)
+	l.Put("a", "1\n2\n")
+	l.Load(pipe.Copy{Purge: true})
+	laketest.Equal(t, staged(t, l), "a upload.filepart")
+	l.Advance(time.Hour)
+	l.Load(pipe.Copy{Purge: true})
+	laketest.Equal(t, staged(t, l), "upload.filepart")
+	laketest.Equal(t, l.Rows(), "1 2")
+}
+
+func TestALakeInMemoryPurgesNothingDurable(t *testing.T) {
+	dir := t.TempDir()
+	laketest.Check(t, os.WriteFile(filepath.Join(dir, "a"), []byte("1"), 0o600))
+	db, err := penstock.Open(t.Context(), "", &penstock.Options{Backends: []stage.Opener{stage.Mount("disk", stage.Local(dir, nil))}})
+	laketest.Check(t, err)
+	defer func() { laketest.Check(t, db.Close()) }()
+	laketest.Check(t, laketest.Err(db.CreateTable(t.Context(), "t", laketest.Columns("id INT"))))
+	for _, from := range []string{"file://" + filepath.ToSlash(dir), "disk://"} {
+		_, err := db.Copy(t.Context(), pipe.Copy{Into: "t", From: from, Purge: true})
+		laketest.Says(t, err, "the lake is in memory")
+		result, err := db.Copy(t.Context(), pipe.Copy{Into: "t", From: from})
+		laketest.Check(t, err)
+		laketest.Equal(t, brief(result), "a=LOADED")
+	}
 }

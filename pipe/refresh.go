@@ -1,11 +1,13 @@
 package pipe
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/stage"
 )
@@ -16,9 +18,9 @@ type Refresh struct {
 
 	// Prefix is appended to the Copy's.
 	Prefix string
-	// ModifiedAfter leaves out older files. The default is 7 days ago. A file too
-	// old for a history to tell whether it was loaded is left out even so,
-	// unless the Copy has LoadUncertainFiles.
+	// ModifiedAfter leaves out older files. The default leaves out those that
+	// arrived over 7 days ago. A file too old for a history to tell whether it
+	// was loaded is left out even so, unless the Copy has LoadUncertainFiles.
 	ModifiedAfter time.Time
 }
 
@@ -47,41 +49,73 @@ func (p *Pipe) Refresh(ctx context.Context, r Refresh) (queued []string, err err
 	return queued, nil
 }
 
+// recent lists the files that a refresh covers.
+func (v *view) recent(ctx context.Context, r Refresh) (files []stage.File, err error) {
+	root, since := lake.RootOf(v.from.URL()), v.lake.Now().Add(-refreshSpan)
+	for file, err := range v.from.List(ctx, v.Prefix+r.Prefix) {
+		if err != nil {
+			return nil, err
+		}
+		if !v.takes(file.Path) {
+			continue
+		}
+		isRecent := !file.Modified.Before(r.ModifiedAfter)
+		if r.ModifiedAfter.IsZero() {
+			if isRecent, err = root.ArrivedSince(file, since); err != nil {
+				return nil, fmt.Errorf("find the age of %q: %w", file.Path, err)
+			}
+		}
+		if isRecent {
+			files = append(files, file)
+		}
+	}
+	return files, nil
+}
+
 func (v *view) unloaded(ctx context.Context, r Refresh) (unloaded []stage.File, err error) {
 	for _, resolve := range []func(context.Context) error{v.openTable, v.openStage, v.resolveCopyIfRunning} {
 		if err := resolve(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if r.ModifiedAfter.IsZero() {
-		r.ModifiedAfter = v.lake.Now().Add(-refreshSpan)
+	files, err := v.recent(ctx, r)
+	if err != nil {
+		return nil, err
 	}
-	var files []stage.File
-	var paths []string
-	for file, err := range v.from.List(ctx, v.Prefix+r.Prefix) {
-		if err != nil {
-			return nil, err
-		}
-		if v.takes(file.Path) && !file.Modified.Before(r.ModifiedAfter) {
-			files, paths = append(files, file), append(paths, file.Path)
-		}
+	own, err := v.metadata(v.rules()).Check(ctx, v.from, v.identity, files...)
+	if err != nil {
+		return nil, err
 	}
-	own, ownErr := v.metadata(v.rules()).Check(ctx, v.from, v.identity, files...)
-	bulk, bulkErr := v.bulkMetadata().Check(ctx, v.from, v.bound.identity(), files...)
-	known, knownErr := v.lake.Catalog.Known(ctx, v.state.Pipe, paths)
-	if err := cmp.Or(ownErr, bulkErr, knownErr); err != nil {
+	bulk, err := v.bulkMetadata().Check(ctx, v.from, v.bound.identity(), files...)
+	if err != nil {
+		return nil, err
+	}
+	known, err := v.lake.Catalog.Known(ctx, v.state.Pipe, pathsOf(files))
+	if err != nil {
 		return nil, err
 	}
 	allows := func(verdict loadmeta.Verdict) bool {
 		return verdict.Skip == "" || verdict.Skip == loadmeta.Uncertain && v.LoadUncertainFiles
 	}
 	for i, file := range files {
-		if err := cmp.Or(own[i].Err, bulk[i].Err); err != nil {
+		if err := errors.Join(own[i].Err, bulk[i].Err); err != nil {
 			return nil, err
 		}
-		if k := known[file.Path]; allows(own[i]) && allows(bulk[i]) && (k.Digest == "" || k.Version != file.Version) {
+		if k := known[file.Path]; allows(own[i]) && (allows(bulk[i]) || isOfAPipe(bulk[i])) && (k.Digest == "" || k.Version != file.Version) {
 			unloaded = append(unloaded, file)
 		}
 	}
 	return unloaded, nil
+}
+
+// isOfAPipe reports whether bulk COPY knows a file only because a pipe loaded
+// it, which does not bind a pipe that has been replaced.
+func isOfAPipe(v loadmeta.Verdict) bool { return v.Previous != nil && v.Previous.Pipe != "" }
+
+func pathsOf(files []stage.File) []string {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Path
+	}
+	return paths
 }

@@ -38,7 +38,7 @@ func (b *bound) checkAllAreRead(chosen []candidate, missing []string) error {
 		return notReloaded(b.missingOutcome(missing[0]))
 	}
 	for _, c := range chosen {
-		if c.skip != "" {
+		if c.skip != "" && !holdsNoRows(c.skip) {
 			return notReloaded(loadmeta.Outcome{Path: c.Path, Reason: c.skip})
 		}
 	}

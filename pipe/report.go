@@ -13,13 +13,14 @@ import (
 // LoadMetadata returns what the pipe remembers: its history, its load errors
 // and its usage.
 func (p *Pipe) LoadMetadata() *loadmeta.LoadMetadata {
-	return ledgers.New(p.engine.lake, p.stored.Ledger(), func(ctx context.Context) (lake.Rules, error) {
+	own := ledgers.New(p.engine.lake, p.stored.Ledger(), func(ctx context.Context) (lake.Rules, error) {
 		v, err := p.view(ctx)
 		if err != nil {
 			return lake.Rules{}, err
 		}
 		return v.rules(), nil
 	})
+	return ledgers.WithPeers(own, p.bulkPeer)
 }
 
 // Report is a page of a pipe's history.

@@ -22,9 +22,9 @@ type Result struct {
 	Warnings []string
 }
 
-// Err returns an error if a row was rejected, a file failed, or a file changed
-// or vanished under the COPY. What did load stays loaded. The error wraps the
-// first [format.RowError], if there is one.
+// Err returns an error if a row was rejected, a file failed, or a file was still
+// being written, or changed or vanished under the COPY. What did load stays
+// loaded. The error wraps the first [format.RowError], if there is one.
 func (r *Result) Err() error {
 	troubled := slices.DeleteFunc(slices.Clone(r.Files), func(o loadmeta.Outcome) bool { return !hasFailed(o) })
 	if len(troubled) == 0 {
@@ -43,8 +43,12 @@ func (r *Result) Err() error {
 }
 
 func hasFailed(o loadmeta.Outcome) bool {
-	return o.Status == loadmeta.Failed || o.Status == loadmeta.PartiallyLoaded ||
-		o.Reason == loadmeta.Changed || o.Reason == loadmeta.Vanished
+	switch o.Reason {
+	case loadmeta.Changed, loadmeta.Vanished, loadmeta.BeingWritten:
+		return true
+	default:
+		return o.Status == loadmeta.Failed || o.Status == loadmeta.PartiallyLoaded
+	}
 }
 
 func count[N int | int64](n N, noun string) string {

@@ -41,7 +41,11 @@ func (e *engine) Validate(ctx context.Context, c Copy, mode Validation) iter.Seq
 			if mode != ReturnErrors && mode != ReturnAllErrors {
 				return fmt.Errorf("unknown Validation %d", mode)
 			}
-			chosen, missing, err := b.choose(ctx, mode == ReturnAllErrors)
+			why := toTry
+			if mode == ReturnAllErrors {
+				why = toTryPartial
+			}
+			chosen, missing, err := b.choose(ctx, why)
 			if err == nil {
 				b.plan, err = b.plan.Foresee(ctx, b.from, toRead(chosen))
 			}
@@ -77,7 +81,7 @@ func (b *bound) firstRows(ctx context.Context, n int) (*column.Batch, error) {
 	if n < 1 {
 		return nil, fmt.Errorf("%d rows are asked for, and the least is 1", n)
 	}
-	chosen, missing, err := b.choose(ctx, false)
+	chosen, missing, err := b.choose(ctx, toTry)
 	if err != nil {
 		return nil, err
 	}

@@ -8,11 +8,14 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/wake"
 	"github.com/penstock/penstock/loadmeta"
+	"github.com/penstock/penstock/pipe/internal/hidden"
 )
 
 // Wait blocks until each file has an outcome and is not queued, and returns the
 // latest outcome of each. It loads nothing itself: Run or Drain must, in any
 // process. A file that was there before the pipe has none until it is queued.
+// A name that AutoIngest skips, such as Spark's _SUCCESS, is Skipped with its
+// reason at once, although the history does not record it.
 func (p *Pipe) Wait(ctx context.Context, paths ...string) ([]*loadmeta.Entry, error) {
 	ctx, end, err := p.engine.lake.Begin(ctx)
 	if err != nil {
@@ -64,10 +67,23 @@ func (p *Pipe) takeOutcomes(ctx context.Context, paths []string, outcomes map[st
 				outcomes[path] = ledgers.Entry(latest[path])
 			case !pending && (v.checkPath(path) != nil || !v.matches(path)):
 				return nil, fmt.Errorf("%q is not a path that fits the pipe's Prefix and Pattern, so it can have no outcome", path)
+			case !pending && v.skipsName(path) != "":
+				outcomes[path] = &loadmeta.Entry{
+					Outcome:  loadmeta.Outcome{Path: path, Status: loadmeta.Skipped, Reason: v.skipsName(path)},
+					Location: v.state.Definition.Location, Pipe: p.Name(),
+				}
 			default:
 				left = append(left, path)
 			}
 		}
 	}
 	return append(left, paths...), nil
+}
+
+// skipsName returns why no event or listing brings a file of that name, if none does.
+func (v *view) skipsName(path string) loadmeta.Reason {
+	if !v.options.AutoIngest || v.options.IncludeHidden {
+		return ""
+	}
+	return hidden.Rules{Prefix: v.Prefix, Unfinished: true}.Reason(path)
 }

@@ -2,45 +2,110 @@ package catalog
 
 import (
 	"context"
+	"time"
 
 	"github.com/penstock/penstock/stage"
 )
 
 // KnownFile is the version of a file that a pipe which lists its stage dealt
-// with last. It never expires: it goes when a complete listing lacks the file.
+// with last. It goes only once complete listings have lacked the file for a time.
 type KnownFile struct {
 	stage.File
 	Digest string // empty if the file was there before the pipe, and never read
 	// Earlier is the digests of up to 100 versions before it, joined. The catalog keeps it.
 	Earlier string
+	Absent  bool // the latest complete listing lacked the file
 }
 
 // What addKnown does about a path that is known already.
 const (
-	replaceKnown = `DO UPDATE SET size = $3, modified_at = $4, version = $5, weak = $6, digest = $7,
+	replaceKnown = `DO UPDATE SET size = $3, modified_at = $4, version = $5, weak = $6, digest = $7, absent_since = NULL,
 		earlier = CASE WHEN k.digest = $7 THEN k.earlier ELSE SUBSTR(k.digest || k.earlier, 1, 3200) END`
 	updateKnown = replaceKnown + ` WHERE k.version <> $5`
 )
 
+func (f *KnownFile) row(pipeID string) []any {
+	return []any{pipeID, []byte(f.Path), f.Size, micros(f.Modified), f.Version, f.Weak, f.Digest}
+}
+
 func (t tx) addKnown(pipeID string, files []KnownFile, onConflict string) error {
 	return t.execEach(`
 		INSERT INTO known_files AS k (pipe_id, path, size, modified_at, version, weak, digest)
-		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (pipe_id, path) `+onConflict, len(files), func(i int) []any {
-		f := &files[i]
-		return []any{pipeID, []byte(f.Path), f.Size, micros(f.Modified), f.Version, f.Weak, f.Digest}
+		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (pipe_id, path) `+onConflict,
+		len(files), func(i int) []any { return files[i].row(pipeID) })
+}
+
+// changeKnown stores the versions that a pipe's commit has dealt with. Those
+// that it loads get a summary of the load too.
+func (a applying) changeKnown() error {
+	errorsSeen := make(map[string]int64, len(a.Pipe.Known))
+	for i := range a.Loads {
+		if f := &a.Loads[i]; f.IsLoaded() && len(a.Pipe.Known) > 0 {
+			errorsSeen[f.Path] = f.ErrorsSeen
+		}
+	}
+	var loaded, others []KnownFile
+	for _, f := range a.Pipe.Known {
+		if _, isLoaded := errorsSeen[f.Path]; isLoaded {
+			loaded = append(loaded, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	if err := a.addKnown(a.ledger.ID, others, replaceKnown); err != nil {
+		return err
+	}
+	return a.execEach(`
+		INSERT INTO known_files AS k (pipe_id, path, size, modified_at, version, weak, digest,
+			loaded_digest, loaded_size, loaded_errors, loaded_into, loaded_seq, loaded_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $7, $3, $8, $9, $10, $11) ON CONFLICT (pipe_id, path) `+replaceKnown+`,
+			loaded_digest = $7, loaded_size = $3, loaded_errors = $8, loaded_into = $9, loaded_seq = $10, loaded_at = $11`,
+		len(loaded), func(i int) []any {
+			return append(loaded[i].row(a.ledger.ID), errorsSeen[loaded[i].Path], a.Table.ID, a.tableSeq, micros(a.Time))
+		})
+}
+
+// Attendance is what a complete listing showed of a pipe's known files. One
+// listing proves little, since a disk that is not mounted lists as empty.
+type Attendance struct {
+	Absent []KnownFile // that were there at the listing before
+	Back   []KnownFile // that were absent
+	// ForgetUntil forgets the files that have been absent since then or longer. It may be zero.
+	ForgetUntil time.Time
+}
+
+// IsEmpty reports whether there is nothing to store.
+func (a Attendance) IsEmpty() bool { return len(a.Absent)+len(a.Back) == 0 && a.ForgetUntil.IsZero() }
+
+func (t tx) takeAttendance(pipeID string, a Attendance, now time.Time) error {
+	err := t.execEach(`UPDATE known_files SET absent_since = NULL WHERE pipe_id = $1 AND path = $2`,
+		len(a.Back), func(i int) []any { return []any{pipeID, []byte(a.Back[i].Path)} })
+	if err != nil {
+		return err
+	}
+	if !a.ForgetUntil.IsZero() {
+		if err := t.exec(`DELETE FROM known_files WHERE pipe_id || '' = $1 AND absent_since <= $2`, pipeID, micros(a.ForgetUntil)); err != nil {
+			return err
+		}
+	}
+	// The version spares a file that has come back since the listing.
+	return t.execEach(`UPDATE known_files SET absent_since = $4 WHERE pipe_id = $1 AND path = $2 AND version = $3 AND absent_since IS NULL`,
+		len(a.Absent), func(i int) []any { return []any{pipeID, []byte(a.Absent[i].Path), a.Absent[i].Version, micros(now)} })
+}
+
+// OldestAbsence returns since when a known file has been absent, or zero if none is.
+func (c *Catalog) OldestAbsence(ctx context.Context, pipe Pipe) (since time.Time, err error) {
+	err = c.read(ctx, func(t tx) error {
+		return t.row(`SELECT MIN(absent_since) FROM known_files WHERE pipe_id || '' = $1 AND absent_since IS NOT NULL`, pipe.ID).
+			Scan((*instant)(&since))
 	})
+	return since, err
 }
 
-// forgetKnown spares a file that has come back since.
-func (t tx) forgetKnown(pipeID string, files []KnownFile) error {
-	return t.execEach(`DELETE FROM known_files WHERE pipe_id = $1 AND path = $2 AND version = $3`,
-		len(files), func(i int) []any { return []any{pipeID, []byte(files[i].Path), files[i].Version} })
-}
-
-const selectKnown = `SELECT path, size, modified_at, version, weak, digest, earlier FROM known_files WHERE pipe_id = $1`
+const selectKnown = `SELECT path, size, modified_at, version, weak, digest, earlier, absent_since IS NOT NULL FROM known_files WHERE pipe_id = $1`
 
 func scanKnown(row scanner) (f KnownFile, err error) {
-	err = row.Scan(&f.Path, &f.Size, (*instant)(&f.Modified), &f.Version, &f.Weak, &f.Digest, &f.Earlier)
+	err = row.Scan(&f.Path, &f.Size, (*instant)(&f.Modified), &f.Version, &f.Weak, &f.Digest, &f.Earlier, &f.Absent)
 	return f, err
 }
 
@@ -62,11 +127,12 @@ func (c *Catalog) Known(ctx context.Context, pipe Pipe, paths []string) (known m
 	return known, err
 }
 
-// KnownFrom returns a page of known files, in byte order from a path on.
+// KnownFrom returns a page of the known files that are not absent, in byte order from a path on.
 func (c *Catalog) KnownFrom(ctx context.Context, pipe Pipe, path string) (page []KnownFile, err error) {
 	err = c.read(ctx, func(t tx) error {
 		// An empty []byte may be bound as NULL, and no path starts with a NUL byte.
-		page, err = collect(t, scanKnown, selectKnown+` AND path >= $2 ORDER BY path LIMIT 2000`, pipe.ID, []byte(max(path, "\x00")))
+		page, err = collect(t, scanKnown, selectKnown+` AND path >= $2 AND absent_since IS NULL ORDER BY path LIMIT 2000`,
+			pipe.ID, []byte(max(path, "\x00")))
 		return err
 	})
 	return page, err

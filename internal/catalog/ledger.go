@@ -89,7 +89,8 @@ func (t tx) clearLedger(l Ledger, seq int64, now time.Time) error {
 		`DELETE FROM file_loads WHERE ledger_id = $1`,
 		`DELETE FROM loads WHERE ledger_id = $1`,
 		`DELETE FROM purges WHERE ledger_id = $1`,
-		`UPDATE ledgers SET first_load_at = NULL, pruned_seq = seq WHERE id = $1`,
+		`DELETE FROM listed_files WHERE table_id = $1`,
+		`UPDATE ledgers SET first_load_at = NULL, pruned_seq = seq, cleared_seq = seq WHERE id = $1`,
 		`UPDATE objects SET version = version + 1 WHERE id = $1`,
 	}, l.ID)
 }
@@ -98,6 +99,9 @@ func (t tx) clearLedger(l Ledger, seq int64, now time.Time) error {
 // time. It moves the horizon only as far as that makes necessary. A load stays
 // while one of its files is queued again, and so is still to be judged by it.
 func (c *Catalog) Prune(ctx context.Context, l Ledger, before, now time.Time) error {
+	if err := c.pruneListed(ctx, l, before); err != nil {
+		return err
+	}
 	const expiredLoads = `loads WHERE ledger_id || '' = $1 AND kept_from < $2 AND seq NOT IN (
 		SELECT f.seq FROM pipe_queue q CROSS JOIN file_loads f WHERE q.pipe_id = $1 AND f.ledger_id || '' = $1 AND f.name = q.path)`
 	var newest, lastSeq sql.NullInt64

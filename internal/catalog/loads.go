@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -24,6 +25,7 @@ const hasLoaded = `status IN ('` + Loaded + `', '` + PartiallyLoaded + `')`
 // FileLoad is what one load did with one file.
 type FileLoad struct {
 	Path     string
+	RealURL  string // without symbolic links; empty if there were none
 	Size     int64
 	Modified time.Time
 	Version  string // empty if it was weak
@@ -48,8 +50,9 @@ type Details struct {
 // Record is a FileLoad that has been committed.
 type Record struct {
 	FileLoad
-	Key      RecordKey
-	TableID  string // empty once the table has been truncated or dropped
+	Origin   Origin
+	Key      RecordKey // zero in a summary
+	TableID  string    // empty once the table has been truncated or dropped
 	TableSeq int64
 	LoadID   string
 	Pipe     string // the name of the pipe that made it, if one did
@@ -57,22 +60,32 @@ type Record struct {
 	Time     time.Time
 }
 
+// URL returns that of the file, as its load spelled it.
+func (r *Record) URL() string { return r.Location + r.Path }
+
 // RecordKey orders the records of a ledger. The zero value is before them all.
 type RecordKey struct{ Seq, Ordinal int64 }
+
+// Compare orders two keys.
+func (k RecordKey) Compare(other RecordKey) int {
+	return cmp.Or(cmp.Compare(k.Seq, other.Seq), cmp.Compare(k.Ordinal, other.Ordinal))
+}
 
 const (
 	loadColumns = `
 		SELECT f.seq, f.ordinal, l.table_id, l.table_seq, l.id, l.pipe_name, l.location, l.loaded_at, f.name, f.size, f.modified_at, f.version,
-			f.digest, f.status, f.rows_parsed, f.rows_loaded, f.errors_seen, f.error_limit, f.billable, f.queued_at, f.details`
+			f.digest, f.status, f.rows_parsed, f.rows_loaded, f.errors_seen, f.error_limit, f.billable, f.queued_at, f.details, f.real_url`
 	// Every file has its load. LEFT and the sum leave one plan: find the files, then their loads.
 	selectLoads = loadColumns + ` FROM file_loads f LEFT JOIN loads l ON l.ledger_id = $1 AND l.seq = f.seq + 0`
 )
 
 func scanLoad(row scanner) (r Record, err error) {
 	var details string
+	var realURL []byte
 	err = row.Scan(&r.Key.Seq, &r.Key.Ordinal, &r.TableID, &r.TableSeq, &r.LoadID, &r.Pipe, &r.Location, (*instant)(&r.Time),
 		&r.Path, &r.Size, (*instant)(&r.Modified), &r.Version, &r.Digest, &r.Status,
-		&r.RowsParsed, &r.RowsLoaded, &r.ErrorsSeen, &r.ErrorLimit, &r.Billable, (*instant)(&r.QueuedAt), &details)
+		&r.RowsParsed, &r.RowsLoaded, &r.ErrorsSeen, &r.ErrorLimit, &r.Billable, (*instant)(&r.QueuedAt), &details, &realURL)
+	r.RealURL = string(realURL)
 	if err == nil && details != "" {
 		err = Decode([]byte(details), &r.Details)
 	}
@@ -123,29 +136,20 @@ func (a applying) addLoads() (err error) {
 	}
 	return a.execEach(`
 		INSERT INTO file_loads (ledger_id, seq, ordinal, name, size, modified_at, version, digest,
-			status, rows_parsed, rows_loaded, errors_seen, error_limit, billable, queued_at, details, by_content)
-		VALUES (`+placeholders(1, 17)+`)`, len(a.Loads), func(i int) []any {
+			status, rows_parsed, rows_loaded, errors_seen, error_limit, billable, queued_at, details, by_content, real_url)
+		VALUES (`+placeholders(1, 18)+`)`, len(a.Loads), func(i int) []any {
 		f := &a.Loads[i]
 		return []any{a.ledger.ID, a.ledgerSeq, int64(i), []byte(a.ledger.NameOf(a.Location, f.Path)), f.Size, micros(f.Modified), f.Version, f.Digest,
-			f.Status, f.RowsParsed, f.RowsLoaded, f.ErrorsSeen, f.ErrorLimit, f.Billable, microsOrNull(f.QueuedAt), details[i], marks.ByContent && f.IsLoaded()}
+			f.Status, f.RowsParsed, f.RowsLoaded, f.ErrorsSeen, f.ErrorLimit, f.Billable, microsOrNull(f.QueuedAt), details[i], marks.ByContent && f.IsLoaded(),
+			bytesOrNull(f.RealURL)}
 	})
 }
 
-// RecordsByName returns the ledger's records of those files, with its marks as
-// of the same moment. A table's failures decide nothing, and are left out.
-func (c *Catalog) RecordsByName(ctx context.Context, l Ledger, names []string) (marks Marks, records []Record, err error) {
-	err = c.read(ctx, func(t tx) error {
-		if marks, err = t.marks(l); err != nil || !l.IsPipe && marks.FirstLoad.IsZero() {
-			return err
-		}
-		query := selectLoads + ` WHERE f.ledger_id || '' = $1 AND f.name`
-		if !l.IsPipe {
-			query = selectLoads + ` WHERE f.ledger_id || '' = $1 AND f.status <> '` + Failed + `' AND f.name`
-		}
-		records, err = collectIn(t, scanLoad, query, l.ID, len(names), asBytes(names))
-		return err
-	})
-	return marks, records, err
+func bytesOrNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return []byte(text)
 }
 
 // LoadedByDigest returns the records of full and partial loads of that content, under any name.

@@ -12,6 +12,7 @@ func toVersion2(t tx) error {
 		addSessions,
 		addDroppedStages,
 		keepTemporaryObjects,
+		addFileIdentity,
 	}
 	for _, step := range steps {
 		if err := step(t); err != nil {

@@ -185,7 +185,7 @@ func (a applying) changePipe() error {
 	if err := a.dequeue(pipe.ID, change.Done, change.Postponed); err != nil {
 		return err
 	}
-	if err := a.addKnown(pipe.ID, change.Known, replaceKnown); err != nil {
+	if err := a.changeKnown(); err != nil {
 		return err
 	}
 	if err := a.addNotices(pipe.ID, change.Notices, a.Time); err != nil {

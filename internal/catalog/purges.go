@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"time"
 
 	"github.com/penstock/penstock/stage"
 )
@@ -11,15 +12,17 @@ import (
 type Purge struct {
 	stage.File
 	Digest string
+	// WrittenAt is when the file was last written in place, or zero if it arrived whole.
+	WrittenAt time.Time
 }
 
 func (a applying) addPurges() error {
 	return a.execEach(`
-		INSERT INTO purges (ledger_id, location, path, size, version, weak, digest) VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (ledger_id, location, path) DO UPDATE SET size = $4, version = $5, weak = $6, digest = $7`,
+		INSERT INTO purges (ledger_id, location, path, size, version, weak, digest, written_at) VALUES (`+placeholders(1, 8)+`)
+		ON CONFLICT (ledger_id, location, path) DO UPDATE SET size = $4, version = $5, weak = $6, digest = $7, written_at = $8`,
 		len(a.Purges), func(i int) []any {
 			p := &a.Purges[i]
-			return []any{a.ledger.ID, []byte(a.Location), []byte(p.Path), p.Size, p.Version, p.Weak, p.Digest}
+			return []any{a.ledger.ID, []byte(a.Location), []byte(p.Path), p.Size, p.Version, p.Weak, p.Digest, microsOrNull(p.WrittenAt)}
 		})
 }
 
@@ -27,9 +30,9 @@ func (a applying) addPurges() error {
 func (c *Catalog) Purges(ctx context.Context, l Ledger, location string) (purges []Purge, err error) {
 	err = c.read(ctx, func(t tx) error {
 		purges, err = collect(t, func(row scanner) (p Purge, err error) {
-			err = row.Scan(&p.Path, &p.Size, &p.Version, &p.Weak, &p.Digest)
+			err = row.Scan(&p.Path, &p.Size, &p.Version, &p.Weak, &p.Digest, (*instant)(&p.WrittenAt))
 			return p, err
-		}, `SELECT path, size, version, weak, digest FROM purges WHERE ledger_id = $1 AND location = $2 ORDER BY path`, l.ID, []byte(location))
+		}, `SELECT path, size, version, weak, digest, written_at FROM purges WHERE ledger_id = $1 AND location = $2 ORDER BY path`, l.ID, []byte(location))
 		return err
 	})
 	return purges, err

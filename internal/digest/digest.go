@@ -106,16 +106,52 @@ func (r *Reader) Sum() (string, error) {
 		}
 		all = append(all, hash[:]...)
 	}
+	return ofHashes(all), nil
+}
+
+// sumOfStart returns the digest that the first bytes would have as a file of
+// their own. Sum must have been called.
+func (r *Reader) sumOfStart(size int64) (string, error) {
+	var all []byte
+	whole := size &^ (BlockSize - 1)
+	for start := int64(0); start < whole; start += BlockSize {
+		hash := r.hashes[start]
+		all = append(all, hash[:]...)
+	}
+	if whole < size {
+		// The whole block is read, so that ReadAt compares it with what Sum saw.
+		block := make([]byte, min(BlockSize, r.size-whole))
+		if _, err := r.ReadAt(block, whole); err != nil && !errors.Is(err, io.EOF) {
+			return "", err
+		}
+		hash := xxh3.Hash128(block[:size-whole]).Bytes()
+		all = append(all, hash[:]...)
+	}
+	return ofHashes(all), nil
+}
+
+func ofHashes(all []byte) string {
 	sum := xxh3.Hash128(all).Bytes()
-	return hex.EncodeToString(sum[:]), nil
+	return hex.EncodeToString(sum[:])
 }
 
 // Of reads one version of a file for its digest.
 func Of(ctx context.Context, backend stage.Backend, file stage.File) (string, error) {
+	sum, _, err := WithStart(ctx, backend, file, 0)
+	return sum, err
+}
+
+// WithStart is Of, and also returns the digest of that many of the file's first bytes.
+func WithStart(ctx context.Context, backend stage.Backend, file stage.File, size int64) (sum, start string, err error) {
 	source, err := backend.Open(ctx, file)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	sum, err := NewReader(source, file.Size).Sum()
-	return sum, errors.Join(err, source.Close())
+	defer func() { err = errors.Join(err, source.Close()) }()
+	r := NewReader(source, file.Size)
+	if sum, err = r.Sum(); err != nil {
+		return "", "", err
+	}
+	start, err = r.sumOfStart(size)
+	return sum, start, err
 }

@@ -15,6 +15,8 @@ type Storage struct {
 	stage.Backend
 	// Weak gives every file the same weak version, whatever its content.
 	Weak bool
+	// InPlace says of every file that its writer may not have finished.
+	InPlace bool
 	// Before is called ahead of each "list", "stat", "open", "read", "delete" and
 	// "watch", which fails with its error.
 	Before func(op, path string, offset int64) error
@@ -28,6 +30,7 @@ func (s *Storage) before(op, path string, offset int64) error {
 }
 
 func (s *Storage) describe(file stage.File) stage.File {
+	file.InPlace = file.InPlace || s.InPlace
 	if s.Weak {
 		file.Version, file.Weak = weakVersion, true
 	}

@@ -161,7 +161,7 @@ func (p *Plan) surveyFiles(ctx context.Context, from *stage.Stage, files []File)
 	for i := 0; i < len(files) && ctx.Err() == nil; i++ {
 		f := &files[i]
 		var source stage.Reader
-		if source, f.fault = backend.Open(ctx, f.File); f.fault == nil {
+		if source, f.fault = p.openStaged(ctx, backend, f.File); f.fault == nil {
 			f.fault = e.survey(ctx, i, parse.Source{Name: f.Path, ReaderAt: source, Size: f.Size}, share)
 			_ = source.Close() // nothing was written, so nothing can be lost
 		}

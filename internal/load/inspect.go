@@ -56,7 +56,7 @@ func (in Inspection) Read(ctx context.Context, columns []types.Column) (iter.Seq
 	if state.Definition.Columns = slices.Clone(columns); len(columns) == 0 {
 		state.Definition.Columns = []types.Column{{Name: RowNumber, Type: types.Of(types.Int)}}
 	}
-	spec := Spec{Format: in.Format, Location: in.Location}
+	spec := Spec{Format: in.Format, Location: in.Location, ReadsOpenFiles: true}
 	for _, c := range state.Definition.Columns {
 		spec.Select = append(spec.Select, c.Name)
 	}

@@ -69,9 +69,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	}
 	o, policy := &j.outcome, j.plan.spec.OnError
 	o.Warnings, o.ErrorLimit = j.plan.redactWarnings(r.stream.Warnings()), policy.Limit(o.RowsParsed)
-	if auto, ok := r.stream.Stream.(interface{ Detected() format.Format }); ok {
-		o.Detected = auto.Detected()
-	}
+	o.Detected = detected(r.stream.Stream)
 
 	if !unread {
 		o.BillableBytes = r.stream.Size()

@@ -33,6 +33,8 @@ type Spec struct {
 	IsolateFaults bool
 	// Used is the definitions that the Spec came from, for the commit to check.
 	Used *catalog.Used
+	// ReadsOpenFiles is for a query, which shows a file as it is, finished or not.
+	ReadsOpenFiles bool
 }
 
 // Plan is a Spec bound to a table as of one commit.

@@ -8,19 +8,41 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/ahead"
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/digest"
+	"github.com/penstock/penstock/internal/localfile"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/stage"
 )
 
+// ErrBeingWritten is why a file that a writer has open is neither loaded nor purged.
+var ErrBeingWritten = errors.New(string(loadmeta.BeingWritten))
+
 // File is one version of a staged file that is to be read.
 type File struct {
 	stage.File
-	Digest string // empty if it is not known yet
-	fault  error  // that its storage had when it was surveyed
+	RealURL string // without symbolic links; empty if it has none
+	Digest  string // empty if it is not known yet
+	Earlier Earlier
+	fault   error // that its storage had when it was surveyed
+}
+
+// Earlier is a version of a file that was loaded, and that the file has only
+// grown from. It is zero if the whole file is to load.
+type Earlier struct {
+	Size      int64
+	HadErrors bool
+}
+
+// EarlierOf returns the version that a verdict found the file to have grown from.
+func EarlierOf(v loadmeta.Verdict) Earlier {
+	if v.GrownFrom == nil {
+		return Earlier{}
+	}
+	return Earlier{Size: v.GrownFrom.Size, HadErrors: v.GrownFrom.ErrorsSeen > 0}
 }
 
 func (p *Plan) readAhead(ctx context.Context, from *stage.Stage, files ...File) (_ stage.Backend, stop func()) {
@@ -41,6 +63,19 @@ type reading struct {
 	stream *completion
 }
 
+// openStaged refuses to load a file that a writer is known to have open. A writer
+// that comes later changes the version, which fails the read.
+func (p *Plan) openStaged(ctx context.Context, from stage.Backend, file stage.File) (stage.Reader, error) {
+	source, err := from.Open(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	if !p.spec.ReadsOpenFiles && localfile.KnownOpen(source) {
+		return nil, withCleanUp(ErrBeingWritten, source.Close())
+	}
+	return source, nil
+}
+
 func (p *Plan) open(ctx context.Context, from stage.Backend, file File, share *budget.Share, turn <-chan struct{}) (r *reading, err error) {
 	if file.fault != nil {
 		return nil, file.fault
@@ -55,12 +90,25 @@ func (p *Plan) open(ctx context.Context, from stage.Backend, file File, share *b
 	if err != nil {
 		return nil, err
 	}
-	if r.source, err = from.Open(ctx, file.File); err != nil {
+	if r.source, err = p.openStaged(ctx, from, file.File); err != nil {
 		return nil, err
 	}
 	r.bytes = digest.NewReader(r.source, file.Size)
-	r.stream = p.completing(ctx, p.parser.Open(ctx, parse.Source{Name: file.Path, ReaderAt: r.bytes, Size: file.Size, Turn: turn}, share), fills)
+	source := parse.Source{Name: file.Path, ReaderAt: r.bytes, Size: file.Size, Turn: turn}
+	if file.Earlier.Size > 0 {
+		r.stream = p.completing(ctx, p.openGrown(ctx, source, file.Earlier, share), fills)
+	} else {
+		r.stream = p.completing(ctx, p.parser.Open(ctx, source, share), fills)
+	}
 	return r, nil
+}
+
+// detected returns what format.Auto chose for a stream, or nil.
+func detected(stream parse.Stream) format.Format {
+	if auto, ok := stream.(interface{ Detected() format.Format }); ok {
+		return auto.Detected()
+	}
+	return nil
 }
 
 // next returns the next block, or nil at the end. unread is a fault of the data
@@ -119,6 +167,8 @@ func ReasonToSkip(err error) loadmeta.Reason {
 		return loadmeta.Vanished
 	case errors.Is(err, stage.ErrChanged):
 		return loadmeta.Changed
+	case errors.Is(err, ErrBeingWritten):
+		return loadmeta.BeingWritten
 	default:
 		return loadmeta.Unreadable
 	}
@@ -140,6 +190,9 @@ func (p *Plan) visit(ctx context.Context, from *stage.Stage, file File, share *b
 	source, stop := p.readAhead(ctx, from, file)
 	defer stop()
 	r, err := p.open(ctx, source, file, share, nil)
+	if errors.Is(err, ErrBeingWritten) {
+		return nil // a load would skip it
+	}
 	if err != nil {
 		return inFile(file.Path, err)
 	}

@@ -27,7 +27,10 @@ type node int
 var (
 	nodes    = rapid.SampledFrom([]node{0, 1})
 	paths    = rapid.SampledFrom([]string{"a", "b", "sub/c", "sub/d"})
-	contents = rapid.SampledFrom([]content{"1\n", "2\n3\n", "4\nbad\n5\n", "bad\n6\nbad\n7\n", "bad\n", "", "8\n" + unclosed + "\n"})
+	contents = rapid.SampledFrom([]content{
+		"1\n", "2\n3\n", "4\nbad\n5\n", "bad\n6\nbad\n7\n", "bad\n", "", "8\n" + unclosed + "\n",
+		"1", "1\n9\n", "1\n9\nbad\n", "12\n", // some are the start of others, and "1" is a torn "12"
+	})
 	appended = rapid.SampledFrom([]content{"1\n", "2\n3\n", "4\nbad\n5\n", "bad\n"})
 	names    = rapid.SampledFrom([]string{"x", "x", "y"})
 	rarely   = rapid.SampledFrom([]bool{false, false, false, true})

@@ -11,7 +11,9 @@ import (
 )
 
 type bulkLedger struct {
-	history   []outcome
+	history []outcome
+	// listed has the loads of the files that COPY has listed since, as of then.
+	listed    []outcome
 	firstLoad time.Time
 }
 
@@ -19,6 +21,7 @@ type bulkLedger struct {
 type plan struct {
 	files []outcome
 	fails bool
+	after int // the number of the latest outcome before it
 }
 
 func wasRead(o outcome) bool { return o.status != loadmeta.Skipped && !o.missing() }
@@ -31,18 +34,48 @@ func (m *reference) selected(c copyInto) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.files)), func(path string) bool { return c.Pattern != "" && !pattern.MatchString(path) })
 }
 
-// loadedBefore returns why the table's own history rules out those bytes at that path, if it does.
-func (m *reference) loadedBefore(c copyInto, path string, bytes content) (reason loadmeta.Reason) {
-	for _, o := range remembered(m.bulk.history, m.now.Add(-bulkRetention)) {
-		switch {
-		case c.Force || !o.loaded() || o.file.content != bytes:
-		case o.path == path:
-			return loadmeta.AlreadyLoaded
-		case c.DedupByContent:
-			reason = loadmeta.SameContent
-		}
+// bulkLoads returns the loads that the table remembers.
+func (m *reference) bulkLoads() []outcome {
+	all := remembered(slices.Concat(m.bulk.history, m.bulk.listed), m.now.Add(-bulkRetention))
+	return slices.DeleteFunc(all, func(o outcome) bool { return !o.loaded() })
+}
+
+// tableLoads returns the loads into the table that it or the pipe remembers.
+func (m *reference) tableLoads() []outcome {
+	ofPipe := slices.DeleteFunc(m.pipeLoads(m.now), func(o outcome) bool { return o.cleared })
+	return slices.Concat(m.bulkLoads(), ofPipe)
+}
+
+// loadedBefore returns why some loads rule out those bytes at that path, if they do.
+func (m *reference) loadedBefore(loads []outcome, c copyInto, path string, bytes content) loadmeta.Reason {
+	sameBytes := func(o outcome) bool { return o.loaded() && o.file.content == bytes }
+	switch {
+	case c.Force:
+		return ""
+	case slices.ContainsFunc(loads, func(o outcome) bool { return sameBytes(o) && o.path == path }):
+		return loadmeta.AlreadyLoaded
+	case c.DedupByContent && slices.ContainsFunc(remembered(m.bulk.history, m.now.Add(-bulkRetention)), sameBytes):
+		return loadmeta.SameContent
+	default:
+		return ""
 	}
-	return reason
+}
+
+// renew has the table remember the load of a file that COPY lists, or of its start.
+func (m *reference) renew(path string) {
+	loads := m.tableLoads()
+	load, found := m.grownFrom(loads, path)
+	if i := slices.IndexFunc(loads, func(o outcome) bool { return o.path == path && o.file.content == m.files[path].content }); i >= 0 {
+		load, found = loads[i], true
+	}
+	if !found {
+		return
+	}
+	same := func(o outcome) bool { return o.path == path && o.file.content == load.file.content }
+	if len(remembered(slices.DeleteFunc(m.bulkLoads(), func(o outcome) bool { return !same(o) }), m.now)) == 0 {
+		load.file.modified = m.now
+		m.bulk.listed = append(slices.DeleteFunc(m.bulk.listed, same), load)
+	}
 }
 
 func (m *reference) isUncertain(f file) bool {
@@ -50,21 +83,29 @@ func (m *reference) isUncertain(f file) bool {
 }
 
 func (m *reference) plan(c copyInto) (p plan) {
+	p.after = m.loads
 	var missing []outcome
 	var size int64
 	for _, path := range m.selected(c) {
 		f, exists := m.files[path]
 		twin := slices.IndexFunc(p.files, func(o outcome) bool { return c.DedupByContent && wasRead(o) && o.file.content == f.content })
-		if !c.Force {
+		var old outcome
+		var grown bool
+		if !c.Force && exists {
 			m.recognize(m.bulk.history, m.now.Add(-bulkRetention), path)
+			m.renew(path)
+			old, grown = m.grownFrom(m.tableLoads(), path)
 		}
-		reason := m.loadedBefore(c, path, f.content)
+		if c.DeleteWhere != "" {
+			old = outcome{}
+		}
+		reason := m.loadedBefore(m.tableLoads(), c, path, f.content)
 		switch {
 		case !exists:
-			missing = append(missing, m.read(path, c.OnError))
+			missing = append(missing, m.read(path, "", c.OnError))
 			continue
 		case reason != "":
-		case m.isUncertain(f) && !c.Force && !c.LoadUncertainFiles:
+		case m.isUncertain(f) && !grown && !c.Force && !c.LoadUncertainFiles:
 			reason = loadmeta.Uncertain
 		case c.SizeLimit > 0 && size > c.SizeLimit:
 			reason = loadmeta.OverSizeLimit
@@ -73,7 +114,7 @@ func (m *reference) plan(c copyInto) (p plan) {
 		case twin >= 0:
 			reason = loadmeta.TwinNotLoaded
 		default:
-			p.files, size = append(p.files, m.read(path, c.OnError)), size+int64(len(f.content))
+			p.files, size = append(p.files, m.read(path, old.file.content, c.OnError)), size+int64(len(f.content))
 			continue
 		}
 		p.files = append(p.files, m.skip(path, reason))
@@ -86,9 +127,13 @@ func (m *reference) plan(c copyInto) (p plan) {
 	return p
 }
 
-// doubles reports whether an earlier plan would load what has been loaded since.
+// doubles reports whether an earlier plan would load a file, or any version of it, that has been loaded since.
 func (m *reference) doubles(c copyInto, p plan) bool {
-	return !p.fails && slices.ContainsFunc(p.files, func(o outcome) bool { return o.loaded() && m.loadedBefore(c, o.path, o.file.content) != "" })
+	since := slices.DeleteFunc(m.tableLoads(), func(o outcome) bool { return o.number <= p.after })
+	return !p.fails && !c.Force && slices.ContainsFunc(p.files, func(o outcome) bool {
+		samePath := slices.ContainsFunc(since, func(other outcome) bool { return other.path == o.path })
+		return o.loaded() && (samePath || m.loadedBefore(nil, c, o.path, o.file.content) != "")
+	})
 }
 
 func (m *reference) commit(c copyInto, p plan) (deleted int64) {
@@ -97,7 +142,9 @@ func (m *reference) commit(c copyInto, p plan) (deleted int64) {
 	}
 	deleted = m.delete(c.DeleteWhere)
 	for _, o := range p.files {
-		if o.time = m.now; wasRead(o) {
+		m.loads++
+		o.time, o.number = m.now, m.loads
+		if wasRead(o) {
 			m.rows, m.bulk.history = append(m.rows, o.rows...), append(m.bulk.history, o)
 		}
 		if o.loaded() && m.bulk.firstLoad.IsZero() {

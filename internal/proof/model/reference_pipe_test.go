@@ -32,7 +32,7 @@ type pipeState struct {
 	pausedAt time.Time
 	queue    []entry
 	history  []outcome
-	// known has what a watching pipe has seen at each path, until a listing shows it gone.
+	// known has what a watching pipe has seen at each path, until listings have lacked it for 14 days.
 	known map[string]knownFile
 
 	// These outlast a Replace.
@@ -48,8 +48,40 @@ type entry struct {
 }
 
 type knownFile struct {
-	version int
-	read    []content
+	version     int
+	read        []content
+	lastLoad    outcome
+	absentSince time.Time
+}
+
+// pipeLoads returns the loads that the pipe remembered at a time.
+func (m *reference) pipeLoads(at time.Time) []outcome {
+	loads := remembered(m.pipe.history, at.Add(-pipeRetention))
+	for _, k := range m.pipe.known {
+		loads = append(loads, k.lastLoad)
+	}
+	return slices.DeleteFunc(loads, func(o outcome) bool { return !o.loaded() })
+}
+
+// copyLoads returns the loads of bulk COPY that bind the pipe.
+func (m *reference) copyLoads() []outcome {
+	return slices.DeleteFunc(m.bulkLoads(), func(o outcome) bool { return o.byPipe })
+}
+
+func (m *reference) takeAttendance() {
+	for path, k := range m.pipe.known {
+		_, present := m.files[path]
+		switch {
+		case present:
+			k.absentSince = time.Time{}
+		case k.absentSince.IsZero():
+			k.absentSince = m.now
+		case m.now.Sub(k.absentSince) >= pipeRetention:
+			delete(m.pipe.known, path)
+			continue
+		}
+		m.pipe.known[path] = k
+	}
 }
 
 func (m *reference) replacePipe(s pipeSettings) {
@@ -86,7 +118,7 @@ func (m *reference) collect() {
 		}
 		p.events = nil
 	case byWatching:
-		maps.DeleteFunc(p.known, func(path string, _ knownFile) bool { return m.files[path].version == 0 })
+		m.takeAttendance()
 		for _, path := range slices.Sorted(maps.Keys(m.files)) {
 			if p.known[path].version != m.files[path].version {
 				m.enqueue(entry{path: path})
@@ -100,12 +132,14 @@ func (m *reference) skips(e entry) (reason loadmeta.Reason, dropped bool) {
 	p, since := &m.pipe, e.queuedAt.Add(-pipeRetention)
 	m.recognize(p.history, since, e.path)
 	var skippedBefore loadmeta.Reason
+	copied := m.loadedBefore(m.copyLoads(), copyInto{}, e.path, m.files[e.path].content) != ""
 	for _, o := range remembered(p.history, since) {
 		sameName, sameBytes := o.path == e.path, o.file.content == m.files[e.path].content
 		switch {
 		case o.missing() || e.retry && !o.loaded():
-		case sameName && sameBytes && wasRead(o):
+		case sameName && sameBytes && (o.loaded() || wasRead(o) && !copied):
 			return "", true
+		case sameName && sameBytes && wasRead(o):
 		case sameName && sameBytes:
 			skippedBefore = o.reason
 		case sameBytes && o.loaded() && p.DedupByContent:
@@ -115,10 +149,19 @@ func (m *reference) skips(e entry) (reason loadmeta.Reason, dropped bool) {
 		}
 	}
 	// A skip is recorded once.
-	return reason, skippedBefore == loadmeta.SameContent || skippedBefore != "" && skippedBefore == reason
+	if copied {
+		return loadmeta.AlreadyLoaded, skippedBefore != ""
+	}
+	return reason, skippedBefore == loadmeta.SameContent || skippedBefore != "" && reason == loadmeta.NameTaken
 }
 
 func (m *reference) record(o outcome) {
+	m.loads++
+	o.number, o.byPipe = m.loads, true
+	if k, isKnown := m.pipe.known[o.path]; isKnown && o.loaded() {
+		k.lastLoad = o
+		m.pipe.known[o.path] = k
+	}
 	m.rows, m.pipe.history = append(m.rows, o.rows...), append(m.pipe.history, o)
 	if len(o.badLines) > 0 || o.reason == loadmeta.NameTaken {
 		m.pipe.notified = append(m.pipe.notified, o.path)
@@ -138,7 +181,7 @@ func latest(history []outcome, path string) (last outcome, found bool) {
 func (m *reference) miss(e entry) {
 	last, found := latest(remembered(m.pipe.history, e.queuedAt.Add(-pipeRetention)), e.path)
 	if !e.missing && (!found || e.retry || e.requested && last.missing()) {
-		m.record(m.read(e.path, m.pipe.OnError))
+		m.record(m.read(e.path, "", m.pipe.OnError))
 		e.missing = true
 	}
 	if e.missing && e.requested && m.now.Sub(e.queuedAt) < pipeRetention {
@@ -160,8 +203,9 @@ func (m *reference) drain() (running bool) {
 			continue
 		}
 		if p.Source == byWatching {
-			read := p.known[e.path].read
-			if p.known[e.path] = (knownFile{f.version, append(read, f.content)}); !e.requested && slices.Contains(read, f.content) {
+			was := p.known[e.path]
+			p.known[e.path] = knownFile{version: f.version, read: append(was.read, f.content), lastLoad: was.lastLoad}
+			if !e.requested && slices.Contains(was.read, f.content) {
 				continue
 			}
 		}
@@ -170,7 +214,8 @@ func (m *reference) drain() (running bool) {
 		case reason != "":
 			m.record(m.skip(e.path, reason))
 		default:
-			m.record(m.read(e.path, p.OnError))
+			old, _ := m.grownFrom(slices.Concat(m.pipeLoads(e.queuedAt), m.copyLoads()), e.path)
+			m.record(m.read(e.path, old.file.content, p.OnError))
 		}
 	}
 	return true
@@ -184,7 +229,7 @@ func (m *reference) refresh() (queued []string) {
 		}
 		m.recognize(m.bulk.history, m.now.Add(-bulkRetention), path)
 		reason, dropped := m.skips(entry{path: path, queuedAt: m.now})
-		inBulk := m.loadedBefore(copyInto{DedupByContent: m.pipe.DedupByContent}, path, f.content) != ""
+		inBulk := m.loadedBefore(m.copyLoads(), copyInto{DedupByContent: m.pipe.DedupByContent}, path, f.content) != ""
 		if reason == "" && !dropped && !inBulk && (known.version != f.version || known.read == nil) {
 			m.enqueue(entry{path: path})
 			queued = append(queued, path)

@@ -22,6 +22,7 @@ type reference struct {
 	now   time.Time
 	files map[string]file
 	puts  int
+	loads int // numbers the outcomes in the order of their commits
 
 	rows []row
 	// ordered counts the rows whose places are settled. Those after them keep
@@ -78,6 +79,9 @@ type outcome struct {
 	rows     []row
 	badLines []int // a missing file has the line 0
 	time     time.Time
+	number   int // among the commits
+	byPipe   bool
+	cleared  bool // the table has been truncated since
 }
 
 func (o outcome) loaded() bool {
@@ -100,15 +104,37 @@ func (m *reference) skip(path string, reason loadmeta.Reason) outcome {
 	return outcome{path: path, file: m.files[path], status: loadmeta.Skipped, reason: reason, time: m.now}
 }
 
-// read applies ON_ERROR to a file.
-func (m *reference) read(path string, onError pipe.OnError) outcome {
+// grownFrom returns the bytes of the last of the loads, if the file at the path has only grown since.
+func (m *reference) grownFrom(loads []outcome, path string) (last outcome, grown bool) {
+	for _, o := range loads {
+		if o.path == path && o.loaded() && o.number >= last.number {
+			last = o
+		}
+	}
+	old, now := string(last.file.content), string(m.files[path].content)
+	if old == "" || old == now || !strings.HasPrefix(now, old) {
+		return outcome{}, false
+	}
+	return last, true
+}
+
+// read applies ON_ERROR to the lines of a file that follow its old content.
+func (m *reference) read(path string, old content, onError pipe.OnError) outcome {
 	f, exists := m.files[path]
 	o := outcome{path: path, file: f, status: loadmeta.Failed, time: m.now}
 	if !exists {
 		o.badLines = []int{0}
 		return o
 	}
-	good, badLines := f.content.parse(path)
+	oldLines, lines := strings.Fields(string(old)), strings.Fields(string(f.content))
+	if n := len(oldLines); n > 0 && oldLines[n-1] != lines[n-1] {
+		o.badLines = []int{n} // the old end was torn
+		return o
+	}
+	good, badLines := f.content[len(old):].parse(path)
+	for i := range badLines {
+		badLines[i] += len(oldLines)
+	}
 	bad, all := len(badLines), len(good)+len(badLines)
 	tolerated := map[pipe.OnError]bool{
 		pipe.Continue: true, pipe.SkipFileAt(2): bad < 2,
@@ -151,4 +177,11 @@ func (m *reference) delete(where condition) (deleted int64) {
 func (m *reference) truncate() {
 	m.rows, m.ordered, m.bulk = nil, 0, bulkLedger{}
 	m.streams.rejects = nil
+	for i := range m.pipe.history {
+		m.pipe.history[i].cleared = true
+	}
+	for path, k := range m.pipe.known {
+		k.lastLoad.cleared = true
+		m.pipe.known[path] = k
+	}
 }

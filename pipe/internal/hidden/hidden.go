@@ -1,22 +1,118 @@
-// Package hidden says which files a pipe passes over as hidden or unfinished.
+// Package hidden says which staged files are no data to load, by their names.
 package hidden
 
 import (
+	"iter"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/penstock/penstock/loadmeta"
 )
 
-var unfinished = []string{".tmp", ".part", ".partial", ".filepart", ".crdownload", "~"}
+// The endings that editors, browsers and transfer tools give to a file that they have not finished.
+var unfinishedEndings = []string{".tmp", ".part", ".partial", ".filepart", ".crdownload", "~"}
 
-// Is judges a path that has the prefix. A folder that the prefix names in full
-// has been asked for.
-func Is(prefix, path string) bool {
-	parts := strings.Split(path[strings.LastIndexByte(prefix, '/')+1:], "/")
-	if len(parts) > 1 && prefix != "" && strings.HasSuffix("/"+prefix, "/"+parts[0]) {
-		parts = parts[1:]
+// What Spark, Hadoop and Hive write beside their data: the folders of tasks that
+// have not committed, and markers, summaries and checksums. Other names that
+// start with an underscore are data, as an unload's __NULL__ folder is.
+var (
+	jobFolder = regexp.MustCompile(`^(_temporary|__magic|\.spark-staging|\.hive-staging)(?:$|[-_](?:job-|hive_|[[:xdigit:]]{8}))`)
+	jobFile   = regexp.MustCompile(`^(_SUCCESS|_metadata|_common_metadata)$|^(_started_|_committed_)(?:vacuum)?\d+$|^\..+(\.crc)$`)
+	// Hadoop's stand-in for a folder on S3, and the name under which "hadoop fs -put" writes.
+	jobEndings = []string{"_$folder$", "._COPYING_"}
+)
+
+// mark is the text that makes a path no data.
+type mark struct {
+	reason loadmeta.Reason
+	last   int // the index in the path of the text's last byte
+}
+
+// Is reports whether a pipe skips a path that has the prefix.
+func Is(prefix, path string) bool { return Rules{Prefix: prefix, Unfinished: true}.Reason(path) != "" }
+
+// Rules are what a Copy asks for.
+type Rules struct {
+	// Prefix asks for each file or folder that it names in full.
+	Prefix string
+	// Pattern, which may be nil, asks for the names whose marks it spells out.
+	Pattern *regexp.Regexp
+	// Unfinished also skips hidden and unfinished names. The files of jobs always are.
+	Unfinished bool
+}
+
+// Reason says why a path that fits the prefix and the pattern is skipped, if it is.
+func (r Rules) Reason(path string) loadmeta.Reason {
+	for m := range marks(r.Prefix, path) {
+		if m.reason == loadmeta.Unfinished && !r.Unfinished {
+			continue
+		}
+		if !r.spellsOut(path, m) {
+			return m.reason
+		}
 	}
-	return slices.ContainsFunc(parts, func(part string) bool {
-		ends := func(suffix string) bool { return strings.HasSuffix(strings.ToLower(part), suffix) }
-		return strings.HasPrefix(part, ".") || slices.ContainsFunc(unfinished, ends)
+	return ""
+}
+
+// spellsOut reports whether the pattern matches the path only because of the
+// mark. So `.*[.]part` asks for a.csv.part, and `.*` does not.
+func (r Rules) spellsOut(path string, m mark) bool {
+	return r.Pattern != nil && !r.Pattern.MatchString(path[:m.last]+"x"+path[m.last+1:])
+}
+
+// marks yields a mark for each part of the path that has one, past those that the prefix names.
+func marks(prefix, path string) iter.Seq[mark] {
+	return func(yield func(mark) bool) {
+		start := 0
+		for part := range strings.SplitSeq(path, "/") {
+			end := start + len(part)
+			if end > len(prefix) {
+				m := markOf(part, end < len(path))
+				m.last += start
+				if m.reason != "" && !yield(m) {
+					return
+				}
+			}
+			start = end + 1
+		}
+	}
+}
+
+func markOf(name string, isFolder bool) mark {
+	if end := jobMarkEnd(name, isFolder); end > 0 {
+		return mark{loadmeta.JobFile, end - 1}
+	}
+	if strings.HasPrefix(name, ".") {
+		return mark{loadmeta.Unfinished, 0}
+	}
+	if hasEnding(name, unfinishedEndings) {
+		return mark{loadmeta.Unfinished, len(name) - 1}
+	}
+	return mark{}
+}
+
+// jobMarkEnd returns where the text ends that shows a name to be a job's, or 0.
+func jobMarkEnd(name string, isFolder bool) int {
+	if hasEnding(name, jobEndings) {
+		return len(name)
+	}
+	if !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, ".") {
+		return 0
+	}
+	names := jobFile
+	if isFolder {
+		names = jobFolder
+	}
+	bounds := names.FindStringSubmatchIndex(name)
+	if bounds == nil {
+		return 0
+	}
+	return slices.Max(bounds[2:]) // the end of the one group that matched
+}
+
+func hasEnding(name string, endings []string) bool {
+	return slices.ContainsFunc(endings, func(ending string) bool {
+		return len(name) >= len(ending) && strings.EqualFold(name[len(name)-len(ending):], ending)
 	})
 }

@@ -1,0 +1,184 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// A ledger's history expires, but a file that stays in its stage must not be
+// forgotten with it. So a summary of the file's load is kept apart, with none of
+// its rows or messages: by a table for each file that COPY goes on listing, and
+// by a pipe in each of its known files.
+
+// Origin says where a Record was found.
+type Origin int
+
+// The origins. All but the first give a summary.
+const (
+	FromHistory Origin = iota
+	FromListing        // its Modified is the later of the file's time and the latest listing
+	FromKnown          // it does not expire, and has no Location
+)
+
+// Question asks a ledger about some files.
+type Question struct {
+	Names    []string  // as the ledger knows files
+	RealURLs []string  // finds the files that were loaded through a link
+	Expiry   time.Time // of the ledger's history
+}
+
+// Recall returns all that a ledger has on the files, with its marks as of the
+// same moment. A record may come twice.
+func (c *Catalog) Recall(ctx context.Context, l Ledger, q Question) (marks Marks, records []Record, err error) {
+	err = c.read(ctx, func(t tx) error {
+		if marks, err = t.marks(l); err != nil {
+			return err
+		}
+		records = nil
+		for _, find := range []func(Ledger, Marks, Question) ([]Record, error){t.byName, t.byRealURL, t.listed, t.knownLoads} {
+			found, err := find(l, marks, q)
+			if err != nil {
+				return err
+			}
+			records = append(records, found...)
+		}
+		return nil
+	})
+	return marks, records, err
+}
+
+// RecordsByName returns the history of those files.
+func (c *Catalog) RecordsByName(ctx context.Context, l Ledger, names []string) (marks Marks, records []Record, err error) {
+	err = c.read(ctx, func(t tx) error {
+		if marks, err = t.marks(l); err != nil {
+			return err
+		}
+		records, err = t.byName(l, marks, Question{Names: names})
+		return err
+	})
+	return marks, records, err
+}
+
+// decisive is a condition on a ledger's records. A table's failures decide nothing.
+func (l Ledger) decisive() string {
+	if l.IsPipe {
+		return ""
+	}
+	return ` AND f.status <> '` + Failed + `'`
+}
+
+func (t tx) byName(l Ledger, marks Marks, q Question) ([]Record, error) {
+	if !l.IsPipe && marks.FirstLoad.IsZero() {
+		return nil, nil
+	}
+	query := selectLoads + ` WHERE f.ledger_id || '' = $1` + l.decisive() + ` AND f.name`
+	return collectIn(t, scanLoad, query, l.ID, len(q.Names), asBytes(q.Names))
+}
+
+func (t tx) byRealURL(l Ledger, _ Marks, q Question) ([]Record, error) {
+	const throughLinks = ` WHERE '' || f.ledger_id || '' = $1 AND f.real_url IS NOT NULL`
+	if found, err := t.exists(`SELECT 1 FROM file_loads f`+throughLinks, l.ID); err != nil || !found {
+		return nil, err
+	}
+	query := selectLoads + throughLinks + l.decisive() + ` AND f.real_url`
+	return collectIn(t, scanLoad, query, l.ID, len(q.RealURLs), asBytes(q.RealURLs))
+}
+
+func (t tx) exists(query string, args ...any) (found bool, err error) {
+	err = t.row(`SELECT EXISTS (`+query+`)`, args...).Scan(&found)
+	return found, err
+}
+
+func summaryStatus(errorsSeen int64) string {
+	if errorsSeen > 0 {
+		return PartiallyLoaded
+	}
+	return Loaded
+}
+
+func (t tx) listed(l Ledger, _ Marks, q Question) ([]Record, error) {
+	if l.IsPipe {
+		return nil, nil
+	}
+	if found, err := t.exists(`SELECT 1 FROM listed_files WHERE table_id = $1`, l.ID); err != nil || !found {
+		return nil, err
+	}
+	scan := func(row scanner) (Record, error) {
+		r := Record{Origin: FromListing, TableID: l.ID}
+		err := row.Scan(&r.Path, &r.Digest, &r.Size, &r.Version, &r.RowsLoaded, &r.ErrorsSeen,
+			&r.Pipe, &r.TableSeq, (*instant)(&r.Time), (*instant)(&r.Modified))
+		r.Status, r.RowsParsed = summaryStatus(r.ErrorsSeen), r.RowsLoaded+r.ErrorsSeen
+		return r, err
+	}
+	return collectIn(t, scan, `
+		SELECT url, digest, size, version, rows_loaded, errors_seen, pipe_name, table_seq, loaded_at, kept_from
+		FROM listed_files WHERE table_id = $1 AND url`, l.ID, len(q.Names), asBytes(q.Names))
+}
+
+func (t tx) knownLoads(l Ledger, marks Marks, q Question) ([]Record, error) {
+	hasExpired := marks.FirstLoad.Before(q.Expiry) || !marks.Horizon.IsZero()
+	if !l.IsPipe || marks.FirstLoad.IsZero() || !hasExpired {
+		return nil, nil // the history has it all
+	}
+	scan := func(row scanner) (Record, error) {
+		r := Record{Origin: FromKnown, Pipe: l.Name.String()}
+		err := row.Scan(&r.Path, &r.Digest, &r.Size, &r.ErrorsSeen, &r.TableSeq, (*instant)(&r.Time), &r.Version, &r.TableID)
+		r.Status = summaryStatus(r.ErrorsSeen)
+		return r, err
+	}
+	return collectIn(t, scan, `
+		SELECT k.path, k.loaded_digest, k.loaded_size, k.loaded_errors, k.loaded_seq, k.loaded_at,
+			CASE WHEN k.digest = k.loaded_digest AND NOT k.weak THEN k.version ELSE '' END,
+			COALESCE((SELECT id FROM ledgers WHERE id = k.loaded_into AND cleared_seq < k.loaded_seq), '')
+		FROM known_files k WHERE k.pipe_id = $1 AND k.loaded_digest IS NOT NULL AND k.path`, l.ID, len(q.Names), asBytes(q.Names))
+}
+
+// Renew has a table remember loads of files that it has just listed, each from
+// its Modified time on. It does nothing if the table has been truncated since
+// the loads were made.
+func (c *Catalog) Renew(ctx context.Context, table Ledger, records []Record) error {
+	return c.writeHolding(ctx, table.ID, func(t tx) error {
+		var cleared int64
+		if err := t.row(`SELECT cleared_seq FROM ledgers WHERE id = $1`, table.ID).Scan(&cleared); err != nil {
+			return table.notFound(err)
+		}
+		var live []*Record
+		for i := range records {
+			if records[i].TableSeq > cleared {
+				live = append(live, &records[i])
+			}
+		}
+		return t.execEach(`
+			INSERT INTO listed_files AS l (table_id, url, digest, size, version, rows_loaded, errors_seen, pipe_name, table_seq, loaded_at, kept_from)
+			VALUES (`+placeholders(1, 11)+`)
+			ON CONFLICT (table_id, url, digest) DO UPDATE SET
+				version = $5, rows_loaded = $6, errors_seen = $7, pipe_name = $8, table_seq = $9, loaded_at = $10, kept_from = $11
+			WHERE l.kept_from <= $11`, len(live), func(i int) []any {
+			r := live[i]
+			return []any{
+				table.ID, []byte(r.URL()), r.Digest, r.Size, r.Version, r.RowsLoaded, r.ErrorsSeen,
+				r.Pipe, r.TableSeq, micros(r.Time), micros(r.Modified),
+			}
+		})
+	})
+}
+
+// pruneListed forgets the files that COPY has not listed since a time.
+func (c *Catalog) pruneListed(ctx context.Context, l Ledger, before time.Time) error {
+	if l.IsPipe {
+		return nil
+	}
+	const expired = ` FROM listed_files WHERE table_id || '' = $1 AND kept_from < $2`
+	var newest sql.NullInt64
+	err := c.read(ctx, func(t tx) error { return t.row(`SELECT MAX(kept_from)`+expired, l.ID, micros(before)).Scan(&newest) })
+	if err != nil || !newest.Valid {
+		return err
+	}
+	return c.writeHolding(ctx, l.ID, func(t tx) error {
+		return t.execAll([]string{
+			`DELETE` + expired,
+			`UPDATE ledgers SET horizon = $2 WHERE id = $1 AND (horizon IS NULL OR horizon < $2)`,
+		}, l.ID, newest.Int64+1)
+	})
+}

@@ -1,0 +1,80 @@
+package lake
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/localfile"
+	"github.com/penstock/penstock/stage"
+)
+
+// IsLocal reports whether a stage's URL is that of a local folder.
+func IsLocal(url string) bool { return localFolder(url) != "" }
+
+// IsInMemory reports whether the lake's tables end with the process.
+func (l *Lake) IsInMemory() bool { return l.storage == "" }
+
+// Root is the URL of a stage, as it is spelled and without symbolic links.
+type Root struct{ URL, Real string }
+
+// RootOf resolves the links in a stage's URL. A folder that is missing, or out
+// of reach, has no files to tell apart, and keeps its spelling.
+func RootOf(url string) Root {
+	if !IsLocal(url) {
+		return Root{url, url}
+	}
+	dir, err := filepath.EvalSymlinks(localFolder(url))
+	if err != nil {
+		return Root{url, url}
+	}
+	resolved, err := CanonicalURL(dir)
+	if err != nil {
+		return Root{url, url}
+	}
+	return Root{url, resolved}
+}
+
+// RealURL returns the one URL that all the paths to a file share.
+func (r Root) RealURL(file stage.File) string {
+	if file.Target != "" {
+		return r.Real + file.Target
+	}
+	return r.Real + file.Path
+}
+
+// LinkedURL returns the RealURL if a link leads to the file, and else "".
+func (r Root) LinkedURL(file stage.File) string {
+	if r.Real == r.URL && file.Target == "" {
+		return ""
+	}
+	return r.RealURL(file)
+}
+
+// ArrivedSince reports whether a file was written or put in its stage at that
+// time or later. A local file may have been copied in with an older time, as
+// cp -p, rsync and tar leave it.
+func (r Root) ArrivedSince(file stage.File, since time.Time) (bool, error) {
+	if !file.Modified.Before(since) {
+		return true, nil
+	}
+	if !IsLocal(r.URL) {
+		return false, nil
+	}
+	created, err := localfile.Created(filepath.Join(localFolder(r.URL), filepath.FromSlash(file.Path)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return !created.Before(since), err
+}
+
+// Peer is another ledger whose loads into a table count too: a pipe's for bulk
+// COPY, and the table's own for a pipe.
+type Peer struct {
+	Ledger  catalog.Ledger
+	Root    Root // of a pipe's paths
+	TableID string
+	Expiry  time.Time
+}
