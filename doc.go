@@ -61,7 +61,8 @@
 //
 // # Compatibility
 //
-// A program keeps working with every later release, and a lake opens in it.
+// A lake opens in every later release. A program that follows these docs keeps
+// working, unless users gain by a break; CHANGELOG.md then has the upgrade step.
 // Structs may gain fields, so name the fields in a literal, and a set of constants
 // may gain members. An interface that you can implement never gains a method.
 package penstock

@@ -83,10 +83,10 @@ func TestTheAPIIsAsRecorded(t *testing.T) {
 		}
 	}
 	if gone := without(recorded, now); len(gone) > 0 {
-		report("these are removed or changed, which breaks programs:\n%s", strings.Join(gone, "\n"))
+		report("these are removed or changed, which needs an upgrade step in CHANGELOG.md and then -update:\n%s", strings.Join(gone, "\n"))
 	}
 	if added := without(now, recorded); len(added) > 0 {
-		report("these are new; `go test ./internal/manual -run API -update` records them, for good:\n%s", strings.Join(added, "\n"))
+		report("these are new; `go test ./internal/manual -run API -update` records them:\n%s", strings.Join(added, "\n"))
 	}
 }
 
