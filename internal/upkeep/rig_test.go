@@ -83,7 +83,7 @@ func (r *rig) has(sizes ...int64) {
 func (r *rig) interrupted(meanwhile func()) (*lake.Lake, *table.Table) {
 	r.t.Helper()
 	config := lake.Config{
-		Now: r.Now, Logger: slog.New(slog.DiscardHandler), MemoryLimit: 64 << 20, Workers: 1, GracePeriod: time.Hour, Retention: laketest.Day,
+		Now: r.Now, Logger: slog.New(slog.DiscardHandler), MemoryLimit: 64 << 20, Workers: 1,
 	}
 	if testenv.OnPostgres() {
 		config.Postgres = &catalog.Postgres{DB: testenv.Postgres(r.t), Schema: laketest.SchemaOf(r.t, r.dir), Lease: time.Minute}

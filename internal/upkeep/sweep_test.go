@@ -9,6 +9,7 @@ import (
 
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/statement"
 	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/table"
@@ -80,7 +81,7 @@ func TestARevokedWritersCommitIsRefusedAndRedone(t *testing.T) {
 				own, err := r.Stage(ctx, "%t")
 				r.ok(err)
 				r.ok(laketest.Err(own.Put(ctx, "a", strings.NewReader("1"))))
-				r.ok(laketest.Err(wiring.Of[pipe.Pipe]().NewEngine(l, nil, nil).Copy(ctx, pipe.Copy{Into: "t", From: "%t"})))
+				r.ok(laketest.Err(wiring.Of[pipe.Pipe]().NewEngine(l, statement.NewReader(l), nil, nil).Copy(ctx, pipe.Copy{Into: "t", From: "%t"})))
 			}
 			laketest.Equal(t, swept, 0)
 			r.has(1)
