@@ -68,7 +68,7 @@ func TestEveryOptionSurvivesAReopen(t *testing.T) {
 		SkipBlankLines: true, SingleLine: true, Ragged: true, TrimSpace: true, NullIf: []string{"", "<é>"}, KeepEmpty: true,
 		DateFormat: "DD.MM.YYYY", TimeFormat: "HH24:MI", TimestampFormat: "YYYY-MM-DD HH24", BinaryFormat: format.Base64,
 		Compression: format.Gzip, Encoding: "ISO-8859-1", ReplaceInvalid: true, KeepBOM: true,
-		UniqueNames: true, SkipTrailer: 1, SkipEmptyRows: true, DateOrder: format.DayFirst, Numbers: format.DecimalComma,
+		UniqueNames: true, SkipTrailer: 1, SkipEmptyRows: true, DateOrder: format.DayFirst, Numbers: format.DecimalComma, KeepFormulas: true,
 	}
 	json := format.JSON{
 		StripOuterArray: true, SingleLine: true, StripNulls: true, AllowDuplicate: true, EnableOctal: true, TrimSpace: true, NullIf: []string{"-"},

@@ -57,6 +57,8 @@ func Take(ctx context.Context, source *parse.Source, compression, encoding strin
 		return s, nil
 	case strings.HasSuffix(looks, " text") && encoding == "":
 		s.Encoding = wideEncoding(head, looks)
+	case strings.HasSuffix(looks, "-compressed") && s.Compression != "NONE":
+		return nil, types.Errorf(types.CodeUnreadable, "once decompressed, the file is still %s; unpack it first", looks)
 	case looks != "" && !strings.HasSuffix(looks, " text"):
 		return nil, types.Errorf(types.CodeUnreadable, "this is %s, which is not supported; unpack it, or save it as CSV", looks)
 	}
