@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
+	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 )
 
@@ -24,15 +26,38 @@ type Publication struct {
 	SnapshotID int64
 }
 
+// PublishStatus says whether publishing a table fails. It is zero if the latest attempt
+// succeeded, or none was made.
+type PublishStatus struct {
+	// Error is why the latest attempt failed, in any process. Without such a failure, it is
+	// what keeps this process's publisher from the table, such as a catalog that it lacks.
+	Error string
+	// FailingSince is the time of the first attempt that failed, and zero if none has.
+	FailingSince time.Time
+}
+
 var errNotIceberg = errors.New("it is not an Iceberg table; set its option Iceberg, or its CATALOG in a statement")
 
 // Publish returns once Iceberg readers can see every commit made before the call.
-// penstock.DB.Run publishes in the background, and only logs what this returns as an error.
+// penstock.DB.Run publishes in the background, and its failures show in [Table.PublishStatus].
 func (t *Table) Publish(ctx context.Context) (Publication, error) { return t.publish(ctx, false) }
 
-// Republish is Publish from scratch, which is the way on after iceberg.ErrForeignWrite.
-// It discards what others wrote to the Iceberg table, and the earlier snapshots.
+// Republish is Publish from scratch, which is the way on after iceberg.ErrForeignWrite or
+// a move of the lake. It discards what others wrote to the Iceberg table, and the earlier
+// snapshots, so an incremental reader has to start again.
 func (t *Table) Republish(ctx context.Context) (Publication, error) { return t.publish(ctx, true) }
+
+// PublishStatus publishes nothing, and works in a process with no publisher too.
+func (t *Table) PublishStatus(ctx context.Context) (PublishStatus, error) {
+	stored, err := t.lake.Catalog.Publication(ctx, t.stored.ID)
+	switch {
+	case err != nil:
+		return PublishStatus{}, err
+	case stored.Table == nil:
+		return PublishStatus{}, fmt.Errorf("table %q %w", t.Name(), catalog.ErrNotFound)
+	}
+	return PublishStatus{Error: t.lake.PublishError(stored), FailingSince: stored.Fault.Time}, nil
+}
 
 func (t *Table) publish(ctx context.Context, force bool) (Publication, error) {
 	state, err := t.lake.Catalog.State(ctx, t.stored)

@@ -4,6 +4,7 @@ package catalog
 func toVersion2(t tx) error {
 	steps := []migration{
 		addCommitLog,
+		addPublicationFaults,
 		addChannelOwnersAndTimelines,
 		addRedactRejects,
 		addSettings,

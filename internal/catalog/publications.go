@@ -3,11 +3,8 @@ package catalog
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
-
-	"github.com/penstock/penstock/internal/datafile"
 )
 
 // Publication is the record of a table that other engines read. It outlives the table.
@@ -17,8 +14,11 @@ type Publication struct {
 	Revision int64
 	// State is the publisher's own, as JSON.
 	State []byte
-	// Pinned says that some of the table's files are kept for it.
+	// Pinned says that the table's files are kept for it: those of its snapshots,
+	// and all that it has yet to publish.
 	Pinned bool
+	// Fault may be set even if there is no record.
+	Fault PublicationFault
 	// Table is as it is now, under its present name, or nil if it was dropped.
 	Table *TableState
 }
@@ -33,6 +33,9 @@ func (c *Catalog) Publication(ctx context.Context, tableID string) (p Publicatio
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
+		if p.Fault, err = t.publicationFault(tableID); err != nil {
+			return err
+		}
 		all, _ := selectObjects("table")
 		tables, err := collect(t, scanObject[TableDefinition], all+` AND o.id = $2`, "table", tableID)
 		if err == nil && len(tables) > 0 {
@@ -44,19 +47,23 @@ func (c *Catalog) Publication(ctx context.Context, tableID string) (p Publicatio
 	return p, err
 }
 
-// OpenPublications returns the ids of the tables whose publications pin files or outlive them.
+// OpenPublications returns the ids of the tables whose publications pin files, outlive them or have failed.
 func (c *Catalog) OpenPublications(ctx context.Context) (tableIDs []string, err error) {
 	err = c.read(ctx, func(t tx) error {
 		tableIDs, err = collect(t, scanText, `
-			SELECT table_id FROM publications p WHERE pinned_to >= 0 OR NOT EXISTS (SELECT 1 FROM objects o WHERE o.id = p.table_id)`)
+			SELECT table_id FROM publications p WHERE pinned_to >= 0 OR NOT EXISTS (SELECT 1 FROM objects o WHERE o.id = p.table_id)
+			UNION SELECT table_id FROM publication_faults`)
 		return err
 	})
 	return tableIDs, err
 }
 
-// Pin keeps the files that the table has now, beside those pinned before, and
-// brings p.Table up to that commit. It refuses a p that is out of date, but
-// makes no other so: publishers that race would else refuse each other for ever.
+// Pin keeps the files that the table has now or will have, beside those pinned before,
+// and brings p.Table up to date. Later files are kept because a load is published as it was
+// made, even if a compaction or a delete has replaced its file by then.
+//
+// Pin refuses a p that is out of date, but makes no other so: publishers that race
+// would else refuse each other for ever.
 func (c *Catalog) Pin(ctx context.Context, p *Publication) error {
 	revision := max(p.Revision, 1)
 	var pinned TableState
@@ -111,38 +118,4 @@ func (t tx) changePublication(query string, args ...any) error {
 		return errRepublished
 	}
 	return err
-}
-
-// AddedFile is a data file, and the commit that added it.
-type AddedFile struct {
-	datafile.File
-	Seq int64
-}
-
-// FileChanges returns how a table's files as of the commit to differ from those as of
-// from, in the order of their commits. Both must be pinned, unless from is zero.
-// Only the added files have their column bounds.
-func (c *Catalog) FileChanges(ctx context.Context, tableID string, from, to int64) (added, removed []AddedFile, err error) {
-	scan := func(row scanner) (f AddedFile, err error) {
-		var bounds []byte
-		if err := row.Scan(&f.Path, &f.Rows, &f.Size, &f.Seq, &bounds); err != nil {
-			return f, err
-		}
-		return f, json.Unmarshal(bounds, &f.Columns)
-	}
-	err = c.read(ctx, func(t tx) error {
-		added, err = collect(t, scan, `
-			SELECT path, row_count, size, added_seq, bounds FROM data_files
-			WHERE ledger_id || '' = $1 AND content = $2 AND added_seq > $3 AND added_seq <= $4 AND COALESCE(removed_seq > $4, TRUE)
-			ORDER BY added_seq, ordinal`, tableID, tableRows, from, to)
-		if err != nil {
-			return err
-		}
-		removed, err = collect(t, scan, `
-			SELECT path, row_count, size, added_seq, 'null' FROM data_files
-			WHERE ledger_id = $1 AND content = $2 AND removed_seq > $3 AND removed_seq <= $4 AND added_seq <= $3
-			ORDER BY added_seq`, tableID, tableRows, from, to)
-		return err
-	})
-	return added, removed, err
 }

@@ -1,6 +1,10 @@
 package lake
 
-import "context"
+import (
+	"context"
+
+	"github.com/penstock/penstock/internal/catalog"
+)
 
 // Publisher is package iceberg, which the rest must not link.
 type Publisher interface {
@@ -10,6 +14,20 @@ type Publisher interface {
 	// or is not to be published, they see nothing, and the result is zero. With force,
 	// it starts afresh, whatever others have written.
 	Publish(ctx context.Context, l *Lake, tableID string, force bool) (Publication, error)
+	// Check returns why this process cannot publish a table, if its own options say so.
+	Check(l *Lake, stored catalog.Publication) error
+}
+
+// PublishError is table.PublishStatus.Error.
+func (l *Lake) PublishError(stored catalog.Publication) string {
+	isIceberg := stored.Table != nil && stored.Table.Definition.Iceberg != nil
+	if stored.Fault.Message != "" || !isIceberg || l.Publisher == nil {
+		return stored.Fault.Message
+	}
+	if err := l.Publisher.Check(l, stored); err != nil {
+		return err.Error()
+	}
+	return ""
 }
 
 // PublisherOptions is table.Publisher. Only a struct with a [PublisherDoor] has its method.

@@ -93,18 +93,30 @@ func (s *Session) parseAlterIcebergTable(p *expr.Parser, name catalog.Name) stat
 
 func (s *Session) showIcebergTables(ctx context.Context, f filter) (*Result, error) {
 	const columns = "created_on TIMESTAMP_LTZ, name VARCHAR, database_name VARCHAR, schema_name VARCHAR, owner VARCHAR, " +
-		"external_volume_name VARCHAR, catalog_name VARCHAR, iceberg_table_type VARCHAR, catalog_namespace VARCHAR, base_location VARCHAR, comment VARCHAR"
-	return showDefinitions(ctx, s, columns, func(o catalog.Table) []any {
+		"external_volume_name VARCHAR, catalog_name VARCHAR, iceberg_table_type VARCHAR, catalog_namespace VARCHAR, base_location VARCHAR, comment VARCHAR, " +
+		"publish_error VARCHAR"
+	tables, err := catalog.List[catalog.TableDefinition](ctx, s.lake.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	var rows [][]any
+	for _, o := range tables {
 		to := o.Definition.Iceberg
 		if to == nil || !f.takes(o.Name) {
-			return nil
+			continue
+		}
+		publication, err := s.lake.Catalog.Publication(ctx, o.ID)
+		if err != nil {
+			return nil, err
 		}
 		property := func(name string) string { return storedValue(o.Definition.Properties[name]).text }
-		return []any{
+		rows = append(rows, []any{
 			o.Created, o.Name.Object, o.Name.Database, o.Name.Schema, "", orNull(property("EXTERNAL_VOLUME")),
 			cmp.Or(to.Catalog, "SNOWFLAKE"), "MANAGED", orNull(to.Namespace), orNull(property("BASE_LOCATION")), property("COMMENT"),
-		}
-	})
+			orNull(s.lake.PublishError(publication)),
+		})
+	}
+	return listed(columns, rows...), nil
 }
 
 // callIcebergInformation first publishes what is pending.

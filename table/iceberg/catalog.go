@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ func (j *job) targetAt(at address) (target, error) {
 			return entry{j, at, c, append(strings.Split(at.Namespace, "."), at.Name)}, nil
 		}
 	}
-	return nil, fmt.Errorf("the publisher's Catalogs have none named %q", at.Catalog)
+	return nil, processError{fmt.Errorf("the publisher's Catalogs have none named %q", at.Catalog)}
 }
 
 func (e entry) String() string {
@@ -74,16 +75,40 @@ func (e entry) create(ctx context.Context, ours icetable.Metadata) (*icetable.Ta
 	}))
 }
 
-// claim returns the table, which it makes if that is allowed.
-func (e entry) claim(ctx context.Context, ours icetable.Metadata, mayCreate bool) (*icetable.Table, error) {
+// loadOrCreate returns the table of that name, whoever made it.
+func (e entry) loadOrCreate(ctx context.Context, ours icetable.Metadata) (*icetable.Table, error) {
 	t, err := e.load(ctx)
-	if err == nil && t == nil && mayCreate {
-		if t, err = e.create(ctx, ours); err != nil {
-			if t, _ = e.load(ctx); t == nil { // else another publisher has just made it
-				return nil, fmt.Errorf("create %v: %w", e, err)
-			}
-			err = nil
-		}
+	if err != nil || t != nil {
+		return t, err
+	}
+	t, refusal := e.create(ctx, ours)
+	if refusal == nil {
+		return t, nil
+	}
+	// Another publisher may have just made it.
+	t, err = e.load(ctx)
+	if t == nil {
+		return nil, errors.Join(fmt.Errorf("create %v: %w", e, explainLocation(refusal)), err)
+	}
+	return t, nil
+}
+
+// explainLocation adds the fix to Polaris's refusal of a table's location. That is the folder
+// of its data files, and cannot be another: a catalog gives readers access only to the location.
+func explainLocation(err error) error {
+	if !strings.Contains(err.Error(), "Invalid locations") {
+		return err
+	}
+	return fmt.Errorf("%w; add the lake's storage to the catalog's allowed locations, "+
+		"and set the catalog's property polaris.config.allow.unstructured.table.location to true", err)
+}
+
+// claim returns the table, which it makes if that is allowed.
+func (e entry) claim(ctx context.Context, ours icetable.Metadata, mayCreate bool) (t *icetable.Table, err error) {
+	if mayCreate {
+		t, err = e.loadOrCreate(ctx, ours)
+	} else {
+		t, err = e.load(ctx)
 	}
 	switch {
 	case err != nil || e.owns(t):
@@ -104,19 +129,22 @@ func (e entry) show(ctx context.Context, s *state) error {
 	if err != nil {
 		return err
 	}
-	head := *ours.CurrentSnapshot()
-	t, err := e.claim(ctx, ours, head.ParentSnapshotID == nil || s.Phase == forcing)
+	added, before := s.newSnapshots(ours)
+	t, err := e.claim(ctx, ours, before == nil || s.Phase == forcing)
 	if err != nil {
 		return err
 	}
 	theirs := t.Metadata()
 	current := currentID(theirs)
-	if !isSame(current, &head.SnapshotID) {
-		if !isSame(current, head.ParentSnapshotID) && s.Phase != forcing || theirs.LastSequenceNumber() >= head.SequenceNumber {
-			return foreign("%v has a snapshot that this lake did not make current", e)
-		}
+	switch {
+	case isSame(current, currentID(ours)):
+		added = nil // it has them already
+	case !isSame(current, before) && s.Phase != forcing,
+		len(added) == 0,
+		theirs.LastSequenceNumber() >= added[0].SequenceNumber:
+		return foreign("%v has a snapshot that this lake did not make current", e)
 	}
-	updates := updatesFor(theirs, s, ours.CurrentSchema(), &head)
+	updates := updatesFor(theirs, s, ours.CurrentSchema(), added)
 	if len(updates) == 0 {
 		return nil
 	}
@@ -128,10 +156,25 @@ func (e entry) show(ctx context.Context, s *state) error {
 		return nil
 	}
 	// Catalogs have no one error for a lost race, so look whether there was one.
-	if now, _ := e.load(ctx); now != nil && now.MetadataLocation() != t.MetadataLocation() {
+	now, loadErr := e.load(ctx)
+	if now != nil && now.MetadataLocation() != t.MetadataLocation() {
 		return errAgain
 	}
-	return fmt.Errorf("commit to %v: %w", e, err)
+	return errors.Join(fmt.Errorf("commit to %v: %w", e, explainLocation(err)), loadErr)
+}
+
+// newSnapshots returns the snapshots that came with the state's version, in order, and
+// the id of the snapshot that was current before them, if any.
+func (s *state) newSnapshots(ours icetable.Metadata) (added []icetable.Snapshot, before *int64) {
+	for _, each := range s.Snapshots {
+		if found := ours.SnapshotByID(each.ID); found != nil && each.Version == s.Version {
+			added = append(added, *found)
+		}
+	}
+	if len(added) == 0 {
+		return nil, currentID(ours)
+	}
+	return added, cmp.Or(s.Supersedes, added[0].ParentSnapshotID)
 }
 
 func isSame(a, b *int64) bool { return a == b || a != nil && b != nil && *a == *b }

@@ -32,7 +32,7 @@ func atEveryStep(r *rig, change func(), interrupt func(first bool) error, after 
 	}
 }
 
-// replaceRows makes the next snapshot unpin a file, if only one is kept.
+// replaceRows gives the next version two snapshots, and makes it unpin a file if only one version is kept.
 func (r *rig) replaceRows() {
 	r.exec(`TRUNCATE t`)
 	r.insert()
@@ -40,9 +40,10 @@ func (r *rig) replaceRows() {
 
 func TestACrashAtEveryStep(t *testing.T) {
 	crash := errors.New("crash")
-	everywhere(t, iceberg.Publisher{MaxSnapshots: 1}, func(t *testing.T, r *rig) {
+	everywhere(t, iceberg.Publisher{MaxSnapshots: 1, Retention: 7 * laketest.Day}, func(t *testing.T, r *rig) {
 		r.insert()
 		location := r.publish().Location
+		reader := r.follow()
 		atEveryStep(r, r.replaceRows, func(bool) error { return crash }, func(err error) {
 			if err != nil {
 				laketest.Is(t, err, crash)
@@ -50,9 +51,25 @@ func TestACrashAtEveryStep(t *testing.T) {
 			r.sweepAfterADay()
 			data, _ := r.files(*r.open(location).CurrentSnapshot())
 			laketest.Equal(t, len(data), 1)
-			r.verify()
+			reader.next()
 		})
+		reader.wantEveryRowOnce()
 	})
+}
+
+func TestRetentionCountsFromWhenReadersGetAVersion(t *testing.T) {
+	server := &restServer{t: t, behind: sqlCatalog(t)}
+	r := newRig(t, iceberg.Publisher{}, server.start())
+	r.insert()
+	reader := r.follow()
+	r.insert()
+	r.compact()
+	server.refusesCommits.Store(true)
+	laketest.Says(t, laketest.Err(r.T.Publish(t.Context())), "bad request")
+	r.sweepAfterADay()
+	server.refusesCommits.Store(false)
+	laketest.Equal(t, reader.next(), "append[2] replace")
+	laketest.Equal(t, len(r.verify().Metadata().Snapshots()), 3)
 }
 
 func TestAPublisherFrozenAtEveryStep(t *testing.T) {
@@ -68,9 +85,10 @@ func TestAPublisherFrozenAtEveryStep(t *testing.T) {
 		}
 		atEveryStep(r, r.replaceRows, meanwhile, func(err error) {
 			laketest.Check(t, err)
-			data, avro := r.files(*r.open(location).CurrentSnapshot())
+			found := r.open(location)
+			data, _ := r.files(*found.CurrentSnapshot())
 			laketest.Equal(t, asSet(data), r.Live()[0].Path)
-			laketest.Equal(t, asSet(r.glob("metadata/*.avro")), asSet(avro))
+			r.wantOnlyItsManifests(found)
 			r.verify()
 		})
 	})

@@ -150,13 +150,19 @@ func (f folder) show(ctx context.Context, s *state) error {
 // hint returns the version that readers are pointed to, or 0 if there is none.
 func (f folder) hint(ctx context.Context) (int64, error) {
 	content, err := f.read(ctx, hintFile)
-	if errors.Is(err, stage.ErrChanged) {
+	switch {
+	case errors.Is(err, stage.ErrChanged):
 		return 0, errAgain
-	} else if errors.Is(err, stage.ErrNotFound) {
+	case errors.Is(err, stage.ErrNotFound):
 		return 0, nil
+	case err != nil:
+		return 0, err
 	}
-	version, _ := strconv.ParseInt(string(content), 10, 64)
-	return version, err
+	version, err := strconv.ParseInt(strings.TrimSpace(string(content)), 10, 64)
+	if err != nil {
+		return 0, nil //nolint:nilerr // a damaged hint points nowhere, and the caller writes it again
+	}
+	return version, nil
 }
 
 func isForeignMetadata(name string) bool {

@@ -40,13 +40,13 @@ type Publisher struct {
 	// Catalogs are those that a table's option IcebergCatalog may name, without regard
 	// to case. Each must be able to write in the lake's storage.
 	Catalogs map[string]icecatalog.Catalog
-	// Interval is how often penstock.DB.Run publishes. All of a table's commits
-	// in that time make one snapshot. The default is 10 seconds.
+	// Interval is how often penstock.DB.Run publishes. The default is 10 seconds.
 	Interval time.Duration
-	// Retention is how long a snapshot stays readable once the next is there.
-	// The default is the DB's grace period.
+	// Retention is how long a snapshot stays readable once the next is there. The default is
+	// the lake's grace period. If processes differ, a snapshot gets the longest of their values.
 	Retention time.Duration
-	// MaxSnapshots is the most that a table keeps, however recent. The default is 100.
+	// MaxSnapshots is the most that a table keeps, however recent. Snapshots that are published
+	// together count as one. The default is 100. If processes differ, the highest value holds.
 	MaxSnapshots int
 }
 
@@ -67,11 +67,8 @@ type publisher Publisher
 func (p Publisher) working() lake.Publisher { return publisher(p) }
 
 func (p publisher) Publish(ctx context.Context, l *lake.Lake, tableID string, force bool) (lake.Publication, error) {
-	switch {
-	case p.Interval < 0 || p.Retention < 0 || p.MaxSnapshots < 0:
-		return lake.Publication{}, errors.New("the publisher's Interval, Retention or MaxSnapshots is below zero")
-	case l.Locate(tableID) == "":
-		return lake.Publication{}, errors.New("the lake is in memory, where no other engine can read it")
+	if err := p.checkOptions(l); err != nil {
+		return lake.Publication{}, err
 	}
 	ctx, end, err := l.Begin(ctx)
 	if err != nil {
@@ -83,7 +80,9 @@ func (p publisher) Publish(ctx context.Context, l *lake.Lake, tableID string, fo
 		return lake.Publication{}, err
 	}
 	p.Retention, p.MaxSnapshots = cmp.Or(p.Retention, settings.GracePeriod), cmp.Or(p.MaxSnapshots, 100)
-	return newJob(Publisher(p), l, tableID).publish(ctx, force)
+	j := newJob(Publisher(p), l, tableID)
+	published, err := j.publish(ctx, force)
+	return published, j.recordOutcome(ctx, err)
 }
 
 func (p publisher) Run(ctx context.Context, l *lake.Lake) {
@@ -143,7 +142,8 @@ func (p publisher) visit(ctx context.Context, l *lake.Lake, id string, visits ma
 	if t := stored.Table; t != nil {
 		name, this.seq, this.version = t.Name.String(), t.Seq, t.Version
 	}
-	if this.seq == last.seq && this.version == last.version && this.at.Sub(last.at).Abs() < idleVisitEvery {
+	isIdle := this.seq == last.seq && this.version == last.version && stored.Fault.Message == ""
+	if isIdle && this.at.Sub(last.at).Abs() < idleVisitEvery {
 		return nil
 	}
 	done, err := l.Alone(ctx, "publish "+id, func() error {

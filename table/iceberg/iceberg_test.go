@@ -228,6 +228,8 @@ func TestAMovedLake(t *testing.T) {
 	laketest.Check(t, os.Rename(r.dir, moved))
 	r.dir, r.Lake = moved, laketest.Open(t, moved, r.options)
 	r.reopenTable("t")
+	laketest.Says(t, laketest.Err(r.T.Publish(t.Context())), "if the lake has moved, call Republish")
+	laketest.Check(t, laketest.Err(r.T.Republish(t.Context())))
 	laketest.Equal(t, strings.HasPrefix(r.verify().Location(), moved), true)
 }
 

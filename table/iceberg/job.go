@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
@@ -65,31 +64,60 @@ func (j *job) publish(ctx context.Context, force bool) (lake.Publication, error)
 	if err := j.load(ctx); err != nil {
 		return lake.Publication{}, err
 	}
-	for j.goal, j.force = j.stored.Table, force; ; {
+	j.goal, j.force = j.stored.Table, force
+	for {
 		result, err := j.step(ctx)
 		if err == nil {
 			return result, nil
 		}
+		mayGoOn := errors.Is(err, errAgain) || errors.Is(err, catalog.ErrConflict)
 		revision := j.stored.Revision
-		if loading := j.load(ctx); loading != nil {
-			return result, loading
-		}
-		// What looks like a fault is none, if another publisher has been at work.
-		if !errors.Is(err, errAgain) && !errors.Is(err, catalog.ErrConflict) && j.stored.Revision == revision {
+		loadErr := j.load(ctx)
+		switch {
+		case loadErr != nil && mayGoOn:
+			return result, loadErr
+		case loadErr != nil:
+			return result, errors.Join(err, loadErr)
+		case !mayGoOn && j.stored.Revision == revision:
 			return result, err
 		}
+		// What looks like a fault is none, if another publisher has been at work.
 	}
 }
 
-func (j *job) load(ctx context.Context) (err error) {
-	j.state = state{}
-	if j.stored, err = j.lake.Catalog.Publication(ctx, j.stored.TableID); err != nil || j.stored.Revision == 0 {
+func (j *job) load(ctx context.Context) error {
+	stored, err := j.lake.Catalog.Publication(ctx, j.stored.TableID)
+	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(j.stored.State, &j.state); err != nil {
-		return fmt.Errorf("the catalog's record of the publication is damaged: %w", err)
+	return j.use(stored)
+}
+
+func (j *job) use(stored catalog.Publication) (err error) {
+	j.stored, j.state = stored, state{}
+	if stored.Revision > 0 {
+		j.state, err = decodeState(stored.State)
 	}
-	return nil
+	return err
+}
+
+// recordOutcome stores why publishing failed, for table.Table.PublishStatus in any process,
+// or clears an earlier failure. It returns the failure, and any of its own.
+func (j *job) recordOutcome(ctx context.Context, failure error) error {
+	_, isOfThisProcess := errors.AsType[processError](failure)
+	switch {
+	case failure == nil && j.stored.Fault.Message == "":
+		return nil
+	case failure == nil:
+		return j.lake.Catalog.ClearPublicationFault(ctx, j.stored.TableID)
+	case isOfThisProcess, ctx.Err() != nil, failure.Error() == j.stored.Fault.Message:
+		return failure
+	}
+	fault := catalog.PublicationFault{Message: failure.Error(), Time: j.lake.Now()}
+	if err := j.lake.Catalog.RaisePublicationFault(ctx, j.stored.TableID, fault); err != nil {
+		return errors.Join(failure, err)
+	}
+	return failure
 }
 
 // save stores the state. Once it is published, files that no snapshot has are unpinned.
@@ -112,6 +140,9 @@ func (j *job) step(ctx context.Context) (none lake.Publication, err error) {
 	if err := j.takeBack(ctx); err != nil {
 		return none, err
 	}
+	if err := j.checkProcess(); err != nil {
+		return none, err
+	}
 	at, wanted := addressOf(j.stored.Table)
 	if !wanted {
 		return none, j.withdraw(ctx)
@@ -122,12 +153,13 @@ func (j *job) step(ctx context.Context) (none lake.Publication, err error) {
 	if err != nil {
 		return none, err
 	}
-	if s.Address = at; !j.force && (s.Phase == pending || s.Phase == forcing) {
+	s.Address = at
+	if !j.force && (s.Phase == pending || s.Phase == forcing) {
 		j.shownAt = at
 		if err := to.show(ctx, s); err != nil {
 			return none, err
 		}
-		s.Phase = published
+		s.markPublished(j.lake.Now())
 		if err := j.save(ctx); err != nil {
 			return none, err
 		}
@@ -153,9 +185,13 @@ func (j *job) step(ctx context.Context) (none lake.Publication, err error) {
 	if err != nil {
 		return none, err
 	}
+	if j.hasLostFiles(names) {
+		return none, again(j.advance(ctx, pending, true))
+	}
 	isBehind := s.Seq < j.goal.Seq || s.TableVersion < j.goal.Version
-	if afresh := j.isBroken(names); afresh || isBehind || s.expired(j.Publisher, j.lake.Now()) > 0 {
-		return none, again(j.advance(ctx, pending, afresh))
+	isExtended := s.extendRetention(j.Publisher)
+	if isBehind || isExtended || s.expired(j.lake.Now()) > 0 {
+		return none, again(j.advance(ctx, pending, false))
 	}
 	err = j.folder.delete(ctx, append(seen.outdated, s.unneeded(names)...)...)
 	return lake.Publication{Location: s.Location, MetadataLocation: seen.metadataLocation, SnapshotID: s.head().ID}, err
@@ -168,13 +204,13 @@ func again(err error) error {
 	return err
 }
 
-// isBroken reports whether the lake was moved, or files of the metadata were lost.
-func (j *job) isBroken(names []string) bool {
+// hasLostFiles reports whether a file that a snapshot needs is not among those names.
+func (j *job) hasLostFiles(names []string) bool {
 	missing := j.state.needs()
 	for _, name := range names {
 		delete(missing, name)
 	}
-	return len(missing) > 0 || j.state.Location != j.folder.location
+	return len(missing) > 0
 }
 
 // isMisplaced reports whether the table is published where it should not be.
@@ -222,10 +258,14 @@ func (j *job) takeBack(ctx context.Context) error {
 		return nil
 	}
 	from, err := j.targetAt(j.shownAt)
-	if j.shownAt = (address{}); err != nil {
+	if err != nil {
 		return err
 	}
-	return from.remove(ctx)
+	if err := from.remove(ctx); err != nil {
+		return err
+	}
+	j.shownAt = address{}
+	return nil
 }
 
 // makeWay withdraws another table that has this one's name only because it was
@@ -233,6 +273,9 @@ func (j *job) takeBack(ctx context.Context) error {
 func (j *job) makeWay(ctx context.Context, tableID string) error {
 	other := newJob(j.Publisher, j.lake, tableID)
 	if err := other.load(ctx); err != nil || !other.isMisplaced() {
+		return err
+	}
+	if err := other.checkProcess(); err != nil {
 		return err
 	}
 	return again(other.withdraw(ctx))

@@ -7,7 +7,6 @@ import (
 
 	ice "github.com/apache/iceberg-go"
 	icetable "github.com/apache/iceberg-go/table"
-	"github.com/google/uuid"
 
 	"github.com/penstock/penstock/internal/types"
 )
@@ -47,18 +46,6 @@ func typeOf(t types.Type) ice.Type {
 	}
 }
 
-// metadata returns that of the stored version, or of an empty table if there is none.
-func (j *job) metadata(schema *ice.Schema) (icetable.Metadata, error) {
-	if j.state.Metadata != nil {
-		return icetable.ParseMetadataBytes(j.state.Metadata)
-	}
-	id, err := uuid.Parse(j.stored.TableID)
-	if err != nil {
-		return nil, err
-	}
-	return icetable.NewMetadataWithUUID(schema, ice.UnpartitionedSpec, icetable.UnsortedSortOrder, j.folder.location, ice.Properties{ownerProperty: j.stored.TableID}, id)
-}
-
 func currentID(m icetable.Metadata) *int64 {
 	if current := m.CurrentSnapshot(); current != nil {
 		return &current.SnapshotID
@@ -78,20 +65,25 @@ func numbered(schema *ice.Schema, in icetable.Metadata) *ice.Schema {
 	return ice.NewSchema(id, schema.Fields()...)
 }
 
-// updatesFor returns what takes a table to a state, which has that schema and last snapshot.
-func updatesFor(base icetable.Metadata, s *state, schema *ice.Schema, head *icetable.Snapshot) (updates []icetable.Update) {
+// updatesFor returns what takes a table to a state, which has that schema and those new snapshots.
+func updatesFor(base icetable.Metadata, s *state, schema *ice.Schema, added []icetable.Snapshot) (updates []icetable.Update) {
 	if base.Location() != s.Location {
 		updates = append(updates, icetable.NewSetLocationUpdate(s.Location))
 	}
 	schema = numbered(schema, base)
 	updates = append(updates, schemaUpdates(base, schema)...)
-	if parent := currentID(base); !isSame(parent, &head.SnapshotID) {
-		added := *head
-		// By the wall clock and not the DB's, since catalogs hold it against their own.
-		added.TimestampMs = max(time.Now().UnixMilli(), base.LastUpdatedMillis())
-		added.SchemaID, added.ParentSnapshotID = &schema.ID, parent
-		updates = append(updates, icetable.NewAddSnapshotUpdate(&added),
-			icetable.NewSetSnapshotRefUpdate(icetable.MainBranch, added.SnapshotID, icetable.BranchRef, 0, 0, 0))
+	// By the wall clock and not the DB's, since catalogs hold it against their own.
+	timestamp := max(time.Now().UnixMilli(), base.LastUpdatedMillis())
+	if current := base.CurrentSnapshot(); current != nil {
+		timestamp = max(timestamp, current.TimestampMs+1)
+	}
+	for _, each := range added {
+		each.SchemaID = &schema.ID
+		each.TimestampMs = timestamp
+		timestamp++ // a reader that starts from a time could not order equal ones
+		updates = append(updates,
+			icetable.NewAddSnapshotUpdate(&each),
+			icetable.NewSetSnapshotRefUpdate(icetable.MainBranch, each.SnapshotID, icetable.BranchRef, 0, 0, 0))
 	}
 	for _, old := range base.Snapshots() {
 		if !slices.ContainsFunc(s.Snapshots, func(kept snapshot) bool { return kept.ID == old.SnapshotID }) {
@@ -134,8 +126,8 @@ func (u addSchema) MarshalJSON() ([]byte, error) {
 
 // describe returns the content of a state's metadata file. Old schemas stay in it, since
 // some engines look up the one that a manifest was written with.
-func describe(base icetable.Metadata, s *state, schema *ice.Schema, head *icetable.Snapshot) ([]byte, error) {
-	next, err := icetable.UpdateTableMetadata(base, updatesFor(base, s, schema, head), "")
+func describe(base icetable.Metadata, s *state, schema *ice.Schema, added []icetable.Snapshot) ([]byte, error) {
+	next, err := icetable.UpdateTableMetadata(base, updatesFor(base, s, schema, added), "")
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	ice "github.com/apache/iceberg-go"
@@ -22,6 +23,9 @@ import (
 type restServer struct {
 	t      testing.TB
 	behind icecatalog.Catalog
+	// confinesTables allows a table only within its namespace's location, as Polaris does by default.
+	confinesTables atomic.Bool
+	refusesCommits atomic.Bool
 }
 
 type request struct {
@@ -39,7 +43,10 @@ func (r request) table() icetable.Identifier { return append(r.Namespace, r.Name
 
 type reply map[string]any
 
-var errBadRequest = errors.New("bad request")
+var (
+	errBadRequest = errors.New("bad request")
+	errForbidden  = errors.New("ForbiddenException")
+)
 
 // restCatalog returns a client of a new restServer.
 func restCatalog(t testing.TB) icecatalog.Catalog {
@@ -90,6 +97,8 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case errors.Is(err, errBadRequest):
 		return http.StatusBadRequest
+	case errors.Is(err, errForbidden):
+		return http.StatusForbidden
 	default:
 		return http.StatusConflict
 	}
@@ -104,6 +113,9 @@ func (s *restServer) loadNamespace(r request) (reply, error) {
 }
 
 func (s *restServer) createTable(r request) (reply, error) {
+	if s.confinesTables.Load() && !strings.HasPrefix(r.Location, "/warehouse/"+strings.Join(r.Namespace, "/")+"/") {
+		return nil, fmt.Errorf("%w: Invalid locations '[%s]' for identifier '%s'", errForbidden, r.Location, r.Name)
+	}
 	return loaded(s.behind.CreateTable(r.Context(), r.table(), r.Schema,
 		icecatalog.WithLocation(r.Location), icecatalog.WithProperties(r.Properties)))
 }
@@ -124,6 +136,9 @@ func (s *restServer) dropTable(r request) (reply, error) {
 }
 
 func (s *restServer) commit(r request) (reply, error) {
+	if s.refusesCommits.Load() {
+		return nil, errBadRequest
+	}
 	base, err := s.behind.LoadTable(r.Context(), r.table())
 	if err != nil {
 		return nil, err

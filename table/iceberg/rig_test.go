@@ -128,7 +128,7 @@ func (r *rig) verify() *icetable.Table {
 	found := r.open(published.Location)
 	laketest.Equal(r.t, found.MetadataLocation(), published.MetadataLocation)
 	laketest.Equal(r.t, found.CurrentSnapshot().SnapshotID, published.SnapshotID)
-	var want, needed []string
+	var want []string
 	var rows int64
 	for _, f := range r.Live() {
 		want, rows = append(want, f.Path), rows+f.Rows
@@ -137,12 +137,18 @@ func (r *rig) verify() *icetable.Table {
 	slices.Sort(got)
 	laketest.Equal(r.t, strings.Join(got, " "), asSet(want))
 	laketest.Equal(r.t, found.CurrentSnapshot().Summary.Properties["total-records"], strconv.FormatInt(rows, 10))
+	r.wantOnlyItsManifests(found)
+	return found
+}
+
+func (r *rig) wantOnlyItsManifests(found *icetable.Table) {
+	r.t.Helper()
+	var needed []string
 	for _, s := range found.Metadata().Snapshots() {
 		_, avro := r.files(s)
 		needed = append(needed, avro...)
 	}
 	laketest.Equal(r.t, asSet(r.glob("metadata/*.avro")), asSet(needed))
-	return found
 }
 
 func asSet(paths []string) string {

@@ -22,38 +22,75 @@ const (
 	fewestToMerge = 8    // manifests
 )
 
-// snapshotWriter writes the files of one snapshot, and changes the state's manifests to
-// match. Of the earlier ones it reads only those that lose a file, or are merged.
-type snapshotWriter struct {
+// versionWriter writes the Avro files of one version's snapshots, and changes the state's
+// manifests to match.
+type versionWriter struct {
 	folder  folder
 	state   *state
 	schema  *ice.Schema
-	id      int64
-	listed  map[string]ice.ManifestFile // by name
-	gone    map[string]bool             // the locations of the removed files
 	written []string
 }
 
-func newSnapshotWriter(f folder, s *state, schema *ice.Schema) *snapshotWriter {
-	return &snapshotWriter{
-		folder: f, state: s, schema: schema, listed: map[string]ice.ManifestFile{}, gone: map[string]bool{},
-		id: 1 + rand.Int64N(math.MaxInt64), //nolint:gosec // it need only be unique
-	}
+func newVersionWriter(f folder, s *state, schema *ice.Schema) *versionWriter {
+	return &versionWriter{folder: f, state: s, schema: schema}
 }
 
-// write returns the snapshot, and the name of its manifest list.
-func (w *snapshotWriter) write(ctx context.Context, parent *int64, added, removed []catalog.AddedFile) (_ *icetable.Snapshot, list string, err error) {
-	if err := w.readList(ctx); err != nil {
-		return nil, "", err
+func (w *versionWriter) put(ctx context.Context, name string, content []byte) error {
+	w.written = append(w.written, name)
+	return w.folder.write(ctx, name, content)
+}
+
+// retireAll leaves the snapshot with that sequence number none of the earlier manifests.
+func (w *versionWriter) retireAll(sequence int64) {
+	for _, m := range w.state.Manifests {
+		w.state.Retired = append(w.state.Retired, retired{m.Name, sequence})
 	}
-	manifests, err := w.carryOver(ctx, removed)
+	w.state.Manifests = nil
+}
+
+// write returns a new snapshot, and the name of its manifest list.
+func (w *versionWriter) write(ctx context.Context, parent *int64, sequence int64, c change) (icetable.Snapshot, string, error) {
+	one := &snapshotWriter{
+		versionWriter: w,
+		id:            1 + rand.Int64N(math.MaxInt64), //nolint:gosec // it need only be unique
+		sequence:      sequence,
+		listed:        map[string]ice.ManifestFile{},
+		gone:          map[string]bool{},
+	}
+	list, err := one.writeList(ctx, parent, c)
 	if err != nil {
-		return nil, "", err
+		return icetable.Snapshot{}, "", err
 	}
-	for files := range slices.Chunk(added, fullManifest) {
+	return icetable.Snapshot{
+		SnapshotID:       one.id,
+		ParentSnapshotID: parent,
+		SequenceNumber:   sequence,
+		ManifestList:     w.folder.locate(list),
+		Summary:          summarize(w.state.Manifests, c),
+	}, list, nil
+}
+
+// snapshotWriter writes the files of one snapshot. Of the earlier manifests it reads
+// only those that lose a file, or are merged.
+type snapshotWriter struct {
+	*versionWriter
+	id, sequence int64
+	listed       map[string]ice.ManifestFile // by name
+	gone         map[string]bool             // the locations of the removed files
+}
+
+func (w *snapshotWriter) writeList(ctx context.Context, parent *int64, c change) (name string, err error) {
+	if err := w.readList(ctx); err != nil {
+		return "", err
+	}
+	manifests, err := w.carryOver(ctx, c.removed.sorted())
+	if err != nil {
+		return "", err
+	}
+	for files := range slices.Chunk(c.added.sorted(), fullManifest) {
 		m, err := w.add(ctx, files)
 		if err != nil {
-			return nil, "", err
+			return "", err
 		}
 		manifests = append(manifests, m)
 	}
@@ -64,19 +101,11 @@ func (w *snapshotWriter) write(ctx context.Context, parent *int64, added, remove
 		files[i] = w.listed[m.Name]
 	}
 	var content bytes.Buffer
-	if err := ice.WriteManifestList(formatVersion, &content, w.id, parent, &w.state.Version, 0, files); err != nil {
-		return nil, "", err
+	if err := ice.WriteManifestList(formatVersion, &content, w.id, parent, &w.sequence, 0, files); err != nil {
+		return "", err
 	}
-	list = avroName(w.state.Version)
-	head := &icetable.Snapshot{
-		SnapshotID: w.id, SequenceNumber: w.state.Version, ManifestList: w.folder.locate(list), Summary: summarize(manifests, added, removed),
-	}
-	return head, list, w.put(ctx, list, content.Bytes())
-}
-
-func (w *snapshotWriter) put(ctx context.Context, name string, content []byte) error {
-	w.written = append(w.written, name)
-	return w.folder.write(ctx, name, content)
+	name = avroName(w.state.Version)
+	return name, w.put(ctx, name, content.Bytes())
 }
 
 func (w *snapshotWriter) readList(ctx context.Context) error {
@@ -89,11 +118,14 @@ func (w *snapshotWriter) readList(ctx context.Context) error {
 		return err
 	}
 	files, err := ice.ReadManifestList(bytes.NewReader(content))
+	if err != nil {
+		return foreign("%s is damaged: %v", w.folder.locate(name), err)
+	}
 	for _, file := range files {
 		w.listed[path.Base(file.FilePath())] = file
 	}
-	if err != nil || slices.ContainsFunc(w.state.Manifests, func(m manifest) bool { return w.listed[m.Name] == nil }) {
-		return foreign("%s is damaged", w.folder.locate(name))
+	if slices.ContainsFunc(w.state.Manifests, func(m manifest) bool { return w.listed[m.Name] == nil }) {
+		return foreign("%s lacks a manifest that was published", w.folder.locate(name))
 	}
 	return nil
 }
@@ -148,13 +180,15 @@ func worthMerging(all []manifest) (from int) {
 }
 
 func (w *snapshotWriter) retire(m manifest) {
-	w.state.Retired = append(w.state.Retired, retired{m.Name, w.state.Version})
+	w.state.Retired = append(w.state.Retired, retired{m.Name, w.sequence})
 }
 
 // rewrite makes one manifest of neighbours, in which the removed files are marked so.
 func (w *snapshotWriter) rewrite(ctx context.Context, old ...manifest) (manifest, error) {
 	var entries []ice.ManifestEntry
+	fromSeq, toSeq := old[0].FromSeq, old[0].ToSeq
 	for _, m := range old {
+		fromSeq, toSeq = min(fromSeq, m.FromSeq), max(toSeq, m.ToSeq)
 		content, err := w.folder.read(ctx, m.Name)
 		if err != nil {
 			return m, err
@@ -173,7 +207,7 @@ func (w *snapshotWriter) rewrite(ctx context.Context, old ...manifest) (manifest
 		}
 		w.retire(m)
 	}
-	return w.writeManifest(ctx, old[0].FromSeq, old[len(old)-1].ToSeq, entries)
+	return w.writeManifest(ctx, fromSeq, toSeq, entries)
 }
 
 func (w *snapshotWriter) add(ctx context.Context, files []catalog.AddedFile) (manifest, error) {
@@ -227,7 +261,7 @@ func (w *snapshotWriter) writeManifest(ctx context.Context, fromSeq, toSeq int64
 }
 
 // summarize gives the totals too, from which some engines answer COUNT(*).
-func summarize(manifests []manifest, added, removed []catalog.AddedFile) *icetable.Summary {
+func summarize(manifests []manifest, c change) *icetable.Summary {
 	counts := map[string]int64{
 		"total-data-files": 0, "total-records": 0, "total-files-size": 0,
 		"total-delete-files": 0, "total-position-deletes": 0, "total-equality-deletes": 0,
@@ -237,22 +271,17 @@ func summarize(manifests []manifest, added, removed []catalog.AddedFile) *icetab
 		counts["total-records"] += m.Rows
 		counts["total-files-size"] += m.Bytes
 	}
-	for _, f := range added {
+	for _, f := range c.added {
 		counts["added-data-files"]++
 		counts["added-records"] += f.Rows
 		counts["added-files-size"] += f.Size
 	}
-	for _, f := range removed {
+	for _, f := range c.removed {
 		counts["deleted-data-files"]++
 		counts["deleted-records"] += f.Rows
 		counts["removed-files-size"] += f.Size
 	}
-	summary := &icetable.Summary{Operation: icetable.OpOverwrite, Properties: ice.Properties{}}
-	if len(removed) == 0 {
-		summary.Operation = icetable.OpAppend
-	} else if len(added) == 0 {
-		summary.Operation = icetable.OpDelete
-	}
+	summary := &icetable.Summary{Operation: c.operation, Properties: ice.Properties{}}
 	for name, n := range counts {
 		summary.Properties[name] = strconv.FormatInt(n, 10)
 	}

@@ -3,6 +3,8 @@ package iceberg
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,8 +15,7 @@ import (
 
 // state is what the lake's catalog stores of a publication.
 type state struct {
-	// Version counts the Iceberg table's metadata files, and never goes back. It is
-	// also the sequence number of a snapshot that came with it.
+	// Version counts the Iceberg table's metadata files, and never goes back.
 	Version int64 `json:"version,omitzero"`
 	Phase   phase `json:"phase,omitzero"`
 
@@ -23,6 +24,9 @@ type state struct {
 	Seq          int64           `json:"seq,omitzero"` // the table's latest commit that is published
 	TableVersion int64           `json:"tableVersion,omitzero"`
 	Metadata     json.RawMessage `json:"metadata,omitzero"`
+	// Supersedes is the snapshot that readers had before this version, if that is
+	// not the parent of its first snapshot.
+	Supersedes *int64 `json:"supersedes,omitzero"`
 
 	Snapshots []snapshot `json:"snapshots,omitzero"` // oldest first
 	Manifests []manifest `json:"manifests,omitzero"` // of the last snapshot, oldest first
@@ -39,6 +43,24 @@ const (
 	published   phase = "published"
 	leaving     phase = "leaving"
 )
+
+// decodeState refuses what only a newer release understands, since storing the state again would lose it.
+func decodeState(stored []byte) (s state, err error) {
+	err = catalog.Decode(stored, &s)
+	switch {
+	case errors.Is(err, catalog.ErrNewerFormat):
+		return state{}, processError{err}
+	case err != nil:
+		return state{}, fmt.Errorf("the catalog's record of the publication is damaged: %w", err)
+	case !slices.Contains([]phase{unpublished, pending, forcing, published, leaving}, s.Phase):
+		return state{}, processError{catalog.Unknown(fmt.Sprintf("phase %q of a publication", s.Phase))}
+	}
+	for i, each := range s.Snapshots {
+		// Under the lake's format version 1, a snapshot had the number of its version.
+		s.Snapshots[i].Sequence = cmp.Or(each.Sequence, each.Version)
+	}
+	return s, nil
+}
 
 // address is a table's name in an Iceberg catalog. The zero value is beside its data.
 type address struct {
@@ -60,11 +82,16 @@ func addressOf(t *catalog.TableState) (_ address, wanted bool) {
 }
 
 type snapshot struct {
-	ID      int64     `json:"id"`
-	Version int64     `json:"version"`
-	Seq     int64     `json:"seq"`
-	At      time.Time `json:"at"` // by the DB's clock
-	List    string    `json:"list"`
+	ID       int64     `json:"id"`
+	Version  int64     `json:"version"`  // that it came with
+	Sequence int64     `json:"sequence"` // Iceberg's sequence number
+	Seq      int64     `json:"seq"`      // none of its files had left the table by this commit
+	At       time.Time `json:"at"`       // when readers got it, by the DB's clock
+	List     string    `json:"list"`
+
+	// The most that any publisher has asked for.
+	Retention   time.Duration `json:"retentionNanos"`
+	MaxVersions int           `json:"maxVersions"`
 }
 
 // manifest lists files that the commits FromSeq to ToSeq added, so that a removed
@@ -78,27 +105,13 @@ type manifest struct {
 	Bytes   int64  `json:"bytes"`
 }
 
-// retired is a manifest that only the snapshots before a version have.
+// retired is a manifest that only the snapshots before a sequence number have.
 type retired struct {
 	Name   string `json:"name"`
 	Before int64  `json:"before"`
 }
 
 func (s *state) head() snapshot { return s.Snapshots[len(s.Snapshots)-1] }
-
-// expired counts the oldest snapshots that need not be kept.
-func (s *state) expired(p Publisher, now time.Time) int {
-	n := max(len(s.Snapshots)-p.MaxSnapshots, 0)
-	for n+1 < len(s.Snapshots) && now.Sub(s.Snapshots[n+1].At) >= p.Retention {
-		n++
-	}
-	return n
-}
-
-func (s *state) expire(p Publisher, now time.Time) {
-	s.Snapshots = s.Snapshots[s.expired(p, now):]
-	s.Retired = slices.DeleteFunc(s.Retired, func(r retired) bool { return r.Before <= s.Snapshots[0].Version })
-}
 
 // needs returns the names of the manifests and manifest lists of its snapshots.
 func (s *state) needs() map[string]bool {

@@ -50,3 +50,13 @@ func TestSeveralSnapshotsMayExpireAtOnce(t *testing.T) {
 		laketest.Equal(t, len(r.verify().Metadata().Snapshots()), 1)
 	})
 }
+
+func TestPolarisRefusingTheLocationNamesTheSetting(t *testing.T) {
+	server := &restServer{t: t, behind: sqlCatalog(t)}
+	server.confinesTables.Store(true)
+	r := newRig(t, iceberg.Publisher{}, server.start())
+	r.insert()
+	laketest.Says(t, laketest.Err(r.T.Publish(t.Context())), "polaris.config.allow.unstructured.table.location")
+	server.confinesTables.Store(false)
+	r.verify()
+}

@@ -7,80 +7,132 @@ import (
 
 	ice "github.com/apache/iceberg-go"
 	icetable "github.com/apache/iceberg-go/table"
+	"github.com/google/uuid"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/internal/upkeep"
 )
 
-// advance stores the next version in that phase, if anything has changed. One that
-// is made afresh uses nothing of those before.
+// advance stores the next version in that phase, if anything has changed. A version
+// that is made afresh keeps none of the earlier snapshots.
 func (j *job) advance(ctx context.Context, next phase, afresh bool) error {
 	if err := j.lake.Catalog.Pin(ctx, &j.stored); err != nil {
 		return err
 	}
-	s, table, now := &j.state, j.stored.Table, j.lake.Now()
-	if afresh {
-		s.Seq, s.Snapshots, s.Manifests, s.Retired = 0, nil, nil, nil
-	}
-	schema := schemaOf(table.Definition.Columns)
-	base, err := j.metadata(schema)
+	s, table := &j.state, j.stored.Table
+	base, err := j.metadata()
 	if err != nil {
 		return err
 	}
-	added, removed, err := j.changes(ctx, base.CurrentSchema())
+	p, err := j.plan(ctx, afresh)
 	if err != nil {
 		return err
 	}
-	s.Seq, s.TableVersion, s.Location = table.Seq, table.Version, j.folder.location
-	isChanged := afresh || len(added)+len(removed) > 0 || !schema.Equals(base.CurrentSchema())
-	if !isChanged && s.expired(j.Publisher, now) == 0 {
+	columns := table.Definition.Columns
+	if p.upTo < table.Seq {
+		// Only the table's present files are sure to have a value for such a column.
+		columns = slices.DeleteFunc(slices.Clone(columns), func(c types.Column) bool {
+			return (c.NotNull || c.Initial != "") && isNew(c, base)
+		})
+	} else {
+		if err := j.fillDefaults(ctx, p, base); err != nil {
+			return err
+		}
+		s.TableVersion = table.Version
+	}
+	schema := schemaOf(columns)
+	if len(p.changes) == 0 && !schema.Equals(base.CurrentSchema()) {
+		// Some engines take the schema from the current snapshot.
+		p.changes = []change{newChange(icetable.OpAppend)}
+	}
+	if len(p.changes) == 0 && s.expired(j.lake.Now()) == 0 {
+		s.Seq = p.upTo
 		return j.save(ctx)
 	}
+	if afresh {
+		s.Snapshots, s.Manifests, s.Retired = nil, nil, nil
+	}
+	s.Phase = next
 
-	s.Version, s.Phase = s.Version+1, next
-	w, head := newSnapshotWriter(j.folder, s, numbered(schema, base)), base.CurrentSnapshot()
-	if isChanged {
-		var list string
-		if head, list, err = w.write(ctx, currentID(base), added, removed); err == nil {
-			s.Snapshots = append(s.Snapshots, snapshot{head.SnapshotID, s.Version, s.Seq, now, list})
-		}
-	}
-	if err == nil {
-		err = j.propose(ctx, base, schema, head)
-	}
+	w := newVersionWriter(j.folder, s, numbered(schema, base))
+	err = j.propose(ctx, w, p, base)
 	if err != nil && !errors.Is(err, catalog.ErrUnknown) {
 		return errors.Join(err, j.folder.delete(context.WithoutCancel(ctx), w.written...))
 	}
 	return err
 }
 
-func (j *job) propose(ctx context.Context, base icetable.Metadata, schema *ice.Schema, head *icetable.Snapshot) (err error) {
-	j.state.expire(j.Publisher, j.lake.Now())
-	if j.state.Metadata, err = describe(base, &j.state, schema, head); err != nil {
+// propose writes the next version's snapshots, and stores it unless another publisher has stored one.
+func (j *job) propose(ctx context.Context, w *versionWriter, p plan, base icetable.Metadata) (err error) {
+	s := &j.state
+	// Republish raises the version past every sequence number of a foreign write.
+	sequence := max(base.LastSequenceNumber(), s.Version)
+	parent := currentID(base)
+	s.Version++
+	s.Location = j.folder.location
+	s.Supersedes = nil
+	if p.restart {
+		s.Supersedes, parent = parent, nil
+		w.retireAll(sequence + 1)
+	}
+	var added []icetable.Snapshot
+	for i, c := range p.changes {
+		sequence++
+		written, list, err := w.write(ctx, parent, sequence, c)
+		if err != nil {
+			return err
+		}
+		kept := snapshot{ID: written.SnapshotID, Version: s.Version, Sequence: sequence, Seq: p.upTo, At: j.lake.Now(), List: list}
+		if i < len(p.changes)-1 {
+			kept.Seq = s.Seq // it has files that left the table before p.upTo
+		}
+		s.Snapshots = append(s.Snapshots, kept)
+		added = append(added, written)
+		parent = &written.SnapshotID
+	}
+	s.Seq = p.upTo
+	s.extendRetention(j.Publisher)
+	s.expire(j.lake.Now())
+	if s.Metadata, err = describe(base, s, w.schema, added); err != nil {
 		return err
 	}
 	return j.save(ctx)
 }
 
-// changes returns the files that came and went since the state's commit. Version 2 of
-// Iceberg has no defaults, so files that lack a column with one are first rewritten.
-func (j *job) changes(ctx context.Context, before *ice.Schema) (added, removed []catalog.AddedFile, err error) {
+func isNew(c types.Column, base icetable.Metadata) bool {
+	_, isPublished := base.CurrentSchema().FindFieldByID(c.ID)
+	return !isPublished
+}
+
+// fillDefaults rewrites the files that lack a column with a default, since version 2 of
+// Iceberg has no defaults. If there were any, the plan is out of date, and it returns errAgain.
+func (j *job) fillDefaults(ctx context.Context, p plan, base icetable.Metadata) (err error) {
 	table := j.stored.Table
-	if added, removed, err = j.lake.Catalog.FileChanges(ctx, table.ID, j.state.Seq, table.Seq); err != nil {
-		return nil, nil, err
-	}
-	suspects := added
-	if slices.ContainsFunc(table.Definition.Columns, func(c types.Column) bool {
-		_, isKnown := before.FindFieldByID(c.ID)
-		return c.Initial != "" && !isKnown
-	}) {
-		if suspects, _, err = j.lake.Catalog.FileChanges(ctx, table.ID, 0, table.Seq); err != nil {
-			return nil, nil, err
+	suspects := p.newFiles()
+	hasNewDefault := slices.ContainsFunc(table.Definition.Columns, func(c types.Column) bool { return c.Initial != "" && isNew(c, base) })
+	if hasNewDefault && !p.restart {
+		if suspects, err = j.lake.Catalog.FilesAsOf(ctx, table.ID, table.Seq); err != nil {
+			return err
 		}
 	}
-	if rewritten, err := upkeep.Fill(ctx, j.lake, table, suspects); rewritten {
-		return nil, nil, again(err)
+	rewritten, err := upkeep.Fill(ctx, j.lake, table, suspects)
+	if rewritten {
+		return again(err)
 	}
-	return added, removed, nil
+	return err
+}
+
+// metadata returns that of the stored version, or of an empty table if there is none.
+func (j *job) metadata() (icetable.Metadata, error) {
+	if j.state.Metadata != nil {
+		return icetable.ParseMetadataBytes(j.state.Metadata)
+	}
+	id, err := uuid.Parse(j.stored.TableID)
+	if err != nil {
+		return nil, err
+	}
+	schema := schemaOf(j.stored.Table.Definition.Columns)
+	properties := ice.Properties{ownerProperty: j.stored.TableID}
+	return icetable.NewMetadataWithUUID(schema, ice.UnpartitionedSpec, icetable.UnsortedSortOrder, j.folder.location, properties, id)
 }

@@ -28,10 +28,10 @@ CREATE ICEBERG TABLE parts (id INT, day DATE) PARTITION BY (day) STORAGE_SERIALI
 CREATE TABLE plain LIKE events;
 --> Table PLAIN successfully created.
 SHOW ICEBERG TABLES;
---> created_on|name|database_name|schema_name|owner|external_volume_name|catalog_name|iceberg_table_type|catalog_namespace|base_location|comment
---> 2025-03-01T12:00:00|EVENTS|PENSTOCK|PUBLIC||vol|SNOWFLAKE|MANAGED|NULL|events/|clicks
---> 2025-03-01T12:00:00|PARTS|PENSTOCK|PUBLIC||NULL|SNOWFLAKE|MANAGED|NULL|NULL|
---> 2025-03-01T12:00:00|SALES|PENSTOCK|PUBLIC||NULL|GLUE|MANAGED|shop.eu|NULL|
+--> created_on|name|database_name|schema_name|owner|external_volume_name|catalog_name|iceberg_table_type|catalog_namespace|base_location|comment|publish_error
+--> 2025-03-01T12:00:00|EVENTS|PENSTOCK|PUBLIC||vol|SNOWFLAKE|MANAGED|NULL|events/|clicks|NULL
+--> 2025-03-01T12:00:00|PARTS|PENSTOCK|PUBLIC||NULL|SNOWFLAKE|MANAGED|NULL|NULL||NULL
+--> 2025-03-01T12:00:00|SALES|PENSTOCK|PUBLIC||NULL|GLUE|MANAGED|shop.eu|NULL||NULL
 SELECT SYSTEM$GET_ICEBERG_TABLE_INFORMATION('plain');
 --> error 000603: line 1, column 1: publish table "PLAIN": it is not an Iceberg table; set its option Iceberg, or its CATALOG in a statement
 SELECT SYSTEM$GET_ICEBERG_TABLE_INFORMATION('events');
@@ -57,9 +57,9 @@ DROP ICEBERG TABLE parts;
 DROP ICEBERG TABLE IF EXISTS parts;
 --> Drop statement executed successfully (PARTS already dropped).
 SHOW ICEBERG TABLES;
---> created_on|name|database_name|schema_name|owner|external_volume_name|catalog_name|iceberg_table_type|catalog_namespace|base_location|comment
---> 2025-03-01T12:00:00|PLAIN|PENSTOCK|PUBLIC||vol|SNOWFLAKE|MANAGED|NULL|events/|clicks
---> 2025-03-01T12:00:00|SALES|PENSTOCK|PUBLIC||NULL|GLUE|MANAGED|NULL|NULL|
+--> created_on|name|database_name|schema_name|owner|external_volume_name|catalog_name|iceberg_table_type|catalog_namespace|base_location|comment|publish_error
+--> 2025-03-01T12:00:00|PLAIN|PENSTOCK|PUBLIC||vol|SNOWFLAKE|MANAGED|NULL|events/|clicks|NULL
+--> 2025-03-01T12:00:00|SALES|PENSTOCK|PUBLIC||NULL|GLUE|MANAGED|NULL|NULL||NULL
 SHOW TABLES;
 --> created_on|name|database_name|schema_name|kind|comment|cluster_by|rows|bytes|owner|retention_time|enable_schema_evolution|error_logging|is_iceberg
 --> 2025-03-01T12:00:00|EVENTS|PENSTOCK|PUBLIC|TABLE|clicks||1|571||0|N|N|N
