@@ -53,7 +53,8 @@ func (l *Lake) withdraw(ctx context.Context, tableID string) error {
 		return err
 	}
 	isWanted := p.Table != nil && p.Table.Definition.Iceberg != nil
-	if !p.Pinned || isWanted {
+	hasRemains := p.Pinned || p.Fault.Message != ""
+	if !hasRemains || isWanted {
 		return nil
 	}
 	if l.Publisher == nil {

@@ -274,7 +274,7 @@ func TestRunPublishesForAProcessThatCannot(t *testing.T) {
 	r.publish()
 	r.Reopen(penstock.Options{})
 	laketest.Says(t, laketest.Err(r.T.Publish(t.Context())), "this process has no publisher")
-	r.exec(`CREATE OR REPLACE ICEBERG TABLE t AS SELECT 1 AS id; CREATE ICEBERG TABLE stray (id INT) CATALOG = 'unknown'`)
+	r.exec(`DROP TABLE t; CREATE ICEBERG TABLE t AS SELECT 1 AS id; CREATE ICEBERG TABLE stray (id INT) CATALOG = 'unknown'`)
 	r.sweepAfterADay()
 	laketest.Equal(t, len(r.glob("*.parquet")), 2)
 
