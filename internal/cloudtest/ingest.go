@@ -173,7 +173,7 @@ func secretsAreNotStored(r *rig) {
 	laketest.Equal(t, r.status().State, pipe.StalledPermission)
 	r.exec(`ALTER STAGE landing SET %s`, r.Credentials)
 	laketest.Equal(t, strings.Contains(r.status().Error, `the integration "EVENTS" lacks its CREDENTIALS`), true)
-	laketest.Check(t, r.Drain(ctx))
+	laketest.Says(t, r.Drain(ctx), `the integration "EVENTS" lacks its CREDENTIALS`)
 	r.wantRows("")
 
 	landing, events := r.Access.Credentials, r.Access.Credentials

@@ -84,7 +84,7 @@ func TestATranscodedObjectLoadsWholeOrIsKept(t *testing.T) {
 		for way, run := range ways {
 			t.Run(fmt.Sprintf("%s/%+v", way, bucket), func(t *testing.T) {
 				m := bucket.start(t)
-				db := laketest.Open(t, "", penstock.Options{Backends: []stage.Opener{s3.Opener{}}}).DB
+				db := laketest.Open(t, t.TempDir(), penstock.Options{Backends: []stage.Opener{s3.Opener{}}}).DB
 				exec(t, db, `CREATE TABLE t (n INT)`)
 				laketest.Check(t, laketest.Err(db.CreateStage(t.Context(), "s", "s3compat://b/", m.access())))
 				err := run(t, db)
