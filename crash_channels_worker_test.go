@@ -157,7 +157,7 @@ func (w *streamer) now() time.Time {
 		w.reach(committing)
 	case strings.HasSuffix(name, "/upkeep.merge"):
 		w.reach(merging)
-	case strings.HasSuffix(name, ".DeleteRemoved"), strings.HasSuffix(name, ".sweepOrphans"):
+	case strings.HasSuffix(name, ".GraceStart"):
 		w.reach(sweeping)
 	}
 	return time.Now()
