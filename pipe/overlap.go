@@ -65,7 +65,7 @@ func (p *Pipe) bulkPeer(ctx context.Context, root lake.Root) ([]lake.Peer, error
 	if err != nil {
 		return nil, err
 	}
-	err = v.findTable(ctx)
+	err = v.findTable(outsideSessions(ctx))
 	if errors.Is(err, catalog.ErrNotFound) {
 		return nil, nil
 	}

@@ -47,7 +47,7 @@ func (v *view) lists() bool {
 	return v.state.Definition.Watch || v.options.Poll > 0 || v.options.Reconcile > 0
 }
 
-func (v *view) isLocal() bool { return strings.HasPrefix(v.from.URL(), "file://") }
+func (v *view) isLocal() bool { return lake.IsLocal(v.from.URL()) }
 
 // matches reports whether a path has the prefix and fits the pattern.
 func (v *view) matches(path string) bool {

@@ -77,11 +77,12 @@ func (t tx) byName(l Ledger, marks Marks, q Question) ([]Record, error) {
 }
 
 func (t tx) byRealURL(l Ledger, _ Marks, q Question) ([]Record, error) {
-	const throughLinks = ` WHERE '' || f.ledger_id || '' = $1 AND f.real_url IS NOT NULL`
-	if found, err := t.exists(`SELECT 1 FROM file_loads f`+throughLinks, l.ID); err != nil || !found {
+	const ofLedger = ` WHERE '' || f.ledger_id || '' = $1`
+	if found, err := t.exists(`SELECT 1 FROM file_loads f`+ofLedger+` AND f.real_url IS NOT NULL`, l.ID); err != nil || !found {
 		return nil, err
 	}
-	query := selectLoads + throughLinks + l.decisive() + ` AND f.real_url`
+	// With IS NOT NULL here too, SQLite would read all of the ledger's part of the index.
+	query := selectLoads + ofLedger + l.decisive() + ` AND f.real_url`
 	return collectIn(t, scanLoad, query, l.ID, len(q.RealURLs), asBytes(q.RealURLs))
 }
 
