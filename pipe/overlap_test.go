@@ -2,10 +2,12 @@ package pipe_test
 
 import (
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/testenv"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
 )
@@ -62,9 +64,9 @@ func TestAPipeOvertakesACopy(t *testing.T) {
 func TestACopyOvertakesAPipe(t *testing.T) {
 	r := piped(t, pipe.Copy{})
 	r.send("a", "1")
-	var first sync.Mutex // never unlocked
+	var overtaken atomic.Bool
 	r.Storage.Before = func(op, _ string, _ int64) error {
-		if op == "read" && first.TryLock() {
+		if op == "read" && !overtaken.Swap(true) {
 			return laketest.Err(r.Copy(t.Context(), laketest.FromIn(pipe.Copy{})))
 		}
 		return nil
@@ -141,4 +143,25 @@ func TestTruncateForgetsListedFiles(t *testing.T) {
 	l.Load(pipe.Copy{})
 	l.Load(pipe.Copy{})
 	laketest.Equal(t, l.Rows(), "1")
+}
+
+func TestAWorkerThatIsOvertakenLoadsNoFileWhoseRecordWasJustPruned(t *testing.T) {
+	if testenv.OnPostgres() {
+		t.Skip("the second worker would wait for the first one's lease")
+	}
+	r := newRig(t, t.TempDir()).create(pipe.Copy{})
+	r.send("a", "1")
+	r.drainTo("1")
+	r.insert("a")
+	r.Advance(15 * day)
+	rival, err := r.Peer(r.options()).Pipe(t.Context(), "p")
+	r.ok(err)
+	var overtaken atomic.Bool
+	r.Storage.Before = func(op, _ string, _ int64) error {
+		if op == "stat" && !overtaken.Swap(true) {
+			return rival.Drain(t.Context())
+		}
+		return nil
+	}
+	r.drainTo("1")
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 )
 
@@ -121,7 +123,8 @@ func (t tx) enqueue(pipe Pipe, arrivals []Arrival, now time.Time) (added int, er
 	return added, err
 }
 
-func (t tx) dequeue(pipeID string, done, postponed []QueueEntry) error {
+// removeEntries returns how many it removed. It leaves those that have arrived again.
+func (t tx) removeEntries(pipeID string, done []QueueEntry) (int64, error) {
 	// Entries that have arrived only once, as most have, go a run at a time.
 	var runs [][2]int64
 	var again []QueueEntry
@@ -135,14 +138,45 @@ func (t tx) dequeue(pipeID string, done, postponed []QueueEntry) error {
 			runs = append(runs, [2]int64{e.Place, e.Place})
 		}
 	}
-	err := t.execEach(`DELETE FROM pipe_queue WHERE pipe_id = $1 AND place BETWEEN $2 AND $3 AND ticket = place`,
+	inRuns, err := t.countEach(`DELETE FROM pipe_queue WHERE pipe_id = $1 AND place BETWEEN $2 AND $3 AND ticket = place`,
 		len(runs), func(i int) []any { return []any{pipeID, runs[i][0], runs[i][1]} })
-	if err == nil {
-		err = t.execEach(`DELETE FROM pipe_queue WHERE pipe_id = $1 AND place = $2 AND ticket = $3`,
-			len(again), func(i int) []any { return []any{pipeID, again[i].Place, again[i].Ticket} })
+	if err != nil {
+		return 0, err
 	}
+	singly, err := t.countEach(`DELETE FROM pipe_queue WHERE pipe_id = $1 AND place = $2 AND ticket = $3`,
+		len(again), func(i int) []any { return []any{pipeID, again[i].Place, again[i].Ticket} })
+	return inRuns + singly, err
+}
+
+// checkStillQueued refuses a commit if another worker has dealt with one of its
+// entries. An entry keeps the records of its file from being pruned, so without
+// it the plan may have taken a loaded file for new.
+func (t tx) checkStillQueued(pipeID string, done []QueueEntry, removed int64) error {
+	places := make(map[int64]bool, len(done))
+	for _, e := range done {
+		places[e.Place] = true
+	}
+	left, err := collectIn(t, scanEntry, entryColumns+` WHERE pipe_id || '' = $1 AND path`,
+		pipeID, len(done), func(i int) any { return []byte(done[i].Path) })
 	if err != nil {
 		return err
+	}
+	arrivedAgain := slices.DeleteFunc(left, func(e QueueEntry) bool { return !places[e.Place] })
+	if int(removed)+len(arrivedAgain) < len(done) {
+		return fmt.Errorf("%w: it took a file off the queue", ErrConflict)
+	}
+	return nil
+}
+
+func (t tx) dequeue(pipeID string, done, postponed []QueueEntry) error {
+	removed, err := t.removeEntries(pipeID, done)
+	if err != nil {
+		return err
+	}
+	if int(removed) < len(done) {
+		if err := t.checkStillQueued(pipeID, done, removed); err != nil {
+			return err
+		}
 	}
 	return t.execEach(`
 		UPDATE pipe_queue SET not_before = $4, attempts = $5, missing = $6, observed = $7, complete = $8
