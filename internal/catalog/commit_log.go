@@ -100,7 +100,7 @@ func (c *Catalog) PruneCommitLog(ctx context.Context, table Table, before time.T
 	const expired = `
 		commit_log WHERE table_id = $1 AND committed_at < $2
 		AND seq <> (SELECT COALESCE(MAX(seq), 0) FROM commit_log WHERE table_id = $1 AND ` + changesRows + `)
-		AND NOT EXISTS (SELECT 1 FROM publications p WHERE p.table_id = $1 AND p.pinned_to >= 0 AND p.pinned_from < commit_log.seq)`
+		AND NOT EXISTS (SELECT 1 FROM publications p WHERE p.table_id = $1 AND p.pinned_to >= 0 AND p.pinned_since < commit_log.seq)`
 	var found bool
 	err := c.read(ctx, func(t tx) error {
 		return t.row(`SELECT EXISTS (SELECT 1 FROM `+expired+`)`, table.ID, micros(before)).Scan(&found)

@@ -94,7 +94,7 @@ func insertObject[D Definition](t tx, id string, how Creation, d D) (Object[D], 
 func (t tx) insert(id, parent, kind, definition string, how Creation) error {
 	name := how.Name.Object
 	err := t.exec(`
-		INSERT INTO objects (id, parent_id, kind, name, name_key, version, definition, created_at, session_id)
+		INSERT INTO objects (id, parent_id, kind, name, name_key, version, body, created_at, session_id)
 		VALUES ($1, $2, $3, $4, $5, 1, $6, $7, $8)`,
 		id, parent, kind, name, types.Fold(name), definition, micros(how.Time), how.Session)
 	if err != nil {

@@ -31,12 +31,12 @@ func (c *Catalog) Lease(ctx context.Context, job string, lasting time.Duration) 
 	}
 	err = c.writeAgain(ctx, hinting, func(t tx) error {
 		if lasting == 0 {
-			return t.exec(`DELETE FROM leases WHERE job = $1 AND leased_to = $2 OR leased_until <= `+serverNow, job, p.holder)
+			return t.exec(`DELETE FROM leases WHERE job = $1 AND holder = $2 OR leased_until <= `+serverNow, job, p.holder)
 		}
 		taken, err := collect(t, scanText, `
-			INSERT INTO leases AS l (job, leased_to, leased_until) VALUES ($1, $2, `+serverNow+` + $3)
-			ON CONFLICT (job) DO UPDATE SET leased_to = $2, leased_until = excluded.leased_until
-			WHERE l.leased_to = $2 OR l.leased_until <= `+serverNow+` RETURNING job`, job, p.holder, lasting.Microseconds())
+			INSERT INTO leases AS l (job, holder, leased_until) VALUES ($1, $2, `+serverNow+` + $3)
+			ON CONFLICT (job) DO UPDATE SET holder = $2, leased_until = excluded.leased_until
+			WHERE l.holder = $2 OR l.leased_until <= `+serverNow+` RETURNING job`, job, p.holder, lasting.Microseconds())
 		held = len(taken) > 0
 		return err
 	})
@@ -62,7 +62,7 @@ func (c *Catalog) LeaseEntries(ctx context.Context, pipe Pipe, places []int64, l
 	}
 	err = c.writeAgain(ctx, hinting, func(t tx) error {
 		held, err = collect(t, scanNumber, `
-			UPDATE pipe_queue SET leased_to = $2, leased_until = `+serverNow+` + $3 WHERE ctid = ANY (ARRAY(
+			UPDATE pipe_queue SET holder = $2, leased_until = `+serverNow+` + $3 WHERE ctid = ANY (ARRAY(
 				SELECT free.ctid FROM unnest(CAST(string_to_array($4, ' ') AS BIGINT[]), CAST(string_to_array($5, ' ') AS BIGINT[])) run (first, last),
 				LATERAL (
 					SELECT ctid FROM pipe_queue WHERE pipe_id = $1 AND place BETWEEN run.first AND run.last`+c.unleased()+`
@@ -77,7 +77,7 @@ func (c *Catalog) LeaseEntries(ctx context.Context, pipe Pipe, places []int64, l
 // unleased is a condition on queue entries: no other process has them.
 func (c *Catalog) unleased() string {
 	if p, ok := c.dialect.(*postgres); ok {
-		return ` AND (leased_to = '` + p.holder + `' OR leased_until <= ` + serverNow + `)`
+		return ` AND (holder = '` + p.holder + `' OR leased_until <= ` + serverNow + `)`
 	}
 	return ""
 }

@@ -3,6 +3,7 @@ package catalog
 // toVersion2 has a step for each part of the catalog that format version 2 changes.
 func toVersion2(t tx) error {
 	steps := []migration{
+		lockOutVersion1, // first, so that the other steps use its names
 		addCommitLog,
 		addPublicationFaults,
 		addChannelOwnersAndTimelines,

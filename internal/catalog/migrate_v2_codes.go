@@ -21,7 +21,7 @@ func rewriteDefinitions(t tx, kind string, change func(jsonObject) error) error 
 		err = s.Scan(&r.id, &r.name, &r.definition)
 		return r, err
 	}
-	rows, err := collect(t, scan, `SELECT id, name, definition FROM objects WHERE kind = $1`, kind)
+	rows, err := collect(t, scan, `SELECT id, name, body FROM objects WHERE kind = $1`, kind)
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func rewriteDefinitions(t tx, kind string, change func(jsonObject) error) error 
 		if err != nil {
 			return err
 		}
-		if err := t.exec(`UPDATE objects SET definition = $2 WHERE id = $1`, r.id, string(text)); err != nil {
+		if err := t.exec(`UPDATE objects SET body = $2 WHERE id = $1`, r.id, string(text)); err != nil {
 			return err
 		}
 	}

@@ -12,7 +12,7 @@ func addRedactRejects(t tx) error {
 	tables, err := collect(t, func(row scanner) (s storedTable, err error) {
 		err = row.Scan(&s.id, &s.definition)
 		return s, err
-	}, `SELECT id, definition FROM objects WHERE kind = 'table' AND definition LIKE '%ERROR_LOGGING%'`)
+	}, `SELECT id, body FROM objects WHERE kind = 'table' AND body LIKE '%ERROR_LOGGING%'`)
 	if err != nil {
 		return err
 	}
@@ -21,7 +21,7 @@ func addRedactRejects(t tx) error {
 		if err != nil {
 			return fmt.Errorf("the definition of table %s: %w", table.id, err)
 		}
-		if err := t.exec(`UPDATE objects SET definition = $2 WHERE id = $1`, table.id, string(definition)); err != nil {
+		if err := t.exec(`UPDATE objects SET body = $2 WHERE id = $1`, table.id, string(definition)); err != nil {
 			return err
 		}
 	}

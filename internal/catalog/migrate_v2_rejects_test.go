@@ -11,7 +11,7 @@ func TestErrorLoggingOfVersion1TakesEffect(t *testing.T) {
 	} {
 		definition := `{"columns":[],"lastColumnId":0,"compression":"SNAPPY","targetFileSize":9007199254740993,"properties":` + properties + `}`
 		check(t, c.write(t.Context(), func(t tx) error {
-			if err := t.exec(`UPDATE objects SET definition = $2 WHERE id = $1`, table.ID, definition); err != nil {
+			if err := t.exec(`UPDATE objects SET body = $2 WHERE id = $1`, table.ID, definition); err != nil {
 				return err
 			}
 			return addRedactRejects(t)

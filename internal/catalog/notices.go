@@ -9,7 +9,7 @@ import (
 type Notice struct{ ID, Body string }
 
 func (t tx) addNotices(pipeID string, notices []Notice, now time.Time) error {
-	return t.execEach(`INSERT INTO notices (id, pipe_id, body, raised_at) VALUES ($1, $2, $3, $4)`,
+	return t.execEach(`INSERT INTO notices (id, pipe_id, message, raised_at) VALUES ($1, $2, $3, $4)`,
 		len(notices), func(i int) []any { return []any{notices[i].ID, pipeID, notices[i].Body, micros(now)} })
 }
 
@@ -21,7 +21,7 @@ func (c *Catalog) Notices(ctx context.Context, pipeID, after string) (page []Not
 		return n, err
 	}
 	err = c.read(ctx, func(t tx) error {
-		page, err = collect(t, scan, `SELECT id, body FROM notices WHERE id > $1 AND ($2 = '' OR pipe_id = $2) ORDER BY id LIMIT 16`, after, pipeID)
+		page, err = collect(t, scan, `SELECT id, message FROM notices WHERE id > $1 AND ($2 = '' OR pipe_id = $2) ORDER BY id LIMIT 16`, after, pipeID)
 		return err
 	})
 	return page, err

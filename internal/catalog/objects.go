@@ -42,17 +42,17 @@ func selectObjects(kind string) (all, named string) {
 	switch kind {
 	case "database", "integration":
 		return `
-			SELECT o.id, '', '', o.name, o.version, o.definition, o.created_at, o.session_id
+			SELECT o.id, '', '', o.name, o.version, o.body, o.created_at, o.session_id
 			FROM objects o WHERE o.parent_id = '' AND o.kind = $1`, ` AND o.name_key = $3`
 	case "schema":
 		return `
-			SELECT o.id, d.name, '', o.name, o.version, o.definition, o.created_at, o.session_id
+			SELECT o.id, d.name, '', o.name, o.version, o.body, o.created_at, o.session_id
 			FROM objects d
 			JOIN objects o ON o.parent_id = d.id AND o.kind = $1
 			WHERE d.parent_id = '' AND d.kind = 'database'`, ` AND d.name_key = $3 AND o.name_key = $4`
 	default:
 		return `
-			SELECT o.id, d.name, s.name, o.name, o.version, o.definition, o.created_at, o.session_id
+			SELECT o.id, d.name, s.name, o.name, o.version, o.body, o.created_at, o.session_id
 			FROM objects d
 			JOIN objects s ON s.parent_id = d.id AND s.kind = 'schema'
 			JOIN objects o ON o.parent_id = s.id AND o.kind = $1

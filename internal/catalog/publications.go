@@ -74,8 +74,8 @@ func (c *Catalog) Pin(ctx context.Context, p *Publication) error {
 			return err
 		}
 		return t.changePublication(`
-			INSERT INTO publications AS p (table_id, revision, pinned_from, pinned_to, state) VALUES ($1, $2, $3, $3, '{}')
-			ON CONFLICT (table_id) DO UPDATE SET pinned_to = $3, pinned_from = CASE WHEN p.pinned_to < 0 THEN $3 ELSE p.pinned_from END
+			INSERT INTO publications AS p (table_id, revision, pinned_since, pinned_to, state) VALUES ($1, $2, $3, $3, '{}')
+			ON CONFLICT (table_id) DO UPDATE SET pinned_to = $3, pinned_since = CASE WHEN p.pinned_to < 0 THEN $3 ELSE p.pinned_since END
 			WHERE p.revision = $2 RETURNING table_id`, p.TableID, revision, pinned.Seq)
 	})
 	if err == nil {
@@ -87,7 +87,7 @@ func (c *Catalog) Pin(ctx context.Context, p *Publication) error {
 // SavePublication stores p.State, or returns ErrConflict if another has since p
 // was read. It unpins the files that had left the table by the commit keepFrom.
 func (c *Catalog) SavePublication(ctx context.Context, p *Publication, keepFrom int64) error {
-	return c.revise(ctx, p, `pinned_from = CASE WHEN pinned_from < $4 THEN $4 ELSE pinned_from END`, keepFrom)
+	return c.revise(ctx, p, `pinned_since = CASE WHEN pinned_since < $4 THEN $4 ELSE pinned_since END`, keepFrom)
 }
 
 // ClosePublication is SavePublication that unpins every file. The record stays as

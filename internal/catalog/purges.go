@@ -18,8 +18,8 @@ type Purge struct {
 
 func (a applying) addPurges() error {
 	return a.execEach(`
-		INSERT INTO purges (ledger_id, location, path, size, version, weak, digest, written_at) VALUES (`+placeholders(1, 8)+`)
-		ON CONFLICT (ledger_id, location, path) DO UPDATE SET size = $4, version = $5, weak = $6, digest = $7, written_at = $8`,
+		INSERT INTO purges (ledger_id, location, path, size, version, is_weak, digest, written_at) VALUES (`+placeholders(1, 8)+`)
+		ON CONFLICT (ledger_id, location, path) DO UPDATE SET size = $4, version = $5, is_weak = $6, digest = $7, written_at = $8`,
 		len(a.Purges), func(i int) []any {
 			p := &a.Purges[i]
 			return []any{a.ledger.ID, []byte(a.Location), []byte(p.Path), p.Size, p.Version, p.Weak, p.Digest, microsOrNull(p.WrittenAt)}
@@ -32,7 +32,7 @@ func (c *Catalog) Purges(ctx context.Context, l Ledger, location string) (purges
 		purges, err = collect(t, func(row scanner) (p Purge, err error) {
 			err = row.Scan(&p.Path, &p.Size, &p.Version, &p.Weak, &p.Digest, (*instant)(&p.WrittenAt))
 			return p, err
-		}, `SELECT path, size, version, weak, digest, written_at FROM purges WHERE ledger_id = $1 AND location = $2 ORDER BY path`, l.ID, []byte(location))
+		}, `SELECT path, size, version, is_weak, digest, written_at FROM purges WHERE ledger_id = $1 AND location = $2 ORDER BY path`, l.ID, []byte(location))
 		return err
 	})
 	return purges, err

@@ -39,7 +39,7 @@ func Redefine[D Definition](ctx context.Context, c *Catalog, old Object[D], chan
 func reread[D Definition](t tx, old Object[D]) (Object[D], error) {
 	o := Object[D]{ID: old.ID, Name: old.Name, Session: old.Session}
 	var definition []byte
-	err := t.row(`SELECT version, definition, created_at FROM objects WHERE id = $1`, o.ID).Scan(&o.Version, &definition, (*instant)(&o.Created))
+	err := t.row(`SELECT version, body, created_at FROM objects WHERE id = $1`, o.ID).Scan(&o.Version, &definition, (*instant)(&o.Created))
 	if err != nil {
 		return o, notFound(err, o.Definition.kind(), o.Name)
 	}
@@ -63,5 +63,5 @@ func (t tx) storeDefinition(id string, d Definition) error {
 	if err != nil {
 		return err
 	}
-	return t.exec(`UPDATE objects SET version = version + 1, definition = $2 WHERE id = $1`, id, string(text))
+	return t.exec(`UPDATE objects SET version = version + 1, body = $2 WHERE id = $1`, id, string(text))
 }

@@ -27,12 +27,12 @@ func addSessions(t tx) error {
 			name       TEXT   NOT NULL,
 			name_key   TEXT   NOT NULL,
 			version    BIGINT NOT NULL,
-			definition TEXT   NOT NULL,
+			body       TEXT   NOT NULL,
 			created_at BIGINT NOT NULL,
 			session_id TEXT   NOT NULL DEFAULT '',
 			UNIQUE (parent_id, kind, name_key, session_id)
 		);
-		INSERT INTO objects_v2 SELECT id, parent_id, kind, name, name_key, version, definition, created_at, '' FROM objects;
+		INSERT INTO objects_v2 SELECT id, parent_id, kind, name, name_key, version, body, created_at, '' FROM objects;
 		DROP TABLE objects;
 		ALTER TABLE objects_v2 RENAME TO objects;
 		CREATE INDEX objects_by_session ON objects (session_id) WHERE session_id <> ''`))

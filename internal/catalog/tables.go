@@ -143,7 +143,7 @@ func (c *Catalog) RemovedFiles(ctx context.Context, until time.Time) (paths []st
 		paths, err = collect(t, scanText, `
 			SELECT path FROM data_files f WHERE removed_at <= $1 AND NOT EXISTS (
 				SELECT 1 FROM publications p
-				WHERE p.table_id = f.ledger_id AND f.content = $2 AND p.pinned_to >= 0 AND f.removed_seq > p.pinned_from)
+				WHERE p.table_id = f.ledger_id AND f.content = $2 AND p.pinned_to >= 0 AND f.removed_seq > p.pinned_since)
 			LIMIT 1000`, micros(until), tableRows)
 		return err
 	})

@@ -74,7 +74,7 @@ func TestAnObjectWithAnUnknownFieldIsRefused(t *testing.T) {
 			l := openFaulty(t, template, fixedOptions())
 			raw, err := sql.Open("sqlite", filepath.Join(l.dir, "catalog.db"))
 			laketest.Check(t, err)
-			_, err = raw.ExecContext(t.Context(), `UPDATE objects SET definition = json_set(definition, ?, 1) WHERE kind = ? AND name = ?`, c.path, c.kind, c.name)
+			_, err = raw.ExecContext(t.Context(), `UPDATE objects SET body = json_set(body, ?, 1) WHERE kind = ? AND name = ?`, c.path, c.kind, c.name)
 			laketest.Check(t, err)
 			laketest.Check(t, raw.Close())
 
