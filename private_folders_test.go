@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -52,4 +53,17 @@ func TestANewLakeIsPrivate(t *testing.T) {
 			wantModes(t, ".", test.modes)
 		})
 	}
+}
+
+func TestCopiesOutOfALakeArePrivate(t *testing.T) {
+	usualUmask(t)
+	dir := t.TempDir()
+	laketest.Check(t, os.Mkdir(filepath.Join(dir, "shared"), 0o755))
+	l := laketest.Open(t, t.TempDir(), penstock.Options{LocalFolders: []string{dir}})
+	laketest.Check(t, laketest.Err(l.Exec(t.Context(), strings.ReplaceAll(`
+		COPY INTO @~/got FROM (SELECT 1) SINGLE = TRUE;
+		GET @~/got 'file://{dir}/shared/';
+		COPY INTO 'file://{dir}/new/out' FROM (SELECT 1) SINGLE = TRUE;
+		COPY INTO 'file://{dir}/shared/out' FROM (SELECT 1) SINGLE = TRUE`, "{dir}", dir))))
+	wantModes(t, dir, map[string]fs.FileMode{"shared/got": 0o600, "new": 0o700, "shared": 0o755, "shared/out": 0o644})
 }

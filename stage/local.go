@@ -57,7 +57,9 @@ import (
 //   - Writes through a memory map, or by another host, give no event.
 //   - Each folder takes an inotify watch on Linux, and each file a descriptor on
 //     macOS and BSD. Receive fails if they run out, or dir is removed or replaced.
-func Local(dir string, now func() time.Time) Backend {
+func Local(dir string, now func() time.Time) Backend { return newLocal(dir, now) }
+
+func newLocal(dir string, now func() time.Time) *local {
 	// A later change of the working directory must not move the stage.
 	if abs, err := filepath.Abs(dir); err == nil && dir != "" {
 		dir = abs
@@ -69,6 +71,7 @@ type local struct {
 	dir      string
 	now      func() time.Time
 	pageSize int
+	rules    wiring.LocalRules
 
 	// folders keeps a writer out of a new folder until its maker has synced it.
 	folders sync.Mutex

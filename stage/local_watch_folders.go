@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -68,6 +69,11 @@ func (t *folderTree) remove(f *watchedFolder) {
 func (w *localWatch) watchFolder(ctx context.Context, folder string, info fs.FileInfo, each func(file string) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	// On macOS and the BSDs a watch opens every file in its folder, and to close
+	// one of SQLite's would drop this process's locks on it.
+	if slices.Contains(w.backend.rules.Unwatched, folder) {
+		return nil
 	}
 	if known := w.folders.byPath[folder]; known != nil && os.SameFile(known.info, info) {
 		return nil

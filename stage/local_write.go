@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -32,7 +31,7 @@ func (l *local) Create(ctx context.Context, name string, mode CreateMode) (Write
 		return nil, classify(name, err)
 	}
 	d := &localDraft{path: name, mode: mode, now: l.now, dir: dir, temporary: temporaryName()}
-	if d.file, err = dir.OpenFile(d.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+	if d.file, err = dir.OpenFile(d.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, l.fileMode()); err != nil {
 		release(dir)
 		return nil, classify(name, err)
 	}
@@ -45,7 +44,7 @@ func (l *local) prepare(name string, mode CreateMode) (*os.Root, error) {
 	defer l.folders.Unlock()
 	root, err := l.openRoot()
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = makeRoot(l.dir); err == nil {
+		if err = durable.MakeFolder(l.dir, l.rootMode()); err == nil {
 			root, err = l.openRoot()
 		}
 	}
@@ -98,24 +97,18 @@ func (l *local) syncAbove(root *os.Root, folder string) error {
 	return nil
 }
 
-// makeRoot durably makes dir, starting from the nearest folder that exists.
-func makeRoot(dir string) error {
-	for above, rest := dir, ""; ; {
-		above, rest = filepath.Dir(above), path.Join(filepath.Base(above), rest)
-		root, err := os.OpenRoot(above)
-		if errors.Is(err, fs.ErrNotExist) && above != filepath.Dir(above) {
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		made, err := makeFolder(root, rest)
-		release(root)
-		if err == nil {
-			release(made)
-		}
-		return err
+func (l *local) rootMode() fs.FileMode {
+	if l.rules.PrivateRoot {
+		return 0o700
 	}
+	return 0o777
+}
+
+func (l *local) fileMode() fs.FileMode {
+	if l.rules.PrivateFiles {
+		return 0o600
+	}
+	return 0o666
 }
 
 // makeFolder opens a folder, durably making it and its parents if need be.

@@ -10,3 +10,10 @@ type inside struct{}
 type door = wiring.Door[inside]
 
 var _ = new(Stage).door // only other packages use it, which a linter cannot see
+
+// Local is the function of that name, under a lake's rules.
+func (inside) Local(dir string, rules wiring.LocalRules) Backend {
+	l := newLocal(dir, nil)
+	l.rules = rules
+	return l
+}

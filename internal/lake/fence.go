@@ -5,48 +5,72 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 )
+
+// DownloadStage opens a local folder for copies of staged files. Each copy is
+// private, since the file that it was staged from may have been.
+func (l *Lake) DownloadStage(dir string) (*stage.Stage, error) {
+	url, err := CanonicalURL(dir)
+	if err != nil {
+		return nil, err
+	}
+	return l.localStage(url, url, wiring.LocalRules{PrivateRoot: true, PrivateFiles: true})
+}
+
+func (l *Lake) localStage(name, url string, rules wiring.LocalRules) (*stage.Stage, error) {
+	rules.Unwatched = l.ownFolders(url)
+	backend, err := l.fence(url, wiring.Of[stage.Stage]().Local(localFolder(url), rules))
+	return newStage(name, url, backend, err)
+}
 
 // fence keeps a stage from reaching the lake's own files, which a COPY would
 // otherwise load, and Purge delete.
 func (l *Lake) fence(url string, backend stage.Backend) (stage.Backend, error) {
-	for _, own := range l.own {
-		if path, ok := within(own, url); ok {
-			if first, _, _ := strings.Cut(path, "/"); first == "." || first == dataFolder || first == stagesFolder {
-				return nil, errors.New("its folder is the lake's own; use a folder beside or above the lake")
-			}
-		}
-		path, ok := within(url, own)
-		if !ok {
-			continue
-		}
-		switch f := (fenced{backend, path + "/"}); inner := backend.(type) {
-		case stage.Watcher:
-			backend = fencedWatcher{f, inner}
-		case stage.Remote:
-			backend = fencedRemote{f, inner}
-		default:
-			backend = f
-		}
+	if l.isOwn(url) {
+		return nil, errors.New("its folder is the lake's own; use a folder beside or above the lake")
 	}
-	return backend, nil
+	f := fenced{whole: backend, url: url, folders: l.ownFolders(url)}
+	if len(f.folders) == 0 {
+		return backend, nil
+	}
+	switch inner := backend.(type) {
+	case stage.Watcher:
+		return fencedWatcher{f, inner}, nil
+	case stage.Remote:
+		return fencedRemote{f, inner}, nil
+	default:
+		return f, nil
+	}
 }
 
-// Hides returns a test of whether a path of the stage at a URL is behind its fence.
-func (l *Lake) Hides(url string) func(path string) bool {
-	var folders Folders
+// isOwn reports whether a URL is a folder of the lake, or lies among its files.
+func (l *Lake) isOwn(url string) bool {
+	return slices.ContainsFunc(l.own, func(own string) bool {
+		path, ok := within(own, url)
+		first, _, _ := strings.Cut(path, "/")
+		return ok && (first == "." || first == dataFolder || first == stagesFolder)
+	})
+}
+
+// ownFolders returns the paths of the lake's folders within the stage at a URL.
+func (l *Lake) ownFolders(url string) (folders Folders) {
 	for _, own := range l.own {
 		if path, ok := within(url, own); ok {
 			folders = append(folders, path+"/")
 		}
 	}
-	return folders.hold
+	return folders
 }
+
+// Hides returns a test of whether a path of the stage at a URL is behind its fence.
+func (l *Lake) Hides(url string) func(path string) bool { return l.ownFolders(url).hold }
 
 // within returns the path from one canonical URL to another, if it stays in the first.
 func within(outer, inner string) (string, bool) {
@@ -54,23 +78,49 @@ func within(outer, inner string) (string, bool) {
 		path, ok := strings.CutPrefix(Family(inner), Family(outer))
 		return cmp.Or(strings.TrimSuffix(path, "/"), "."), ok
 	}
-	resolve := func(url string) string {
-		if resolved, err := filepath.EvalSymlinks(localFolder(url)); err == nil {
-			return resolved
-		}
-		return localFolder(url)
-	}
-	path, err := filepath.Rel(resolve(outer), resolve(inner))
+	path, err := filepath.Rel(withoutLinks(localFolder(outer)), withoutLinks(localFolder(inner)))
 	return filepath.ToSlash(path), err == nil && filepath.IsLocal(path)
 }
 
-// fenced is a backend less the folder that holds the lake.
-type fenced struct {
-	whole  stage.Backend
-	folder string
+// withoutLinks resolves as much of a path as it can. The rest is missing, so that a
+// write would make it there, or is out of reach, so that any use of it fails.
+func withoutLinks(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	return filepath.Join(withoutLinks(parent), filepath.Base(path))
 }
 
-func (f fenced) hides(path string) bool { return strings.HasPrefix(path, f.folder) }
+// fenced is a backend less the folders that hold the lake.
+type fenced struct {
+	whole   stage.Backend
+	url     string
+	folders Folders
+}
+
+func (f fenced) hides(path string) bool {
+	return slices.ContainsFunc(f.folders, func(folder string) bool { return strings.HasPrefix(path, folder) })
+}
+
+// hidesFile also goes by where a link leads.
+func (f fenced) hidesFile(file stage.File) bool { return f.hides(file.Path) || f.hides(file.Target) }
+
+// hidesName is for a file that need not exist. Its folder may be a link into the lake.
+func (f fenced) hidesName(name string) bool {
+	if f.hides(name) {
+		return true
+	}
+	folder, _ := path.Split(name)
+	if folder == "" || !IsLocal(f.url) {
+		return false
+	}
+	resolved, ok := within(f.url, f.url+folder)
+	return ok && f.hides(resolved+"/")
+}
 
 func (f fenced) refuse(path string) error {
 	return fmt.Errorf("%w: %q is in the lake's own folder", stage.ErrInvalidPath, path)
@@ -78,32 +128,36 @@ func (f fenced) refuse(path string) error {
 
 func (f fenced) List(ctx context.Context, prefix, token string) ([]stage.File, string, error) {
 	page, next, err := f.whole.List(ctx, prefix, token)
-	return slices.DeleteFunc(page, func(file stage.File) bool { return f.hides(file.Path) }), next, err
+	return slices.DeleteFunc(page, f.hidesFile), next, err
 }
 
 func (f fenced) Stat(ctx context.Context, path string) (stage.File, error) {
 	if f.hides(path) {
 		return stage.File{}, f.refuse(path)
 	}
-	return f.whole.Stat(ctx, path)
+	file, err := f.whole.Stat(ctx, path)
+	if err == nil && f.hidesFile(file) {
+		return stage.File{}, f.refuse(path)
+	}
+	return file, err
 }
 
 func (f fenced) Open(ctx context.Context, file stage.File) (stage.Reader, error) {
-	if f.hides(file.Path) {
+	if f.hidesFile(file) {
 		return nil, f.refuse(file.Path)
 	}
 	return f.whole.Open(ctx, file)
 }
 
 func (f fenced) Create(ctx context.Context, path string, mode stage.CreateMode) (stage.Writer, error) {
-	if f.hides(path) {
+	if f.hidesName(path) {
 		return nil, f.refuse(path)
 	}
 	return f.whole.Create(ctx, path, mode)
 }
 
 func (f fenced) Delete(ctx context.Context, path, version string) error {
-	if f.hides(path) {
+	if f.hidesName(path) {
 		return f.refuse(path)
 	}
 	return f.whole.Delete(ctx, path, version)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -174,12 +175,11 @@ func (l *Lake) internalStage(ctx context.Context, name, id string) (*stage.Stage
 }
 
 func (l *Lake) external(ctx context.Context, name, url string, access stage.Access, blocked Folders) (*stage.Stage, error) {
-	if dir := localFolder(url); dir != "" {
+	if IsLocal(url) {
 		if access != (stage.Access{}) {
 			return newStage(name, url, nil, errNotRemote)
 		}
-		backend, err := l.fence(url, stage.Local(dir, nil))
-		return newStage(name, url, backend, err)
+		return l.localStage(name, url, wiring.LocalRules{PrivateRoot: true})
 	}
 	opener, err := l.Opener(url)
 	if err != nil {

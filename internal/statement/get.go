@@ -26,7 +26,7 @@ func (s *Session) parseGet(p *expr.Parser) statement {
 		if err != nil {
 			return nil, err
 		}
-		to, err := s.db.Stage(ctx, fileURL(allowed.folder))
+		to, err := s.lake.DownloadStage(allowed.folder)
 		if err != nil {
 			return nil, err
 		}

@@ -31,3 +31,13 @@ const TemporaryPrefix = ".penstock-tmp-"
 // MemoryVersion starts each version of a file in a stage.Memory. A version
 // passes through whatever wraps a backend, as the backend's type does not.
 const MemoryVersion = "memory-"
+
+// LocalRules are how a lake's use of a local folder differs from stage.Local.
+type LocalRules struct {
+	// PrivateRoot gives the folder the mode 0700, if it has to be made.
+	PrivateRoot bool
+	// PrivateFiles gives every new file the mode 0600.
+	PrivateFiles bool
+	// Unwatched are folders that a watch stays out of, by paths that end in "/".
+	Unwatched []string
+}
