@@ -227,3 +227,14 @@ func TestMetrics(t *testing.T) {
 	}
 	laketest.Equal(t, fmt.Sprint(got), "map[bytes:20 channel.buffer.age:60 channel.buffer.size:9 channel.latency:2 commit.duration:1 rejects:1 rows:2]")
 }
+
+func TestClosingAFencedHandleHastensNoCommit(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		old := r.open("a")
+		r.send(old, 1)
+		r.send(r.open("a"), 2)
+		laketest.Is(t, old.Close(r.ctx), channel.ErrFenced)
+		pass(time.Minute)
+		r.has("")
+	})
+}

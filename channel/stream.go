@@ -106,9 +106,9 @@ func (s *stream) urge(g *group) {
 	}
 }
 
-// hurry urges the open group, if the sender has anything pending.
+// hurry urges the open group, if the sender has rows that can still be committed.
 func (s *stream) hurry(sender *sender) {
-	if sender.taken > sender.done {
+	if sender.err == nil && sender.taken > sender.done {
 		s.urge(s.open)
 	}
 }
