@@ -34,7 +34,8 @@ type DB struct {
 }
 
 // Open opens the lake in a folder on a local disk, making both if need be. An
-// empty dir makes a lake in memory. The options may be nil.
+// empty dir makes a lake in memory. The options may be nil. A folder that Open
+// makes is private to the user, and one that exists keeps its permissions.
 //
 // [Options.Catalog] and [Options.Storage] each move a part of the lake out of the
 // folder. With both, dir must be empty.

@@ -39,15 +39,17 @@ func (t tx) countEach(query string, n int, args func(i int) []any) (changed int6
 
 // countInTurn is countEach where one row, known by its key, may be changed twice.
 func (t tx) countInTurn(query string, n int, key func(i int) string, args func(i int) []any) (changed int64, err error) {
-	for from, to := 0, 0; from < n && err == nil; from = to {
+	for from, to := 0, 0; from < n; from = to {
 		for seen := map[string]bool{}; to < n && !seen[key(to)]; to++ {
 			seen[key(to)] = true
 		}
-		var more int64
-		more, err = t.countEach(query, to-from, func(i int) []any { return args(from + i) })
+		more, err := t.countEach(query, to-from, func(i int) []any { return args(from + i) })
+		if err != nil {
+			return 0, err
+		}
 		changed += more
 	}
-	return changed, err
+	return changed, nil
 }
 
 func (t tx) row(query string, args ...any) *sql.Row { return t.QueryRowContext(t.ctx, query, args...) }
