@@ -98,6 +98,7 @@ func TestCopyRemembersAPipesLoadThatItHasListed(t *testing.T) {
 	r.ok(r.p.Drop(t.Context()))
 	r.Advance(60 * day)
 	laketest.Equal(t, brief(r.Load(pipe.Copy{})), "a=before")
+	laketest.Equal(t, r.Rows(), "1")
 }
 
 func TestCopyRemembersAFileForAsLongAsItListsIt(t *testing.T) {
