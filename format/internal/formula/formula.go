@@ -147,8 +147,9 @@ func (g Guard) NeedsQuotes(value []byte) bool {
 		return false
 	}
 	other := Guard{separators: usualDelimiters}
-	cell, rest := other.cut(value)
+	_, rest := other.cut(value)
 	for len(rest) > 0 {
+		var cell []byte
 		cell, rest = other.cut(rest[1:])
 		if g.isFormula(cell) {
 			return true
