@@ -153,3 +153,17 @@ func TestPollingAFolderLoadsNothingAgainAfterAChmodOrARewrite(t *testing.T) {
 	r.drainTo("1 22")
 	r.told("")
 }
+
+func TestAFileThatAnyBackendWritesInPlaceSettles(t *testing.T) {
+	bubble(t, pipe.Copy{}, pipe.Options{Poll: time.Second, Settle: 10 * time.Second}, func(r *rig) {
+		r.Storage.InPlace = true
+		r.run()
+		r.Put("a", "100\n2")
+		r.pass(9 * time.Second)
+		r.Put("a", "100\n200\n")
+		r.pass(9 * time.Second)
+		laketest.Equal(r.t, r.Rows(), "")
+		r.pass(2 * time.Second)
+		laketest.Equal(r.t, r.Rows(), "100 200")
+	})
+}
