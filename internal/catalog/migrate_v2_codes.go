@@ -58,6 +58,7 @@ func renamePipeSettings(t tx) error {
 		isStreaming := string(definition["location"]) == `""`
 
 		load, options := withVersion2Names(old.Copy), withVersion2Names(old.Options)
+		delete(load, "files") // a pipe could have an empty list, and no other
 		matchCodes := map[string]string{"1": `"position"`, "2": `"name"`, "3": `"exactName"`}
 		if number, isSet := load["match"]; isSet {
 			load["match"] = json.RawMessage(matchCodes[string(number)])
