@@ -1,6 +1,9 @@
 package table
 
 import (
+	"context"
+
+	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/wiring"
 )
@@ -11,6 +14,15 @@ type inside struct{}
 type door = wiring.Door[inside]
 
 var _ = new(Table).door // only other packages use it, which a linter cannot see
+
+// Incarnation returns a text that changes each time that CREATE OR REPLACE TABLE replaces the table.
+func (inside) Incarnation(ctx context.Context, t *Table) (string, error) {
+	state, err := t.lake.Catalog.State(ctx, t.stored)
+	if err != nil {
+		return "", err
+	}
+	return catalog.TableStageID(state.Table), nil // each replacement gets a stage of its own
+}
 
 // Lake returns the one that the table is in.
 func (inside) Lake(t *Table) *lake.Lake { return t.lake }

@@ -36,7 +36,10 @@ var (
 
 type sealed = wiring.Sealed
 
-var channels = wiring.Of[channel.Channel]()
+var (
+	channels = wiring.Of[channel.Channel]()
+	tables   = wiring.Of[table.Table]()
+)
 
 // DB is a *penstock.DB, or a struct that embeds one. It may gain methods.
 type DB interface {

@@ -159,3 +159,15 @@ func TestLatestReadsAllOfAPartitionThatWasAddedLater(t *testing.T) {
 	check(t, c.client(kgo.RecordPartitioner(kgo.ManualPartitioner())).ProduceSync(t.Context(), late).FirstErr())
 	c.consume(l, kafka.Config{Start: kafka.Latest}).until(func() bool { return l.Rows("id") == "7" }).stop()
 }
+
+func TestAReplacedTableStopsTheConsumer(t *testing.T) {
+	c, l := setUp(t)
+	c.produce(ids(1, 2)...)
+	r := c.consume(l, kafka.Config{}).reach("1")
+	rows, err := l.Exec(t.Context(), `CREATE OR REPLACE TABLE t AS SELECT * FROM t`)
+	check(t, err)
+	rows.Release()
+	c.produce(ids(3)...)
+	says(t, r.result(), "the table was replaced")
+	laketest.Equal(t, l.Rows("id"), "1 2")
+}

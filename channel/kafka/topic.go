@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/types"
@@ -24,6 +25,8 @@ type topic struct {
 	table   *table.Table
 	columns map[string]bool // folded
 	evolves bool
+	// incarnation tells the table from one that replaces it.
+	incarnation string
 	// followed says that the group has loaded from it. reset has the channels
 	// that were told to start over.
 	followed   bool
@@ -101,7 +104,10 @@ func tableOf(ctx context.Context, db DB, config *Config, topic string) (*table.T
 	}
 }
 
-func (t *topic) inspectTable(ctx context.Context, db DB, config *Config) error {
+func (t *topic) inspectTable(ctx context.Context, db DB, config *Config) (err error) {
+	if t.incarnation, err = tables.Incarnation(ctx, t.table); err != nil {
+		return err
+	}
 	columns, columnsErr := t.table.Columns(ctx)
 	statuses, channelsErr := db.Channels(ctx, t.table)
 	options, optionsErr := t.table.Options(ctx)
@@ -120,6 +126,19 @@ func (t *topic) inspectTable(ctx context.Context, db DB, config *Config) error {
 		if strings.HasPrefix(c.Name, ours) {
 			t.followed, t.reset[c.Name] = t.followed || c.OffsetToken != "", c.Origin == ""
 		}
+	}
+	return nil
+}
+
+// checkNotReplaced keeps a partition from starting over because its channel went with
+// a replaced table. The replacement may well have the rows that were loaded.
+func (t *topic) checkNotReplaced(ctx context.Context) error {
+	now, err := tables.Incarnation(ctx, t.table)
+	if err != nil {
+		return err
+	}
+	if now != t.incarnation {
+		return channel.Permanent(errors.New("the table was replaced, and its offset tokens went with it; the next Consume begins at Start"))
 	}
 	return nil
 }
