@@ -82,8 +82,10 @@ func (c *Catalog) EndSession(ctx context.Context, id string, now time.Time) erro
 }
 
 // EndIdleSessions is EndSession for every session that was last used before a time.
+// A session with no objects stays on record, since it has lost nothing and may go on.
 func (c *Catalog) EndIdleSessions(ctx context.Context, before, now time.Time) error {
-	return c.endSessions(ctx, `seen_at < $1`, micros(before), now)
+	const hasObjects = `EXISTS (SELECT 1 FROM objects o WHERE o.session_id = sessions.id AND o.session_id <> '')`
+	return c.endSessions(ctx, `seen_at < $1 AND `+hasObjects, micros(before), now)
 }
 
 func (c *Catalog) endSessions(ctx context.Context, condition string, parameter any, now time.Time) error {

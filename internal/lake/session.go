@@ -13,7 +13,8 @@ import (
 // before a sweep takes its process for dead.
 const sessionIdleLimit = 24 * time.Hour
 
-var errSessionExpired = errors.New("the session was idle for over a day, and a sweep dropped its temporary objects; start another session")
+// ErrSessionExpired refuses every statement of a session that a sweep has ended.
+var ErrSessionExpired = errors.New("the session was idle for over a day, and a sweep dropped its temporary objects; start another session")
 
 // StartSession must come before each temporary object that a session makes.
 func (l *Lake) StartSession(ctx context.Context, id string) error {
@@ -38,7 +39,7 @@ func (l *Lake) ResumeSession(ctx context.Context, id string) error {
 		return err
 	}
 	if !alive {
-		return errSessionExpired
+		return ErrSessionExpired
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"errors"
 
 	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/penstock/penstock/internal/lake"
 )
 
 // Result is what a script returns.
@@ -20,12 +22,15 @@ type Result interface {
 type Conn struct {
 	Exec    func(ctx context.Context, script string, args ...any) (Result, error)
 	OnClose func() error
+
+	expired bool
 }
 
 var (
 	_ driver.ExecerContext     = (*Conn)(nil)
 	_ driver.QueryerContext    = (*Conn)(nil)
 	_ driver.NamedValueChecker = (*Conn)(nil)
+	_ driver.Validator         = (*Conn)(nil)
 )
 
 // Prepare only keeps the text, since what it means depends on the session when it runs.
@@ -38,6 +43,10 @@ func (*Conn) Begin() (driver.Tx, error) {
 
 // Close implements driver.Conn.
 func (c *Conn) Close() error { return c.OnClose() }
+
+// IsValid has a pool close a connection whose session has expired. The statement that
+// finds that out is not retried, since it may name a temporary object.
+func (c *Conn) IsValid() bool { return !c.expired }
 
 // CheckNamedValue lets through a uint64 of any size, and leaves the rest to database/sql.
 func (*Conn) CheckNamedValue(v *driver.NamedValue) error {
@@ -54,7 +63,11 @@ func (c *Conn) run(ctx context.Context, script string, values []driver.NamedValu
 			args[i] = sql.Named(v.Name, v.Value)
 		}
 	}
-	return c.Exec(ctx, script, args...)
+	result, err := c.Exec(ctx, script, args...)
+	if errors.Is(err, lake.ErrSessionExpired) {
+		c.expired = true
+	}
+	return result, err
 }
 
 // ExecContext reads any rows, since their errors count.

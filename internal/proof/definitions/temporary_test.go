@@ -98,3 +98,26 @@ func TestWhatOutlivesASessionCannotBeTemporary(t *testing.T) {
 		laketest.Says(t, exec(t.Context(), l, script), refusal)
 	}
 }
+
+func TestASessionWithNothingToLoseOutlastsASweep(t *testing.T) {
+	l := laketest.OnDisk(t, "id INT")
+	session := l.NewSession()
+	query(t, session, `CREATE TEMPORARY TABLE w (id INT); DROP TABLE w`)
+	l.Advance(7 * laketest.Day)
+	laketest.Check(t, l.Sweep(t.Context()))
+	laketest.Equal(t, query(t, session, `SELECT COUNT(*) FROM t`), "0")
+}
+
+func TestAPoolReplacesAConnectionThatWasSwept(t *testing.T) {
+	l, ctx := laketest.OnDisk(t, "id INT"), t.Context()
+	pool := sql.OpenDB(l.Connector())
+	defer func() { laketest.Check(t, pool.Close()) }()
+	laketest.Check(t, laketest.Err(pool.ExecContext(ctx, `CREATE TEMPORARY TABLE w (id INT)`)))
+	l.Advance(2 * laketest.Day)
+	laketest.Check(t, l.Sweep(ctx))
+
+	const insert = `INSERT INTO t VALUES (1)`
+	laketest.Says(t, laketest.Err(pool.ExecContext(ctx, insert)), "idle for over a day")
+	laketest.Check(t, laketest.Err(pool.ExecContext(ctx, insert)))
+	laketest.Equal(t, l.Rows(), "1")
+}
