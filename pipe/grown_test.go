@@ -8,6 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/avro"
+	"github.com/twmb/avro/ocf"
+
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/laketest"
 	"github.com/penstock/penstock/pipe"
@@ -19,6 +22,22 @@ func gzipMember(t *testing.T, text string) string {
 	laketest.Check(t, laketest.Err(w.Write([]byte(text))))
 	laketest.Check(t, w.Close())
 	return out.String()
+}
+
+// avroBlocks returns a file in n parts, each of which ends with a block of one row.
+func avroBlocks(t *testing.T, n int) (parts []string) {
+	schema := avro.MustParse(`{"type":"record","name":"R","fields":[{"name":"id","type":"long"},{"name":"n","type":"long"}]}`)
+	var out bytes.Buffer
+	w, err := ocf.NewWriter(&out, schema)
+	laketest.Check(t, err)
+	for id := 1; id <= n; id++ {
+		laketest.Check(t, w.Encode(map[string]any{"id": id, "n": id * 100}))
+		laketest.Check(t, w.Flush())
+		parts = append(parts, out.String())
+		out.Reset()
+	}
+	laketest.Check(t, w.Close())
+	return parts
 }
 
 func utf16Text(ascii string) string { return strings.Join(strings.Split(ascii, ""), "\x00") + "\x00" }
@@ -40,6 +59,9 @@ func TestAGrownFileLoadsOnlyItsNewRecords(t *testing.T) {
 		"UTF-16":               {nil, []string{"\xff\xfe" + utf16Text("1,100\n2,200\n"), utf16Text("3,300\n")}},
 		"JSON":                 {format.JSON{}, []string{`{"id":1,"n":100}`, "\n" + `{"id":2,"n":200} {"id":3,"n":300}`}},
 		"gzip members":         {nil, []string{gzipMember(t, "1,100\n"), gzipMember(t, "2,200\n3,300\n")}},
+		"another delimiter":    {format.CSV{RecordDelimiter: "|"}, []string{"1,100", "|2,200|", "3,300"}},
+		"a trailer":            {format.CSV{SkipTrailer: 1}, []string{"1,100\n2,200\n", "3,300\nend\n"}},
+		"Avro blocks":          {format.Avro{}, avroBlocks(t, 3)},
 		"a rejected torn row":  {nil, []string{"1,100\n2", ",200\n3,300\n"}},
 		"a rejected torn JSON": {format.JSON{}, []string{`{"id":1,"n":100}` + "\n" + `{"id":2,"n":2`, "00}\n" + `{"id":3,"n":300}`}},
 	} {

@@ -39,7 +39,22 @@ func (p *Plan) openGrown(ctx context.Context, source parse.Source, old Earlier, 
 	}
 	// Other options than these may have accepted the record.
 	last.rejected = last.rejected && old.HadErrors
-	return &newRecords{Stream: p.parser.Open(ctx, source, share), last: last, passed: last.Row == 0}
+	return &newRecords{Stream: p.parser.Open(ctx, source, share), last: last, delimiter: recordDelimiter(p.spec.Format), passed: last.Row == 0}
+}
+
+// recordDelimiter returns what a format names as the end of a record, if anything.
+func recordDelimiter(f format.Format) string {
+	var delimiter string
+	switch csv := f.(type) {
+	case format.CSV:
+		delimiter = csv.RecordDelimiter
+	case *format.CSV:
+		delimiter = csv.RecordDelimiter
+	}
+	if delimiter == format.None {
+		return ""
+	}
+	return delimiter
 }
 
 func findLastRecord(stream parse.Stream) (last lastRecord, err error) {
@@ -65,9 +80,10 @@ func findLastRecord(stream parse.Stream) (last lastRecord, err error) {
 // newRecords is the stream of a grown file, less the records of its old version.
 type newRecords struct {
 	parse.Stream
-	last    lastRecord
-	passed  bool
-	dropped int64
+	last      lastRecord
+	delimiter string // which the last record may have lacked
+	passed    bool
+	dropped   int64
 }
 
 func (s *newRecords) Next() (*parse.Block, error) {
@@ -103,7 +119,7 @@ func (s *newRecords) countOld(now parse.Reject) (int64, error) {
 	switch {
 	case now.StartLine != s.last.StartLine:
 		return 0, s.torn()
-	case is == was:
+	case is == was, now.Record == s.last.Record+s.delimiter:
 		return s.last.Row, nil
 	case s.last.rejected && strings.HasPrefix(is, was):
 		return s.last.Row - 1, nil
