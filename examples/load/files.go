@@ -6,35 +6,32 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/stage"
 )
 
-// findFiles returns a COPY for each folder, or for each pipe.MaxFiles of the
-// files that are taken from it.
+// findFiles returns a COPY for each folder, and for each pipe.MaxFiles of the
+// files that are named in one folder. The COPY of a folder skips what is no
+// data, such as _SUCCESS or a.csv.part. A named file always loads.
 func findFiles(ctx context.Context, db *penstock.DB, paths []string) (copies []pipe.Copy, err error) {
 	for _, path := range paths {
-		folder, files, whole, err := list(ctx, db, path)
+		folder, file, err := locate(ctx, db, path)
 		if err != nil {
 			return nil, err
 		}
-		if whole && len(files) > 0 {
-			copies = append(copies, pipe.Copy{From: folder.URL()})
+		if file != "" {
+			copies = addFile(copies, folder.URL(), file)
 			continue
 		}
-		for _, file := range files {
-			i := slices.IndexFunc(copies, func(c pipe.Copy) bool {
-				return c.From == folder.URL() && len(c.Files) > 0 && len(c.Files) < pipe.MaxFiles
-			})
-			if i < 0 {
-				i, copies = len(copies), append(copies, pipe.Copy{From: folder.URL()})
-			}
-			copies[i].Files = append(copies[i].Files, file)
+		found, err := hasFiles(ctx, folder)
+		if err != nil {
+			return nil, err
+		}
+		if found {
+			copies = append(copies, pipe.Copy{From: folder.URL()})
 		}
 	}
 	if len(copies) == 0 {
@@ -43,40 +40,41 @@ func findFiles(ctx context.Context, db *penstock.DB, paths []string) (copies []p
 	return copies, nil
 }
 
-// list leaves out of a folder its hidden files, and those that Spark and Hive
-// hide, such as _SUCCESS.
-func list(ctx context.Context, db *penstock.DB, path string) (folder *stage.Stage, files []string, whole bool, err error) {
+// locate returns a path's folder, and the name in that folder if the path is a file's.
+func locate(ctx context.Context, db *penstock.DB, path string) (folder *stage.Stage, file string, err error) {
 	if path, err = realPath(path); err != nil {
-		return nil, nil, false, err
+		return nil, "", err
 	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return nil, nil, false, err
+		return nil, "", err
 	case info.Mode().IsRegular():
-		folder, err = db.Stage(ctx, "file://"+filepath.Dir(path))
-		return folder, []string{filepath.Base(path)}, false, err
+		path, file = filepath.Dir(path), filepath.Base(path)
 	case !info.IsDir():
-		return nil, nil, false, fmt.Errorf("%s is neither a file nor a folder", path)
+		return nil, "", fmt.Errorf("%s is neither a file nor a folder", path)
 	}
-	if folder, err = db.Stage(ctx, "file://"+path); err != nil {
-		return nil, nil, false, err
-	}
-	whole = true
-	for file, err := range folder.List(ctx, "") {
-		if err != nil {
-			return nil, nil, false, err
-		}
-		if strings.Contains("/"+file.Path, "/.") || sidecar.MatchString(file.Path) {
-			whole = false
-		} else {
-			files = append(files, file.Path)
-		}
-	}
-	return folder, files, whole, nil
+	folder, err = db.Stage(ctx, "file://"+path)
+	return folder, file, err
 }
 
-var sidecar = regexp.MustCompile(`(^|/)_(SUCCESS|(common_)?metadata|(started|committed)_\d+|temporary/.*)$`)
+func addFile(copies []pipe.Copy, from, file string) []pipe.Copy {
+	i := slices.IndexFunc(copies, func(c pipe.Copy) bool {
+		return c.From == from && len(c.Files) > 0 && len(c.Files) < pipe.MaxFiles
+	})
+	if i < 0 {
+		return append(copies, pipe.Copy{From: from, Files: []string{file}})
+	}
+	copies[i].Files = append(copies[i].Files, file)
+	return copies
+}
+
+func hasFiles(ctx context.Context, folder *stage.Stage) (bool, error) {
+	for _, err := range folder.List(ctx, "") {
+		return err == nil, err
+	}
+	return false, nil
+}
 
 func realPath(path string) (string, error) {
 	path, err := filepath.Abs(path)

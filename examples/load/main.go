@@ -181,10 +181,15 @@ func copyAll(ctx context.Context, db *penstock.DB, copies []pipe.Copy, match for
 		}
 		for _, file := range result.Files {
 			reportFile(stderr, file)
-			if file.Status == loadmeta.Failed || file.Reason == loadmeta.Changed || file.Reason == loadmeta.Vanished {
+			if file.Status == loadmeta.Failed || wasUnsteady(file) {
 				failed++
 			}
 		}
 	}
 	return failed, nil
+}
+
+// wasUnsteady reports whether a file was skipped because another program was at work on it.
+func wasUnsteady(file loadmeta.Outcome) bool {
+	return file.Reason == loadmeta.Changed || file.Reason == loadmeta.Vanished || file.Reason == loadmeta.BeingWritten
 }

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -85,6 +86,29 @@ func TestAFolderOfMixedFiles(t *testing.T) {
 		if want := "{\"a\":1,\"b\":\"x\"}\n{\"a\":2,\"b\":\"y\"}\n{\"a\":3,\"b\":null}\n"; stdout != want || err != nil {
 			t.Errorf("got %q, %v", stdout, err)
 		}
+	}
+}
+
+func TestAFolderLoadsWithoutItsUnfinishedFiles(t *testing.T) {
+	dir := folder(t, "1.csv", "a\n1\n", "1.csv~", "a\n1\n", "2.csv.part", "a\n2\n", ".hidden", "\x00", "_SUCCESS", "")
+	stdout, stderr, err := load(t, "-dir", "", "-print", dir)
+	if stdout != "{\"a\":1}\n" || !strings.Contains(stderr, "2.csv.part: LOAD_SKIPPED") || err != nil {
+		t.Errorf("got %q, %q, %v", stdout, stderr, err)
+	}
+}
+
+func TestAFileThatIsBeingWrittenIsAnError(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells that a file is open")
+	}
+	dir := folder(t, "1.csv", "a\n1\n", "2.csv", "a\n2\n")
+	writer, err := os.OpenFile(filepath.Join(dir, "2.csv"), os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = writer.Close() }() // nothing was written
+	if _, stderr, err := load(t, "-dir", "", dir); err == nil || err.Error() != "1 file did not load" {
+		t.Errorf("got %q, %v", stderr, err)
 	}
 }
 
