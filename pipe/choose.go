@@ -10,12 +10,12 @@ import (
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/ahead"
 	"github.com/penstock/penstock/internal/digest"
+	"github.com/penstock/penstock/internal/hidden"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/loadmeta"
-	"github.com/penstock/penstock/pipe/internal/hidden"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -200,7 +200,6 @@ func (b *bound) candidates(ctx context.Context) (all []candidate, missing []stri
 
 func (b *bound) listed(ctx context.Context) (all []candidate, err error) {
 	names := hidden.Rules{Prefix: b.Prefix, Pattern: b.pattern}
-	isLocal, isInternal := lake.IsLocal(b.from.URL()), lake.IsInternal(b.from.URL())
 	for file, err := range wiring.Of[stage.Stage]().ListWithLinks(ctx, b.from, b.Prefix) {
 		if err != nil {
 			return nil, err
@@ -213,8 +212,7 @@ func (b *bound) listed(ctx context.Context) (all []candidate, err error) {
 		if b.pattern != nil && !b.pattern.MatchString(file.Path) {
 			continue
 		}
-		// Where a file appears whole, no writer needs a temporary name.
-		names.Unfinished = isLocal || file.InPlace && !isInternal
+		names.Unfinished = lake.MayBeUnfinished(b.from.URL(), file)
 		all = append(all, candidate{load.File{File: file}, names.Reason(file.Path)})
 	}
 	return all, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/expr"
+	"github.com/penstock/penstock/internal/hidden"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -87,13 +88,15 @@ func (p *partitions) write(b *column.Batch) error {
 }
 
 // partitionFolder spells a value as folders that stay below the one they are
-// in, on any storage. The result is empty, or ends in a slash.
+// in, on any storage, and that no load skips. The result is empty, or ends in a slash.
 func partitionFolder(value []byte) string {
 	var folder []byte
 	for part := range strings.SplitSeq(string(value), "/") {
 		onlyDots := strings.Trim(part, ". ") == ""
+		isSkipped := hidden.Is("", part+"/")
 		for _, c := range []byte(part) {
-			if onlyDots || c < ' ' || c == '\\' || c == 0x7f {
+			hides := isSkipped && strings.IndexByte(hidden.Punctuation, c) >= 0
+			if onlyDots || hides || c < ' ' || c == '\\' || c == 0x7f {
 				folder = fmt.Appendf(folder, "%%%02X", c)
 			} else {
 				folder = append(folder, c)

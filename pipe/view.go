@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/hidden"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/loadmeta"
-	"github.com/penstock/penstock/pipe/internal/hidden"
 )
 
 // view is a pipe as of one moment, for one step of work. Its names are resolved

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/hidden"
 	"github.com/penstock/penstock/internal/wake"
 	"github.com/penstock/penstock/loadmeta"
-	"github.com/penstock/penstock/pipe/internal/hidden"
 )
 
 // Wait blocks until each file has an outcome and is not queued, and returns the

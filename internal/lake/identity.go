@@ -17,6 +17,12 @@ func IsLocal(url string) bool { return localFolder(url) != "" }
 // IsInMemory reports whether the lake's tables end with the process.
 func (l *Lake) IsInMemory() bool { return l.storage == "" }
 
+// MayBeUnfinished reports whether a stage can show a file before its writer has
+// finished. Where a file appears whole, no writer needs a temporary name.
+func MayBeUnfinished(stageURL string, file stage.File) bool {
+	return IsLocal(stageURL) || file.InPlace && !IsInternal(stageURL)
+}
+
 // Root is the URL of a stage, as it is spelled and without symbolic links.
 type Root struct{ URL, Real string }
 

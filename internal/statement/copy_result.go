@@ -65,7 +65,7 @@ func copyRow(t catalog.Table, file string, o loadmeta.Outcome) []any {
 		if o.Reason == loadmeta.AlreadyLoaded {
 			why = "File was loaded before."
 		}
-		return []any{file, string(o.Status), 0, 0, nil, 1, why, nil, nil, nil}
+		return []any{file, string(o.Status), 0, 0, nil, errorsOfSkip(o.Reason), why, nil, nil, nil}
 	}
 	first := &format.RowError{}
 	if o.FirstError != nil {
@@ -74,6 +74,17 @@ func copyRow(t catalog.Table, file string, o loadmeta.Outcome) []any {
 	return []any{
 		file, string(o.Status), o.RowsParsed, o.RowsLoaded, o.ErrorLimit, o.ErrorsSeen,
 		orNull(sqlWords(first.Message)), orNull(first.Line), orNull(first.Character), orNull(copyColumnName(t, first.Column)),
+	}
+}
+
+// errorsOfSkip is 1, as in Snowflake, unless the skip leaves no rows out. A marker
+// stays in its stage, and a script that checks errors_seen would fail at every COPY.
+func errorsOfSkip(reason loadmeta.Reason) int {
+	switch reason {
+	case loadmeta.JobFile, loadmeta.Unfinished, loadmeta.SameFile:
+		return 0
+	default:
+		return 1
 	}
 }
 

@@ -29,7 +29,7 @@ func (p queryParser) stageSource() parsedSource {
 		if err != nil {
 			return source, err
 		}
-		in := load.Inspection{Lake: s.lake, From: files.Stage, Files: files.all(ctx), Location: s.zone}
+		in := load.Inspection{Lake: s.lake, From: files.Stage, Files: files.data(ctx), Location: s.zone}
 		if in.Format, err = s.formatAt(ctx, written.from, formatName); err != nil {
 			return source, err
 		}

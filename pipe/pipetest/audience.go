@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock"
+	"github.com/penstock/penstock/internal/hidden"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/pipe"
-	"github.com/penstock/penstock/pipe/internal/hidden"
 )
 
 // listener is an auto-ingest pipe. In production an event is taken at once, by

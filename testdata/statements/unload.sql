@@ -91,8 +91,8 @@ COPY INTO @%t FROM t PARTITION BY ('day=' || TO_VARCHAR(day, 'YYYY/MM-DD')) FILE
 COPY INTO @s/parts FROM (SELECT '../../up' AS p UNION ALL SELECT '/root//./x/' UNION ALL SELECT '..\\up') PARTITION BY p
   FILE_FORMAT = (COMPRESSION = NONE) DETAILED_OUTPUT = TRUE;
 --> FILE_NAME|FILE_SIZE|ROW_COUNT
---> parts/%2E%2E/%2E%2E/up/data_<id>_0_0_0.csv|9|1
---> parts/..%5Cup/data_<id>_0_0_1.csv|7|1
+--> parts/%2E%2E%5Cup/data_<id>_0_0_0.csv|7|1
+--> parts/%2E%2E/%2E%2E/up/data_<id>_0_0_1.csv|9|1
 --> parts/root/%2E/x/data_<id>_0_0_2.csv|12|1
 COPY INTO 'test://out/t' FROM t FILE_FORMAT = (COMPRESSION = NONE) DETAILED_OUTPUT = TRUE;
 --> FILE_NAME|FILE_SIZE|ROW_COUNT

@@ -23,6 +23,9 @@ var (
 	jobEndings = []string{"_$folder$", "._COPYING_"}
 )
 
+// Punctuation has a character of every mark, so a name with none of these is never skipped.
+const Punctuation = "._~"
+
 // mark is the text that makes a path no data.
 type mark struct {
 	reason loadmeta.Reason
@@ -32,7 +35,7 @@ type mark struct {
 // Is reports whether a pipe skips a path that has the prefix.
 func Is(prefix, path string) bool { return Rules{Prefix: prefix, Unfinished: true}.Reason(path) != "" }
 
-// Rules are what a Copy asks for.
+// Rules are what a COPY or a query asks for.
 type Rules struct {
 	// Prefix asks for each file or folder that it names in full.
 	Prefix string
