@@ -117,7 +117,7 @@ func (m memory) decide(s *subject, c content) decision {
 		return d
 	}
 	var earlier trace
-	if !nameTaken && e.latest.Record != nil && 0 < e.latest.Size && e.latest.Size < s.Size {
+	if !nameTaken && mayHaveGrownFrom(s, e.latest) {
 		earlier = e.latest
 	}
 	switch {
@@ -132,6 +132,16 @@ func (m memory) decide(s *subject, c content) decision {
 	default:
 		return decision{}
 	}
+}
+
+// mayHaveGrownFrom reports whether a file can be a loaded one with more bytes at its end.
+func mayHaveGrownFrom(s *subject, loaded trace) bool {
+	if loaded.Record == nil {
+		return false
+	}
+	// Purging a link leaves its target, which can still grow under its own name.
+	isGone := loaded.WasPurged && (loaded.RealURL == "" || loaded.Path == s.Path)
+	return !isGone && 0 < loaded.Size && loaded.Size < s.Size
 }
 
 // recognize decides on a file whose very content is on record.

@@ -181,3 +181,12 @@ func TestOnceItsNameIsFreeAGrownFileLoadsWhatWasSkipped(t *testing.T) {
 	r.Put("a", "1\n2\n3\n")
 	r.drainTo("1 2 3")
 }
+
+func TestANewFileInThePlaceOfAPurgedOneLoadsWhole(t *testing.T) {
+	l := laketest.OnDisk(t, "n INT")
+	for _, content := range []string{"1\n", "1\n2\n"} {
+		l.Put("batch.csv", content)
+		l.Load(pipe.Copy{Purge: true})
+	}
+	laketest.Equal(t, l.Rows(), "1 1 2")
+}

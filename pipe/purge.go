@@ -61,17 +61,15 @@ func (b *bound) purge(ctx context.Context, result *Result) {
 	for i := range result.Files {
 		warnings[result.Files[i].Path] = &result.Files[i].Warnings
 	}
-	var gone []catalog.Purge
+	var deleted, changed []catalog.Purge
 	for i, p := range purges {
 		fault := faults[i]
-		if errors.Is(fault, stage.ErrNotFound) {
-			fault = nil
-		}
-		if fault == nil || errors.Is(fault, stage.ErrChanged) {
-			gone = append(gone, p)
-		}
-		if fault == nil {
+		if fault == nil || errors.Is(fault, stage.ErrNotFound) {
+			deleted = append(deleted, p)
 			continue
+		}
+		if errors.Is(fault, stage.ErrChanged) {
+			changed = append(changed, p)
 		}
 		b.lake.Logger.WarnContext(ctx, "a loaded file was not purged", "stage", b.from.Name(), "path", p.Path, "error", fault)
 		if own := warnings[p.Path]; own != nil {
@@ -80,7 +78,7 @@ func (b *bound) purge(ctx context.Context, result *Result) {
 			result.Warnings = append(result.Warnings, fmt.Sprintf("%q is still not purged: %v", p.Path, fault))
 		}
 	}
-	if err := b.lake.Catalog.Purged(ctx, b.table.Ledger(), b.from.URL(), gone); err != nil {
+	if err := b.lake.Catalog.Purged(ctx, b.table.Ledger(), b.from.URL(), deleted, changed); err != nil {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("the purge is left to the next COPY: %v", err))
 	}
 }

@@ -164,10 +164,22 @@ func TestAReplacedTableStopsTheConsumer(t *testing.T) {
 	c, l := setUp(t)
 	c.produce(ids(1, 2)...)
 	r := c.consume(l, kafka.Config{}).reach("1")
-	rows, err := l.Exec(t.Context(), `CREATE OR REPLACE TABLE t AS SELECT * FROM t`)
+	rows, err := l.Exec(t.Context(), `CREATE TABLE saved AS SELECT * FROM t; CREATE OR REPLACE TABLE t AS SELECT * FROM saved`)
 	check(t, err)
 	rows.Release()
 	c.produce(ids(3)...)
 	says(t, r.result(), "the table was replaced")
 	laketest.Equal(t, l.Rows("id"), "1 2")
+}
+
+func TestAConsumerGoesOnInATableThatIsMadeFromItself(t *testing.T) {
+	c, l := setUp(t)
+	c.produce(ids(1, 2)...)
+	r := c.consume(l, kafka.Config{}).reach("1")
+	rows, err := l.Exec(t.Context(), `CREATE OR REPLACE TABLE t AS SELECT * FROM t`)
+	check(t, err)
+	rows.Release()
+	c.produce(ids(3)...)
+	r.reach("2").stop()
+	laketest.Equal(t, l.Rows("id"), "1 2 3")
 }

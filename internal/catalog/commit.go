@@ -41,6 +41,9 @@ type Commit struct {
 	// Truncate removes every data file and load record. With a Definition it replaces
 	// the table: only the id stays, so that readers and Iceberg find no gap.
 	Truncate bool
+	// Sources are what a replacement's rows were read from. If the old table is among
+	// them its channels stay, since their writers would else send those rows again.
+	Sources *Used
 	// Definition, if it is set, replaces the table's, and voids other plans.
 	Definition *TableDefinition
 
@@ -182,6 +185,11 @@ func (a applying) clear() error {
 	}
 	if err := a.retireTable(a.Table, a.tableSeq, a.Time); err != nil {
 		return err
+	}
+	if !a.Sources.Includes(a.Table.ID) {
+		if err := a.dropChannels(a.Table); err != nil {
+			return err
+		}
 	}
 	return a.exec(`UPDATE objects SET created_at = $2, name = $3 WHERE id = $1`, a.Table.ID, micros(a.Time), a.Table.Name.Object)
 }

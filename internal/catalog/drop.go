@@ -87,21 +87,24 @@ func (t tx) dropTable(table Table, now time.Time) error {
 	if err := t.retireTable(table, seq, now); err != nil {
 		return err
 	}
+	if err := t.dropChannels(table); err != nil {
+		return err
+	}
 	return t.execAll([]string{`DELETE FROM commit_log WHERE table_id = $1`, `DELETE FROM ledgers WHERE id = $1`}, table.ID)
 }
 
-// retireTable removes all that a dropped table does not hand on to its replacement:
-// its rows, its load metadata, its channels and the files of its own stage.
+func (t tx) dropChannels(table Table) error {
+	return t.execAll([]string{`DELETE FROM channels WHERE table_id = $1`, `DELETE FROM requests WHERE table_id = $1`}, table.ID)
+}
+
+// retireTable removes what no table hands on to its replacement: its rows, its load
+// metadata and the files of its own stage.
 func (t tx) retireTable(table Table, seq int64, now time.Time) error {
 	table, err := reread(t, table)
 	if err != nil {
 		return err
 	}
 	if err := t.truncateTable(table, seq, now); err != nil {
-		return err
-	}
-	err = t.execAll([]string{`DELETE FROM channels WHERE table_id = $1`, `DELETE FROM requests WHERE table_id = $1`}, table.ID)
-	if err != nil {
 		return err
 	}
 	// The counters of a replacement's columns, which have higher ids, are in use already.

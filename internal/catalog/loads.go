@@ -58,6 +58,8 @@ type Record struct {
 	Pipe     string // the name of the pipe that made it, if one did
 	Location string
 	Time     time.Time
+	// WasPurged says that a purge has deleted the file.
+	WasPurged bool
 }
 
 // URL returns that of the file, as its load spelled it.
@@ -74,7 +76,7 @@ func (k RecordKey) Compare(other RecordKey) int {
 const (
 	loadColumns = `
 		SELECT f.seq, f.ordinal, l.table_id, l.table_seq, l.id, l.pipe_name, l.location, l.loaded_at, f.name, f.size, f.modified_at, f.version,
-			f.digest, f.status, f.rows_parsed, f.rows_loaded, f.errors_seen, f.error_limit, f.billable, f.queued_at, f.details, f.real_url`
+			f.digest, f.status, f.rows_parsed, f.rows_loaded, f.errors_seen, f.error_limit, f.billable, f.queued_at, f.details, f.real_url, f.was_purged`
 	// Every file has its load. LEFT and the sum leave one plan: find the files, then their loads.
 	selectLoads = loadColumns + ` FROM file_loads f LEFT JOIN loads l ON l.ledger_id = $1 AND l.seq = f.seq + 0`
 )
@@ -84,7 +86,7 @@ func scanLoad(row scanner) (r Record, err error) {
 	var realURL []byte
 	err = row.Scan(&r.Key.Seq, &r.Key.Ordinal, &r.TableID, &r.TableSeq, &r.LoadID, &r.Pipe, &r.Location, (*instant)(&r.Time),
 		&r.Path, &r.Size, (*instant)(&r.Modified), &r.Version, &r.Digest, &r.Status,
-		&r.RowsParsed, &r.RowsLoaded, &r.ErrorsSeen, &r.ErrorLimit, &r.Billable, (*instant)(&r.QueuedAt), &details, &realURL)
+		&r.RowsParsed, &r.RowsLoaded, &r.ErrorsSeen, &r.ErrorLimit, &r.Billable, (*instant)(&r.QueuedAt), &details, &realURL, &r.WasPurged)
 	r.RealURL = string(realURL)
 	if err == nil && details != "" {
 		err = Decode([]byte(details), &r.Details)

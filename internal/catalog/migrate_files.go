@@ -11,6 +11,9 @@ func addFileIdentity(t tx) error {
 		ALTER TABLE file_loads ADD COLUMN real_url BYTEA;
 		CREATE INDEX file_loads_by_real_url ON file_loads (('' || ledger_id || ''), real_url) WHERE real_url IS NOT NULL;
 
+		-- A purge has deleted the file, so whatever has its name now is another file.
+		ALTER TABLE file_loads ADD COLUMN was_purged BOOLEAN NOT NULL DEFAULT FALSE;
+
 		-- Set only for a file that was written in place.
 		ALTER TABLE purges ADD COLUMN written_at BIGINT;
 

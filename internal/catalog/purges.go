@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/penstock/penstock/stage"
@@ -38,13 +39,23 @@ func (c *Catalog) Purges(ctx context.Context, l Ledger, location string) (purges
 	return purges, err
 }
 
-// Purged forgets purges whose versions are gone.
-func (c *Catalog) Purged(ctx context.Context, l Ledger, location string, purges []Purge) error {
-	if len(purges) == 0 {
+// Purged forgets the purges that deleted their files, and those whose files had changed.
+func (c *Catalog) Purged(ctx context.Context, l Ledger, location string, deleted, changed []Purge) error {
+	done := slices.Concat(deleted, changed)
+	if len(done) == 0 {
 		return nil
 	}
 	return c.writeHolding(ctx, l.ID, func(t tx) error {
-		return t.execEach(`DELETE FROM purges WHERE ledger_id = $1 AND location = $2 AND path = $3 AND version = $4`,
-			len(purges), func(i int) []any { return []any{l.ID, []byte(location), []byte(purges[i].Path), purges[i].Version} })
+		err := t.execEach(`DELETE FROM purges WHERE ledger_id = $1 AND location = $2 AND path = $3 AND version = $4`,
+			len(done), func(i int) []any { return []any{l.ID, []byte(location), []byte(done[i].Path), done[i].Version} })
+		if err != nil {
+			return err
+		}
+		identity := func(i int) []any { return []any{l.ID, []byte(location + deleted[i].Path), deleted[i].Digest} }
+		err = t.execEach(`UPDATE file_loads SET was_purged = TRUE WHERE ledger_id || '' = $1 AND name = $2 AND digest = $3`, len(deleted), identity)
+		if err != nil {
+			return err
+		}
+		return t.execEach(`DELETE FROM listed_files WHERE table_id = $1 AND url = $2 AND digest = $3`, len(deleted), identity)
 	})
 }

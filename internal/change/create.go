@@ -59,6 +59,7 @@ func (t NewTable) try(ctx context.Context, l *lake.Lake) (readsOld bool, err err
 		return false, err
 	}
 	if t.Fill != nil {
+		commit.Sources = catalog.UsedIn(ctx)
 		err = t.Fill(ctx, draft, commit)
 	} else {
 		err = l.Catalog.Apply(ctx, commit)

@@ -13,7 +13,8 @@ import (
 )
 
 // sweepFolders removes the empty folders that dropped tables and stages have left
-// on a local disk. They are listed before the objects, so none is of a newer one.
+// on a local disk. A table that is still being created has no catalog entry, but its
+// folder is empty only in the instant before its first file.
 func sweepFolders(ctx context.Context, l *lake.Lake) error {
 	if l.Dir() == "" {
 		return nil

@@ -151,9 +151,19 @@ func (m *reference) commit(c copyInto, p plan) (deleted int64) {
 			m.bulk.firstLoad = m.now
 		}
 		if c.Purge && o.loaded() && m.files[o.path] == o.file {
-			delete(m.files, o.path)
+			m.purge(o)
 		}
 	}
 	m.ordered = len(m.rows)
 	return deleted
+}
+
+// purge deletes a loaded file, after which no file counts as having grown from it.
+func (m *reference) purge(loaded outcome) {
+	delete(m.files, loaded.path)
+	same := func(o outcome) bool { return o.path == loaded.path && o.file.content == loaded.file.content }
+	for i, o := range m.bulk.history {
+		m.bulk.history[i].purged = o.purged || same(o)
+	}
+	m.bulk.listed = slices.DeleteFunc(m.bulk.listed, same)
 }

@@ -72,6 +72,8 @@ func (c condition) holds(r row) bool {
 
 // outcome is what a load did with a file.
 type outcome struct {
+	purged bool // its file was deleted by COPY
+
 	path     string
 	file     file
 	status   loadmeta.Status
@@ -112,7 +114,7 @@ func (m *reference) grownFrom(loads []outcome, path string) (last outcome, grown
 		}
 	}
 	old, now := string(last.file.content), string(m.files[path].content)
-	if old == "" || old == now || !strings.HasPrefix(now, old) {
+	if last.purged || old == "" || old == now || !strings.HasPrefix(now, old) {
 		return outcome{}, false
 	}
 	return last, true

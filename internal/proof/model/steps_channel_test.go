@@ -82,7 +82,9 @@ func (s appendOnce) play(r *run) {
 type flush struct{ On node }
 
 func (s flush) play(r *run) {
-	if r.check(r.nodes[s.On].Flush(r.Context())); r.flush(s.On) {
+	discarded := r.flush(s.On)
+	r.wantError(r.nodes[s.On].Flush(r.Context()), errorIf(discarded, channel.ErrFenced))
+	if discarded {
 		r.met["channel: fenced at its commit"]++
 	}
 	for name, h := range r.streams.handles[s.On] {

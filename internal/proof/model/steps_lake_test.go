@@ -3,6 +3,7 @@ package model
 import (
 	"time"
 
+	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/internal/laketest"
 	"github.com/penstock/penstock/stage"
 )
@@ -68,7 +69,8 @@ func (s sweep) play(r *run) { r.check(r.nodes[s.On].Sweep(r.Context())) }
 type restart struct{ On node }
 
 func (s restart) play(r *run) {
+	discarded := r.flush(s.On)
+	r.wantError(r.nodes[s.On].Close(), errorIf(discarded, channel.ErrFenced))
 	r.nodes[s.On].Reopen(r.options())
-	r.flush(s.On)
 	r.forgetHandles(s.On)
 }
