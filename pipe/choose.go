@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/penstock/penstock/format"
@@ -211,6 +212,9 @@ func (b *bound) listed(ctx context.Context) (all []candidate, err error) {
 		}
 		if b.pattern != nil && !b.pattern.MatchString(file.Path) {
 			continue
+		}
+		if len(all) == cap(all) {
+			all = slices.Grow(all, len(all)) // append would copy a long listing many more times
 		}
 		names.Unfinished = lake.MayBeUnfinished(b.from.URL(), file)
 		all = append(all, candidate{load.File{File: file}, names.Reason(file.Path)})

@@ -51,7 +51,7 @@ func (p *Pipe) drain(ctx context.Context) (*halt, error) {
 	halted, isHalted := errors.AsType[*halt](loadErr)
 	if isHalted {
 		loadErr = nil
-		if errors.Is(collectErr, ErrNotRunning) {
+		if errors.Is(collectErr, ErrNotRunning) || errors.Is(collectErr, catalog.ErrNotFound) {
 			collectErr = nil // it says the same
 		}
 	}
@@ -89,8 +89,7 @@ func (p *Pipe) reportStranded(ctx context.Context, halted *halt) error {
 	if err != nil {
 		return err
 	}
-	cannotLook := halted.state == StalledPermission || halted.state == StalledInitialization || halted.state == StoppedEventSourceMissing
-	if backlog.Pending > 0 || cannotLook && v.options.AutoIngest {
+	if backlog.Pending > 0 || halted.hidesNewFiles() && v.options.AutoIngest {
 		return halted
 	}
 	return nil

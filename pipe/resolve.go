@@ -31,6 +31,18 @@ func (h *halt) Error() string {
 func (h *halt) Is(target error) bool { return target == ErrNotRunning }
 func (h *halt) Unwrap() error        { return h.cause }
 
+// hidesNewFiles reports whether the pipe has a stage and events that this process cannot reach.
+func (h *halt) hidesNewFiles() bool {
+	switch h.state {
+	case StalledPermission, StalledInitialization:
+		return true
+	case StoppedEventSourceMissing:
+		return !errors.Is(h.cause, catalog.ErrNotFound)
+	default:
+		return false
+	}
+}
+
 // haltFor makes a *halt of an error, unless the error says nothing of the pipe:
 // the catalog did not answer, or the work was cancelled.
 func (v *view) haltFor(ctx context.Context, state State, err error) error {

@@ -23,6 +23,7 @@ import (
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/examples/internal/lakeflags"
+	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/azure"
 	"github.com/penstock/penstock/stage/gcs"
@@ -120,7 +121,7 @@ func runScript(ctx context.Context, db *penstock.DB, script string, show printer
 			fmt.Fprintln(stderr, "notice:", printable(notice))
 		}
 		// A pipe's failure is not the statement's, and a later statement may fix it.
-		stalled = db.Drain(ctx)
+		stalled = drainRunning(ctx, db)
 		if stalled != nil {
 			fmt.Fprintln(stderr, "warning:", printable(stalled.Error()))
 		}
@@ -129,4 +130,23 @@ func runScript(ctx context.Context, db *penstock.DB, script string, show printer
 		return fmt.Errorf("the script ended with a pipe that cannot load: %w", stalled)
 	}
 	return nil
+}
+
+// drainRunning skips the pipes that the script has paused or stopped.
+func drainRunning(ctx context.Context, db *penstock.DB) error {
+	names, err := db.Pipes(ctx)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, name := range names {
+		p, err := db.Pipe(ctx, name)
+		if err == nil {
+			err = p.Drain(ctx)
+		}
+		if !errors.Is(err, pipe.ErrNotRunning) {
+			failures = append(failures, err)
+		}
+	}
+	return errors.Join(failures...)
 }

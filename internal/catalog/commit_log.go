@@ -26,19 +26,6 @@ type LoggedCommit struct {
 	Time time.Time
 }
 
-// addCommitLog leaves the commits of format version 1 without entries, since
-// their kinds cannot be recovered.
-func addCommitLog(t tx) error {
-	return t.exec(t.dialect.define(`
-		CREATE TABLE commit_log (
-			table_id     TEXT   NOT NULL,
-			seq          BIGINT NOT NULL,
-			kind         TEXT   NOT NULL,
-			committed_at BIGINT NOT NULL,
-			PRIMARY KEY (table_id, seq)
-		)`))
-}
-
 // kind is empty for a commit that changes neither rows nor columns, such as one
 // that only records a failed file.
 func (c *Commit) kind() CommitKind {

@@ -7,12 +7,6 @@ import (
 	"time"
 )
 
-// addDroppedStages makes the list of internal stages whose files are still to be
-// deleted. A drop adds to the list in its own transaction, so no crash strands files.
-func addDroppedStages(t tx) error {
-	return t.exec(t.dialect.define(`CREATE TABLE dropped_stages (id TEXT PRIMARY KEY)`))
-}
-
 // Drop removes an object and all that is in it, in one transaction. It returns the
 // ids of the tables that went.
 func Drop[D Definition](ctx context.Context, c *Catalog, o Object[D], now time.Time) (tables []string, err error) {

@@ -7,10 +7,12 @@ import (
 	"fmt"
 )
 
-// A migration takes the catalog from one format version to the next. The
-// version is the number of migrations applied, so a released one never changes.
+// A migration takes the catalog from one format version to the next. A released
+// migration never changes.
 type migration func(tx) error
 
+// migrations has at each index n the step from version n. Version 0 is no catalog
+// at all, and its step goes straight to the newest version.
 var migrations = []migration{createSchema, toVersion2}
 
 // migrate brings the catalog to the version of the last step, in one transaction.
@@ -60,9 +62,13 @@ func (c *Catalog) applySteps(t tx, steps []migration) error {
 	if err != nil || version == len(steps) {
 		return err
 	}
-	for i := version; i < len(steps); i++ {
-		if err := steps[i](t); err != nil {
-			return fmt.Errorf("migrate the catalog to format version %d: %w", i+1, err)
+	pending := steps[version:]
+	if version == 0 {
+		pending = steps[:1]
+	}
+	for i, step := range pending {
+		if err := step(t); err != nil {
+			return fmt.Errorf("migrate the catalog from format version %d: %w", version+i, err)
 		}
 	}
 	if err := t.dialect.voidSnapshots(t); err != nil {

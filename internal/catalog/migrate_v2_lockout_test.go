@@ -31,7 +31,7 @@ var version1Statements = map[string]string{
 // on it as its release does, with no check of the version.
 func atVersion1(t *testing.T, d dialect, db *sql.DB) (c *Catalog, run func(func(tx) error) error) {
 	c = &Catalog{db: db, dialect: d, commit: (*sql.Tx).Commit}
-	check(t, c.migrate(t.Context(), migrations[:1]))
+	check(t, c.migrate(t.Context(), []migration{createVersion1}))
 	return c, func(f func(tx) error) error { return c.writeAgain(t.Context(), migrating, f) }
 }
 

@@ -1,21 +1,26 @@
 package catalog
 
-import "time"
-
+// schema is that of the newest format version, which a new lake starts with. A change
+// to it needs a step in the newest migration, and a test holds the two equal.
+//
 // Times are microseconds since 1970. Paths of staged files are BYTEA, since
 // they need not be UTF-8.
 //
-// Where several indexes of a table start with its owner's id, each spells that in
-// its own way, as does each query: plain, or joined to an empty string. Queues and ledgers fill
-// faster than PostgreSQL's statistics follow, and it would else take any of them.
+// Queues and ledgers grow faster than PostgreSQL updates its statistics, so among indexes
+// that start with the same column the planner may pick the wrong one. To force the choice,
+// each index uses a different expression for that column, such as ledger_id || ” in place
+// of ledger_id, and a query must use the same expression as the index that it wants.
 const schema = `
 CREATE TABLE lake (
 	id             TEXT    NOT NULL,
 	format_version BIGINT  NOT NULL,
-	has_storage    BOOLEAN NOT NULL DEFAULT FALSE
+	has_storage    BOOLEAN NOT NULL DEFAULT FALSE,
+	load_retention BIGINT  NOT NULL DEFAULT 5529600000000000, -- 64 days, in nanoseconds
+	grace_period   BIGINT  NOT NULL DEFAULT 3600000000000     -- an hour
 );
 
 -- Whatever has a name. A database has no parent; a schema has its database.
+-- body is the definition, as JSON. session_id is empty unless the object is temporary.
 CREATE TABLE objects (
 	id         TEXT   PRIMARY KEY,
 	parent_id  TEXT   NOT NULL,
@@ -23,19 +28,41 @@ CREATE TABLE objects (
 	name       TEXT   NOT NULL,
 	name_key   TEXT   NOT NULL,
 	version    BIGINT NOT NULL,
-	definition TEXT   NOT NULL,
+	body       TEXT   NOT NULL,
 	created_at BIGINT NOT NULL,
-	UNIQUE (parent_id, kind, name_key)
+	session_id TEXT   NOT NULL DEFAULT '',
+	UNIQUE (parent_id, kind, name_key, session_id)
+);
+CREATE INDEX objects_by_session ON objects (session_id) WHERE session_id <> '';
+
+-- The sessions that have made temporary objects.
+CREATE TABLE sessions (
+	id      TEXT   PRIMARY KEY,
+	seen_at BIGINT NOT NULL
 );
 
+-- The internal stages whose files are still to be deleted.
+CREATE TABLE dropped_stages (id TEXT PRIMARY KEY);
+
 -- One row for each table and pipe, which a commit locks: the table's first.
+-- cleared_seq is the commit that last truncated a table.
 CREATE TABLE ledgers (
 	id            TEXT   PRIMARY KEY,
 	seq           BIGINT NOT NULL,
 	pruned_seq    BIGINT NOT NULL,
 	by_content    BOOLEAN NOT NULL DEFAULT FALSE,
 	first_load_at BIGINT,
-	horizon       BIGINT
+	horizon       BIGINT,
+	cleared_seq   BIGINT NOT NULL DEFAULT 0
+);
+
+-- The commits that changed a table's rows or columns. CommitKind lists the kinds.
+CREATE TABLE commit_log (
+	table_id     TEXT   NOT NULL,
+	seq          BIGINT NOT NULL,
+	kind         TEXT   NOT NULL,
+	committed_at BIGINT NOT NULL,
+	PRIMARY KEY (table_id, seq)
 );
 
 -- How many AUTOINCREMENT values of a table's column have been given out.
@@ -53,7 +80,7 @@ CREATE TABLE commits (
 
 CREATE TABLE leases (
 	job          TEXT   PRIMARY KEY,
-	leased_to    TEXT   NOT NULL,
+	holder       TEXT   NOT NULL,
 	leased_until BIGINT NOT NULL
 );
 
@@ -87,13 +114,20 @@ CREATE INDEX data_files_by_removal ON data_files (ledger_id, removed_seq) WHERE 
 CREATE INDEX data_files_removed ON data_files (removed_at) WHERE removed_at IS NOT NULL;
 
 -- A table as Iceberg readers have it. Its files that were live at any commit from
--- pinned_from to pinned_to are not deleted. The row outlives its table.
+-- pinned_since to pinned_to are not deleted. The row outlives its table.
 CREATE TABLE publications (
-	table_id    TEXT   PRIMARY KEY,
-	revision    BIGINT NOT NULL,
-	pinned_from BIGINT NOT NULL,
-	pinned_to   BIGINT NOT NULL,
-	state       TEXT   NOT NULL
+	table_id     TEXT   PRIMARY KEY,
+	revision     BIGINT NOT NULL,
+	pinned_since BIGINT NOT NULL,
+	pinned_to    BIGINT NOT NULL,
+	state        TEXT   NOT NULL
+);
+
+-- Why a table is not being published.
+CREATE TABLE publication_faults (
+	table_id  TEXT   PRIMARY KEY,
+	message   TEXT   NOT NULL,
+	raised_at BIGINT NOT NULL
 );
 
 -- kept_from is the latest of loaded_at and the files' modified_at.
@@ -114,6 +148,7 @@ CREATE INDEX loads_by_table ON loads (table_id, table_seq);
 
 -- name is as Ledger.NameOf gives it. version is empty if it was weak. by_content is set
 -- on loaded files once their ledger has been asked by content: that index is costly.
+-- real_url is set only where a symbolic link was followed.
 CREATE TABLE file_loads (
 	ledger_id   TEXT   NOT NULL,
 	seq         BIGINT NOT NULL,
@@ -132,20 +167,42 @@ CREATE TABLE file_loads (
 	queued_at   BIGINT,
 	details     TEXT   NOT NULL,
 	by_content  BOOLEAN NOT NULL,
+	real_url    BYTEA,
+	was_purged  BOOLEAN NOT NULL DEFAULT FALSE,
 	PRIMARY KEY (ledger_id, seq, ordinal)
 );
 CREATE INDEX file_loads_by_name ON file_loads ((ledger_id || ''), name);
 CREATE INDEX file_loads_by_digest ON file_loads (('' || ledger_id), digest) WHERE by_content;
+CREATE INDEX file_loads_by_real_url ON file_loads (('' || ledger_id || ''), real_url) WHERE real_url IS NOT NULL;
 
--- The files that a COPY has loaded and is still to delete.
+-- The files that bulk COPY has listed since they were loaded. url is the stage's and the path.
+CREATE TABLE listed_files (
+	table_id    TEXT   NOT NULL,
+	url         BYTEA  NOT NULL,
+	digest      TEXT   NOT NULL,
+	size        BIGINT NOT NULL,
+	version     TEXT   NOT NULL,
+	rows_loaded BIGINT NOT NULL,
+	errors_seen BIGINT NOT NULL,
+	pipe_name   TEXT   NOT NULL,
+	table_seq   BIGINT NOT NULL,
+	loaded_at   BIGINT NOT NULL,
+	kept_from   BIGINT NOT NULL,
+	PRIMARY KEY (table_id, url, digest)
+);
+CREATE INDEX listed_files_by_age ON listed_files ((table_id || ''), kept_from);
+
+-- The files that a COPY has loaded and is still to delete. written_at is set only
+-- for a file that was written in place.
 CREATE TABLE purges (
-	ledger_id TEXT    NOT NULL,
-	location  BYTEA   NOT NULL,
-	path      BYTEA   NOT NULL,
-	size      BIGINT  NOT NULL,
-	version   TEXT    NOT NULL,
-	weak      BOOLEAN NOT NULL,
-	digest    TEXT    NOT NULL,
+	ledger_id  TEXT    NOT NULL,
+	location   BYTEA   NOT NULL,
+	path       BYTEA   NOT NULL,
+	size       BIGINT  NOT NULL,
+	version    TEXT    NOT NULL,
+	is_weak    BOOLEAN NOT NULL,
+	digest     TEXT    NOT NULL,
+	written_at BIGINT,
 	PRIMARY KEY (ledger_id, location, path)
 );
 
@@ -179,7 +236,7 @@ CREATE TABLE pipe_queue (
 	observed   TEXT    NOT NULL DEFAULT '',
 	not_before BIGINT,
 
-	leased_to    TEXT   NOT NULL DEFAULT '',
+	holder       TEXT   NOT NULL DEFAULT '',
 	leased_until BIGINT NOT NULL DEFAULT 0,
 	PRIMARY KEY (pipe_id, place)
 );
@@ -194,8 +251,20 @@ CREATE TABLE known_files (
 	weak        BOOLEAN NOT NULL,
 	digest      TEXT    NOT NULL,
 	earlier     TEXT    NOT NULL DEFAULT '',
+
+	-- When a complete listing first lacked the file.
+	absent_since BIGINT,
+
+	-- The latest version of the file that loaded, if one did, and the table and commit that took it.
+	loaded_digest TEXT,
+	loaded_size   BIGINT,
+	loaded_errors BIGINT,
+	loaded_into   TEXT,
+	loaded_seq    BIGINT,
+	loaded_at     BIGINT,
 	PRIMARY KEY (pipe_id, path)
 );
+CREATE INDEX known_files_absent ON known_files ((pipe_id || ''), absent_since) WHERE absent_since IS NOT NULL;
 
 CREATE TABLE pipe_faults (
 	pipe_id   TEXT    NOT NULL,
@@ -211,7 +280,7 @@ CREATE TABLE pipe_faults (
 CREATE TABLE notices (
 	id        TEXT   PRIMARY KEY,
 	pipe_id   TEXT   NOT NULL,
-	body      TEXT   NOT NULL,
+	message   TEXT   NOT NULL,
 	raised_at BIGINT NOT NULL
 );
 CREATE INDEX notices_by_pipe ON notices (pipe_id, id);
@@ -234,6 +303,8 @@ CREATE TABLE channels (
 	last_reject  TEXT,
 	reject_token BYTEA,
 	rejected_at  BIGINT,
+	owner        TEXT   NOT NULL DEFAULT 'program',
+	timeline     TEXT   NOT NULL DEFAULT '',
 	PRIMARY KEY (table_id, name)
 );
 
@@ -251,14 +322,7 @@ func createSchema(t tx) error {
 	if err := t.exec(t.dialect.define(schema)); err != nil {
 		return err
 	}
-	const insert = `
-		INSERT INTO objects (id, parent_id, kind, name, name_key, version, definition, created_at)
-		VALUES ($1, $2, $3, $4, $4, 1, '{}', $5)`
-	database, never := NewID(), micros(time.Time{})
-	if err := t.exec(insert, database, "", "database", DefaultDatabase, never); err != nil {
-		return err
-	}
-	if err := t.exec(insert, NewID(), database, "schema", DefaultSchema, never); err != nil {
+	if err := t.insert(NewID(), "", "database", "{}", Creation{Name: Name{Object: DefaultDatabase}}); err != nil {
 		return err
 	}
 	return t.exec(`INSERT INTO lake (id, format_version) VALUES ($1, 0)`, NewID())

@@ -13,31 +13,6 @@ import (
 // statement calls. A session is on record from its first temporary object on, so
 // that a sweep can drop the objects of a process that died.
 
-// addSessions rebuilds the table of objects, since SQLite cannot change a unique key.
-func addSessions(t tx) error {
-	return t.exec(t.dialect.define(`
-		CREATE TABLE sessions (
-			id      TEXT   PRIMARY KEY,
-			seen_at BIGINT NOT NULL
-		);
-		CREATE TABLE objects_v2 (
-			id         TEXT   PRIMARY KEY,
-			parent_id  TEXT   NOT NULL,
-			kind       TEXT   NOT NULL,
-			name       TEXT   NOT NULL,
-			name_key   TEXT   NOT NULL,
-			version    BIGINT NOT NULL,
-			body       TEXT   NOT NULL,
-			created_at BIGINT NOT NULL,
-			session_id TEXT   NOT NULL DEFAULT '',
-			UNIQUE (parent_id, kind, name_key, session_id)
-		);
-		INSERT INTO objects_v2 SELECT id, parent_id, kind, name, name_key, version, body, created_at, '' FROM objects;
-		DROP TABLE objects;
-		ALTER TABLE objects_v2 RENAME TO objects;
-		CREATE INDEX objects_by_session ON objects (session_id) WHERE session_id <> ''`))
-}
-
 type sessionKey struct{}
 
 // InSession returns a context in which names find a session's temporary objects.

@@ -15,18 +15,6 @@ type Settings struct {
 	GracePeriod time.Duration
 }
 
-// addSettings gives a lake 64 days and an hour, in nanoseconds. Format version 1
-// left the retention to each process, so a lake that has a history may have been
-// promised any retention, and gets one with no end.
-func addSettings(t tx) error {
-	return t.execAll([]string{
-		`ALTER TABLE lake ADD COLUMN load_retention BIGINT NOT NULL DEFAULT 5529600000000000`,
-		`ALTER TABLE lake ADD COLUMN grace_period BIGINT NOT NULL DEFAULT 3600000000000`,
-		`UPDATE lake SET load_retention = -1
-			WHERE EXISTS (SELECT 1 FROM loads) OR EXISTS (SELECT 1 FROM data_files WHERE content = 'stream rejects')`,
-	})
-}
-
 // Settings returns the lake's settings as they are now.
 func (c *Catalog) Settings(ctx context.Context) (s Settings, err error) {
 	err = c.read(ctx, func(t tx) error {
