@@ -114,30 +114,6 @@ func (e embedded) admit(ctx context.Context, kind access, transaction func() err
 	}
 }
 
-func (embedded) repeat(t tx, query string, n int, args func(i int) []any) (changed int64, err error) {
-	// The driver looks up a numbered parameter by its name at every run.
-	if list := placeholders(1, strings.Count(query, "$")); list != "" {
-		query = strings.Replace(query, list, "?"+strings.Repeat(", ?", strings.Count(list, ",")), 1)
-	}
-	statement, err := t.PrepareContext(t.ctx, query)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, statement.Close()) }()
-	for i := range n {
-		result, err := statement.ExecContext(t.ctx, args(i)...)
-		if err != nil {
-			return 0, err
-		}
-		rows, err := result.RowsAffected()
-		if err != nil {
-			return 0, err
-		}
-		changed += rows
-	}
-	return changed, nil
-}
-
 func (embedded) among(query string, keys []any) string {
 	return query + ` IN (` + placeholders(2, len(keys)) + `)`
 }
