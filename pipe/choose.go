@@ -199,27 +199,32 @@ func (b *bound) candidates(ctx context.Context) (all []candidate, missing []stri
 	return all, missing, err
 }
 
-func (b *bound) listed(ctx context.Context) (all []candidate, err error) {
+func (b *bound) listed(ctx context.Context) ([]candidate, error) {
+	// Pages that are joined once cost less than a long list that is copied as it grows.
+	const pageSize = 512
+	var pages [][]candidate
+	var page []candidate
 	names := hidden.Rules{Prefix: b.Prefix, Pattern: b.pattern}
 	for file, err := range wiring.Of[stage.Stage]().ListWithLinks(ctx, b.from, b.Prefix) {
 		if err != nil {
 			return nil, err
 		}
+		if len(page) == pageSize {
+			pages = append(pages, page)
+			page = make([]candidate, 0, pageSize)
+		}
 		// A link to a folder is reported whatever the pattern, which its files might fit.
 		if link, isLink := strings.CutSuffix(file.Path, "/"); isLink {
-			all = append(all, candidate{load.File{File: stage.File{Path: link}}, loadmeta.UnusableLink})
+			page = append(page, candidate{load.File{File: stage.File{Path: link}}, loadmeta.UnusableLink})
 			continue
 		}
 		if b.pattern != nil && !b.pattern.MatchString(file.Path) {
 			continue
 		}
-		if len(all) == cap(all) {
-			all = slices.Grow(all, len(all)) // append would copy a long listing many more times
-		}
 		names.Unfinished = lake.MayBeUnfinished(b.from.URL(), file)
-		all = append(all, candidate{load.File{File: file}, names.Reason(file.Path)})
+		page = append(page, candidate{load.File{File: file}, names.Reason(file.Path)})
 	}
-	return all, nil
+	return slices.Concat(append(pages, page)...), nil
 }
 
 // holdsNoRows reports whether a reason to skip a path leaves no rows unloaded.
