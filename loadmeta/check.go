@@ -78,6 +78,13 @@ func (m *LoadMetadata) judge(ctx context.Context, from *stage.Stage, identity Id
 	if identity < ByPathAndContent || identity > ByPath {
 		return nil, fmt.Errorf("unknown Identity %d", identity)
 	}
+	if identity != ByContent && !m.ledger.IsPipe {
+		// A backfill into a new table often has the most files, and none needs a look.
+		marks, err := m.lake.Catalog.Marks(ctx, m.ledger)
+		if err != nil || marks.Seq == 0 {
+			return &judgment{verdicts: make([]Verdict, len(files))}, err
+		}
+	}
 	rules, err := m.rules(ctx)
 	if err != nil {
 		return nil, err

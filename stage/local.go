@@ -103,6 +103,7 @@ func (l *local) readFolder(root *os.Root, w *walk, folder string) ([]File, int, 
 	}
 	read := len(names)
 	names = slices.DeleteFunc(names, func(name string) bool { return !w.wants(folder+name) || checkLocalPath(name) != nil })
+	slices.Sort(names) // which costs less than to sort the entries later
 	entries := make([]File, len(names))
 	listing := folderListing{local: l, walk: w, root: root, dir: dir, path: folder, target: targetOf(root, folder), now: time.Now()}
 	const namesWorthAThread = 512

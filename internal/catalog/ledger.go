@@ -50,6 +50,15 @@ func (t tx) marks(l Ledger) (m Marks, err error) {
 	return m, l.notFound(err)
 }
 
+// Marks returns how far a ledger has got.
+func (c *Catalog) Marks(ctx context.Context, l Ledger) (m Marks, err error) {
+	err = c.read(ctx, func(t tx) error {
+		m, err = t.marks(l)
+		return err
+	})
+	return m, err
+}
+
 // current reads a table or pipe again.
 func current[D Definition](t tx, old Object[D]) (Object[D], Marks, error) {
 	o, err := reread(t, old)

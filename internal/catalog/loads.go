@@ -136,12 +136,13 @@ func (a applying) addLoads() (err error) {
 	if err != nil {
 		return err
 	}
+	var ledgerID, seq any = a.ledger.ID, a.ledgerSeq // converted once for all the rows
 	return a.execEach(`
 		INSERT INTO file_loads (ledger_id, seq, ordinal, name, size, modified_at, version, digest,
 			status, rows_parsed, rows_loaded, errors_seen, error_limit, billable, queued_at, details, by_content, real_url)
 		VALUES (`+placeholders(1, 18)+`)`, len(a.Loads), func(i int) []any {
 		f := &a.Loads[i]
-		return []any{a.ledger.ID, a.ledgerSeq, int64(i), []byte(a.ledger.NameOf(a.Location, f.Path)), f.Size, micros(f.Modified), f.Version, f.Digest,
+		return []any{ledgerID, seq, int64(i), []byte(a.ledger.NameOf(a.Location, f.Path)), f.Size, micros(f.Modified), f.Version, f.Digest,
 			f.Status, f.RowsParsed, f.RowsLoaded, f.ErrorsSeen, f.ErrorLimit, f.Billable, microsOrNull(f.QueuedAt), details[i], marks.ByContent && f.IsLoaded(),
 			bytesOrNull(f.RealURL)}
 	})
