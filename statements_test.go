@@ -57,6 +57,8 @@ func runGolden(t *testing.T, script string) string {
 		dir = t.TempDir()
 	}
 	l := laketest.Open(t, dir, penstock.Options{})
+	// This drops temporary objects, so it must come before a reopened lake's catalog is closed.
+	defer func() { laketest.Check(t, l.Close()) }()
 	run := l.NewSession().Script
 	var out, pending strings.Builder
 	for line := range strings.Lines(script) {
