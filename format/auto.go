@@ -20,10 +20,11 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-// Auto tells from each file's content how to read it: its format, compression
-// and encoding, and for CSV its dialect, its header, and how it spells numbers
+// Auto tells from each file's content how to read it: its format and
+// compression, and for CSV its dialect, its header, and how it spells numbers
 // and dates. A value that the file leaves open to two readings is rejected, with
-// the name of the option that settles it.
+// the name of the option that settles it. An encoding is never guessed: text
+// with no byte order mark is UTF-8, unless Encoding names another.
 //
 // What it chose is a [Format] with explicit options, which [Detect], a [Reader]
 // and a COPY's result all give. Pin that where files always come alike.
@@ -71,7 +72,8 @@ func (a Auto) check() error {
 
 // onto gives a CSV format the user's options, where there are any.
 func (a Auto) onto(f CSV) CSV {
-	f.Encoding, f.DateOrder, f.Numbers = cmp.Or(a.Encoding, f.Encoding), cmp.Or(a.DateOrder, f.DateOrder), cmp.Or(a.Numbers, f.Numbers)
+	f.Encoding = a.Encoding
+	f.DateOrder, f.Numbers = cmp.Or(a.DateOrder, f.DateOrder), cmp.Or(a.Numbers, f.Numbers)
 	f.NullIf, f.SkipTrailer = slices.Concat(f.NullIf, a.NullIf), a.SkipTrailer
 	f.KeepFormulas = a.KeepFormulas
 	return f
@@ -96,11 +98,11 @@ func (a Auto) detect(ctx context.Context, source *parse.Source, plan *parse.Plan
 	case "Avro":
 		f = Avro{NullIf: nullIf, DateOrder: order, Compression: compression}
 	case "XML":
-		f = XML{StripOuterElement: sample.HasOuterElement(), Compression: compression, Encoding: sample.Encoding}
+		f = XML{StripOuterElement: sample.HasOuterElement(), Compression: compression, Encoding: a.Encoding}
 	case "JSON":
 		f = JSON{
 			StripOuterArray: sample.HasOuterArray(), NullIf: nullIf, DateOrder: cmp.Or(a.DateOrder, DateOrder(sample.JSONDateOrder())),
-			Compression: compression, Encoding: sample.Encoding,
+			Compression: compression, Encoding: a.Encoding,
 		}
 	default:
 		f, err = a.detectCSV(ctx, *source, sample, compression, plan)
@@ -123,7 +125,7 @@ func (a Auto) detectCSV(ctx context.Context, source parse.Source, sample *sniff.
 	f := a.onto(CSV{
 		FieldDelimiter: o.FieldDelimiter, RecordDelimiter: o.RecordDelimiter, Quote: o.Quote, Escape: o.Escape,
 		SkipLines: o.SkipLines, Header: o.Header, UniqueNames: o.UniqueNames, SkipBlankLines: o.SkipBlankLines, SkipEmptyRows: o.SkipEmptyRows,
-		Ragged: o.Ragged, TrimSpace: o.TrimSpace, NullIf: o.NullIf, Compression: compression, Encoding: sample.Encoding,
+		Ragged: o.Ragged, TrimSpace: o.TrimSpace, NullIf: o.NullIf, Compression: compression,
 	})
 	if sample.Doubt != "" && plan != nil && plan.Unmatched != "" { // evolution would make columns of a row's values
 		if names, _ := csv.Names(o, sample.Text, sample.Whole); len(names) > 0 && !slices.ContainsFunc(names, isColumn) {
@@ -153,6 +155,7 @@ func (a Auto) detectCSV(ctx context.Context, source parse.Source, sample *sniff.
 
 func (f CSV) wholeEvidence(ctx context.Context, source parse.Source, sample *sniff.Sample) (*sniff.Evidence, error) {
 	evidence := &sniff.Evidence{}
+	f.ReplaceInvalid = true // the parser reports invalid text
 	names, err := csv.Names(f.options(), sample.Text, sample.Whole)
 	if err == nil {
 		s := surveyor{ctx: ctx, source: source}

@@ -75,8 +75,6 @@ func TestAutoReadsATableHoweverItIsSaved(t *testing.T) {
 		"plain": plain, "BOM": "\ufeff" + plain, "CRLF": with("\n", "\r\n"), "CR": with("\n", "\r"), "no last line end": strings.TrimSpace(plain),
 		"CR and a last LF": strings.TrimSpace(with("\n", "\r")) + "\n",
 		"UTF-16":           inEncoding(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), plain),
-		"bare UTF-16":      inEncoding(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), plain),
-		"Windows-1252":     inEncoding(t, charmap.Windows1252, plain),
 		"zstd":             string(zstandard.EncodeAll([]byte(plain), nil)),
 		"semicolons":       semicolons, "tabs": with(`"Lee, Al"`, "Lee, Al", ",", "\t"), "bars": with(", ", ", ", ",", "|"),
 		"sep line": "sep=^\r\n" + with(", ", ", ", ",", "^"), "padded": with(", ", ", ", ",", ", "),
@@ -129,7 +127,7 @@ func TestAutoDecisions(t *testing.T) {
 		{"a,b\n1,2\n3,4\nTotal,6\n", "a VARCHAR, b INT: [1|2] [3|4] [Total|6]", "SkipTrailer"},
 		{"Title\n\na,b\n1,2\n", "a INT, b INT: [1|2]", `titles; the first is "Title"`},
 		{"a,b\n1,2\n,\n", "a INT, b INT: [1|2]", "all empty"},
-		{"a,b\n1,caf\xe9\n", "a INT, b VARCHAR: [1|café]", "Windows-1252"},
+		{"a,b\n1,caf\xe9\n", "a INT, b VARCHAR: 100144@2:3/b", ""},
 		// A header of the wrong width is no title.
 		{"a,b\n1,2,3\n4,5,6\n", "a VARCHAR, b VARCHAR: 100080@2:6 100016@3:4", ""},
 
@@ -154,7 +152,7 @@ func TestAutoDecisions(t *testing.T) {
 
 func TestAutoRefusesWhatItCannotTell(t *testing.T) {
 	for text, want := range map[string]string{
-		inEncoding(t, charmap.Windows1251, "имя,город\nИван,Тверь\n"): "give its Encoding",
+		inEncoding(t, charmap.Windows1251, "имя,город\nИван,Тверь\n"): "give the file's Encoding",
 		strings.Repeat("\x02\x00\x93\x05", 50):                        "neither text nor",
 	} {
 		if got, _ := loadAny(t, text, format.Auto{}); !strings.Contains(got, want) {
@@ -190,12 +188,12 @@ func TestAutoIntoTypedColumns(t *testing.T) {
 
 func TestAutoLooksPastItsSample(t *testing.T) {
 	body := "d,n,s\n" + strings.Repeat("03/04/2026,\"1,234\","+strings.Repeat("x", 200)+"\n", 5200)
-	source := strings.NewReader(body + "13/04/2026,\"1,5\",caf\xe9\n")
+	source := strings.NewReader(body + "13/04/2026,\"1,5\",café\n")
 	d, err := format.Detect(t.Context(), source, "", format.Auto{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f := d.Format.(format.CSV); f.DateOrder != format.DayFirst || f.Numbers != format.DecimalComma || f.Encoding != "WINDOWS1252" {
+	if f := d.Format.(format.CSV); f.DateOrder != format.DayFirst || f.Numbers != format.DecimalComma {
 		t.Errorf("got %v", f)
 	}
 	// What cannot be read twice is judged by its start, and loses none of it.

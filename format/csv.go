@@ -75,6 +75,7 @@ type CSV struct {
 
 	Compression Compression
 	// Encoding is a Snowflake or IANA name, such as "WINDOWS1252" or "UTF-16".
+	// A file's byte order mark overrides it. The default is UTF-8.
 	Encoding string
 	// ReplaceInvalid puts U+FFFD for each invalid byte, rather than reject its row.
 	ReplaceInvalid bool

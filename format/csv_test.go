@@ -39,7 +39,7 @@ func TestCSV(t *testing.T) {
 		{"skip a file of CR lines", csv{SkipLines: 1}, one, "h\r1\r2\r", "!100080@1:1"},
 		{"skip CR lines up to a last CRLF", csv{SkipLines: 1}, one, "h\r1\r2\r\n", "!100080@1:1"},
 		{"CR lines are no surplus fields", csv{Ragged: true}, two, "1,a\r2,b\r\n3,c,\"\r\"\r\n", "[3|c] 100080@1:7"},
-		{"UTF-16 behind a skipped line", csv{SkipLines: 1}, one, "\xff\xfeh\x00\n\x001\x00", "!100144@1:1"},
+		{"UTF-16 behind a skipped line", csv{SkipLines: 1}, one, "\xff\xfeh\x00\n\x001\x00", "[1]"},
 		{"header by name", csv{Header: true}, "a int, b text, c text", "x, B ,a\n0,b,1\n", "[1|b|∅]"},
 		{"header after lines", csv{Header: true, SkipLines: 1, SkipBlankLines: true}, one, "title\n\n\"a\"\n1\n", "[1]"},
 		{"header alone", csv{Header: true}, one, "a", ""},
@@ -126,7 +126,7 @@ func TestErrorsSayWhatTheFileLooksLike(t *testing.T) {
 		{format.CSV{Header: true}, "\"c0\"\r\"1\"\r", "carriage return"},
 		{format.CSV{}, `{"a":1}`, "looks like JSON"},
 		{format.CSV{Quote: format.None}, `1,2,"3,4"`, "look quoted"},
-		{format.CSV{}, "\xff\xfe1\x00,\x002\x00", "UTF-16"},
+		{format.CSV{}, "1\x00,\x002\x00,\x003\x004\x005\x00\n\x00", "UTF-16"},
 		{format.CSV{Compression: format.Uncompressed}, compress(t, format.Gzip, "1,2,3\n"), "gzip"},
 	} {
 		got := input{text: c.text, format: c.format, columns: textColumns(3)}.readEveryWay(t, 2)

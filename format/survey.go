@@ -90,6 +90,9 @@ func (s *surveyor) surveyCSV(f CSV) error {
 		fields[i] = s.Find(name)
 		fields[i].Untyped()
 	}
+	// A row with invalid text still shows the types of its other fields, for the
+	// load that follows once the Encoding is given.
+	f.ReplaceInvalid = true
 	classifier := convert.NewClassifier(o.Text.Convert)
 	err = s.eachBatch(f, textPlan(len(names)), func(b *column.Batch) {
 		s.Rows += int64(b.Rows)

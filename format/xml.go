@@ -26,8 +26,8 @@ type XML struct {
 	DisableAutoConvert bool
 
 	Compression Compression
-	// Encoding is a name as for [CSV]. By default the byte order mark says, or
-	// else the XML declaration, or else it is UTF-8.
+	// Encoding is a name as for [CSV]. A byte order mark overrides it. With
+	// neither, the XML declaration decides, or else the text is UTF-8.
 	Encoding string
 	// ReplaceInvalid puts U+FFFD for each invalid byte, rather than reject its row.
 	ReplaceInvalid bool

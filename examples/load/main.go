@@ -2,7 +2,7 @@
 // the files if it is missing, and later files add the columns that they need.
 // Running it again loads only what is new.
 //
-//	load [-dir DIR] [-table NAME] [-on-error MODE] [-print] PATH...
+//	load [-dir DIR] [-table NAME] [-on-error MODE] [-encoding NAME] [-print] PATH...
 //
 // Files of one folder load in one transaction, so an abort leaves those of
 // earlier folders loaded.
@@ -45,9 +45,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 	dir := flags.String("dir", "lake", "the lake's `folder`; \"\" keeps it in memory")
 	name := flags.String("table", "", "the table's `name` (default: that of the first path)")
 	onError := flags.String("on-error", "abort_statement", "the `mode` for bad rows: abort_statement, continue, skip_file, skip_file_N or skip_file_N%")
+	encoding := flags.String("encoding", "", "the `name` of the encoding of text with no byte order mark, such as WINDOWS1252 (default: UTF-8)")
 	printRows := flags.Bool("print", false, "write the table to standard output, one JSON object a row")
 	flags.Usage = func() {
-		fmt.Fprintln(stderr, "usage: load [-dir DIR] [-table NAME] [-on-error MODE] [-print] PATH...")
+		fmt.Fprintln(stderr, "usage: load [-dir DIR] [-table NAME] [-on-error MODE] [-encoding NAME] [-print] PATH...")
 		flags.PrintDefaults()
 	}
 	if err := flags.Parse(args); err != nil {
@@ -75,7 +76,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 		return err
 	}
 	for i := range copies {
-		copies[i].Into, copies[i].Format, copies[i].OnError = *name, format.Auto{}, pipe.OnError(*onError)
+		copies[i].Into, copies[i].Format, copies[i].OnError = *name, format.Auto{Encoding: *encoding}, pipe.OnError(*onError)
 	}
 	target, match, err := openOrCreate(ctx, db, *name, copies, stderr)
 	if err != nil {

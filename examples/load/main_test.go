@@ -141,3 +141,19 @@ func TestOnError(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileLoadsOnceItsEncodingIsGiven(t *testing.T) {
+	lake, dir := t.TempDir(), folder(t, "a.csv", "id,name\n1,Wa\xb3\xeasa\n")
+	_, _, err := load(t, "-dir", lake, dir)
+	if err == nil || !strings.Contains(err.Error(), "line 2") || !strings.Contains(err.Error(), "Encoding") {
+		t.Errorf("with no encoding: got %v", err)
+	}
+	_, _, err = load(t, "-dir", lake, "-encoding", "klingon", dir)
+	if err == nil || !strings.Contains(err.Error(), `"klingon" is unknown`) {
+		t.Errorf("with an unknown encoding: got %v", err)
+	}
+	stdout, _, err := load(t, "-dir", lake, "-encoding", "windows-1250", "-print", dir)
+	if want := `{"id":1,"name":"Wałęsa"}` + "\n"; stdout != want || err != nil {
+		t.Errorf("got %q, %v", stdout, err)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/types"
@@ -66,9 +67,16 @@ func Names(o Options, data []byte, whole bool) (names []string, err error) {
 			return nil, types.Errorf(r.Fault.Code, "in line %d, %s", r.Line+1, r.Fault.Message)
 		}
 		for i := len(names); i < len(r.Fields); i++ {
-			if names = append(names, PositionName(i)); o.Header {
-				names[i] = strings.TrimSpace(string(text.AppendValid(nil, o.name(r.Fields[i].Text))))
+			if !o.Header {
+				names = append(names, PositionName(i))
+				continue
 			}
+			name := r.Fields[i].Text
+			if !utf8.Valid(name) && !o.Text.ReplaceInvalid {
+				fault := text.EncodingError(name)
+				return nil, types.Errorf(fault.Code, "in line %d, %s", r.Line+1, fault.Message)
+			}
+			names = append(names, strings.TrimSpace(string(text.AppendValid(nil, o.name(name)))))
 		}
 		if o.Header || !o.Ragged {
 			break

@@ -27,7 +27,7 @@ func (t Text) CheckStored(head []byte, fileName string) *types.Error {
 	if err := t.checkSignature(Looks(head)); err != nil {
 		return err
 	}
-	if err := CheckEnding(head, fileName); err != nil && t.Encoding.wide.unit == 0 {
+	if err := CheckEnding(head, fileName); err != nil && !t.Encoding.wide {
 		return err
 	}
 	return t.checkBytes(head)
@@ -73,19 +73,30 @@ var unsupportedEndings = map[string]bool{
 
 func (t Text) checkSignature(looks string) *types.Error {
 	switch {
-	case looks == "", strings.HasSuffix(looks, " text") && !t.Encoding.IsUTF8():
+	case looks == "":
 		return nil
+	case strings.HasSuffix(looks, " text"):
+		return t.Encoding.CheckWide(looks)
 	case looks == hadoopBlocks && strings.Contains(t.Delimiters, "\x00"):
 		return nil // empty fields may look like the lengths
-	case strings.HasSuffix(looks, " text"), strings.HasSuffix(looks, "-compressed"):
+	case strings.HasSuffix(looks, "-compressed"):
 		return types.Errorf(types.CodeEncoding, "the file is %s, and not the plain UTF-8 text that its Compression and Encoding say", looks)
 	default:
 		return types.Errorf(types.CodeUnreadable, "this is %s, not %s", looks, t.Format)
 	}
 }
 
+// CheckWide refuses what Looks calls UTF-16 or UTF-32 text, if e is neither.
+// Its zero bytes are valid in most encodings, so no row would be rejected.
+func (e Encoding) CheckWide(looks string) *types.Error {
+	if e.wide {
+		return nil
+	}
+	return types.Errorf(types.CodeEncoding, "the file looks like %s with no byte order mark: give its Encoding, such as UTF16LE or UTF16BE", looks)
+}
+
 func (t Text) checkBytes(head []byte) *types.Error {
-	if t.Encoding.wide.unit != 0 || isUTF8(head) || !t.hasManyControls(string(head)) {
+	if t.Encoding.wide || isUTF8(head) || !t.hasManyControls(string(head)) {
 		return nil
 	}
 	return t.BinaryError()

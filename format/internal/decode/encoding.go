@@ -14,6 +14,8 @@ import (
 	"golang.org/x/text/encoding/korean"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 
 	"github.com/penstock/penstock/internal/types"
@@ -21,15 +23,61 @@ import (
 
 // Encoding is a text encoding. The zero value is UTF-8.
 type Encoding struct {
-	wide   wideDecoder       // the first state for UTF-16 or UTF-32, or
-	legacy encoding.Encoding // any other
+	charset encoding.Encoding // nil for UTF-8
+	wide    bool              // UTF-16 or UTF-32, whose text is full of control bytes
+}
+
+// IgnoreBOM leaves a byte order mark in the text, for the option KeepBOM to decide on.
+var (
+	utf16BE = Encoding{unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), true}
+	utf16LE = Encoding{unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), true}
+	utf32BE = Encoding{utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM), true}
+	utf32LE = Encoding{utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM), true}
+)
+
+var unicodeNames = map[string]Encoding{
+	"UTF8":  {},
+	"UTF16": utf16BE, "UTF16BE": utf16BE, "UTF16LE": utf16LE,
+	"UTF32": utf32BE, "UTF32BE": utf32BE, "UTF32LE": utf32LE,
+}
+
+// byteOrderMarks stands in for unicode.BOMOverride, which would take UTF-32 for
+// UTF-16, and cannot tell its caller that a file needs no decoding.
+var byteOrderMarks = [...]struct {
+	mark     string
+	encoding Encoding
+}{
+	{"\xef\xbb\xbf", Encoding{}},
+	{"\x00\x00\xfe\xff", utf32BE},
+	{"\xff\xfe\x00\x00", utf32LE}, // before the mark that it starts with
+	{"\xfe\xff", utf16BE},
+	{"\xff\xfe", utf16LE},
+}
+
+// Marked returns the encoding of the byte order mark that a file starts with, if any.
+func Marked(head []byte) (Encoding, bool) {
+	for _, m := range &byteOrderMarks {
+		if has(head, 0, m.mark) {
+			return m.encoding, true
+		}
+	}
+	return Encoding{}, false
+}
+
+// For returns the encoding of a file that starts with head: that of its byte order mark, or else e.
+func (e Encoding) For(head []byte) Encoding {
+	if marked, ok := Marked(head); ok {
+		return marked
+	}
+	return e
 }
 
 // LookupEncoding finds an encoding by Snowflake's or IANA's name, whatever its
 // case, hyphens and underscores. The empty name is UTF-8.
 func LookupEncoding(name string) (Encoding, error) {
 	key := nameKey(name)
-	if e, ok := unicodeNamed(key); ok || name == "" {
+	// IANA has aliases such as csUTF16.
+	if e, ok := unicodeNames[strings.TrimPrefix(key, "CS")]; ok || name == "" {
 		return e, nil
 	}
 	found, registered := legacyNamed(name, key)
@@ -39,7 +87,7 @@ func LookupEncoding(name string) (Encoding, error) {
 	if found == nil {
 		return Encoding{}, fmt.Errorf("ENCODING %s is unknown; names are like UTF8, UTF16, ISO88591 and WINDOWS1252", types.Quote(name))
 	}
-	return Encoding{legacy: found}, nil
+	return Encoding{charset: found}, nil
 }
 
 func nameKey(name string) string {
@@ -49,28 +97,6 @@ func nameKey(name string) string {
 		}
 		return r
 	}, strings.ToUpper(name))
-}
-
-func unicodeNamed(key string) (Encoding, bool) {
-	var w wideDecoder
-	switch strings.TrimPrefix(key, "CS") { // IANA's aliases, such as csUTF16
-	case "UTF8":
-	case "UTF16":
-		w = wideDecoder{unit: 2, followsBOM: true}
-	case "UTF16BE":
-		w = wideDecoder{unit: 2}
-	case "UTF16LE":
-		w = wideDecoder{unit: 2, littleEndian: true}
-	case "UTF32":
-		w = wideDecoder{unit: 4, followsBOM: true}
-	case "UTF32BE":
-		w = wideDecoder{unit: 4}
-	case "UTF32LE":
-		w = wideDecoder{unit: 4, littleEndian: true}
-	default:
-		return Encoding{}, false
-	}
-	return Encoding{wide: w}, true
 }
 
 // legacyNamed returns nil for a name that is unknown, or registered but not in x/text.
@@ -99,7 +125,7 @@ func legacyNamed(name, key string) (found encoding.Encoding, registered bool) {
 }
 
 // IsUTF8 reports whether the text needs no decoding.
-func (e Encoding) IsUTF8() bool { return e.wide.unit == 0 && e.legacy == nil }
+func (e Encoding) IsUTF8() bool { return e.charset == nil }
 
 // NewReader returns the text of r as UTF-8. A byte order mark comes out as
 // U+FEFF. Each sequence that the encoding does not allow comes out as the one
@@ -109,8 +135,5 @@ func (e Encoding) NewReader(r io.Reader) io.Reader {
 		return r
 	}
 	r = bufio.NewReaderSize(r, 32<<10) // a transform.Reader asks for 4 KiB at a time
-	if e.legacy == nil {
-		return transform.NewReader(r, &e.wide)
-	}
-	return transform.NewReader(r, legacyDecoder{e.legacy.NewDecoder(), e.legacy == simplifiedchinese.GB18030})
+	return transform.NewReader(r, newStrictDecoder(e.charset))
 }

@@ -17,6 +17,7 @@ func wantDecoded(t *testing.T, name, data, want string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	e = e.For([]byte(data))
 	for _, r := range []io.Reader{strings.NewReader(data), iotest.OneByteReader(strings.NewReader(data))} {
 		if got, err := io.ReadAll(e.NewReader(r)); err != nil || string(got) != want {
 			t.Errorf("%s of %.40q: got %.40q and %v, want %.40q", name, data, got, err, want)
@@ -49,7 +50,7 @@ func TestByteOrderMarks(t *testing.T) {
 		{"UTF32", "\xff\xfe\x00\x00a\x00\x00\x00", "\ufeffa"}, {"UTF32", "\x00\x00\xfe\xff\x00\x00\x00a", "\ufeffa"},
 		{"UTF16LE", "\xff\xfea\x00", "\ufeffa"}, {"GB18030", "\x84\x31\x95\x33a", "\ufeffa"}, {"UTF8", "\ufeffa", "\ufeffa"},
 		{"UTF16", "\x00a\xff\xfe\x00b", "a\ufffeb"}, // only the first counts
-		{"UTF16BE", "\xff\xfe", "\xff"},
+		{"UTF16BE", "\xff\xfea\x00", "\ufeffa"}, {"WINDOWS1252", "\ufeffé", "\ufeffé"}, {"", "\xfe\xff\x00a", "\ufeffa"},
 	} {
 		wantDecoded(t, tc[0], tc[1], tc[2])
 	}

@@ -71,6 +71,10 @@ func (p *parser) addMembers(row int, v value) {
 	for i := len(v.members) - 1; i >= 0; i-- {
 		m := &v.members[i]
 		field := p.keys.field(p.data[m.KeyStart:m.KeyEnd], m.KeyHash, p.rows)
+		if field == invalidKey {
+			matched = true
+			p.rows.Fail(row, int(m.KeyStart), text.NoColumn, text.EncodingError(jsonscan.AppendUnquoted(nil, p.data[m.KeyStart:m.KeyEnd])))
+		}
 		if field == text.Unknown && p.names.Refuses() {
 			// A null has no type to give a column, and loses nothing.
 			if matched = true; !p.isNull(m) {

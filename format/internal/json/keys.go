@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"unicode/utf8"
 
 	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/jsonscan"
@@ -61,7 +62,8 @@ type keySlot struct {
 	written string // with its quotes, so never empty
 	name    string
 	field   int
-	noted   int // the last chunk in which it was reported as unmatched
+	invalid bool // it is not UTF-8
+	noted   int  // the last chunk in which it was reported as unmatched
 }
 
 func (c *keyCache) init(names text.Names, fields int) {
@@ -83,9 +85,15 @@ func (c *keyCache) slot(written []byte, hash uint64) *keySlot {
 	return &c.slots[i]
 }
 
-// field returns the key's index in the plan's fields, as text.Names.Field does.
+// invalidKey is the field of a key that is not valid text. In its true encoding it may name a column.
+const invalidKey = -4
+
+// field returns the key's index in the plan's fields, as text.Names.Field does, or invalidKey.
 func (c *keyCache) field(written []byte, hash uint64, rows *text.Rows) int {
 	slot := c.slot(written, hash)
+	if slot.invalid && !rows.ReplacesInvalid() {
+		return invalidKey
+	}
 	if slot.field < 0 && slot.noted != c.chunk && (slot.field != text.Unknown || !c.names.Refuses()) {
 		slot.noted = c.chunk
 		rows.Unmatched(slot.name)
@@ -105,6 +113,6 @@ func (c *keyCache) insert(i int, written []byte, hash uint64) int {
 		c.used, i = 1, int(hash>>c.shift)
 	}
 	name := string(jsonscan.AppendUnquoted(nil, written))
-	c.slots[i] = keySlot{written: string(written), name: name, field: c.names.Field(name)}
+	c.slots[i] = keySlot{written: string(written), name: name, field: c.names.Field(name), invalid: !utf8.Valid(written)}
 	return i
 }

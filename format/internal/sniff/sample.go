@@ -21,20 +21,24 @@ const sampleSize = 1 << 20
 // Sample is the start of a file.
 type Sample struct {
 	// Format is "CSV", "JSON", "XML", "Parquet", "ORC" or "Avro".
-	Format                string
-	Compression, Encoding string
-	Text                  []byte // in UTF-8, with no byte order mark
-	Whole                 bool   // Text is all of the file
-	Warnings              []string
+	Format      string
+	Compression string
+	Text        []byte // in UTF-8, with no byte order mark
+	Whole       bool   // Text is all of the file
+	Warnings    []string
 	// Doubt is the warning that the header was a guess. A table that is made
 	// from that header would seem to confirm it.
 	Doubt string
 }
 
 // Take reads a sample, and leaves the source as if it had not been read. It
-// detects the compression if that is empty, and likewise the encoding. A file
-// that cannot be read at all gives a *types.Error.
-func Take(ctx context.Context, source *parse.Source, compression, encoding string) (*Sample, error) {
+// detects the compression if that is empty. A file that cannot be read at all
+// gives a *types.Error.
+func Take(ctx context.Context, source *parse.Source, compression, encodingName string) (*Sample, error) {
+	encoding, err := decode.LookupEncoding(encodingName)
+	if err != nil {
+		return nil, err
+	}
 	tapped, taken := *source, new(bytes.Buffer)
 	if source.ReaderAt == nil {
 		tapped.Reader, source.Reader = io.TeeReader(source.Reader, taken), io.MultiReader(taken, source.Reader)
@@ -45,34 +49,35 @@ func Take(ctx context.Context, source *parse.Source, compression, encoding strin
 	if err != nil {
 		return nil, err
 	}
-	s := &Sample{Compression: decode.Settle(compression, head, source.Name), Encoding: encoding}
+	s := &Sample{Compression: decode.Settle(compression, head, source.Name)}
 	plain, err := in.Sequence(s.Compression)
 	if err != nil {
 		return nil, err
 	}
 	head, _ = plain.Peek(decode.HeadSize)
+	_, isMarked := decode.Marked(head)
+	declared := isMarked || encodingName != ""
+	encoding = encoding.For(head)
 	switch looks := decode.Looks(head); {
 	case looks == "Parquet" || looks == "ORC" || looks == "Avro":
 		s.Format = looks
 		return s, nil
-	case strings.HasSuffix(looks, " text") && encoding == "":
-		s.Encoding = wideEncoding(head, looks)
+	case strings.HasSuffix(looks, " text"):
+		if err := encoding.CheckWide(looks); err != nil {
+			return nil, err
+		}
 	case strings.HasSuffix(looks, "-compressed") && s.Compression != "NONE":
 		return nil, types.Errorf(types.CodeUnreadable, "once decompressed, the file is still %s; unpack it first", looks)
-	case looks != "" && !strings.HasSuffix(looks, " text"):
+	case looks != "":
 		return nil, types.Errorf(types.CodeUnreadable, "this is %s, which is not supported; unpack it, or save it as CSV", looks)
 	}
-	if err := decode.CheckEnding(head, source.Name); err != nil && s.Compression == "NONE" && s.Encoding == "" {
+	if err := decode.CheckEnding(head, source.Name); err != nil && s.Compression == "NONE" && !declared {
 		return nil, err
 	}
-	stored := s.read(plain, source.Size)
-	err = s.decode(stored, source.Name, encoding != "")
-	if err == nil && s.Encoding == "" && s.Format != "XML" { // which declares its own
-		if source.ReaderAt != nil && !s.Whole {
-			stored = firstNotASCII(stored, plain)
-		}
-		err = s.guessEncoding(stored)
+	if err := s.setText(s.read(plain, source.Size), encoding); err != nil {
+		return nil, err
 	}
+	err = s.setFormat(source.Name, declared)
 	if failure := in.Failure(); failure != nil {
 		return nil, failure
 	}
@@ -105,25 +110,23 @@ func lacksLines(stored []byte) bool {
 	return decode.LooksAsText(stored) == "plain text" && max(bytes.Count(stored, []byte("\n")), bytes.Count(stored, []byte("\r"))) < 2
 }
 
-// decode takes any bytes for text if their encoding was declared.
-func (s *Sample) decode(stored []byte, name string, declared bool) error {
-	if err := s.setText(stored); err != nil {
-		return err
-	}
+// setFormat takes any bytes for text if their encoding was declared.
+func (s *Sample) setFormat(name string, declared bool) error {
 	switch s.Format = decode.LooksAsText(s.Text); {
 	case s.Format == "JSON" || s.Format == "XML":
 	case isBinary(s.Text) && !declared:
-		return types.Errorf(types.CodeUnreadable, "this is neither text nor Parquet, ORC or Avro: it may be corrupt, or "+
-			"compressed with Brotli or raw deflate, which need a name that ends in .br or .raw_deflate")
+		return types.Errorf(types.CodeUnreadable, "this is neither text nor Parquet, ORC or Avro: it may be corrupt, "+
+			"or text with NUL bytes that needs its Encoding, such as UTF16LE or UTF8, "+
+			"or compressed with Brotli or raw deflate, which need a name that ends in .br or .raw_deflate")
 	default:
 		s.Format = namedFormat(name)
 	}
 	return nil
 }
 
-func (s *Sample) setText(stored []byte) error {
-	encoding, err := decode.LookupEncoding(s.Encoding)
-	if s.Text = stored; err == nil && !encoding.IsUTF8() {
+func (s *Sample) setText(stored []byte, encoding decode.Encoding) (err error) {
+	s.Text = stored
+	if !encoding.IsUTF8() {
 		s.Text, err = io.ReadAll(encoding.NewReader(bytes.NewReader(stored)))
 	}
 	s.Text = bytes.TrimPrefix(s.Text, []byte("\ufeff"))

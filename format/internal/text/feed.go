@@ -12,8 +12,9 @@ import (
 // feed reads a file as UTF-8 text, a piece at a time. Plain text with a
 // ReaderAt is read by ranges, in parallel; all else is read in sequence.
 type feed struct {
-	parser *Parser
-	window int // of its decompressor
+	parser   *Parser
+	expected decode.Text // with this file's encoding, once the first piece is read
+	window   int         // of its decompressor
 
 	head   *[]byte // the file's first bytes, read to detect its compression
 	ranges io.ReaderAt
@@ -21,7 +22,7 @@ type feed struct {
 	offset int64
 
 	sequence io.Reader
-	decoder  io.Closer
+	decoder  io.ReadCloser
 	// A caller's Reader may block for ever, so only the caller's goroutine reads it.
 	foreground bool
 	latest     *piece
@@ -43,11 +44,15 @@ func (f *feed) open(source parse.Source) error {
 	}
 	sample := (*f.head)[:min(len(*f.head), decode.HeadSize)]
 	compression := decode.Settle(f.parser.options.Compression, sample, source.Name)
+	f.expected = f.parser.expected
 	if compression == "NONE" {
-		if err := f.parser.expected.CheckStored(sample, source.Name); err != nil && !source.Appended {
-			return err
+		if !source.Appended { // appended lines are no file, so their first bytes mean nothing
+			f.expected.Encoding = f.expected.Encoding.For(sample)
+			if err := f.expected.CheckStored(sample, source.Name); err != nil {
+				return err
+			}
 		}
-		if source.ReaderAt != nil && f.parser.expected.Encoding.IsUTF8() && f.parser.options.SkipTrailer == 0 {
+		if source.ReaderAt != nil && f.expected.Encoding.IsUTF8() && f.parser.options.SkipTrailer == 0 {
 			f.ranges, f.size = source.ReaderAt, source.Size
 			return nil
 		}
@@ -61,35 +66,43 @@ func (f *feed) open(source parse.Source) error {
 	if err != nil {
 		return err
 	}
-	var plain io.Reader = decoder
-	if compression != "NONE" {
-		plain = &checkedText{expected: f.parser.expected, plain: decoder}
+	f.decoder = decoder
+	if compression == "NONE" {
+		f.sequence = f.decode(decoder)
+	} else {
+		f.sequence = &decompressedText{feed: f}
 	}
-	f.decoder, f.sequence = decoder, f.parser.expected.Encoding.NewReader(decode.Counter{Source: plain, Total: &f.size})
 	if o := &f.parser.options; o.SkipTrailer > 0 {
 		f.sequence = &trailerCutter{source: f.sequence, lines: o.SkipTrailer, lineEnd: o.LineEnd}
 	}
 	return nil
 }
 
-// checkedText refuses a decompressed file that is no text. It does so in its first
-// Read, since the decompressor must not run before its memory has been charged.
-type checkedText struct {
-	expected decode.Text
-	plain    io.Reader
-	checked  bool
+// decode returns the file's decompressed bytes as UTF-8.
+func (f *feed) decode(plain io.Reader) io.Reader {
+	return f.expected.Encoding.NewReader(decode.Counter{Source: plain, Total: &f.size})
 }
 
-func (c *checkedText) Read(p []byte) (int, error) {
-	if !c.checked {
+// decompressedText looks for a byte order mark, and refuses a file that is no text. It does
+// so in its first Read, since the decompressor must not run before its memory has been charged.
+type decompressedText struct {
+	feed *feed
+	text io.Reader // nil before the first Read
+}
+
+func (d *decompressedText) Read(p []byte) (int, error) {
+	if d.text == nil {
+		f := d.feed
 		head := make([]byte, decode.HeadSize)
-		n, _ := decode.Fill(c.plain, head) // the decompressor repeats its error
-		if err := c.expected.CheckDecompressed(head[:n]); err != nil {
+		n, _ := decode.Fill(f.decoder, head) // the decompressor repeats its error
+		head = head[:n]
+		f.expected.Encoding = f.expected.Encoding.For(head)
+		if err := f.expected.CheckDecompressed(head); err != nil {
 			return 0, err
 		}
-		c.plain, c.checked = io.MultiReader(bytes.NewReader(head[:n]), c.plain), true
+		d.text = f.decode(io.MultiReader(bytes.NewReader(head), f.decoder))
 	}
-	return c.plain.Read(p)
+	return d.text.Read(p)
 }
 
 // readHead returns the rest of the file, or nil if there is none. From a

@@ -145,6 +145,9 @@ func errTooLarge() *types.Error {
 // Suspect has texts checked for invalid UTF-8 even though the input has none.
 func (r *Rows) Suspect() { r.invalid = true }
 
+// ReplacesInvalid reports whether invalid text is loaded with U+FFFD, and not rejected.
+func (r *Rows) ReplacesInvalid() bool { return r.parser.options.ReplaceInvalid }
+
 // Warn notes something that was read and not kept, once however often it is met.
 func (r *Rows) Warn(warning string) { r.warnings = addFew(r.warnings, warning) }
 

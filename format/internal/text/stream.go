@@ -178,7 +178,7 @@ func (s *stream) endAtBinaryData(rows *Rows) {
 	if s.appended {
 		return
 	}
-	expected := s.split.parser.expected
+	expected := s.split.feed.expected
 	for i, reject := range s.block.Rejects {
 		if !expected.IsBinary(reject.Record) {
 			continue

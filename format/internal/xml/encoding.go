@@ -9,18 +9,20 @@ import (
 	"github.com/penstock/penstock/internal/xmljson"
 )
 
-// starts are byte order marks, and the "<" of a wide encoding without one.
+// starts are the "<" of a wide encoding with no byte order mark. A declaration cannot
+// be read without them, as appendix F of XML 1.0 explains.
 var starts = [...]struct{ bytes, encoding string }{
-	{xmljson.ByteOrderMark, xmljson.UTF8},
-	{"\xff\xfe\x00\x00", "UTF-32LE"}, {"<\x00\x00\x00", "UTF-32LE"}, {"\x00\x00\xfe\xff", "UTF-32BE"}, {"\x00\x00\x00<", "UTF-32BE"},
-	{"\xff\xfe", "UTF-16LE"}, {"<\x00", "UTF-16LE"}, {"\xfe\xff", "UTF-16BE"}, {"\x00<", "UTF-16BE"},
+	{"<\x00\x00\x00", "UTF-32LE"}, {"\x00\x00\x00<", "UTF-32BE"}, {"<\x00", "UTF-16LE"}, {"\x00<", "UTF-16BE"},
 }
 
 var declaration = regexp.MustCompile(`^\s*<\?xml\s[^>]*`)
 
-// encodingOf goes by the option, the first bytes or the declaration. declared
+// encodingOf goes by the byte order mark, the option or the declaration. declared
 // is its label if it was left to the declaration.
 func encodingOf(head []byte, option string) (e decode.Encoding, declared string, err error) {
+	if marked, ok := decode.Marked(head); ok {
+		return marked, "", nil
+	}
 	for _, start := range &starts {
 		if option == "" && bytes.HasPrefix(head, []byte(start.bytes)) {
 			option = start.encoding
