@@ -17,6 +17,7 @@ import (
 type Avro struct {
 	// TrimSpace strips white space around strings. Like the options down to
 	// DateOrder, which are those of [CSV], it acts on strings matched by name.
+	// A number in NullIf also matches the numbers of that value.
 	TrimSpace                               bool
 	NullIf                                  []string
 	DateFormat, TimeFormat, TimestampFormat string

@@ -30,6 +30,7 @@ type JSON struct {
 
 	// TrimSpace strips white space around strings. Like the options down to
 	// BinaryFormat, which are those of [CSV], it acts on values matched by name.
+	// A number in NullIf also matches the numbers of that value.
 	TrimSpace                               bool
 	NullIf                                  []string
 	DateFormat, TimeFormat, TimestampFormat string

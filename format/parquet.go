@@ -9,8 +9,8 @@ import (
 )
 
 // Parquet is an Apache Parquet file, with its logical types honoured. Each row
-// is a record, and a nested value is JSON. Only the fields that match a column
-// are read.
+// is a record, and a nested value or a VARIANT is JSON. Only the fields that match
+// a column are read. An Arrow duration is a number of seconds.
 type Parquet struct {
 	// BinaryAsText reads as strings the byte columns that have no logical type,
 	// which is how some old writers left their text.
@@ -18,6 +18,7 @@ type Parquet struct {
 
 	// TrimSpace strips white space around strings. Like the options down to
 	// DateOrder, which are those of [CSV], it acts on strings matched by name.
+	// A number in NullIf also matches the numbers of that value.
 	TrimSpace                               bool
 	NullIf                                  []string
 	DateFormat, TimeFormat, TimestampFormat string

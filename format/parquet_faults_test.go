@@ -34,7 +34,7 @@ func TestParquetRefusesOnlyTheFieldsThatAreWanted(t *testing.T) {
 		"unknown compression 99":         with(x).withChunk(func(c *pq.ColumnChunk) { c.MetaData.Codec = 99 }),
 		"an encrypted column":            with(x).withChunk(func(c *pq.ColumnChunk) { c.CryptoMetadata.Value = &pq.EncryptionWithColumnKey{} }),
 		"stored in another file":         with(x).withChunk(func(c *pq.ColumnChunk) { c.FilePath = "part-0.parquet" }),
-		"the VARIANT logical type":       with(parquetGroup(pq.Required, "x", x).logical(&pq.VariantType{})),
+		"a VARIANT whose fields":         with(parquetGroup(pq.Required, "x", x).logical(&pq.VariantType{})),
 		"the logical type UUID on INT32": with(x.logical(&pq.UUIDType{})),
 		"DECIMAL(5,-1)":                  with(x.logical(&pq.DecimalType{Precision: 5, Scale: -1})),
 		"a group with no fields":         with(parquetGroup(pq.Required, "x", x, parquetGroup(pq.Optional, "y"))),

@@ -116,14 +116,3 @@ func TestParquetCorpus(t *testing.T) {
 		parquetAgrees(t, path, want, parse.Tuning{})
 	}
 }
-
-func TestParquetVariantsAreRefusedOnlyIfWanted(t *testing.T) {
-	for _, path := range parquetFilesIn(t, testenv.Corpus(t, "parquet-shredded-variant")) {
-		in := parquetInput(parquetText(t, path))
-		parquetFails(t, in, `the VARIANT logical type in "var"`)
-		in.columns = columns("id INT")
-		if got := in.read(t, parse.Tuning{}, true); got.Fatal != nil || len(got.Rows) == 0 {
-			t.Errorf("%s: %v %v", path, got, got.Fatal)
-		}
-	}
-}

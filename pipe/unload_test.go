@@ -257,6 +257,7 @@ func TestUnloadRefusals(t *testing.T) {
 		`no column "x"`:               {Columns: []string{"x"}},
 		`".." part`:                   {Prefix: "../x"},
 		`row 1: column "s": "a"`:      {Format: format.CSV{NullIf: []string{"a"}}},
+		`"2" would load back as NULL`: {Format: format.JSON{NullIf: []string{"2.0"}}},
 		"set Quote or EscapeUnquoted": {Format: format.CSV{Quote: format.None}},
 		"unset SingleLine":            {Format: format.CSV{SingleLine: true}},
 		"unset TrimSpace":             {Format: format.JSON{TrimSpace: true}},

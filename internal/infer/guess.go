@@ -48,8 +48,9 @@ func (g *guess) merge(other guess) {
 }
 
 func common(a, b types.Kind) types.Kind {
+	// Some writers leave text as plain bytes. A VARCHAR reads those as UTF-8, where a VARIANT would show hex.
 	isString := func(k types.Kind) bool {
-		return k == types.Varchar || k == types.Date || k == types.Time || k.IsTimestamp()
+		return k == types.Varchar || k == types.Binary || k == types.Date || k == types.Time || k.IsTimestamp()
 	}
 	switch low, high := min(a, b), max(a, b); {
 	case low == high, low == types.Number && high == types.Float, low == types.Date && high == types.TimestampNTZ:

@@ -13,10 +13,11 @@ import (
 
 // Records adds JSON records to a survey.
 type Records struct {
-	survey     *Survey
-	classifier *convert.Classifier
-	trimSpace  bool
-	nullIf     []string
+	survey      *Survey
+	classifier  *convert.Classifier
+	trimSpace   bool
+	nullIf      []string
+	nullNumbers convert.NumberSet
 
 	scanner jsonscan.Scanner
 	keys    map[string]*Field // as they are written
@@ -29,7 +30,8 @@ type Records struct {
 func NewRecords(s *Survey, o convert.Options, trimSpace bool, nullIf []string) *Records {
 	return &Records{
 		survey: s, classifier: convert.NewClassifier(o), trimSpace: trimSpace, nullIf: nullIf,
-		scanner: jsonscan.Scanner{Kernels: simd.Best()}, keys: map[string]*Field{}, lastIn: map[*Field]int{},
+		nullNumbers: convert.NumbersIn(nullIf),
+		scanner:     jsonscan.Scanner{Kernels: simd.Best()}, keys: map[string]*Field{}, lastIn: map[*Field]int{},
 	}
 }
 
@@ -84,6 +86,9 @@ func (r *Records) addValue(f *Field, value []byte) {
 		}
 		shape = r.classifier.String(value)
 	default:
+		if r.nullNumbers.Has(value) {
+			return
+		}
 		if number := convert.Numeral(value); number.Kind != types.Varchar {
 			shape = number
 		}

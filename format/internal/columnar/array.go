@@ -56,7 +56,11 @@ func (a *Array) isString(row int) bool {
 	for a.Of.Kind == Union && !a.Of.Tagged && !a.IsNull(row) {
 		a, row = a.branch(row)
 	}
-	return a.Of.Kind == String || a.Of.Kind == Binary
+	kind := a.Of.Kind
+	if kind == Variant {
+		kind = a.variantKind(row)
+	}
+	return kind == String || kind == Binary
 }
 
 // SetNanos gives a row its nanoseconds beyond the microsecond.

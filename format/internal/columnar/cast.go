@@ -1,12 +1,14 @@
 package columnar
 
 import (
+	"encoding/hex"
 	"maps"
 	"slices"
 
 	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/convert"
+	"github.com/penstock/penstock/internal/jsonscan"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/simd"
 	"github.com/penstock/penstock/internal/spell"
@@ -26,6 +28,7 @@ type caster struct {
 
 	speller   speller
 	spelled   []byte
+	number    []byte // one that is being compared with NullIf
 	texts     [][]byte
 	report    convert.Report
 	faults    map[int]fault // by row
@@ -142,10 +145,11 @@ func (c *caster) castArray(field int, a *Array, v *column.Vector) (shared bool) 
 		return shared
 	}
 	c.spell(field, func(row int) []byte { return c.cell(a, row, v.Type) })
-	// The options for strings hold for those in a union too.
+	// The options for strings hold for those in a union or a Variant too.
+	isMixed := a.Of.Kind == Union || a.Of.Kind == Variant
 	for start, end := 0, 0; start < c.rows; start = end {
 		isString := a.isString(start)
-		for end = start + 1; end < c.rows && (a.Of.Kind != Union || a.isString(end) == isString); {
+		for end = start + 1; end < c.rows && (!isMixed || a.isString(end) == isString); {
 			end++
 		}
 		converter := c.fromValue[field]
@@ -165,14 +169,42 @@ func (c *caster) cell(a *Array, row int, to types.Type) []byte {
 		}
 	}
 	switch from := a.Of.Kind; {
-	case a.IsNull(row):
+	case a.IsNull(row), c.isNullNumber(a, row):
 		return nil
+	case from == Variant:
+		return c.variantCell(a, row, to)
 	case from == String, from == Binary && !to.Kind.IsJSON():
 		return c.stringCell(a.Text(row), to.Kind)
 	case to.Kind.IsJSON():
 		return c.keep(c.speller.json(c.spelled, a, row))
 	}
-	cell := c.keep(c.speller.text(c.spelled, a, row))
+	return c.valueCell(c.keep(c.speller.text(c.spelled, a, row)), to)
+}
+
+// variantCell treats the outermost value of a Variant as a field of that value's own type.
+func (c *caster) variantCell(a *Array, row int, to types.Type) []byte {
+	document := c.keep(c.speller.json(c.spelled, a, row))
+	kind := a.variantKind(row)
+	switch {
+	case c.speller.fault != nil, kind == Null && to.Kind != types.Variant, c.nullNumbers.Has(document):
+		return nil
+	case kind == String:
+		return c.stringCell(c.keep(jsonscan.AppendUnquoted(c.spelled, document)), to.Kind)
+	case to.Kind.IsJSON():
+		return document
+	case document[0] != '"':
+		return c.valueCell(document, to)
+	}
+	unquoted := document[1 : len(document)-1]
+	if kind != Binary {
+		return c.valueCell(unquoted, to)
+	}
+	decoded, _ := hex.AppendDecode(c.spelled, unquoted) // it was just encoded
+	return c.stringCell(c.keep(decoded), to.Kind)
+}
+
+// valueCell takes the text of a value that is neither bytes nor a string.
+func (c *caster) valueCell(cell []byte, to types.Type) []byte {
 	if to.Kind == types.Binary {
 		c.speller.fail(types.Errorf(types.CodeCast, "the value %s is neither bytes nor text, so it cannot become %s", types.Quote(cell), to))
 	}

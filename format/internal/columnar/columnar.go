@@ -75,6 +75,8 @@ type parser struct {
 	names   text.Names
 	workers int
 	batches *column.Pool
+	// nullNumbers are the numbers in NullIf.
+	nullNumbers convert.NumberSet
 	// By field of the plan: for the file's strings, and for its other values once spelled.
 	fromString, fromValue []*convert.Converter
 }
@@ -92,6 +94,7 @@ func New(f Format, o Options, plan *parse.Plan) (parse.Parser, error) {
 	p := &parser{
 		Options: o, format: f, plan: plan, byName: byName, names: text.NewNames(plan),
 		workers: cmp.Or(plan.Tuning.Workers, runtime.GOMAXPROCS(0)), batches: column.NewPool(plan.Columns),
+		nullNumbers: convert.NumbersIn(o.NullIf),
 	}
 	// With a DateOrder, 20240115 is not taken for seconds since 1970.
 	spelled := convert.Options{Location: plan.Location, Truncate: plan.Truncate, BinaryFormat: "UTF8", DateOrder: convert.EitherOrder}

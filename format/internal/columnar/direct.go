@@ -16,6 +16,9 @@ import (
 // by a change of scale. If it is unsure of any, it fills nothing. shared says
 // that the vector needs no values of its own, but can take the array's.
 func (c *caster) direct(a *Array, v *column.Vector) (ok, shared bool) {
+	if c.hasNullNumber(a) {
+		return false, false
+	}
 	to := v.Type
 	switch from := a.Of.Kind; {
 	case from == Bool:

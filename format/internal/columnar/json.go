@@ -25,7 +25,9 @@ type speller struct {
 
 	scanner jsonscan.Scanner
 	scratch []byte
-	keys    []span // in the output, of the maps that are being written
+	keys    []span   // in the output, of the maps that are being written
+	members []member // of the objects of a Variant that are being written
+	names   []byte   // the keys of those members that are shredded
 }
 
 type span struct{ start, end int }
@@ -43,7 +45,7 @@ func (s *speller) text(dst []byte, a *Array, row int) []byte {
 	switch a.Of.Kind {
 	case String, JSON:
 		return append(dst, s.valid(a.Text(row))...)
-	case List, Map, Struct, Union:
+	case List, Map, Struct, Union, Variant:
 		return s.json(dst, a, row)
 	default:
 		return appendPlain(dst, a, row)
@@ -126,6 +128,8 @@ func (s *speller) json(dst []byte, a *Array, row int) []byte {
 		return s.object(dst, a.Children, int(a.Offsets[row]))
 	case Union:
 		return s.branch(dst, a, row)
+	case Variant:
+		return s.variant(dst, a, row)
 	default:
 		return AppendScalar(dst, a, row)
 	}

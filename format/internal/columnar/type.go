@@ -28,6 +28,7 @@ const (
 	Map                    // Offsets into its two children, the keys and the values
 	Struct                 // Offsets into all its children, which have a row for each of its own that is not NULL
 	Union                  // Int64s: a child and a row of that, by AppendBranch
+	Variant                // as a Struct, whose fields are those of Parquet's VARIANT: see IsVariantLayout
 	Unreadable             // nothing: a file fails if this is in a field that is wanted
 )
 
@@ -43,6 +44,7 @@ type Type struct {
 	Children []*Type
 
 	Precision, Scale int    // of a Decimal: 1 to 38, and 0 to Precision
+	Single           bool   // a Float was widened from 32 bits
 	Tagged           bool   // a Union becomes {"tag":n,"value":v}, and not just v
 	Feature          string // what makes it Unreadable, such as "an encrypted column"
 }
@@ -86,7 +88,7 @@ func (t *Type) Natural() types.Type {
 		return types.Of(types.Array)
 	case Map, Struct:
 		return types.Of(types.Object)
-	case JSON, Union:
+	case JSON, Union, Variant:
 		return types.Of(types.Variant)
 	default:
 		return types.Of(types.Varchar)
@@ -107,7 +109,9 @@ func (t *Type) stored() types.Type {
 	}
 }
 
-func (t *Type) hasOffsets() bool { return t.Kind == List || t.Kind == Map || t.Kind == Struct }
+func (t *Type) hasOffsets() bool {
+	return t.Kind == List || t.Kind == Map || t.Kind == Struct || t.Kind == Variant
+}
 
 // unreadable returns the first feature within t that is not read, if any.
 func (t *Type) unreadable() string {

@@ -21,6 +21,8 @@ type jsonSyntax struct {
 	keys     [][]byte
 	cell     []byte
 	scanner  jsonscan.Scanner
+
+	nullNumbers convert.NumberSet // the numbers in NullIf
 }
 
 // NewJSON returns a writer of a line for each row: the document of a lone
@@ -30,7 +32,7 @@ func NewJSON(o json.Options, columns []types.Column) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &jsonSyntax{Options: o, columns: columns, printers: printers}
+	s := &jsonSyntax{Options: o, columns: columns, printers: printers, nullNumbers: convert.NumbersIn(o.NullIf)}
 	for _, c := range columns {
 		if o.Scan.StripNulls && c.Type.Kind.IsJSON() {
 			return nil, fmt.Errorf("the option StripNulls would change the column %q as it loads back", c.Name)
@@ -77,7 +79,11 @@ func (s *jsonSyntax) value(dst []byte, c int, v *column.Vector, row int) (_ []by
 	case k.IsJSON():
 		return append(dst, v.Text(row)...), s.checkMember(v.Text(row))
 	case k == types.Int, k == types.Number, k == types.Boolean, k == types.Float && spell.IsFinite(v.Floats[row]):
-		return s.printers[c](dst, v, row)
+		start := len(dst)
+		if dst, err = s.printers[c](dst, v, row); err != nil {
+			return dst, err
+		}
+		return dst, s.checkNumber(dst[start:])
 	}
 	if s.cell, err = s.printers[c](s.cell[:0], v, row); err != nil {
 		return dst, err
@@ -91,8 +97,19 @@ func (s *jsonSyntax) value(dst []byte, c int, v *column.Vector, row int) (_ []by
 	return spell.Quoted(dst, s.cell), nil
 }
 
+// checkNumber refuses a JSON value that is a number in NullIf.
+func (s *jsonSyntax) checkNumber(value []byte) error {
+	if s.nullNumbers.Has(value) {
+		return errNullIf(value)
+	}
+	return nil
+}
+
 // checkMember refuses a document that does not load back from within an object.
 func (s *jsonSyntax) checkMember(document []byte) error {
+	if err := s.checkNumber(document); err != nil {
+		return err
+	}
 	if document[0] == '"' && len(s.NullIf) > 0 {
 		s.cell = jsonscan.AppendUnquoted(s.cell[:0], document)
 		if s.TrimSpace && s.NullIf.Has(text.Trim(s.cell)) || s.NullIf.Has(s.cell) {

@@ -157,6 +157,9 @@ func (p *parser) cell(m *jsonscan.Member, kind types.Kind) (cell []byte, ok bool
 		// Repeated keys were looked for in the whole record.
 		written, _, _ = p.scanner.Normalize(&p.rows.Scratch, int(m.Start), int(m.End), m.Notes)
 	}
+	if p.nullNumbers.Has(written) {
+		return nil, true
+	}
 	if kind == types.Boolean && written[0] <= '9' {
 		return truth(written), true
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/penstock/penstock/format/internal/text"
+	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/jsonscan"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
@@ -39,11 +40,13 @@ type format struct {
 	paths   jsonscan.Paths
 	pathOf  []int     // by field: its number among the paths, if fields are found so
 	parsers sync.Pool // of *parser
+
+	nullNumbers convert.NumberSet // the numbers in NullIf
 }
 
 // New returns a parser of JSON files.
 func New(o Options, plan *parse.Plan) (parse.Parser, error) {
-	f := &format{Options: o, plan: plan, names: text.NewNames(plan)}
+	f := &format{Options: o, plan: plan, names: text.NewNames(plan), nullNumbers: convert.NumbersIn(o.NullIf)}
 	for _, field := range plan.Fields {
 		if field.Path != nil {
 			f.pathOf = append(f.pathOf, f.paths.Add(field.Path))

@@ -134,6 +134,7 @@ func (b *schemaBuilder) build(depth int) (*node, error) {
 		}
 		n.children, n.shown.Children = append(n.children, child), append(n.shown.Children, child.shown)
 	}
+	n.shown.Single = n.kind == kindFloat
 	if n.kind == kindMap {
 		n.children[0].shown.Name, n.children[1].shown.Name = "key", "value"
 		n.shown.Children = []*columnar.Type{{Kind: columnar.Struct, Required: true, Children: n.shown.Children}}

@@ -105,6 +105,7 @@ func (b *schemaBuilder) interpretPhysical(n *node) {
 		n.Kind, l.convert, l.settle = columnar.Instant, fromInt96, b.calendar.int96.settleTimestamps
 	case format.Float, format.Double:
 		n.Kind, l.convert = columnar.Float, fromFloatBits
+		n.Single = l.physical == format.Float
 	default:
 		if n.Kind = columnar.Binary; b.BinaryAsText {
 			n.Kind = columnar.String

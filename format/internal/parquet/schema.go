@@ -31,7 +31,8 @@ type place struct {
 type element struct {
 	*format.SchemaElement
 	fields []*element
-	column int // of a leaf: its index among a row group's chunks
+	column int        // of a leaf: its index among a row group's chunks
+	arrow  *arrowType // of a leaf, if the file has an Arrow schema
 }
 
 func (e *element) isLeaf() bool { return len(e.fields) == 0 && e.Type.Valid }
@@ -61,6 +62,9 @@ func newSchema(f *footer, options Format) (*node, error) {
 		if group.NumRows > 0 && len(group.Columns) != b.leaves {
 			return nil, fmt.Errorf("a row group has %d columns, and the schema %d", len(group.Columns), b.leaves)
 		}
+	}
+	if err := attachArrowTypes(root, f); err != nil {
+		return nil, err
 	}
 	n := b.structOf(root, newNode("", place{}, false))
 	return n, b.err
@@ -144,7 +148,7 @@ func (b *schemaBuilder) value(e *element, at place) *node {
 	repeats := len(e.fields) == 1 && item.is(format.Repeated)
 	switch annotationOf(e.SchemaElement).(type) {
 	case *format.VariantType:
-		return n.refuse("the VARIANT logical type")
+		return b.variantOf(e, n)
 	case *format.ListType:
 		if repeats {
 			return b.listOf(item, n)
@@ -162,6 +166,19 @@ func (b *schemaBuilder) structOf(e *element, n *node) *node {
 	for _, field := range e.fields {
 		n.add(b.field(field, n.inside))
 	}
+	return n
+}
+
+func (b *schemaBuilder) variantOf(e *element, n *node) *node {
+	// Within a VARIANT, bytes with no logical type are never an old writer's text.
+	asText := b.BinaryAsText
+	b.BinaryAsText = false
+	b.structOf(e, n)
+	b.BinaryAsText = asText
+	if !n.IsVariantLayout() {
+		return n.refuse("a VARIANT whose fields are not metadata, value and typed_value")
+	}
+	n.Kind = columnar.Variant
 	return n
 }
 
@@ -216,8 +233,12 @@ func (b *schemaBuilder) leafOf(e *element, n *node) *node {
 			return n.refuse(feature)
 		}
 	}
-	if annotation := annotationOf(e.SchemaElement); !b.interpret(n, annotation) {
+	annotation := annotationOf(e.SchemaElement)
+	if !b.interpret(n, annotation) {
 		return n.refuse(fmt.Sprintf("the logical type %s on %s", annotation, e.Type.V))
+	}
+	if e.arrow != nil {
+		b.refine(n, annotation, e.arrow)
 	}
 	return n
 }

@@ -15,6 +15,7 @@ const julianDayOf1970 = 2440588
 
 var (
 	errTimeRange      = types.Errorf(types.CodeTime, "a time of day is not within 00:00 and 24:00")
+	errEndOfDay       = types.Errorf(types.CodeTime, "a time of day is 24:00:00, the end of the day, and a TIME must be before 24:00")
 	errDateRange      = types.Errorf(types.CodeDate, "a date is infinite")
 	errTimestampRange = types.Errorf(types.CodeTimestamp, "a timestamp is infinite, or out of the range of 292,000 years around 1970")
 )
@@ -36,11 +37,16 @@ func fromUnit(unit format.TimeUnit) converter {
 	return nil
 }
 
-func fromMillis(a *columnar.Array, stored *column.Vector) {
-	first := len(a.Int64s)
+func fromSeconds(a *columnar.Array, stored *column.Vector) { toMicros(a, stored, 1_000_000) }
+
+func fromMillis(a *columnar.Array, stored *column.Vector) { toMicros(a, stored, 1000) }
+
+func toMicros(a *columnar.Array, stored *column.Vector, perUnit int64) {
+	first, most := len(a.Int64s), infinity/perUnit
 	widen(a, stored)
-	for i, millis := range a.Int64s[first:] {
-		if a.Int64s[first+i] = millis * 1000; millis > infinity/1000 || millis < -infinity/1000 {
+	for i, n := range a.Int64s[first:] {
+		a.Int64s[first+i] = n * perUnit
+		if n > most || n < -most {
 			a.Int64s[first+i] = infinity
 		}
 	}
@@ -78,7 +84,9 @@ func fromInt96(a *columnar.Array, stored *column.Vector) {
 
 func settleTimes(a *columnar.Array, first int) {
 	for i, micros := range a.Int64s[first:] {
-		if micros < 0 || micros >= columnar.MicrosPerDay {
+		if micros == columnar.MicrosPerDay { // DuckDB and PostgreSQL allow it
+			a.Fail(first+i, errEndOfDay)
+		} else if micros < 0 || micros > columnar.MicrosPerDay {
 			a.Fail(first+i, errTimeRange)
 		}
 	}

@@ -205,10 +205,41 @@ def write_with_duckdb(out):
         expect(data, path, out)  # PyArrow cannot read DuckDB's deltas of 33 bits
 
 
+def write_arrow_types(out):
+    """Writes the types that only the Arrow schema in the footer names."""
+    data = pa.table({
+        "s": pa.array([90], pa.duration("s")),
+        "nested": pa.array([{"n": 5, "l": [1500, None]}], pa.struct([("n", pa.int64()), ("l", pa.list_(pa.duration("ms")))])),
+        "map": pa.array([[("k", -1)]], pa.map_(pa.string(), pa.duration("ns"))),
+        "flag": pa.ExtensionArray.from_storage(pa.bool8(), pa.array([1], pa.int8())),
+        "wall": pa.array([0], pa.timestamp("ns")),
+        "instant": pa.array([0], pa.timestamp("ns", "Europe/Paris")),
+    })
+    pq.write_table(data, out / "arrow-types.parquet", use_deprecated_int96_timestamps=True)
+    (out / "arrow-types.parquet.json").write_text(
+        '{"s":90.000000000,"nested":{"n":5,"l":[1.500000000,null]},"map":{"k":-0.000000001},"flag":true,'
+        '"wall":"1970-01-01T00:00:00","instant":"1970-01-01T00:00:00Z"}\n'
+    )
+
+
+def write_variants(out):
+    """DuckDB shreds a VARIANT by its most common shape, and encodes what does not fit."""
+    import duckdb
+
+    values = [{"b": "x", "a": i, "l": [i, "é"], "o": {"t": True}} for i in range(5)]
+    values += [{"a": "other", "z": [{"q": None, "p": -2.5}]}, {}, [1, [2]], "long " * 20, 7]
+    db = duckdb.connect(config={"threads": 1})
+    db.register("data", pa.table({"j": [json.dumps(v) for v in values]}))
+    db.execute("COPY (SELECT j::JSON::VARIANT AS v FROM data) TO ? (FORMAT parquet)", [str(out / "variants.parquet")])
+    (out / "variants.parquet.json").write_text("".join(json.dumps({"v": v}) + "\n" for v in values))
+
+
 def main(out, *files):
     if not files:
         write_with_pyarrow(out)
         write_with_duckdb(out)
+        write_arrow_types(out)
+        write_variants(out)
     for path in files:
         explain(path, out)
 
