@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/penstock/penstock/format/internal/csv"
+	"github.com/penstock/penstock/format/internal/decode"
 	"github.com/penstock/penstock/format/internal/formula"
 	"github.com/penstock/penstock/format/internal/sniff"
 	"github.com/penstock/penstock/format/internal/text"
@@ -86,7 +87,7 @@ func (a Auto) detect(ctx context.Context, source *parse.Source, plan *parse.Plan
 		return nil, wholeFile(err, source.Name)
 	}
 	compression, order, nullIf := Compression(sample.Compression), cmp.Or(a.DateOrder, EitherOrder), slices.Clone(a.NullIf)
-	if compression == Uncompressed {
+	if compression == Uncompressed || compression == decode.Zip { // no option names a zip archive
 		compression = ""
 	}
 	var f Format

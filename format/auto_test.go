@@ -141,7 +141,7 @@ func TestAutoDecisions(t *testing.T) {
 
 		{"[1,2]\n[3]\n", "document VARIANT: [[1,2]] [[3]]", "not all are objects"},
 		{"[id],[n]\n1,2\n", "[id] INT, [n] INT: [1|2]", ""},
-		{"PK\x03\x04" + strings.Repeat("\x00", 40), "!this is a zip archive, which is not supported; unpack it, or save it as CSV", ""},
+		{"PK\x03\x04" + strings.Repeat("\x00", 40), "!this is a zip archive that cannot be read: zip: not a valid zip file", ""},
 	} {
 		got, all := loadAny(t, c.text, format.Auto{})
 		if warnings := strings.Join(all.Warnings, "\n"); got != c.want || !strings.Contains(warnings, c.warning) {

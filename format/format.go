@@ -63,6 +63,7 @@ type Compression string
 
 // The compressions. The zero value detects one from the file's first bytes or,
 // for the two that have no signature, from a name that ends in .br or .raw_deflate.
+// It also opens a zip archive of one file. A file may be gzipped twice.
 const (
 	Uncompressed Compression = "NONE"
 	Gzip         Compression = "GZIP"

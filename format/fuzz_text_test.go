@@ -1,6 +1,7 @@
 package format_test
 
 import (
+	"archive/zip"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
@@ -147,6 +148,7 @@ func FuzzAuto(f *testing.F) {
 	const table = "Sales\n\nid;price;day;name\n1;1.234,50;31.01.2024;\"a;b\"\n2;7,5;01.02.2024;é\n"
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(table)
 	for _, text := range []string{
+		zipOf(f, zip.FileHeader{Method: zip.Deflate}, "a.csv", table), table + "\x1a\x00",
 		table, wide, "sep=|\na|a|\n1|\\N|true\n", "1 2.5\n3 4e1\n", "a,b\r\n'x\xe9', 1/2/2024 10:00\r\n,\r\n", "a\tb\n\"x\\\"y\"\t2024-01-31T10:00:00Z\n",
 		`[{"a":1,"A":"13/01/2024"},{"a":1.5,"b":[1]}]`, "{\"a\":\"10:00:00\"}\n{\"a\":null}\n7\n", "<r><a>1</a><a>2</a></r>",
 	} {

@@ -71,7 +71,7 @@ func TestBinaryFilesFailWholeAndAreNotPurged(t *testing.T) {
 		{"bare.csv.snappy", string(snappyBlock([]byte(few))), "a .snappy file"},
 		{"bare", string(snappyBlock([]byte(many))), "corrupt"},
 		{"a.tar.gz", gzipOf(tarred.String()), "a tar archive"},
-		{"twice.csv.gz", gzipOf(gzipOf(many)), "once decompressed"},
+		{"thrice.csv.gz", gzipOf(gzipOf(gzipOf(many))), "once decompressed"},
 		{"encrypted.csv", string(random) + "\n" + few, "corrupt"},
 		{"encrypted.csv.gz", gzipOf(string(random) + "\n" + few), "corrupt"},
 		{"joined.csv", contactRows(500) + gzipOf(many) + "\n" + few, ""},

@@ -60,6 +60,7 @@ func New(o Options, plan *parse.Plan) (parse.Parser, error) {
 		f.byPosition.width = len(plan.Fields)
 	}
 	d.Text.Name, d.Text.Delimiters = "CSV", d.field+d.record
+	d.Text.HasLines = d.record == "\n" || d.record == "\r\n" || d.record == "\r"
 	return text.NewParser(d.Text, plan, func(parse.Source) text.Grammar {
 		return &grammar{format: f, layout: f.byPosition, linesToSkip: o.SkipLines}
 	})

@@ -22,6 +22,7 @@ const (
 
 // What Looks calls some kinds of file.
 const (
+	zipArchive   = "a zip archive"
 	tarArchive   = "a tar archive"
 	utf16Text    = "UTF-16 text"
 	hadoopBlocks = "Snappy, LZ4 or LZO data in Hadoop's block format"
@@ -129,8 +130,8 @@ var magics = [...]struct {
 	{0, "\x04\x22\x4d\x18", "lz4-compressed"},
 	{0, "\x89LZO\x00", "LZO-compressed"},
 	{0, "\xff\x06\x00\x00sNaPpY", "Snappy-compressed"},
-	{0, "PK\x03\x04", "a zip archive"},
-	{0, "PK\x05\x06", "a zip archive"},
+	{0, "PK\x03\x04", zipArchive},
+	{0, "PK\x05\x06", zipArchive},
 	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive"},
 	{257, "ustar\x00", tarArchive},
 	{257, "ustar  \x00", tarArchive},

@@ -92,7 +92,11 @@ func (in *Input) Sequence(compression string) (*bufio.Reader, error) {
 		size = int(min(in.source.Size, mostBuffer))
 	}
 	stored := io.MultiReader(bytes.NewReader(head), bufio.NewReaderSize(in.from(int64(len(head))), size))
-	decoder, err := Decompress(stored, compression)
+	file := Stored{Sequence: stored}
+	if in.source.ReaderAt != nil {
+		file.Ranges, file.Size = storedRanges{in}, in.source.Size
+	}
+	decoder, err := Unpack(file, compression)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +116,7 @@ func (in *Input) Ranges() (_ io.ReaderAt, size int64, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	if in.source.ReaderAt != nil && Detect(head, in.source.Name) == noneName {
+	if in.source.ReaderAt != nil && Settle(autoName, head, in.source.Name) == noneName {
 		in.size = in.source.Size
 		return storedRanges{in}, in.size, nil
 	}
@@ -206,10 +210,15 @@ func (s storedRanges) ReadAt(p []byte, offset int64) (int, error) {
 
 // Settle returns a compression in upper case, detected if it is empty or AUTO.
 func Settle(compression string, head []byte, fileName string) string {
-	if compression = strings.ToUpper(compression); compression == "" || compression == autoName {
+	compression = strings.ToUpper(compression)
+	switch {
+	case compression != "" && compression != autoName:
+		return compression
+	case has(head, 0, "PK") && Looks(head) == zipArchive:
+		return Zip
+	default:
 		return Detect(head, fileName)
 	}
-	return compression
 }
 
 // Counter adds to Total the bytes read from Source.

@@ -59,6 +59,7 @@ func New(o Options, plan *parse.Plan) (parse.Parser, error) {
 		}
 	}
 	o.Text.Name, o.Text.LineEnd = "JSON", '\n'
+	o.Text.HasLines = true
 	return text.NewParser(o.Text, plan, func(source parse.Source) text.Grammar {
 		return &grammar{format: f, source: source}
 	})

@@ -130,6 +130,9 @@ func (s *Sample) setText(stored []byte, encoding decode.Encoding) (err error) {
 		s.Text, err = io.ReadAll(encoding.NewReader(bytes.NewReader(stored)))
 	}
 	s.Text = bytes.TrimPrefix(s.Text, []byte("\ufeff"))
+	if s.Whole {
+		s.Text = text.TrimPadding(s.Text)
+	}
 	return err
 }
 
@@ -155,15 +158,24 @@ func namedFormat(name string) string {
 	return "CSV"
 }
 
-// isBinary allows for a few stray control characters.
+// isBinary allows for a few stray control characters, and for fields that are padded with NUL.
 func isBinary(sample []byte) bool {
-	const usual = 1<<'\t' | 1<<'\n' | 1<<'\v' | 1<<'\f' | 1<<'\r' | 1<<0x01 | 1<<0x1b | 1<<0x1e | 1<<0x1f
+	usual := uint32(1<<'\t' | 1<<'\n' | 1<<'\v' | 1<<'\f' | 1<<'\r' | 1<<0x01 | 1<<0x1b | 1<<0x1e | 1<<0x1f)
 	sample = sample[:min(len(sample), 4<<10)]
+	if startsWithPlainLine(sample) {
+		usual |= 1 << 0x00
+	}
 	controls := 0
 	for _, b := range sample {
-		if b < ' ' && uint32(usual)>>b&1 == 0 {
+		if b < ' ' && usual>>b&1 == 0 {
 			controls++
 		}
 	}
 	return controls > 2 && controls > len(sample)/20
+}
+
+// startsWithPlainLine is false of UTF-16 and UTF-32, whose line ends have a NUL on one side.
+func startsWithPlainLine(sample []byte) bool {
+	end := bytes.IndexAny(sample, "\r\n")
+	return end > 0 && decode.LooksAsText(sample[:min(end+2, len(sample))]) != ""
 }

@@ -62,7 +62,7 @@ func (f *feed) open(source parse.Source) error {
 	if rest != nil {
 		whole = io.MultiReader(whole, rest)
 	}
-	decoder, err := decode.Decompress(whole, compression)
+	decoder, err := decode.Unpack(decode.Stored{Sequence: whole, Ranges: source.ReaderAt, Size: source.Size}, compression)
 	if err != nil {
 		return err
 	}

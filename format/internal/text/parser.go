@@ -67,6 +67,7 @@ type Options struct {
 	ReplaceInvalid bool
 	SkipTrailer    int
 	Delimiters     string // of fields and records
+	HasLines       bool   // records end at line ends
 	LineEnd        byte   // by which lines are counted
 	Convert        convert.Options
 }

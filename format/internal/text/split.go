@@ -37,6 +37,7 @@ type splitter struct {
 	share   *budget.Share
 	feed    feed
 	workers chan struct{}
+	padding *paddingTrimmer // nil if the text can have no padding
 
 	reading []*piece
 	parsing []*chunk
@@ -102,6 +103,9 @@ func (s *splitter) admit() bool {
 }
 
 func (s *splitter) cut(p *piece) {
+	if s.padding != nil {
+		s.padding.trim(p)
+	}
 	c := &chunk{overlap: len(s.tail), buffer: p.buffer, done: make(chan struct{})}
 	c.in = Input{Final: p.err == io.EOF, State: s.state} //nolint:errorlint // only a bare io.EOF is a clean end
 	if !c.in.Final {

@@ -44,6 +44,9 @@ func (p *Parser) Open(ctx context.Context, source parse.Source, share *budget.Sh
 		ctx: ctx, parser: p, grammar: p.grammar(source), share: share,
 		feed: feed{parser: p}, workers: make(chan struct{}, p.workers), needed: len(bom),
 	}}
+	if p.options.mayBePadded() && !source.Appended {
+		s.split.padding = new(paddingTrimmer)
+	}
 	if s.err = s.place(s.split.feed.open(source)); s.err == nil {
 		s.take(s.split.feed.window)
 	}
