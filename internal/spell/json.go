@@ -107,7 +107,9 @@ func enclosed(a array.ListLike, brackets string, item JSON) JSON {
 
 // entry spells a key that is no string as a string of its JSON.
 func (s Style) entry(a *array.Map) JSON {
-	key, value := s.JSON(a.Keys(), false), s.JSON(a.Items(), false)
+	// Map.Keys and Map.Items ignore the offset of entries that are a slice.
+	entries := a.ListValues().(*array.Struct)
+	key, value := s.JSON(entries.Field(0), false), s.JSON(entries.Field(1), false)
 	var name []byte
 	return func(dst []byte, i int) (_ []byte, err error) {
 		if name, err = key(name[:0], i); err != nil {
