@@ -91,18 +91,62 @@ func compileModel(source string) (model, error) {
 			m, source = m.withLiteral(quoted), rest
 			continue
 		}
-		e, size := nextElement(source)
-		if size == 0 {
-			m, source = m.withLiteral(source[:1]), source[1:]
-			continue
+		word, size := nextWord(source)
+		for _, e := range word {
+			m = m.with(e)
 		}
-		if last := len(m) - 1; e.kind == fractionElement && last >= 0 && m[last].text == "." {
-			m, e.afterPoint = m[:last], true
-		}
-		m, source = append(m, e), source[size:]
+		source = source[size:]
 	}
 	m.loosen()
 	return m, m.check()
+}
+
+func (m model) with(e element) model {
+	if e.kind == literalElement {
+		return m.withLiteral(e.text)
+	}
+	if last := len(m) - 1; e.kind == fractionElement && last >= 0 && m[last].text == "." {
+		m, e.afterPoint = m[:last], true
+	}
+	return append(m, e)
+}
+
+// nextWord reads a run of letters and elements, or else one literal byte. In a word
+// that is not all elements, such as "hours" or "EST", an element of one letter is literal.
+func nextWord(source string) (word []element, size int) {
+	var asProse []element
+	for size < len(source) && isLetter(source[size]) {
+		literal := element{text: source[size : size+1]}
+		e, length := nextElement(source[size:])
+		if length == 0 {
+			e, length = literal, 1
+		}
+		word = append(word, e)
+		if length == 1 {
+			e = literal
+		}
+		asProse = append(asProse, e)
+		size += length
+	}
+	if size == 0 {
+		return []element{{text: source[:1]}}, 1
+	}
+	for i, e := range word {
+		if e.kind == literalElement && !isISOLetter(word, i) {
+			return asProse, size
+		}
+	}
+	return word, size
+}
+
+func isLetter(b byte) bool { return 'A' <= upper(b) && upper(b) <= 'Z' }
+
+// isISOLetter reports whether a literal is ISO 8601's T before the hour, or its Z at the end.
+func isISOLetter(word []element, i int) bool {
+	if i == len(word)-1 {
+		return word[i].text == "Z"
+	}
+	return word[i].text == "T" && i > 0 && word[i-1].kind == dayElement && word[i+1].kind == hour24Element
 }
 
 func nextElement(source string) (e element, size int) {

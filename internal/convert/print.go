@@ -214,19 +214,20 @@ func Formatter(source string) (func(dst []byte, t time.Time) []byte, error) {
 	}
 	m := model{}
 	for rest := source; rest != ""; {
-		e, size := nextElement(rest)
+		word, size := nextWord(rest)
 		if rest[0] == '"' {
 			quoted, _, closed := strings.Cut(rest[1:], `"`)
 			if !closed {
 				return nil, fmt.Errorf("the format %s has a double quote that is not closed", types.Quote(source))
 			}
-			e, size = element{text: quoted}, len(quoted)+2
-		} else if size == 0 {
-			e, size = element{text: rest[:1]}, 1
+			word, size = []element{{text: quoted}}, len(quoted)+2
 		}
-		if rest = rest[size:]; e.kind != fractionElement || e.most > 0 {
-			m = append(m, e)
+		for _, e := range word {
+			if e.kind != fractionElement || e.most > 0 {
+				m = append(m, e)
+			}
 		}
+		rest = rest[size:]
 	}
 	return m.print, nil
 }

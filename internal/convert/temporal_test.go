@@ -121,6 +121,10 @@ func TestModels(t *testing.T) {
 		"HH TZH":       {"10 +2", "1970-01-01 08:00:00", "10 +02:00", misfit},
 		"YYYY年MM月DD日":  {"2024年1月31日", "2024-01-31 00:00:00"},
 
+		"YYYY-MM-DD HH24:MI:SS EST":   {"2024-01-31 10:02:03 EST", "2024-01-31 10:02:03", "2024-01-31 10:02:03 E4T", misfit},
+		"H:MI hours PDT":              {"1:02 hours PDT", "1970-01-01 01:02:00"},
+		"DDth de MON":                 {"04th de Jul", "1970-07-04 00:00:00"},
+		"YYYY-MO-DTH:ME:SZ":           {"2024-1-2T3:4:5Z", "2024-01-02 03:04:05"},
 		`YYYY-MM-DDTHH24 "hours UTC"`: {"2024-01-31T10 hours UTC", "2024-01-31 10:00:00", "2024-01-31T10", misfit},
 	} {
 		t.Run(model, func(t *testing.T) { expect(t, "TIMESTAMP_TZ", Options{TimestampFormat: model}, pairs...) })
