@@ -2,6 +2,7 @@ package penstock_test
 
 import (
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -41,6 +42,28 @@ func TestTheDriverRoundTripsEveryValue(t *testing.T) {
 	want := []any{int64(-7), "18446744073709551615", "1.50", 0.25, true, hostile, []byte{0, 255}, at, nil, `{"a":1}`}
 	laketest.Equal(t, fmt.Sprintf("%#v", got), fmt.Sprintf("%#v", want))
 	laketest.Says(t, laketest.Err(db.Begin()), "not supported")
+}
+
+func TestRawJSONIsBoundAsAVariant(t *testing.T) {
+	ctx, l := t.Context(), laketest.New(t, "v VARIANT")
+	db := sql.OpenDB(l.Connector())
+	defer func() { laketest.Check(t, db.Close()) }()
+	document := json.RawMessage(` {"a":"it's"}`)
+	args := []any{document, &document, sql.Null[json.RawMessage]{V: document, Valid: true}, json.RawMessage(nil), sql.Null[json.RawMessage]{}}
+	const insert = "INSERT INTO t VALUES (?), (?), (?), (?), (?)"
+	laketest.Check(t, laketest.Err(db.ExecContext(ctx, insert, args...)))
+	rows, err := l.Exec(ctx, insert+"; SELECT COUNT(*), COUNT(v), MIN(v:a::TEXT), COUNT(v:a) FROM t", args...)
+	laketest.Check(t, err)
+	laketest.Equal(t, laketest.Drain(t, rows), "10|6|it's|6")
+
+	// A COPY keeps its expressions as text, from which the document must come back.
+	l.Put("x.csv", "1\n")
+	rows, err = l.Exec(ctx, "TRUNCATE TABLE t; COPY INTO t FROM (SELECT ? FROM @in); SELECT v:a::TEXT FROM t", document)
+	laketest.Check(t, err)
+	laketest.Equal(t, laketest.Drain(t, rows), "it's")
+
+	laketest.Says(t, laketest.Err(db.ExecContext(ctx, "SELECT ?", json.RawMessage("{"))), "is not JSON")
+	laketest.Says(t, laketest.Err(db.ExecContext(ctx, "SELECT ?", json.RawMessage("\"\xff\""))), "not valid UTF-8")
 }
 
 func TestEachConnectionIsASession(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -19,6 +20,7 @@ import (
 // [*StatementError], and what ran before that stays done.
 //
 // Each ? takes the next of the args, :1 the first, and :name an [sql.NamedArg].
+// A [json.RawMessage] is bound as a VARIANT, and other bytes as BINARY.
 // USE, the time zone, '_last' and temporary objects hold until the script ends.
 func (db *DB) Exec(ctx context.Context, script string, args ...any) (*Rows, error) {
 	session := db.NewSession()
@@ -105,13 +107,7 @@ func argumentsOf(args []any) (expr.Arguments, error) {
 		if isNamed {
 			arg = named.Value
 		}
-		if valuer, ok := arg.(driver.Valuer); ok {
-			var err error
-			if arg, err = driver.DefaultParameterConverter.ConvertValue(valuer); err != nil {
-				return arguments, fmt.Errorf("argument %d: %w", i+1, err)
-			}
-		}
-		literal, err := expr.LiteralOf(arg)
+		literal, err := literalOf(arg)
 		switch {
 		case err != nil:
 			return arguments, fmt.Errorf("argument %d: %w", i+1, err)
@@ -122,4 +118,22 @@ func argumentsOf(args []any) (expr.Arguments, error) {
 		}
 	}
 	return arguments, nil
+}
+
+func literalOf(arg any) (*expr.Node, error) {
+	switch arg := arg.(type) {
+	case sql.Null[json.RawMessage]: // its Value method would give plain bytes
+		if !arg.Valid {
+			return expr.Null(), nil
+		}
+		return expr.LiteralOf(arg.V)
+	case driver.Valuer:
+		value, err := driver.DefaultParameterConverter.ConvertValue(arg)
+		if err != nil {
+			return nil, err
+		}
+		return expr.LiteralOf(value)
+	default:
+		return expr.LiteralOf(arg)
+	}
 }

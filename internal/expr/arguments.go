@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -8,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/penstock/penstock/internal/jsonscan"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -20,7 +23,7 @@ type Arguments struct {
 }
 
 // LiteralOf returns the literal for a Go value: nil, a boolean, a number, a
-// string, bytes, a time, or a pointer to one.
+// string, bytes, a json.RawMessage, a time, or a pointer to one.
 func LiteralOf(value any) (*Node, error) {
 	v := reflect.Indirect(reflect.ValueOf(value))
 	of := func(k types.Kind, v Value) (*Node, error) { return &Node{Type: types.Of(k), Value: v}, nil }
@@ -39,6 +42,8 @@ func LiteralOf(value any) (*Node, error) {
 		return nil, fmt.Errorf("the string %s is not valid UTF-8; pass bytes", types.Quote(v.String()))
 	case v.Kind() == reflect.String:
 		return Text(v.String()), nil
+	case v.Type() == reflect.TypeFor[json.RawMessage]():
+		return variantLiteral(v.Bytes())
 	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
 		return of(types.Binary, Value{Null: v.IsNil(), Text: append([]byte{}, v.Bytes()...)})
 	}
@@ -46,6 +51,21 @@ func LiteralOf(value any) (*Node, error) {
 		return of(types.TimestampTZ, Value{Int: t.UnixMicro()})
 	}
 	return nil, fmt.Errorf("a value of type %T cannot be bound", value)
+}
+
+// variantLiteral is NULL for a nil document.
+func variantLiteral(document []byte) (*Node, error) {
+	if document == nil {
+		return &Node{Type: variant, Value: null}, nil
+	}
+	if _, err := validText(document); err != nil {
+		return nil, err
+	}
+	text, err := new(jsonscan.Scanner).Document(new([]byte), bytes.Clone(document))
+	if err != nil {
+		return nil, err
+	}
+	return &Node{Type: variant, Value: Value{Text: text}}, nil
 }
 
 // Parameter consumes one if it is next, and returns its value. Otherwise it returns nil.

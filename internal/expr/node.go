@@ -118,6 +118,8 @@ func literalText(t types.Type, v Value) string {
 	switch k := t.Kind; {
 	case k == types.Varchar:
 		return QuoteString(text)
+	case k == types.Variant: // a cast of the text would give a JSON string
+		return "PARSE_JSON(" + QuoteString(text) + ")"
 	case k == types.Boolean:
 		return strings.ToUpper(text)
 	case (k == types.Int || k == types.Number) && text[0] != '-':

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"encoding/json"
 	"errors"
 
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -48,12 +49,15 @@ func (c *Conn) Close() error { return c.OnClose() }
 // finds that out is not retried, since it may name a temporary object.
 func (c *Conn) IsValid() bool { return !c.expired }
 
-// CheckNamedValue lets through a uint64 of any size, and leaves the rest to database/sql.
+// CheckNamedValue lets through a uint64 of any size, and JSON, which database/sql
+// would turn into plain bytes. It leaves the rest to database/sql.
 func (*Conn) CheckNamedValue(v *driver.NamedValue) error {
-	if _, ok := v.Value.(uint64); ok {
+	switch v.Value.(type) {
+	case uint64, json.RawMessage, *json.RawMessage, sql.Null[json.RawMessage]:
 		return nil
+	default:
+		return driver.ErrSkip
 	}
-	return driver.ErrSkip
 }
 
 func (c *Conn) run(ctx context.Context, script string, values []driver.NamedValue) (Result, error) {
