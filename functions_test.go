@@ -27,6 +27,7 @@ func TestUserFunctions(t *testing.T) {
 		"wrap":    func(v json.RawMessage) json.RawMessage { return json.RawMessage(" [" + string(v) + "]\n") },
 		"json":    func(s string) json.RawMessage { return json.RawMessage(s) },
 		"nothing": func() json.RawMessage { return nil },
+		"hash":    func(s string) string { return "own " + s },
 		"refuse":  func() (int64, error) { return 0, errors.New("not today") },
 	}})
 	for expression, want := range map[string]string{
@@ -34,6 +35,7 @@ func TestUserFunctions(t *testing.T) {
 		"half(3, TRUE), half(3, FALSE), later('2024-01-01', 2), nothing()": "1.5|NULL|2024-01-01T02:00:00|NULL",
 		"wrap({'a': 1}), raw(X'61'), IFF(FALSE, refuse(), 1)":              `[{"a":1}]|a|1`,
 		"TO_CHAR(wipe($1)), TO_CHAR($1) FROM VALUES (X'01')":               "00|01",
+		"HASH('a')":                "own a",
 		"refuse()":                 "error 100132: the function REFUSE failed: not today",
 		"twice('a', -1)":           "the function TWICE panicked: strings: negative Repeat count",
 		"twice('a', 9000000)":      "over the limit of 16 MiB",

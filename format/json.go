@@ -49,12 +49,14 @@ type JSON struct {
 func (f JSON) parser(plan *parse.Plan) (parse.Parser, error) { return json.New(f.options(), plan) }
 
 func (f JSON) options() json.Options {
+	spelling := convertOptions(f.DateFormat, f.TimeFormat, f.TimestampFormat, f.DateOrder, f.BinaryFormat)
+	spelling.FractionalEpochs = true
 	return json.Options{
 		StripOuterArray: f.StripOuterArray, SingleLine: f.SingleLine, TrimSpace: f.TrimSpace, NullIf: slices.Clone(f.NullIf),
 		Scan: jsonscan.Options{AllowDuplicate: f.AllowDuplicate, StripNulls: f.StripNulls, Octal: f.EnableOctal},
 		Text: text.Options{
 			Compression: string(f.Compression), Encoding: f.Encoding, ReplaceInvalid: f.ReplaceInvalid, KeepBOM: f.KeepBOM,
-			Convert: convertOptions(f.DateFormat, f.TimeFormat, f.TimestampFormat, f.DateOrder, f.BinaryFormat),
+			Convert: spelling,
 		},
 	}
 }

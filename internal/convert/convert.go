@@ -30,6 +30,8 @@ type Options struct {
 	Location *time.Location
 	// Truncate cuts a VARCHAR or BINARY that is longer than its column.
 	Truncate bool
+	// FractionalEpochs admits seconds since 1970 with a fraction as a timestamp, where there is no model.
+	FractionalEpochs bool
 
 	whole bool // a fraction and leading zeros are refused, not dropped
 }

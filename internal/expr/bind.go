@@ -104,9 +104,9 @@ func constantTerm(t types.Type, value Value) term {
 }
 
 func (b *binder) call(n *Node, certain bool) (term, error) {
-	function, known := builtIn()[n.Name]
+	function, known := b.Functions[n.Name]
 	if !known {
-		function, known = b.Functions[n.Name]
+		function, known = builtIn()[n.Name]
 	}
 	switch {
 	case n.Over != nil:
@@ -116,7 +116,7 @@ func (b *binder) call(n *Node, certain bool) (term, error) {
 	case !known:
 		names := slices.AppendSeq(slices.Collect(maps.Keys(builtIn())), maps.Keys(b.Functions))
 		slices.Sort(names)
-		return term{}, n.Errorf(CodeFunction, "there is no function %s%s", types.Quote(n.Name), Nearest(n.Name, names))
+		return term{}, n.Errorf(CodeFunction, "there is no function %s%s", types.Quote(n.Name), functionAdvice(n.Name, names))
 	case n.Distinct || slices.ContainsFunc(n.Args, func(arg *Node) bool { return arg.Label != "" }):
 		return term{}, n.Errorf(CodeSyntax, "%s takes neither DISTINCT nor named arguments", n.Name)
 	case len(n.Args) < function.least:

@@ -18,6 +18,7 @@ func calendar() map[string]Function {
 		}},
 		"DATE_TRUNC":       {least: 2, most: 2, datePart: true, bind: (*call).dateTrunc},
 		"DATE_PART":        {least: 2, most: 2, datePart: true, bind: func(c *call) term { return c.extract(c.partName(), c.temporal(1)) }},
+		"DATE_FROM_PARTS":  plain(types.Of(types.Date), 3, dateFromParts, types.Int, types.Int, types.Int),
 		"CONVERT_TIMEZONE": {least: 2, most: 3, bind: (*call).convertTimezone},
 		"INTERVAL": {most: -1, bind: func(c *call) term {
 			return c.refuse(CodeTypes, "it can only be added to a date or a time, or taken from one")
@@ -29,6 +30,7 @@ func calendar() map[string]Function {
 	}
 	return withAliases(family, map[string]string{
 		"TIMEADD": "DATEADD", "TIMESTAMPADD": "DATEADD", "TIMEDIFF": "DATEDIFF", "TIMESTAMPDIFF": "DATEDIFF", "EXTRACT": "DATE_PART",
+		"DATEFROMPARTS": "DATE_FROM_PARTS",
 	})
 }
 
@@ -100,6 +102,17 @@ func (c *call) dateTrunc() term {
 	start := c.strict(x.Type, func(r *row) (Value, *types.Error) { return momentValue(x.Kind, p.truncate(moment(r.args[0]))) }, x)
 	start.location = x.location
 	return start
+}
+
+// dateFromParts carries a month or a day that is out of range, so day 0 is the last of the month before.
+func dateFromParts(r *row) (Value, *types.Error) {
+	for _, part := range r.args {
+		if magnitude(part.Int) > farthest {
+			return null, errYears()
+		}
+	}
+	year, month, day := r.args[0].Int, r.args[1].Int, r.args[2].Int
+	return momentValue(types.Date, time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC))
 }
 
 func (c *call) difference(unit string, from, to term) term {

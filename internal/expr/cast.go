@@ -3,11 +3,13 @@ package expr
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/jsonscan"
+	"github.com/penstock/penstock/internal/spell"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -72,6 +74,7 @@ func (b *binder) castBy(o convert.Options, at Place, from term, to types.Type, m
 		return from, at.Errorf(CodeTypes, "%w", err)
 	}
 	c := &caster{from: from, to: to, mode: mode, zone: b.zoneOf(from), converter: converter}
+	c.hasModel = o.TimestampFormat != "" && !strings.EqualFold(o.TimestampFormat, "AUTO")
 	return castResult(term{Type: to, eval: c.eval}, from), nil
 }
 
@@ -103,6 +106,7 @@ type caster struct {
 	mode      castMode
 	zone      *time.Location
 	converter *convert.Converter
+	hasModel  bool // for timestamps
 }
 
 func (c *caster) eval(f *Frame) *column.Vector {
@@ -159,6 +163,8 @@ func (c *caster) text(f *Frame, v Value) ([]byte, *types.Error) {
 		return v.Text, nil
 	case from == types.Boolean && isNumeric(to):
 		return f.keep(append(f.scratch, '0'+boolByte(v.Bool))), nil
+	case from == types.Float && to == types.Boolean && !spell.IsFinite(v.Float):
+		return nil, types.Errorf(types.CodeBoolean, "the FLOAT %s is neither true nor false", spell.Float(nil, v.Float))
 	case isNumeric(from) && to == types.Boolean:
 		return f.keep(append(f.scratch, '0'+boolByte(Compare(c.from.Type, v, Value{}) != 0))), nil
 	case isNumeric(from) && to.IsTimestamp():
@@ -195,6 +201,11 @@ func (c *caster) fromJSON(f *Frame, value []byte) ([]byte, *types.Error) {
 		return value[1 : len(value)-1], nil
 	case first == '"':
 		return bytes.ToValidUTF8(f.keep(jsonscan.AppendUnquoted(f.scratch, value)), []byte("\ufffd")), nil
+	case first <= '9' && to.IsTimestamp() && !c.hasModel:
+		if at, ok := convert.FractionalSeconds(value); ok {
+			return f.keep(at.AppendFormat(f.scratch, time.RFC3339Nano)), nil
+		}
+		return value, nil
 	case to == types.Varchar, (first == 't' || first == 'f') && to == types.Boolean, first <= '9' && (isNumeric(to) || isCalendar(to)):
 		return value, nil
 	case (first == 't' || first == 'f') && isNumeric(to):

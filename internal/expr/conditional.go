@@ -1,7 +1,9 @@
 package expr
 
 import (
+	"encoding/json"
 	"slices"
+	"strconv"
 
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/types"
@@ -22,7 +24,8 @@ func conditionals() map[string]Function {
 		"CASE OF": {least: 4, most: -1, lazy: true, bind: func(c *call) term {
 			return c.match(func(a, b term) term { return c.compare(a, b, isEqual) })
 		}},
-		"DECODE": {least: 3, most: -1, lazy: true, bind: func(c *call) term { return c.match(c.same) }},
+		"ZEROIFNULL": {least: 1, most: 1, bind: (*call).zeroIfNull},
+		"DECODE":     {least: 3, most: -1, lazy: true, bind: func(c *call) term { return c.match(c.same) }},
 	}, map[string]string{"IFNULL": "NVL"})
 }
 
@@ -57,6 +60,31 @@ func (c *call) coalesce() term {
 		branches = append(branches, c.present(arg), arg)
 	}
 	return c.choose(append(branches, c.args[last]))
+}
+
+// zeroIfNull gives a VARIANT for text, since no numeric type holds every number that text can spell.
+func (c *call) zeroIfNull() term {
+	if !isText(c.args[0].Kind) {
+		x := c.number(0)
+		return c.rowwise(x.Type, func(r *row) (Value, *types.Error) {
+			if r.args[0].Null {
+				return Value{}, nil
+			}
+			return r.args[0], nil
+		}, x)
+	}
+	c.args[0] = once(c.args[0])
+	return c.rowwise(variant, func(r *row) (Value, *types.Error) {
+		number, written := r.args[0], r.args[1].Text
+		if number.Null {
+			return r.text(append(r.buffer, '0'))
+		}
+		// The file's options may read 1.234 otherwise than JSON does.
+		if asJSON, err := strconv.ParseFloat(string(written), 64); err == nil && asJSON == number.Float && json.Valid(written) {
+			return Value{Text: written}, nil
+		}
+		return r.text(AppendJSON(r.buffer, double, number, nil))
+	}, c.number(0), c.as(0, types.Varchar))
 }
 
 // match takes a value, pairs of a candidate and a result, and perhaps a result for the rest.

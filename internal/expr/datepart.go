@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -118,10 +119,21 @@ func (p *datePart) add(t time.Time, n int64) (_ time.Time, ok bool) {
 	if magnitude(n) > farthest {
 		return t, false
 	}
+	if n == 0 { // t may be the second of two instants that show the same time
+		return t, true
+	}
 	year, month, day := t.Date()
 	month += time.Month(n * p.months)
 	day = min(day, time.Date(year, month+1, 0, 0, 0, 0, 0, time.UTC).Day()) + int(n*p.days)
-	return time.Date(year, month, day, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), t.Location()), true
+	wall := time.Date(year, month, day, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
+	return whenClockShows(wall, t.Location()), true
+}
+
+// whenClockShows returns the instant at which a zone's clock shows what wall does
+// in UTC. As in a cast, a skipped time moves forward and a repeated time is the
+// first. time.Date promises neither.
+func whenClockShows(wall time.Time, zone *time.Location) time.Time {
+	return time.Unix(convert.InstantIn(zone, wall.Unix()), int64(wall.Nanosecond())).In(zone)
 }
 
 // truncate returns the start of the unit that t is in. A week starts on Monday.
@@ -136,11 +148,7 @@ func (p *datePart) truncate(t time.Time) time.Time {
 	default:
 		day -= (isoWeekday(t) - 1) % int(p.days)
 	}
-	start := time.Date(year, month, day, 0, 0, 0, 0, t.Location())
-	if start.Hour() == 23 { // the clocks skipped midnight
-		_, start = start.ZoneBounds()
-	}
-	return start
+	return whenClockShows(time.Date(year, month, day, 0, 0, 0, 0, time.UTC), t.Location())
 }
 
 // between counts the starts of a unit that are passed from a to b.

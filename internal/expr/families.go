@@ -8,18 +8,17 @@ import (
 // families lists every built-in function and operator.
 func families() []map[string]Function {
 	return []map[string]Function{
-		logic(), conditionals(), comparisons(), arithmetic(), roundings(), texts(), patterns(), encodings(), generators(),
-		conversions(), semiStructured(), typeTests(), markup(), calendar(), clock(), unsupported(),
+		logic(), conditionals(), comparisons(), arithmetic(), roundings(), texts(), substrings(), patterns(), encodings(),
+		hashes(), addresses(), generators(), conversions(), semiStructured(), typeTests(), markup(), calendar(), clock(), unsupported(),
 	}
 }
 
 // unsupported are those that Snowflake allows in a COPY, and that are refused by name.
 func unsupported() map[string]Function {
 	refused := Function{most: -1, bind: func(c *call) term {
-		c.err = c.node.Unsupported("the function " + c.node.Name)
-		return term{}
+		return c.refuse(CodeUnsupported, "the type DECFLOAT is not supported; TO_NUMBER keeps 38 exact digits, and TO_DOUBLE takes any exponent")
 	}}
-	return map[string]Function{"PARSE_IP": refused, "PARSE_URL": refused, "TO_DECFLOAT": refused, "TRY_TO_DECFLOAT": refused}
+	return map[string]Function{"TO_DECFLOAT": refused, "TRY_TO_DECFLOAT": refused}
 }
 
 // AllowedInCopy reports whether Snowflake allows a built-in function or an
@@ -42,7 +41,15 @@ var copyFunctions = append([]string{"UNARY +", "UNARY -", "IS NULL", "CASE OF"},
 	ARRAY_CONSTRUCT ARRAY_SIZE OBJECT_CONSTRUCT GET GET_PATH XMLGET PARSE_JSON PARSE_XML CHECK_JSON CHECK_XML
 	IS_ARRAY IS_BOOLEAN IS_DECIMAL IS_INTEGER IS_NULL_VALUE IS_OBJECT IS_TIME
 	CEIL FLOOR RANDOM UUID_STRING MD5 MD5_HEX HEX_ENCODE HEX_DECODE_STRING TRY_HEX_DECODE_STRING CONVERT_TIMEZONE
+	PARSE_IP PARSE_URL
 	CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP SYSDATE SYSTIMESTAMP GETDATE`)...)
+
+// yieldingFunctions give way to a user's function of the same name. Every new
+// function belongs here, since a program and its stored pipes may use the name already.
+var yieldingFunctions = strings.Fields(`
+	HASH MD5_BINARY SHA1 SHA1_HEX SHA1_BINARY SHA2 SHA2_HEX SHA2_BINARY HEX_DECODE_BINARY TRY_HEX_DECODE_BINARY
+	BASE64_ENCODE BASE64_DECODE_STRING BASE64_DECODE_BINARY TRY_BASE64_DECODE_STRING TRY_BASE64_DECODE_BINARY
+	CONCAT_WS TRUNC TRUNCATE ZEROIFNULL DATE_FROM_PARTS DATEFROMPARTS OBJECT_KEYS STRIP_NULL_VALUE ARRAY_TO_STRING`)
 
 // withAliases gives functions further names: each alias maps to the name that it stands for.
 func withAliases(family map[string]Function, aliases map[string]string) map[string]Function {

@@ -23,6 +23,9 @@ func semiStructured() map[string]Function {
 		"OBJECT_CONSTRUCT_KEEP_NULL": {most: -1, bind: func(c *call) term { return c.object(true) }},
 		"ARRAY_CONSTRUCT":            {most: -1, bind: (*call).array},
 		"ARRAY_SIZE":                 plain(integer, 1, arraySize, types.Variant),
+		"ARRAY_TO_STRING":            plain(varchar, 2, arrayToString, types.Array, types.Varchar),
+		"OBJECT_KEYS":                plain(types.Of(types.Array), 1, objectKeys, types.Object),
+		"STRIP_NULL_VALUE":           plain(variant, 1, stripNullValue, types.Variant),
 		"GET":                        {least: 2, most: 2, bind: (*call).get},
 		"GET_PATH":                   {least: 2, most: 2, bind: (*call).getPath},
 	}
@@ -130,6 +133,50 @@ func arraySize(r *row) (size Value, _ *types.Error) {
 		size.Int++
 	}
 	return size, nil
+}
+
+// arrayToString joins the items as text, in which a null is empty.
+func arrayToString(r *row) (Value, *types.Error) {
+	out := bytes.NewBuffer(r.buffer)
+	var separator []byte
+	for _, item := range jsonscan.Items(r.args[0].Text) {
+		if out.Len()+len(separator) > maxResult {
+			return null, errResultSize(maxResult)
+		}
+		out.Write(separator)
+		separator = r.args[1].Text
+		switch item[0] {
+		case 'n':
+		case '"':
+			out.Write(jsonscan.AppendUnquoted(out.AvailableBuffer(), item))
+		default:
+			if err := json.Compact(out, item); err != nil {
+				return null, types.Errorf(types.CodeJSON, "%v", err)
+			}
+		}
+	}
+	return r.text(bytes.ToValidUTF8(out.Bytes(), []byte("\ufffd")))
+}
+
+// objectKeys puts the keys in order, as Snowflake shows them.
+func objectKeys(r *row) (Value, *types.Error) {
+	var keys [][]byte
+	for key := range jsonscan.Items(r.args[0].Text) {
+		keys = append(keys, bytes.ToValidUTF8(jsonscan.AppendUnquoted(nil, key), []byte("\ufffd")))
+	}
+	slices.SortFunc(keys, bytes.Compare)
+	out := append(r.buffer, '[')
+	for _, key := range keys {
+		out = append(spell.Quoted(out, key), ',')
+	}
+	return r.text(spell.Close(out, ']'))
+}
+
+func stripNullValue(r *row) (Value, *types.Error) {
+	if r.args[0].Text[0] == 'n' {
+		return null, nil
+	}
+	return r.args[0], nil
 }
 
 // container returns the first argument, which must be JSON.

@@ -58,6 +58,7 @@ func (m *numberModel) read(r *row) (Value, *types.Error) {
 	} else if strings.IndexAny(text, "+-") == 0 {
 		sign, text = text[:1], text[1:]
 	}
+	text = strings.TrimSpace(text) // a sign may stand apart from its digits
 	if m.dollar {
 		text, fits = strings.CutPrefix(text, "$")
 	}
@@ -101,6 +102,9 @@ func (c *call) writeNumber(x term) term {
 
 // write appends an unscaled value. One with too many digits has # for each.
 func (m *numberModel) write(dst []byte, n *big.Int) []byte {
+	if m.isUnsignedHex() && n.Sign() < 0 {
+		n = twosComplement(n, 4*m.wholeDigits)
+	}
 	digits := strings.ToUpper(new(big.Int).Abs(n).Text(m.base))
 	if strings.HasSuffix(m.source, "x") {
 		digits = strings.ToLower(digits)
@@ -121,7 +125,7 @@ func (m *numberModel) write(dst []byte, n *big.Int) []byte {
 		}
 	}
 	out := bytes.Repeat([]byte(" "), start)
-	if m.signAfter == "" && (m.base == 10 || m.signBefore != "" || n.Sign() < 0) {
+	if m.signAfter == "" && !m.isUnsignedHex() {
 		out = append(out, signOf(n, m.signBefore))
 	}
 	if m.dollar {
@@ -138,6 +142,20 @@ func (m *numberModel) write(dst []byte, n *big.Int) []byte {
 		out = bytes.ReplaceAll(out, []byte(" "), nil)
 	}
 	return append(dst, out...)
+}
+
+func (m *numberModel) isUnsignedHex() bool {
+	return m.base == 16 && m.signBefore == "" && m.signAfter == ""
+}
+
+// twosComplement returns the bits of a negative number. If the number needs more
+// bits than the width, so does the result.
+func twosComplement(n *big.Int, width int) *big.Int {
+	modulus := new(big.Int).Lsh(big.NewInt(1), uint(width))
+	if new(big.Int).Not(n).BitLen() >= width {
+		return modulus
+	}
+	return modulus.Add(modulus, n)
 }
 
 func signOf(n *big.Int, style string) byte {

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -41,6 +42,12 @@ func compilePattern(pattern, flags string, whole bool) (*regexp.Regexp, error) {
 		return regexp.Compile(`\A(?:` + tree.String() + `)\z`)
 	}
 	return regexp.Compile(tree.String())
+}
+
+// compileRegexp is compilePattern for the REGEXP functions, whose empty pattern matches nothing.
+func compileRegexp(pattern, flags string, whole bool) (*regexp.Regexp, error) {
+	const noCharacter = `[^\s\S]`
+	return compilePattern(cmp.Or(pattern, noCharacter), flags, whole)
 }
 
 // likePattern returns the regular expression for a pattern of LIKE.
@@ -85,7 +92,7 @@ func (c *call) like(flags string) term {
 
 func (c *call) rlike() term {
 	flags, _ := c.regexpParameters(2)
-	return c.matches(func(pattern string) (*regexp.Regexp, error) { return compilePattern(pattern, flags, true) })
+	return c.matches(func(pattern string) (*regexp.Regexp, error) { return compileRegexp(pattern, flags, true) })
 }
 
 func (c *call) matches(compile func(string) (*regexp.Regexp, error)) term {
@@ -129,7 +136,7 @@ type search struct {
 // searcher returns a function that finds so many matches of the second argument
 // in the first, or all of them for 0.
 func (c *call) searcher(pattern term, flags string) func(r *row, position, count int64) (search, *types.Error) {
-	compiled := prepare(c, pattern, func(pattern string) (*regexp.Regexp, error) { return compilePattern(pattern, flags, false) })
+	compiled := prepare(c, pattern, func(pattern string) (*regexp.Regexp, error) { return compileRegexp(pattern, flags, false) })
 	return func(r *row, position, count int64) (s search, _ *types.Error) {
 		re, err := compiled(r.args[1])
 		switch {
@@ -142,7 +149,7 @@ func (c *call) searcher(pattern term, flags string) func(r *row, position, count
 		if count == 0 || count > most {
 			count = most + 1
 		}
-		s.skipped, s.text = cutAfter(r.args[0].Text, position-1)
+		s.skipped, s.text = inCharacters.cutAfter(r.args[0].Text, position-1)
 		if s.matches = re.FindAllSubmatchIndex(s.text, int(count)); int64(len(s.matches)) > most {
 			return s, types.Errorf(types.CodeTooLarge, "the pattern is over the limit of %d matches in one text", most)
 		}

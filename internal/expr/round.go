@@ -24,10 +24,12 @@ var (
 	halfEven = rounding{math.RoundToEven, func(half int, _, odd bool) bool { return half > 0 || half == 0 && odd }}
 	upward   = rounding{math.Ceil, func(_ int, negative, _ bool) bool { return !negative }}
 	downward = rounding{math.Floor, func(_ int, negative, _ bool) bool { return negative }}
+	inward   = rounding{math.Trunc, func(int, bool, bool) bool { return false }}
 )
 
 func roundings() map[string]Function {
-	return map[string]Function{
+	return withAliases(map[string]Function{
+		"TRUNC": {least: 1, most: 2, bind: (*call).trunc},
 		"CEIL":  {least: 1, most: 2, bind: upward.bind},
 		"FLOOR": {least: 1, most: 2, bind: downward.bind},
 		"ROUND": {least: 1, most: 3, bind: func(c *call) term {
@@ -43,6 +45,21 @@ func roundings() map[string]Function {
 				return c.refuse(CodeArgument, "the mode %s is neither HALF_AWAY_FROM_ZERO nor HALF_TO_EVEN", types.Quote(mode))
 			}
 		}},
+	}, map[string]string{"TRUNCATE": "TRUNC"})
+}
+
+// trunc cuts a number at a scale, or a date or a time at a unit.
+func (c *call) trunc() term {
+	k := c.args[0].Kind
+	hasUnit := len(c.args) == 2 && c.args[1].Kind == types.Varchar && !isNumeric(k)
+	switch {
+	case hasUnit:
+		c.args = []term{c.args[1], c.args[0]}
+		return c.dateTrunc()
+	case isCalendar(k) || k == types.Time:
+		return c.refuse(CodeTypes, "a date or a time needs a unit in quotes, such as 'MONTH'")
+	default:
+		return inward.bind(c)
 	}
 }
 

@@ -56,11 +56,16 @@ func plain(result types.Type, least int, fn rowFunc, parameters ...types.Kind) F
 	}}
 }
 
-// converted returns the arguments as those kinds, the last of which repeats.
+// converted returns the arguments as those kinds, the last of which repeats. It
+// refuses BINARY for text, on which the function would see the hex and not the bytes.
 func (c *call) converted(kinds ...types.Kind) []term {
 	args := make([]term, len(c.args))
 	for i := range args {
-		args[i] = c.as(i, kinds[min(i, len(kinds)-1)])
+		k := kinds[min(i, len(kinds)-1)]
+		if k == types.Varchar && c.args[i].Kind == types.Binary {
+			c.failf(CodeTypes, "argument %d must be text, and is BINARY; TO_CHAR gives its hex, or with 'UTF8' its text", i+1)
+		}
+		args[i] = c.as(i, k)
 	}
 	return args
 }

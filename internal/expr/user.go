@@ -97,8 +97,9 @@ type userFunction struct {
 }
 
 func newUserFunction(name string, fn reflect.Value) (_ *userFunction, err error) {
+	isTaken := IsBuiltIn(name) && !slices.Contains(yieldingFunctions, name)
 	switch n, err := Parse(name + "(1)"); {
-	case IsBuiltIn(name) || slices.Contains([]string{"COUNT", "SUM", "MIN", "MAX", "AVG", "ROW_NUMBER", "LAST_QUERY_ID"}, name):
+	case isTaken || slices.Contains([]string{"COUNT", "SUM", "MIN", "MAX", "AVG", "ROW_NUMBER", "LAST_QUERY_ID"}, name):
 		return nil, errors.New("a built-in function has that name")
 	case strings.HasPrefix(name, "CURRENT_") || strings.HasPrefix(name, "SYSTEM$"):
 		return nil, errors.New("names that start with CURRENT_ or SYSTEM$ are kept for built-in functions")

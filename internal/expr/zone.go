@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -72,8 +71,6 @@ func (c *call) convertTimezone() term {
 		if err := cmp.Or(errFrom, errTo); err != nil {
 			return null, err
 		}
-		micros := r.args[2].Int
-		wall := floorDiv(micros, 1e6)
-		return momentValue(types.TimestampNTZ, time.Unix(convert.InstantIn(from, wall), (micros-wall*1e6)*1000).In(to))
+		return momentValue(types.TimestampNTZ, whenClockShows(time.UnixMicro(r.args[2].Int), from).In(to))
 	}, args...)
 }

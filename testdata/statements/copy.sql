@@ -173,7 +173,7 @@ COPY INTO t FROM (SELECT *, METADATA$FILENAME FROM @s);
 COPY INTO t FROM (SELECT $1 FROM @s);
 --> error 000603: line 1, column 1: copy into "PENSTOCK.PUBLIC.T": the transformation: it has 1 expressions for 2 columns
 COPY INTO t FROM (SELECT $1, NO_SUCH($2) FROM @s);
---> error 002140: line 1, column 1: copy into "PENSTOCK.PUBLIC.T": the transformation: the expression for column "NAME": line 1, column 1: there is no function "NO_SUCH"
+--> error 002140: line 1, column 1: copy into "PENSTOCK.PUBLIC.T": the transformation: the expression for column "NAME": line 1, column 1: there is no function "NO_SUCH"; docs/functions.md lists the functions, and says how to add one in Go
 COPY INTO t FROM (SELECT $1, $2 FROM @s) MATCH_BY_COLUMN_NAME = CASE_SENSITIVE;
 --> error 001006: line 1, column 1: MATCH_BY_COLUMN_NAME cannot go with a SELECT
 COPY INTO t FROM TABLE(DATA_SOURCE(TYPE => 'STREAMING'));

@@ -35,7 +35,7 @@ SELECT TO_NUMBER('1', 5, 2, 1);
 SELECT TO_NUMBER('1', '9.9EEEE');
 --> error 000002: line 1, column 8: TO_NUMBER: the number format "9.9EEEE" is not supported: it may have FM, a sign as S or MI, $, digits as 9, 0 or X, commas, a point and %
 SELECT TO_DECFLOAT('1');
---> error 000002: line 1, column 8: the function TO_DECFLOAT is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 8: TO_DECFLOAT: the type DECFLOAT is not supported; TO_NUMBER keeps 38 exact digits, and TO_DOUBLE takes any exponent
 SELECT TO_CHAR(TO_BINARY('0aFF')) a, TO_CHAR(TO_BINARY('é', 'UTF-8'), 'BASE64') b, TO_VARCHAR(TO_BINARY('w6k=', 'BASE64'), 'utf-8') c, TRY_TO_BINARY('x') d;
 --> A|B|C|D
 --> 0AFF|w6k=|é|NULL
@@ -127,4 +127,38 @@ SELECT * FROM t;
 --> A|B|C
 --> 2024-02-01|2024-01-02|2024-02-01
 SELECT TRY_TO_DECFLOAT('1');
---> error 000002: line 1, column 8: the function TRY_TO_DECFLOAT is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 8: TRY_TO_DECFLOAT: the type DECFLOAT is not supported; TO_NUMBER keeps 38 exact digits, and TO_DOUBLE takes any exponent
+SELECT TRY_TO_DECIMAL('- 0.1', '99.9', 9, 5) a, TO_NUMBER('12 -', '99MI') b, TRY_TO_NUMBER('1 2', '999') c;
+--> A|B|C
+--> -0.10000|-12|NULL
+SELECT TO_CHAR(-12, '0XXX') a, TO_CHAR(-12, 'S0XXX') b, TO_CHAR(-128, 'XX') c, TO_CHAR(-129, 'XX') d;
+--> A|B|C|D
+--> FFF4|-000C|80|##
+SELECT TRY_TO_BOOLEAN('inf'::FLOAT) a, TO_BOOLEAN(0.5e0) b;
+--> A|B
+--> NULL|true
+SELECT TO_BOOLEAN('NaN'::FLOAT) a;
+--> A
+--> error 100037: the FLOAT NaN is neither true nor false
+-- A JSON number with a fraction is seconds since 1970.
+SELECT PARSE_JSON($1)::TIMESTAMP a FROM VALUES ('1700000000.5'), ('1.70000000025E9'), ('-1.5'), ('1700000000500');
+--> A
+--> 2023-11-14T22:13:20.5
+--> 2023-11-14T22:13:20.25
+--> 1969-12-31T23:59:58.5
+--> 2023-11-14T22:13:20.5
+SELECT TRY_TO_TIMESTAMP(PARSE_JSON('1e400')) a, TRY_TO_TIMESTAMP('1700000000.5') b, TO_TIMESTAMP(PARSE_JSON('20240131.10'), 'YYYYMMDD.HH24') c;
+--> A|B|C
+--> NULL|NULL|2024-01-31T10:00:00
+CREATE TABLE epochs (ts TIMESTAMP);
+--> Table EPOCHS successfully created.
+CREATE STAGE epochs FILE_FORMAT = (TYPE = JSON);
+--> Stage area EPOCHS successfully created.
+--put epochs a.json {"ts":1700000000.5}\n{"ts":1.70000000125E9}\n{"ts":46053.5}\n
+COPY INTO epochs FROM @epochs MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE ON_ERROR = CONTINUE;
+--> file|status|rows_parsed|rows_loaded|error_limit|errors_seen|first_error|first_error_line|first_error_character|first_error_column_name
+--> epochs/a.json|PARTIALLY_LOADED|3|2|3|1|cannot load "46053.5" as TIMESTAMP_NTZ: write it like 2024-01-31 13:45:00, or set TIMESTAMP_FORMAT to its layout, such as DD.MM.YYYY HH24:MI|3|7|"EPOCHS"["TS":1]
+SELECT ts FROM epochs ORDER BY ts;
+--> TS
+--> 2023-11-14T22:13:20.5
+--> 2023-11-14T22:13:21.25

@@ -105,3 +105,33 @@ SELECT IFF(TRUE, CONVERT_TIMEZONE('Asia/Tokyo', '2024-01-01'), CONVERT_TIMEZONE(
 --> error 001044: line 1, column 102: the branches are in several time zones, and a value keeps none; cast each branch to TIMESTAMP_NTZ for its clock, or to TIMESTAMP_LTZ for its instant
 SELECT HOUR(GREATEST(CONVERT_TIMEZONE('Asia/Tokyo', '2024-01-01'), CURRENT_TIMESTAMP));
 --> error 001044: line 1, column 8: HOUR: the branches are in several time zones, and a value keeps none; cast each branch to TIMESTAMP_NTZ for its clock, or to TIMESTAMP_LTZ for its instant
+SELECT DATE_FROM_PARTS(2024, 2, 29) a, DATE_FROM_PARTS(2024, 3, 0) b, DATEFROMPARTS('2024', 14, 1) c, DATE_FROM_PARTS(2024, -1, -1) d, DATE_FROM_PARTS(2024, NULL, 1) e;
+--> A|B|C|D|E
+--> 2024-02-29|2024-02-29|2025-02-01|2023-10-30|NULL
+SELECT DATE_FROM_PARTS(2024, 1, 9223372036854775807) a;
+--> A
+--> error 100046: the result is outside the years 1 to 9999
+SELECT TRUNC(DATE '2024-05-08', 'MONTH') a, TRUNC('2024-05-08 10:11:12', 'hour') b, TRUNC(NULL, 'year') c;
+--> A|B|C
+--> 2024-05-01|2024-05-08T10:00:00|NULL
+SELECT TRUNC(DATE '2024-05-08');
+--> error 001044: line 1, column 8: TRUNC: a date or a time needs a unit in quotes, such as 'MONTH'
+SELECT TO_VARCHAR(TIMESTAMP '2024-04-05 01:02:03', 'mm/dd/yyyy, hh24:mi hours') a, TO_CHAR(TIMESTAMP '2024-04-05 01:02:03', 'YYYY-MO-DTH:ME:SZ PST') b;
+--> A|B
+--> 04/05/2024, 01:02 hours|2024-4-5T1:2:3Z PST
+-- A day's step ends where a cast of the same clock time does.
+ALTER SESSION SET TIMEZONE = 'America/Santiago';
+--> Statement executed successfully.
+SELECT ('2024-09-07'::TIMESTAMP_LTZ + INTERVAL '1 day')::VARCHAR a, DATE_TRUNC(day, '2024-09-08 12:00'::TIMESTAMP_LTZ)::VARCHAR b;
+--> A|B
+--> 2024-09-08 01:00:00.000 -0300|2024-09-08 01:00:00.000 -0300
+ALTER SESSION SET TIMEZONE = 'America/Los_Angeles';
+--> Statement executed successfully.
+SELECT DATEADD(day, 1, '2024-03-09 02:30'::TIMESTAMP_LTZ)::VARCHAR a, DATEADD(day, 0, '2024-11-03 01:30 -08:00'::TIMESTAMP_LTZ)::VARCHAR b;
+--> A|B
+--> 2024-03-10 03:30:00.000 -0700|2024-11-03 01:30:00.000 -0800
+ALTER SESSION SET TIMEZONE = 'Europe/Berlin';
+--> Statement executed successfully.
+SELECT DATEADD(month, 1, '2024-09-27 02:30'::TIMESTAMP_LTZ)::VARCHAR a, '2024-10-27 02:30'::TIMESTAMP_LTZ::VARCHAR b;
+--> A|B
+--> 2024-10-27 02:30:00.000 +0200|2024-10-27 02:30:00.000 +0200

@@ -110,3 +110,15 @@ COPY INTO t FROM @s FILE_FORMAT = (TYPE = XML);
 SELECT v, v = PARSE_XML('<?xml version="1.0"?><!DOCTYPE a [<!ENTITY e "x">]><a n="01"> &e; <b>1.50</b><![CDATA[<]]></a>') same FROM t;
 --> V|SAME
 --> {"@":"a","@n":"01","$":["x",{"@":"b","$":1.50},"<"],"b":1}|true
+SELECT OBJECT_KEYS(PARSE_JSON('{"b": {"c": 1}, "\\u0061": null}')) a, OBJECT_KEYS({}) b, OBJECT_KEYS(PARSE_JSON('null')) c, OBJECT_KEYS(NULL) d;
+--> A|B|C|D
+--> ["a","b"]|[]|NULL|NULL
+SELECT OBJECT_KEYS(PARSE_JSON('[1]')) a;
+--> A
+--> error 100071: cannot load "[1]" as OBJECT: it is another kind of JSON value; VARIANT holds any kind
+SELECT STRIP_NULL_VALUE(PARSE_JSON('null')) IS NULL a, STRIP_NULL_VALUE(PARSE_JSON('"null"')) b, STRIP_NULL_VALUE([NULL]) c, STRIP_NULL_VALUE(NULL) d;
+--> A|B|C|D
+--> true|"null"|[null]|NULL
+SELECT ARRAY_TO_STRING(PARSE_JSON('[null, "a\\"b", 1.50, true, [1, "x"]]'), ';') a, ARRAY_TO_STRING([], ',') b, ARRAY_TO_STRING([1], NULL) c, ARRAY_TO_STRING(NULL, ',') d;
+--> A|B|C|D
+--> ;a"b;1.50;true;[1,"x"]||NULL|NULL

@@ -83,3 +83,18 @@ SELECT UUID_STRING('x', 'y');
 --> error 100103: "x" is no UUID
 SELECT UUID_STRING('x');
 --> error 000938: line 1, column 8: UUID_STRING: it takes a UUID and a name, or nothing
+SELECT TRUNC(1.99) a, TRUNC(-1.99, 1) b, TRUNCATE(199, -2) c, TRUNC(1.15e0, 2) d, TRUNC(-0.5e0) e, TRUNC('2.7') f, TRUNC(NULL) g, TRUNC(1, NULL) h;
+--> A|B|C|D|E|F|G|H
+--> 1|-1.9|100|1.15|0|2|NULL|NULL
+SELECT ZEROIFNULL(NULL) a, ZEROIFNULL(1.50) b, ZEROIFNULL(NULL::NUMBER(5,2)) c, ZEROIFNULL(NULL::FLOAT) d, ZEROIFNULL(PARSE_JSON('null')) e;
+--> A|B|C|D|E
+--> 0|1.50|0.00|0|0
+SELECT ZEROIFNULL($1) a, ZEROIFNULL($1)::NUMBER(38,2) b FROM VALUES ('9007199254740993'), ('007'), (NULL), ('1.50');
+--> A|B
+--> 9007199254740993|9007199254740993.00
+--> 7|7.00
+--> 0|0.00
+--> 1.50|1.50
+SELECT ZEROIFNULL('x') a;
+--> A
+--> error 100038: cannot load "x" as FLOAT: it is not a number
