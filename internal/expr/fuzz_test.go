@@ -58,6 +58,7 @@ func addExpressions(f *testing.F) {
 	for _, text := range []string{
 		"? + ? * ? - ? / ? % -?", "? < ? AND NOT ? <> ? OR ? IS NULL", "? BETWEEN ? AND ?", "? NOT IN (?, ?)", "? IS DISTINCT FROM ?",
 		"? ILIKE ? ESCAPE '!'", "? RLIKE ?", "CASE ? WHEN ? THEN ? ELSE ? END", "CASE WHEN ? THEN ? END", `?:a[0]."b"[?]`, "{'a': ?, 'b': [?]}",
+		"PARSE_URL('a://u@[::1]:80/p?x=1&y#f' || ?, 1)", "PARSE_IP('::ffff:1.2.3.4/9' || ?, 'INET', 1)", "BASE64_DECODE_BINARY('-_8=', '-_')",
 		"? + INTERVAL '1 year, -2 hours'", "EXTRACT(? FROM ?)", "POSITION(? IN ?)", `$$a$$ || '\x41\u00e9\101''b' /* c */ || "S" || $1`,
 	} {
 		f.Add(text, []byte{1, 1, 2})
