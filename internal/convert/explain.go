@@ -54,7 +54,9 @@ func (c *Converter) outcomeOf(text []byte) (o outcome) {
 		_, o = c.parseInt64(text)
 	case k == types.Number:
 		_, o = c.parseDecimal(text)
-	case k == types.Date || k == types.Time || k.IsTimestamp():
+	case k.IsTimestamp():
+		_, o = c.parseTimestamp(text)
+	case k == types.Date || k == types.Time:
 		_, o = parseReading(text, c.model, k, c.options.DateOrder)
 	default:
 		_, o = c.appendBytes(nil, text)
