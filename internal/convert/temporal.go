@@ -98,7 +98,7 @@ func (c *Converter) parseTime(text []byte) (int64, outcome) {
 func (c *Converter) parseTimestamp(text []byte) (int64, outcome) {
 	r, o := parseReading(text, c.model, c.typ.Kind, c.options.DateOrder)
 	if o == malformed && c.model == nil && c.options.FractionalEpochs {
-		r, o = parseFractionalEpoch(text)
+		r, o = parseFractionalEpoch(trimSpace(text))
 	}
 	if o.failed() {
 		return 0, o
