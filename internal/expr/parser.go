@@ -100,11 +100,6 @@ func (p *Parser) Expected(what string) {
 // Unsupported refuses a feature by name, at the next token.
 func (p *Parser) Unsupported(feature string) { p.Fail(p.Peek().Unsupported(feature)) }
 
-// Unsupported refuses a feature by name.
-func (p Place) Unsupported(feature string) error {
-	return p.Errorf(CodeUnsupported, "%s is not supported; docs/querying.md says how to do such work in another engine", feature)
-}
-
 // Peek returns the next token.
 func (p *Parser) Peek() Token { return p.PeekAt(0) }
 

@@ -23,6 +23,9 @@ type Inspection struct {
 	Files    iter.Seq2[stage.File, error]
 	Format   format.Format
 	Location *time.Location
+	// WholeRecords says that Read is given every field of CSV in order, besides any
+	// metadata. A record with another number of fields is then bad, as in a plain COPY.
+	WholeRecords bool
 }
 
 // Columns returns what * stands for: $1 if that is the whole of a record.
@@ -57,8 +60,15 @@ func (in Inspection) Read(ctx context.Context, columns []types.Column) (iter.Seq
 		state.Definition.Columns = []types.Column{{Name: RowNumber, Type: types.Of(types.Int)}}
 	}
 	spec := Spec{Format: in.Format, Location: in.Location, ReadsOpenFiles: true}
+	if in.WholeRecords {
+		spec.Match, spec.Metadata = format.ByPosition, map[string]string{}
+	}
 	for _, c := range state.Definition.Columns {
-		spec.Select = append(spec.Select, c.Name)
+		if !in.WholeRecords {
+			spec.Select = append(spec.Select, c.Name)
+		} else if metadataTypes[c.Name] != 0 {
+			spec.Metadata[c.Name] = c.Name
+		}
 	}
 	plan, err := NewPlan(in.Lake, state, spec)
 	return func(yield func(*column.Batch, error) bool) {

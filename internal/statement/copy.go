@@ -95,6 +95,9 @@ func (s *Session) parseCopyTable(p *expr.Parser, inPipe bool) *copyInto {
 
 // bindCopy also returns the VALIDATION_MODE, or nil.
 func (s *Session) bindCopy(ctx context.Context, into *copyInto) (c pipe.Copy, validation *option, err error) {
+	if err := s.locate(ctx, &into.from); err != nil {
+		return c, nil, err
+	}
 	c = pipe.Copy{Into: into.table.Full(), Columns: into.columns, Select: into.selected, From: into.from.stage, Prefix: into.from.path}
 	if c.TimeZone = s.zone.String(); c.TimeZone == "UTC" {
 		c.TimeZone = ""
@@ -119,7 +122,11 @@ func (s *Session) bindCopy(ctx context.Context, into *copyInto) (c pipe.Copy, va
 	if _, detects := c.Format.(format.Auto); detects && !o.has("MATCH_BY_COLUMN_NAME") {
 		c.Match = format.MatchAuto
 	}
-	return c, validation, s.judgeCopy(into, c, validation != nil)
+	if err := s.judgeCopy(into, c, validation != nil); err != nil {
+		return c, nil, err
+	}
+	c, err = s.expandStar(ctx, into, c)
+	return c, validation, err
 }
 
 // copyLevels returns the defaults of the stage and of the table, in that order.
@@ -163,6 +170,11 @@ func (s *Session) bindFiles(ctx context.Context, into *copyInto, o *options, lev
 	return err
 }
 
+// matchWords are the values of MATCH_BY_COLUMN_NAME.
+var matchWords = map[string]format.Match{
+	"NONE": format.ByPosition, "CASE_INSENSITIVE": format.ByName, "CASE_SENSITIVE": format.ByExactName, "AUTO": format.MatchAuto,
+}
+
 // takeCopyOptions takes those that a stage and a table may have too.
 func (s *Session) takeCopyOptions(o *options, c *pipe.Copy) error {
 	c.OnError = pipe.OnError(strings.ToUpper(o.text("ON_ERROR", "")))
@@ -178,19 +190,23 @@ func (s *Session) takeCopyOptions(o *options, c *pipe.Copy) error {
 	if o.has("ENFORCE_LENGTH") && o.boolean("ENFORCE_LENGTH", true) == c.TruncateColumns {
 		o.refuse(o.take("TRUNCATECOLUMNS"), "the opposite of ENFORCE_LENGTH")
 	}
-	matches := map[string]format.Match{"NONE": format.ByPosition, "CASE_INSENSITIVE": format.ByName, "CASE_SENSITIVE": format.ByExactName}
-	c.Match = matches[o.choice("MATCH_BY_COLUMN_NAME", "NONE", "CASE_INSENSITIVE", "CASE_SENSITIVE")]
+	c.Match = matchWords[o.choice("MATCH_BY_COLUMN_NAME", "NONE", "CASE_INSENSITIVE", "CASE_SENSITIVE", "AUTO")]
+	if given := o.take("MATCH_BY_COLUMN_NAME"); c.Match == format.MatchAuto && given.Line > 0 {
+		if err := s.beyond(given.Place, "MATCH_BY_COLUMN_NAME = AUTO"); err != nil {
+			return err
+		}
+	}
 
 	metadata := o.group("INCLUDE_METADATA")
 	for _, given := range metadata.list {
 		if c.IncludeMetadata == nil {
 			c.IncludeMetadata = map[string]pipe.Metadata{}
 		}
-		c.IncludeMetadata[given.name] = pipe.Metadata(metadata.choice(given.name, load.FileName, load.RowNumber, load.ContentKey, load.LastModified, load.StartScanTime))
+		c.IncludeMetadata[given.name] = pipe.Metadata(metadata.choice(given.name, metadataNames...))
 	}
 	for _, name := range []string{"LOAD_MODE", "CLUSTER_AT_INGEST_TIME", "INFER_NESTED_TYPES", "FILE_PROCESSOR"} {
 		if o.has(name) && !strings.EqualFold(o.text(name, ""), "FALSE") {
-			return o.take(name).Errorf(expr.CodeUnsupported, "the option %s is not supported", name)
+			return o.take(name).Errorf(expr.CodeUnsupported, "the option %s is not supported; leave it out, and the files load as by any COPY", name)
 		}
 	}
 	if given := o.take("DEDUP_BY_CONTENT"); given != nil && given.Line > 0 {
@@ -214,7 +230,7 @@ func (s *Session) judgeCopy(into *copyInto, c pipe.Copy, validates bool) error {
 		{validates && transforms, "VALIDATION_MODE with a SELECT"},
 		{validates && byName, "VALIDATION_MODE with MATCH_BY_COLUMN_NAME"},
 		{len(c.IncludeMetadata) > 0 && !byName, "INCLUDE_METADATA without MATCH_BY_COLUMN_NAME"},
-		{csv.Header && !byName, "PARSE_HEADER without MATCH_BY_COLUMN_NAME"},
+		{csv.Header && c.Match == format.ByPosition, "PARSE_HEADER without MATCH_BY_COLUMN_NAME"},
 		{transforms && into.from.isURL(), "a SELECT from a URL"},
 	} {
 		if rule.applies {

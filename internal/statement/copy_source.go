@@ -13,7 +13,7 @@ import (
 // copySource is what follows the FROM of a COPY into a table.
 type copySource struct {
 	from      location
-	selected  []string
+	selected  []string     // each an expression, or star
 	unlisted  []*expr.Node // calls of functions that Snowflake's COPY lacks
 	qualified []*expr.Node // fields such as t.$1
 	arguments []option     // of the stage, as in (FILE_FORMAT => f)
@@ -44,7 +44,7 @@ func (s *Session) parseCopySource(p *expr.Parser, inPipe bool) (source copySourc
 	alias := queryParser{Parser: p}.alias()
 	source.parseArguments(p)
 	for _, n := range source.qualified {
-		if qualifier := strings.Join(n.Qualifier, "."); alias != "" && !sameName(qualifier, alias) {
+		if qualifier := strings.Join(n.Qualifier, "."); alias != "" && qualifier != "" && !sameName(qualifier, alias) {
 			p.Fail(n.Errorf(expr.CodeIdentifier, "nothing here is named %s", types.Quote(qualifier)))
 		}
 	}
@@ -72,7 +72,9 @@ func (s *Session) parseCopyStage(p *expr.Parser, inPipe bool) location {
 
 func (source *copySource) parseSelected(p *expr.Parser) {
 	if p.Is("*") || p.PeekAt(1).Is(".") && p.PeekAt(2).Is("*") {
-		p.Fail(p.Peek().Errorf(expr.CodeUnsupported, "in a COPY, * must be all that is selected; list the fields as $1, $2"))
+		source.qualified = append(source.qualified, queryParser{Parser: p}.item().Node)
+		source.selected = append(source.selected, star)
+		return
 	}
 	refuseInCopy(p)
 	mark := p.Mark()
@@ -89,7 +91,7 @@ func (source *copySource) parseSelected(p *expr.Parser) {
 			source.unlisted = append(source.unlisted, n)
 		}
 	}
-	source.selected = append(source.selected, p.Since(mark))
+	source.selected = append(source.selected, withBareFields(p.Since(mark)))
 	queryParser{Parser: p}.alias() // expressions go to columns by position
 }
 

@@ -19,7 +19,8 @@ func definitionVerbs() map[string]verb {
 
 func (s *Session) definitionKinds() []kind {
 	// DATABASE ROLE must not be read as a database named ROLE.
-	return append([]kind{{singular: "DATABASE ROLE"}, s.databaseKind(), s.schemaKind(), s.tableKind(), s.icebergTableKind(), s.viewKind()}, s.integrationKinds()...)
+	kinds := []kind{{singular: "DATABASE ROLE"}, s.databaseKind(), s.schemaKind(), s.tableKind(), s.icebergTableKind(), s.viewKind()}
+	return slices.Concat(kinds, s.columnKinds(), s.integrationKinds())
 }
 
 // findDefinition is the find of a kind.

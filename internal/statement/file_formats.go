@@ -75,13 +75,13 @@ func overFormat(o *options, properties catalog.Properties) (*options, error) {
 func splitFormat(given *option) (name string, o *options, err error) {
 	switch {
 	case !given.isList:
-		return given.text, &options{}, nil
+		return given.asName(), &options{}, nil
 	case len(given.items) == 1 && !given.items[0].isList:
-		return given.items[0].text, &options{}, nil
+		return given.items[0].asName(), &options{}, nil
 	}
 	outer := &options{list: []option{*given}}
 	o = outer.group(given.name)
-	name = o.text("FORMAT_NAME", "")
+	name = o.objectName("FORMAT_NAME")
 	if o.has("FORMAT_NAME") && name == "" {
 		o.refuse(o.take("FORMAT_NAME"), "a name")
 	}

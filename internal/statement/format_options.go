@@ -265,7 +265,7 @@ func (f *fileFormat) textCompression() format.Compression {
 
 // parquetCompression is for unloading: a file that is read names its own.
 func (f *fileFormat) parquetCompression() format.Compression {
-	codec := f.compression("SNAPPY", "LZO", "ZSTD")
+	codec := f.compression("SNAPPY", "GZIP", "BROTLI", "LZ4", "LZO", "ZSTD")
 	if !f.flag("SNAPPY_COMPRESSION") && codec == "" {
 		return format.Uncompressed
 	}

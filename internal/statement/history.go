@@ -38,8 +38,13 @@ func (s *Session) tableToReport(ctx context.Context, name catalog.Name) (catalog
 
 // tablesWithin lists those of a schema, a database, or the lake, by the parts that the name has.
 func (s *Session) tablesWithin(ctx context.Context, in catalog.Name) ([]catalog.Table, error) {
-	all, err := catalog.List[catalog.TableDefinition](ctx, s.lake.Catalog)
-	return slices.DeleteFunc(all, func(t catalog.Table) bool { return !filter{in: in}.takes(t.Name) }), err
+	return objectsWithin[catalog.TableDefinition](ctx, s, in)
+}
+
+// objectsWithin is tablesWithin for any kind of object in a schema.
+func objectsWithin[D catalog.Definition](ctx context.Context, s *Session, in catalog.Name) ([]catalog.Object[D], error) {
+	all, err := catalog.List[D](ctx, s.lake.Catalog)
+	return slices.DeleteFunc(all, func(o catalog.Object[D]) bool { return !filter{in: in}.takes(o.Name) }), err
 }
 
 func (s *Session) metadataOf(t catalog.Table) *loadmeta.LoadMetadata {
@@ -69,6 +74,12 @@ func (s *Session) systemView(ctx context.Context, name catalog.Name) (*Result, e
 		return s.tablesView(ctx, catalog.Name{Database: name.Database})
 	case schema == "INFORMATION_SCHEMA" && view == "COLUMNS":
 		return s.columnsView(ctx, catalog.Name{Database: name.Database})
+	case schema == "INFORMATION_SCHEMA" && view == "PIPES":
+		return s.pipesView(ctx, catalog.Name{Database: name.Database})
+	case schema == "INFORMATION_SCHEMA" && view == "STAGES":
+		return s.stagesView(ctx, catalog.Name{Database: name.Database})
+	case isUsage && view == "PIPE_USAGE_HISTORY":
+		return s.pipeUsageView(ctx)
 	case isUsage || schema == "INFORMATION_SCHEMA":
 		return nil, expr.Place{}.Unsupported("the view " + schema + "." + view)
 	}

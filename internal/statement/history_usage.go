@@ -23,6 +23,8 @@ type pipeUsage struct {
 
 type usageBucket struct{ files, inserted, billed int64 }
 
+func (b usageBucket) credits() float64 { return float64(b.billed) * creditsPerByte }
+
 func newPipeUsage(span time.Duration) pipeUsage {
 	u := pipeUsage{24 * time.Hour, map[int64]usageBucket{}}
 	if span <= time.Hour {
@@ -76,8 +78,33 @@ func (s *Session) pipeUsageHistory(ctx context.Context, a *callArguments) (*Resu
 		}
 		for _, start := range slices.Sorted(maps.Keys(usage.buckets)) {
 			at, b := time.UnixMicro(start), usage.buckets[start]
-			if !yield([]any{at, at.Add(usage.width), orNull(only.Object), float64(b.billed) * creditsPerByte, b.inserted, b.files, b.billed}, nil) {
+			if !yield([]any{at, at.Add(usage.width), orNull(only.Object), b.credits(), b.inserted, b.files, b.billed}, nil) {
 				return
+			}
+		}
+	}), nil
+}
+
+// pipeUsageView is ACCOUNT_USAGE.PIPE_USAGE_HISTORY: all that is kept, by pipe and by hour.
+func (s *Session) pipeUsageView(ctx context.Context) (*Result, error) {
+	const columns = "PIPE_ID VARCHAR, PIPE_NAME VARCHAR, START_TIME TIMESTAMP_LTZ, END_TIME TIMESTAMP_LTZ, CREDITS_USED FLOAT, " +
+		"BYTES_INSERTED INT, FILES_INSERTED INT, BYTES_BILLED INT"
+	pipes, err := catalog.List[catalog.PipeDefinition](ctx, s.lake.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	return streamed(columns, func(yield func([]any, error) bool) {
+		for _, stored := range pipes {
+			usage := pipeUsage{time.Hour, map[int64]usageBucket{}}
+			if err := s.addPipeUsage(ctx, stored.Name, time.Time{}, time.Time{}, usage); err != nil && !errors.Is(err, catalog.ErrNotFound) {
+				yield(nil, err)
+				return
+			}
+			for _, start := range slices.Sorted(maps.Keys(usage.buckets)) {
+				at, b := time.UnixMicro(start), usage.buckets[start]
+				if !yield([]any{stored.ID, stored.Name.Object, at, at.Add(usage.width), b.credits(), b.inserted, b.files, b.billed}, nil) {
+					return
+				}
 			}
 		}
 	}), nil

@@ -69,6 +69,9 @@ func (s *Session) filesToInfer(ctx context.Context, a *callArguments) (c pipe.Co
 	if err != nil {
 		return c, err
 	}
+	if err := s.locate(ctx, &at); err != nil {
+		return c, err
+	}
 	c.From, c.Prefix = at.stage, at.path
 	if c.Format, err = s.formatAt(ctx, at, formatName); err != nil {
 		return c, err

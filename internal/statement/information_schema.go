@@ -60,6 +60,45 @@ func (s *Session) columnsView(ctx context.Context, database catalog.Name) (*Resu
 	return listed(columns, rows...), err
 }
 
+// pipesView is INFORMATION_SCHEMA.PIPES.
+func (s *Session) pipesView(ctx context.Context, database catalog.Name) (*Result, error) {
+	const columns = "PIPE_CATALOG VARCHAR, PIPE_SCHEMA VARCHAR, PIPE_NAME VARCHAR, PIPE_OWNER VARCHAR, DEFINITION VARCHAR, " +
+		"IS_AUTOINGEST_ENABLED VARCHAR, NOTIFICATION_CHANNEL_NAME VARCHAR, CREATED TIMESTAMP_LTZ, LAST_ALTERED TIMESTAMP_LTZ, " +
+		"COMMENT VARCHAR, PATTERN VARCHAR"
+	if err := s.requireSchema(ctx, database); err != nil {
+		return nil, err
+	}
+	pipes, err := s.pipesToShow(ctx, filter{in: database})
+	var rows [][]any
+	for _, p := range pipes {
+		rows = append(rows, []any{
+			p.Name.Database, p.Name.Schema, p.Name.Object, nil, p.copyText(), yesOrNo(p.options.AutoIngest), orNull(p.status.EventSource),
+			p.Created, nil, orNull(p.Definition.Properties[pipeComment]), orNull(p.load.Pattern),
+		})
+	}
+	return listed(columns, rows...), err
+}
+
+// stagesView is INFORMATION_SCHEMA.STAGES.
+func (s *Session) stagesView(ctx context.Context, database catalog.Name) (*Result, error) {
+	const columns = "STAGE_CATALOG VARCHAR, STAGE_SCHEMA VARCHAR, STAGE_NAME VARCHAR, STAGE_URL VARCHAR, STAGE_REGION VARCHAR, " +
+		"STAGE_TYPE VARCHAR, STAGE_OWNER VARCHAR, COMMENT VARCHAR, CREATED TIMESTAMP_LTZ, LAST_ALTERED TIMESTAMP_LTZ"
+	if err := s.requireSchema(ctx, database); err != nil {
+		return nil, err
+	}
+	stages, err := objectsWithin[catalog.StageDefinition](ctx, s, database)
+	var rows [][]any
+	for _, o := range stages {
+		stageType := "External Named"
+		if o.Definition.URL == "" {
+			stageType = "Internal Named"
+		}
+		comment := storedValue(o.Definition.Properties["COMMENT"]).text
+		rows = append(rows, []any{o.Name.Database, o.Name.Schema, o.Name.Object, orNull(o.Definition.URL), nil, stageType, nil, orNull(comment), o.Created, nil})
+	}
+	return listed(columns, rows...), err
+}
+
 // standardType gives NULL for each parameter that the type lacks.
 func standardType(t types.Type) (name string, length, precision, scale any) {
 	switch t.Kind {

@@ -42,6 +42,9 @@ type stagedFiles struct {
 
 // selectFiles takes the last of a statement's options.
 func (s *Session) selectFiles(ctx context.Context, at location, o *options) (stagedFiles, error) {
+	if err := s.locate(ctx, &at); err != nil {
+		return stagedFiles{}, err
+	}
 	pattern := takePattern(o)
 	if err := o.done(); err != nil {
 		return stagedFiles{}, err
@@ -136,7 +139,7 @@ func (s *Session) parseList(p *expr.Parser) statement {
 		if err != nil {
 			return nil, err
 		}
-		root := shownRoot(at, files.Stage)
+		root := shownRoot(files.at, files.Stage)
 		return streamed("name VARCHAR, size INT, md5 VARCHAR, last_modified VARCHAR", files.rows(ctx, func(file stage.File) ([]any, error) {
 			sum, err := files.checksum(ctx, file)
 			return []any{root + file.Path, file.Size, sum, file.Modified.UTC().Format(listedTime)}, err
@@ -152,7 +155,7 @@ func (s *Session) directory(ctx context.Context, at location) (*Result, error) {
 	}
 	root := files.URL()
 	if lake.IsInternal(root) {
-		root = "@" + at.stage + "/"
+		root = "@" + files.at.stage + "/"
 	}
 	const columns = "RELATIVE_PATH VARCHAR, SIZE INT, LAST_MODIFIED TIMESTAMP_TZ, MD5 VARCHAR, ETAG VARCHAR, FILE_URL VARCHAR"
 	return streamed(columns, files.rows(ctx, func(file stage.File) ([]any, error) {
@@ -169,7 +172,7 @@ func (s *Session) parseRemove(p *expr.Parser) statement {
 		if err != nil {
 			return nil, err
 		}
-		root := shownRoot(at, files.Stage)
+		root := shownRoot(files.at, files.Stage)
 		return completed("name VARCHAR, result VARCHAR", files.rows(ctx, func(file stage.File) ([]any, error) {
 			return []any{root + file.Path, "removed"}, files.Remove(ctx, file.Path)
 		}))

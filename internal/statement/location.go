@@ -2,6 +2,7 @@ package statement
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"strings"
 
@@ -19,6 +20,8 @@ type location struct {
 	expr.Place
 	stage string // as the Go API names it
 	path  string
+	// tableStage is the other reading of a name such as "%T", which locate settles.
+	tableStage string
 }
 
 func (at location) isURL() bool { return lake.IsURL(at.stage) }
@@ -71,7 +74,25 @@ func (s *Session) locationOf(text string) (location, error) {
 	if err != nil {
 		return location{}, err
 	}
-	return location{stage: percent + name.Full(), path: path}, nil
+	at := location{stage: percent + name.Full(), path: path}
+	if table, ok := strings.CutPrefix(name.Object, "%"); ok && percent == "" && table != "" {
+		name.Object = table
+		at.tableStage = "%" + name.Full()
+	}
+	return at, nil
+}
+
+// locate reads @"%T" as the stage of the table T, unless a stage has that very name.
+func (s *Session) locate(ctx context.Context, at *location) error {
+	if at.tableStage == "" {
+		return nil
+	}
+	_, err := lake.Find[catalog.StageDefinition](ctx, s.lake, at.stage)
+	if !errors.Is(err, catalog.ErrNotFound) {
+		return err
+	}
+	at.stage, at.tableStage = at.tableStage, ""
+	return nil
 }
 
 // locationOfURL takes the URL's last folder for the stage.

@@ -3,13 +3,10 @@ package statement
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
-	"github.com/penstock/penstock/internal/types"
 )
 
 // kind is a sort of object, for CREATE, ALTER, DROP, SHOW and DESCRIBE. A verb
@@ -19,6 +16,8 @@ type kind struct {
 	modifiers        []string
 	// parts is how many its full name has, unless it is in a schema.
 	parts int
+	// parents are the kinds of object that SHOW may list it IN, besides schemas and databases.
+	parents []string
 
 	// find and drop return catalog.ErrNotFound for a missing object.
 	find func(ctx context.Context, name catalog.Name) (isTemporary bool, err error)
@@ -109,73 +108,4 @@ func (s *Session) parseDescribe(p *expr.Parser) statement {
 	}
 	name := s.nameFor(k, p)
 	return func(ctx context.Context) (*Result, error) { return k.describe(ctx, name) }
-}
-
-// filter is what a SHOW selects.
-type filter struct {
-	like *regexp.Regexp
-	// within is "ACCOUNT", "DATABASE", "SCHEMA", "TABLE" or "PIPE", and in has the
-	// parts of its name that apply. Unless given, it is the current schema.
-	within string
-	in     catalog.Name
-	given  bool
-}
-
-// named reports whether a name fits the LIKE.
-func (f filter) named(name string) bool { return f.like == nil || f.like.MatchString(name) }
-
-// takes judges something in a schema.
-func (f filter) takes(name catalog.Name) bool {
-	same := func(wanted, part string) bool { return wanted == "" || types.Fold(wanted) == types.Fold(part) }
-	return f.named(name.Object) && same(f.in.Database, name.Database) && same(f.in.Schema, name.Schema)
-}
-
-func (s *Session) parseShow(p *expr.Parser) statement {
-	p.Next()
-	k := s.parseKind(p, func(k *kind) string { return k.plural })
-	if k == nil || k.show == nil {
-		return s.otherKind(p, "SHOW", k)
-	}
-	f := filter{within: "SCHEMA", in: catalog.Name{Database: s.database, Schema: s.schema}}
-	if p.Accept("LIKE") {
-		var err error
-		wildcards := strings.NewReplacer(`\\%`, "%", `\\_`, "_", "%", ".*", "_", ".")
-		f.like, err = regexp.Compile("(?is)^" + wildcards.Replace(regexp.QuoteMeta(text(p))) + "$")
-		p.Fail(err)
-	}
-	if f.given = p.Accept("IN"); f.given {
-		s.parseWithin(p, k, &f)
-	}
-	return func(ctx context.Context) (*Result, error) {
-		if f.given && f.in.Database != "" {
-			if err := s.requireSchema(ctx, f.in); err != nil {
-				return nil, err
-			}
-		}
-		return k.show(ctx, f)
-	}
-}
-
-func (s *Session) parseWithin(p *expr.Parser, k *kind, f *filter) {
-	f.within = p.AcceptOne("ACCOUNT", "DATABASE", "SCHEMA")
-	if f.within == "" && k.plural == "CHANNELS" {
-		f.within = p.AcceptOne("TABLE", "PIPE")
-	} else if f.within == "" && k.plural == "SCHEMAS" {
-		f.within = "DATABASE"
-	}
-	switch named := p.Peek().Kind != expr.End; f.within {
-	case "ACCOUNT":
-		f.in = catalog.Name{}
-	case "DATABASE":
-		if f.in.Schema = ""; named {
-			f.in.Database = p.Identifier()
-		}
-	case "TABLE", "PIPE":
-		f.in = s.name(p)
-	default:
-		if named || f.within == "" {
-			f.in = s.resolve(append(nameParts(p), ""))
-		}
-		f.within = "SCHEMA"
-	}
 }

@@ -21,12 +21,17 @@ type option struct {
 // value is a word, a dotted name, a string or a number; or, in parentheses, a
 // list of those or more options.
 type value struct {
-	text     string // a word is in upper case, and the quoted parts of a name keep their quotes
+	text     string // a word is in upper case, and the quoted parts of a dotted name keep their quotes
+	quoted   string // the value with its double quotes, if it has them
 	isString bool
 	isList   bool
 	items    []value
 	inner    *options
 }
+
+// asName returns the value of an option that names an object. Double quotes make
+// a string for any other option, but here they keep a name's case and its dots.
+func (v value) asName() string { return cmp.Or(v.quoted, v.text) }
 
 // options are the ones of a statement. Each accessor takes an option, and keeps
 // the first error. done must be called, and refuses any that was not taken.
@@ -77,6 +82,9 @@ func parseValue(p *expr.Parser) (v value) {
 		v.text = p.AcceptOne("-") + p.Next().Text
 	case t.Kind == expr.Word && !p.PeekAt(1).Is("."):
 		v.text = p.Next().Text
+	case t.Kind == expr.Quoted && !p.PeekAt(1).Is("."):
+		// Scripts write both "\\N" and "\N", and mean the same.
+		v.text, v.quoted, v.isString = strings.ReplaceAll(t.Text, `\\`, `\`), p.Next().Raw, true
 	case t.Kind == expr.Word, t.Kind == expr.Quoted:
 		mark := p.Mark()
 		nameParts(p)
@@ -110,6 +118,18 @@ func (o *options) text(name, otherwise string) string {
 		o.refuse(given, "a string or a name")
 	}
 	return given.text
+}
+
+// objectName is text for an option that names an object. It is empty if the option is not given.
+func (o *options) objectName(name string) string {
+	given := o.take(name)
+	if given == nil {
+		return ""
+	}
+	if given.isList {
+		o.refuse(given, "a string or a name")
+	}
+	return given.asName()
 }
 
 // choice returns one of the words, in any case, with or without quotes. The first is the default.

@@ -23,8 +23,9 @@ func (s *Session) parseAlterSession(p *expr.Parser) statement {
 		o, zone := cmp.Or(set, unset), s.zone
 		for _, given := range o.list {
 			if given.name != "TIMEZONE" && !slices.Contains(meaninglessParameters, given.name) {
+				nearest := expr.Nearest(given.name, append([]string{"TIMEZONE"}, meaninglessParameters...))
 				return nil, given.Errorf(expr.CodeUnsupported, "the session parameter %s is not supported%s",
-					given.name, expr.Nearest(given.name, append([]string{"TIMEZONE"}, meaninglessParameters...)))
+					given.name, cmp.Or(nearest, "; only TIMEZONE can be set, so give formats in the file format or in the function's call"))
 			}
 		}
 		s.meaningless(o, meaninglessParameters...)

@@ -38,7 +38,7 @@ func (s *Session) pipeKinds() []kind {
 		},
 		create: s.parseCreatePipe, alter: s.parseAlterPipe, show: s.showPipes, describe: s.describePipe,
 	}, {
-		plural: "CHANNELS", show: s.showChannels,
+		plural: "CHANNELS", parents: []string{"TABLE", "PIPE"}, show: s.showChannels,
 	}}
 }
 
@@ -132,7 +132,7 @@ func (s *Session) takePipeIntegration(ctx context.Context, o *options, option st
 	if given == nil {
 		return nil
 	}
-	parts, err := partsOf(o.text(option, ""))
+	parts, err := partsOf(o.objectName(option))
 	if err != nil || len(parts) > 1 {
 		o.refuse(given, "the name of a notification integration")
 		return o.err

@@ -15,18 +15,55 @@ const pipeColumns = "created_on TIMESTAMP_LTZ, name VARCHAR, database_name VARCH
 	"owner VARCHAR, notification_channel VARCHAR, comment VARCHAR, integration VARCHAR, pattern VARCHAR, error_integration VARCHAR, " +
 	"owner_role_type VARCHAR, invalid_reason VARCHAR, kind VARCHAR"
 
-func (s *Session) showPipes(ctx context.Context, f filter) (*Result, error) {
+// shownPipe is a stored pipe, with what the engine says of it now.
+type shownPipe struct {
+	catalog.Pipe
+	load    pipe.Copy
+	options pipe.Options
+	status  pipe.Status
+}
+
+func (s *Session) pipeToShow(ctx context.Context, stored catalog.Pipe) (shownPipe, error) {
+	shown := shownPipe{Pipe: stored}
+	p, err := s.db.Pipe(ctx, stored.Name.Full())
+	if err != nil {
+		return shown, err
+	}
+	shown.load, shown.options, err = p.Definition(ctx)
+	if err != nil {
+		return shown, err
+	}
+	shown.status, err = p.Status(ctx)
+	return shown, err
+}
+
+func (s *Session) pipesToShow(ctx context.Context, f filter) ([]shownPipe, error) {
 	all, err := catalog.List[catalog.PipeDefinition](ctx, s.lake.Catalog)
-	var rows [][]any
+	if err != nil {
+		return nil, err
+	}
+	var pipes []shownPipe
 	for _, stored := range all {
 		if !f.takes(stored.Name) {
 			continue
 		}
-		if row, err := s.pipeRow(ctx, stored); err == nil {
-			rows = append(rows, row)
-		} else if !errors.Is(err, catalog.ErrNotFound) {
+		p, err := s.pipeToShow(ctx, stored)
+		if errors.Is(err, catalog.ErrNotFound) {
+			continue // dropped meanwhile
+		}
+		if err != nil {
 			return nil, err
 		}
+		pipes = append(pipes, p)
+	}
+	return pipes, nil
+}
+
+func (s *Session) showPipes(ctx context.Context, f filter) (*Result, error) {
+	pipes, err := s.pipesToShow(ctx, f)
+	var rows [][]any
+	for _, p := range pipes {
+		rows = append(rows, p.row())
 	}
 	return listed(pipeColumns, rows...), err
 }
@@ -36,28 +73,31 @@ func (s *Session) describePipe(ctx context.Context, name catalog.Name) (*Result,
 	if err != nil {
 		return nil, err
 	}
-	row, err := s.pipeRow(ctx, stored)
-	return listed(pipeColumns, row), err
+	p, err := s.pipeToShow(ctx, stored)
+	if err != nil {
+		return nil, err
+	}
+	return listed(pipeColumns, p.row()), nil
 }
 
-func (s *Session) pipeRow(ctx context.Context, stored catalog.Pipe) ([]any, error) {
-	p, err := s.db.Pipe(ctx, stored.Name.Full())
-	if err != nil {
-		return nil, err
-	}
-	c, _, err := p.Definition(ctx)
-	if err != nil {
-		return nil, err
-	}
-	status, err := p.Status(ctx)
-	name, said, source := stored.Name, stored.Definition.Properties, "STAGE"
-	if c.From == pipe.Streaming {
+// row has the pipeColumns.
+func (p shownPipe) row() []any {
+	name, said, source := p.Name, p.Definition.Properties, "STAGE"
+	if p.load.From == pipe.Streaming {
 		source = "STREAMING"
 	}
 	return []any{
-		stored.Created, name.Object, name.Database, name.Schema, orNull(said[pipeText]), nil, orNull(status.EventSource), said[pipeComment],
-		orNull(said[pipeIntegration]), orNull(c.Pattern), orNull(said[pipeErrorIntegration]), nil, orNull(status.Error), source,
-	}, err
+		p.Created, name.Object, name.Database, name.Schema, p.copyText(), nil, orNull(p.status.EventSource), said[pipeComment],
+		orNull(said[pipeIntegration]), orNull(p.load.Pattern), orNull(said[pipeErrorIntegration]), nil, orNull(p.status.Error), source,
+	}
+}
+
+// copyText is the pipe's COPY as its statement had it, or else as a statement would.
+func (p shownPipe) copyText() string {
+	if text := p.Definition.Properties[pipeText]; text != "" {
+		return text
+	}
+	return copyStatement(explicitCopy(p.load))
 }
 
 func (s *Session) showChannels(ctx context.Context, f filter) (*Result, error) {
@@ -92,12 +132,8 @@ func (s *Session) showChannels(ctx context.Context, f filter) (*Result, error) {
 }
 
 func (s *Session) tablesToShowChannelsOf(ctx context.Context, f filter) ([]catalog.Table, error) {
-	if f.within == "TABLE" {
-		t, err := s.tableToReport(ctx, f.in)
-		return []catalog.Table{t}, err
-	}
 	if f.within != "PIPE" {
-		return s.tablesWithin(ctx, f.in)
+		return s.tablesToShow(ctx, f)
 	}
 	all, err := s.tablesWithin(ctx, catalog.Name{})
 	if err == nil && !slices.ContainsFunc(all, func(t catalog.Table) bool { return isSameObject(streamingPipeOf(t.Name, ""), f.in) }) {

@@ -86,6 +86,9 @@ func (s *Session) parsePut(p *expr.Parser) statement {
 		if err := o.done(); err != nil {
 			return nil, err
 		}
+		if err := s.locate(ctx, &at); err != nil {
+			return nil, err
+		}
 		to, err := s.stageAt(ctx, at)
 		if err == nil && !lake.IsInternal(to.URL()) {
 			err = s.beyond(at.Place, "PUT to an external stage")

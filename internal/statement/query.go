@@ -2,6 +2,7 @@ package statement
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -49,6 +50,10 @@ type queryParser struct {
 	*expr.Parser
 	s     *Session
 	named *namedQuery
+	// used gathers the names of the tables and views that are read, unless it is nil.
+	used *[]catalog.Name
+	// selectsAll says that the SELECT whose FROM is being read has a *.
+	selectsAll bool
 }
 
 // namedQuery is one of those of WITH.
@@ -149,6 +154,7 @@ func (p queryParser) block() (b selectBlock) {
 		}
 	})
 	b.from = noSource
+	p.selectsAll = slices.ContainsFunc(b.Items, func(item query.Item) bool { return item.Op == expr.Star })
 	if p.Accept("FROM") {
 		b.from = p.from()
 	}

@@ -144,6 +144,9 @@ func (p queryParser) namedSource() parsedSource {
 		}
 	}
 	name := p.s.resolve(parts)
+	if p.used != nil {
+		*p.used = append(*p.used, name)
+	}
 	return func(ctx context.Context, x *expansion) (query.Source, error) {
 		source, err := p.s.sourceNamed(ctx, x, name)
 		if errors.Is(err, errNoSource) && len(parts) == 1 && parts[0] == "DUAL" {

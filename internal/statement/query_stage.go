@@ -2,11 +2,16 @@ package statement
 
 import (
 	"context"
+	"slices"
+	"strconv"
 
+	"github.com/penstock/penstock/format"
+	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/query"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/pipe"
 )
 
 // stageSource consumes @stage/path, with any (FILE_FORMAT => name, PATTERN => '...'), which may follow its alias.
@@ -24,17 +29,97 @@ func (p queryParser) stageSource() parsedSource {
 				return source, given.Errorf(expr.CodeOption, "the option %s is given twice", given.name)
 			}
 		}
-		formatName := o.text("FILE_FORMAT", "")
+		formatName := o.objectName("FILE_FORMAT")
 		files, err := s.selectFiles(ctx, written.from, o)
 		if err != nil {
 			return source, err
 		}
 		in := load.Inspection{Lake: s.lake, From: files.Stage, Files: files.data(ctx), Location: s.zone}
-		if in.Format, err = s.formatAt(ctx, written.from, formatName); err != nil {
+		if in.Format, err = s.formatAt(ctx, files.at, formatName); err != nil {
 			return source, err
 		}
-		source.Name, source.Hidden, source.Read = name, in.Column, func(used []types.Column) (query.Batches, error) { return in.Read(ctx, used) }
+		if csv, isCSV := in.Format.(format.CSV); isCSV && p.selectsAll {
+			width, err := s.countFields(ctx, files, csv)
+			source = wholeRecords(ctx, in, width)
+			source.Name = name
+			return source, err
+		}
+		source.Name = name
+		source.Hidden = func(n *expr.Node) (*types.Column, error) { return in.Column(asField(n)) }
+		source.Read = func(used []types.Column) (query.Batches, error) { return in.Read(ctx, used) }
 		source.Columns, err = in.Columns()
 		return source, err
+	}
+}
+
+// asField reads the column "$1" as the field $1, and returns any other node as it is.
+func asField(n *expr.Node) *expr.Node {
+	position := fieldPosition(n.Name)
+	if n.Op != expr.Column || position == 0 {
+		return n
+	}
+	return &expr.Node{Op: expr.Field, Place: n.Place, Position: position}
+}
+
+// countFields returns how many fields * stands for: those of the first record or,
+// if the format lets records differ, the most that the start of any file has.
+func (s *Session) countFields(ctx context.Context, files stagedFiles, csv format.CSV) (width int, err error) {
+	csv.UniqueNames = csv.Header // the names are not used, so none is wrong
+	for file, err := range files.data(ctx) {
+		if err != nil {
+			return 0, err
+		}
+		c := pipe.Copy{From: files.at.stage, Files: []string{file.Path}, Format: csv}
+		err = s.pipes.InferEach(ctx, c, 1, 1, func(_ string, schema *format.Schema) { width = max(width, len(schema.Columns())) })
+		if err != nil {
+			return 0, inSQL(err)
+		}
+		if width > 0 && !csv.Ragged {
+			break
+		}
+	}
+	return width, nil
+}
+
+// wholeRecords is the source of a SELECT * from CSV. It reads the records as a plain
+// COPY does, so that a record with more fields is an error and is not cut short.
+func wholeRecords(ctx context.Context, in load.Inspection, width int) (source query.Source) {
+	in.WholeRecords = true
+	var fields []types.Column
+	for i := range width {
+		fields = append(fields, types.Column{ID: i + 1, Name: "$" + strconv.Itoa(i+1), Type: types.Of(types.Varchar)})
+	}
+	source.Columns = fields
+	source.Hidden = func(n *expr.Node) (*types.Column, error) {
+		if n.Op == expr.Field {
+			return nil, nil
+		}
+		return in.Column(n)
+	}
+	source.Read = func(used []types.Column) (query.Batches, error) {
+		all, picked := slices.Clone(fields), slices.Clone(used)
+		for i, c := range used {
+			if isMetadata := c.ID == 0; isMetadata {
+				c.ID = len(all) + 1
+				all, picked[i] = append(all, c), c
+			}
+		}
+		batches, err := in.Read(ctx, all)
+		if err != nil {
+			return nil, err
+		}
+		return query.Relation{Columns: all, Batches: batchesInSQL(batches)}.Source().Read(picked)
+	}
+	return source
+}
+
+// batchesInSQL makes the error of a bad record name options as statements do.
+func batchesInSQL(batches query.Batches) query.Batches {
+	return func(yield func(*column.Batch, error) bool) {
+		for batch, err := range batches {
+			if !yield(batch, inSQL(err)) {
+				return
+			}
+		}
 	}
 }

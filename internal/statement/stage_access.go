@@ -22,7 +22,7 @@ func (s *Session) takeAccess(o *options, url string, a *catalog.Access) error {
 			return given.Errorf(expr.CodeOption, "the option %s goes only with a URL of remote storage", name)
 		}
 	}
-	if name := o.text("STORAGE_INTEGRATION", ""); name != "" {
+	if name := o.objectName("STORAGE_INTEGRATION"); name != "" {
 		if parts, err := partsOf(name); err == nil && len(parts) == 1 {
 			name = parts[0]
 		}
@@ -88,7 +88,7 @@ func (s *Session) takeEncryption(o *options, isRemote bool, a *stage.Access) err
 	kind := encryption.choice("TYPE", "NONE", "SNOWFLAKE_FULL", "SNOWFLAKE_SSE", "AWS_SSE_S3", "AWS_SSE_KMS", "GCS_SSE_KMS", "AWS_CSE", "AZURE_CSE")
 	switch key := encryption.text("KMS_KEY_ID", ""); {
 	case encryption.take("MASTER_KEY") != nil || strings.HasSuffix(kind, "_CSE"):
-		return o.take("ENCRYPTION").Errorf(expr.CodeUnsupported, "client-side encryption, with a MASTER_KEY, is not supported")
+		return o.take("ENCRYPTION").Errorf(expr.CodeUnsupported, "client-side encryption, with a MASTER_KEY, is not supported; have the storage service encrypt the files, as with the TYPE AWS_SSE_KMS")
 	case key != "" && !strings.HasSuffix(kind, "_KMS"):
 		return encryption.take("KMS_KEY_ID").Errorf(expr.CodeOption, "KMS_KEY_ID needs the TYPE AWS_SSE_KMS or GCS_SSE_KMS")
 	case kind == "NONE" && o.has("ENCRYPTION"):

@@ -32,6 +32,8 @@ func (s *Session) systemCall(ctx context.Context, n *expr.Node) (*expr.Node, err
 		text, err = s.callForceResume(ctx, n)
 	case "SYSTEM$GET_ICEBERG_TABLE_INFORMATION":
 		text, err = s.callIcebergInformation(ctx, n)
+	case "GET_DDL":
+		text, err = s.callGetDDL(ctx, n)
 	case "LAST_QUERY_ID":
 		text, err = s.callLastQueryID(ctx, n)
 	case "CURRENT_DATABASE":

@@ -97,6 +97,9 @@ func (s *Session) parseDeclaration(p *expr.Parser, d *declarations) {
 		case p.Accept("NOT NULL"):
 			c.NotNull = true
 		case p.Accept("NULL"), s.parseGovernance(p):
+		case p.Is("EXACT"):
+			c.Exact = true
+			p.Fail(s.beyond(p.Next().Place, "EXACT"))
 		case p.Accept("COMMENT"):
 			comment = text(p)
 		case p.Accept("DEFAULT"):

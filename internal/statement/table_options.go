@@ -3,7 +3,6 @@ package statement
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/expr"
@@ -93,16 +92,10 @@ func renamedInClusterKey(key, from, to string) string {
 	for _, c := range clusterColumns(parserAt(key)) {
 		places[c.Place] = sameName(c.Name, from)
 	}
-	var renamed strings.Builder
-	end := 0 // of the latest token
-	for p := parserAt(key); p.Peek().Kind != expr.End; {
-		t := p.Next()
-		renamed.WriteString(key[end:t.Offset()])
-		end = t.Offset() + len(t.Raw)
+	return replaceTokens(key, func(t expr.Token) string {
 		if places[t.Place] {
-			t.Raw = expr.QuoteName(to)
+			return expr.QuoteName(to)
 		}
-		renamed.WriteString(t.Raw)
-	}
-	return renamed.String()
+		return t.Raw
+	})
 }

@@ -60,17 +60,27 @@ func (s *Session) sizeOf(ctx context.Context, t catalog.Table) (rows, bytes int6
 // describeRelation serves DESCRIBE TABLE and DESCRIBE VIEW, which each take either.
 func (s *Session) describeRelation(noun string) func(context.Context, catalog.Name) (*Result, error) {
 	return func(ctx context.Context, name catalog.Name) (*Result, error) {
-		o, err := catalog.Find[catalog.TableDefinition](ctx, s.lake.Catalog, name)
-		if errors.Is(err, catalog.ErrNotFound) {
-			var view catalog.Object[catalog.ViewDefinition]
-			if view, err = catalog.Find[catalog.ViewDefinition](ctx, s.lake.Catalog, name); err == nil {
-				o.Definition.Columns, err = s.viewColumns(ctx, view)
-			} else if errors.Is(err, catalog.ErrNotFound) {
-				err = fmt.Errorf("%s %q %w", noun, name, catalog.ErrNotFound)
-			}
-		}
-		return describeColumns(o.Definition), err
+		t, err := s.findRelation(ctx, noun, name)
+		return describeColumns(t.Definition), err
 	}
+}
+
+// findRelation finds a table, or else a view, which it gives as a table with only a name and columns.
+func (s *Session) findRelation(ctx context.Context, noun string, name catalog.Name) (catalog.Table, error) {
+	t, err := catalog.Find[catalog.TableDefinition](ctx, s.lake.Catalog, name)
+	if !errors.Is(err, catalog.ErrNotFound) {
+		return t, err
+	}
+	view, err := catalog.Find[catalog.ViewDefinition](ctx, s.lake.Catalog, name)
+	if errors.Is(err, catalog.ErrNotFound) {
+		return t, fmt.Errorf("%s %q %w", noun, name, catalog.ErrNotFound)
+	}
+	if err != nil {
+		return t, err
+	}
+	t.Name = view.Name
+	t.Definition.Columns, err = s.viewColumns(ctx, view)
+	return t, err
 }
 
 // describeColumns has Snowflake's columns, and one more if there is a foreign key to show.
@@ -89,10 +99,7 @@ func describeColumns(d catalog.TableDefinition) *Result {
 				keys[k.Kind] = append(keys[k.Kind], k.References)
 			}
 		}
-		fill := c.Default
-		if c.Identity.Step != 0 {
-			fill = fmt.Sprintf("IDENTITY START %d INCREMENT %d NOORDER", c.Identity.Start, c.Identity.Step)
-		}
+		fill := cmp.Or(identityClause(c.Identity), c.Default)
 		row := []any{
 			c.Name, describedType(c.Type), "COLUMN", yOrN(!c.NotNull), orNull(fill), yOrN(keys[primaryKey] != nil), yOrN(keys[uniqueKey] != nil),
 			nil, nil, orNull(c.Comment), nil, nil, orNull(evolutionRecord(c.Evolution)),

@@ -77,6 +77,9 @@ func (s *Session) everyRowOf(name catalog.Name) statement {
 
 func (s *Session) unload(ctx context.Context, out *copyOut) (*Result, error) {
 	o := out.options
+	if err := s.locate(ctx, &out.to); err != nil {
+		return nil, err
+	}
 	from, err := s.tableToUnload(ctx, out)
 	if err != nil {
 		return nil, err

@@ -136,12 +136,12 @@ ALTER TABLE moved UNSET COMENT;
 ALTER TABLE moved SET;
 --> error 001003: line 1, column 22: syntax error: expected an option and its value, found the end of the statement
 ALTER TABLE moved SWAP WITH taken;
---> error 000002: line 1, column 19: ALTER TABLE ... SWAP WITH is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 19: ALTER TABLE ... SWAP WITH is not supported; rename the tables with ALTER TABLE ... RENAME TO, or run CREATE OR REPLACE TABLE ... AS SELECT
 ALTER TABLE moved ALTER id SET NOT NULL;
---> error 000002: line 1, column 28: ALTER COLUMN ... SET NOT NULL is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 28: ALTER COLUMN ... SET NOT NULL is not supported; declare the column as you want it in CREATE OR REPLACE TABLE ... (columns) AS SELECT
 ALTER TABLE moved ALTER COLUMN id SET DATA TYPE TEXT;
---> error 000002: line 1, column 35: changing a column's type is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 35: changing a column's type is not supported; declare the column as you want it in CREATE OR REPLACE TABLE ... (columns) AS SELECT
 ALTER TABLE moved ADD ROW ACCESS POLICY mine ON (id);
---> error 000002: line 1, column 19: ROW ACCESS POLICY is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 19: ROW ACCESS POLICY is not supported; nothing here hides data from a query, so leave such data out as it is loaded
 ALTER TABLE moved POLISH;
 --> error 001003: line 1, column 19: syntax error: expected ADD, DROP, RENAME, ALTER, SET, UNSET or CLUSTER BY, found "POLISH"

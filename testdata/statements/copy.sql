@@ -155,21 +155,21 @@ COPY INTO zoned PATTERN = 'old.csv' LOAD_UNCERTAIN_FILES = TRUE;
 
 -- What is refused.
 COPY INTO t FROM (SELECT $1, $2 FROM @s WHERE $1 > 0);
---> error 000002: line 1, column 41: WHERE in a COPY is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 41: WHERE in a COPY is not supported; a COPY takes each record as it comes, so load into a table and query that, or use INSERT ... SELECT ... FROM @stage, which keeps no load metadata
 COPY INTO t FROM (SELECT $1, $2 FROM @s a JOIN t ON TRUE);
---> error 000002: line 1, column 43: a join in a COPY is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 43: a join in a COPY is not supported; load each source into a table; docs/querying.md says how another engine can query the tables
 COPY INTO t FROM (SELECT $1, $2 FROM @s, LATERAL FLATTEN(input => $1));
---> error 000002: line 1, column 42: FLATTEN in a COPY is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 42: FLATTEN in a COPY is not supported; a COPY takes each record as it comes, so load into a table and query that, or use INSERT ... SELECT ... FROM @stage, which keeps no load metadata
 COPY INTO t FROM (SELECT $1, $2 FROM @s LIMIT 1);
---> error 000002: line 1, column 41: LIMIT in a COPY is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 41: LIMIT in a COPY is not supported; a COPY takes each record as it comes, so load into a table and query that, or use INSERT ... SELECT ... FROM @stage, which keeps no load metadata
 COPY INTO t FROM (SELECT $1, $2 FROM @s ORDER BY 1);
---> error 000002: line 1, column 41: ORDER BY in a COPY is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 41: ORDER BY in a COPY is not supported; a COPY takes each record as it comes, so load into a table and query that, or use INSERT ... SELECT ... FROM @stage, which keeps no load metadata
 COPY INTO t FROM (SELECT DISTINCT $1, $2 FROM @s);
---> error 000002: line 1, column 26: DISTINCT in a COPY is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 26: DISTINCT in a COPY is not supported; a COPY takes each record as it comes, so load into a table and query that, or use INSERT ... SELECT ... FROM @stage, which keeps no load metadata
 COPY INTO t FROM (SELECT MAX($1), $2 FROM @s);
---> error 000002: line 1, column 26: the aggregate MAX in a COPY is not supported; docs/querying.md says how to do such work in another engine
-COPY INTO t FROM (SELECT *, METADATA$FILENAME FROM @s);
---> error 000002: line 1, column 26: in a COPY, * must be all that is selected; list the fields as $1, $2
+--> error 000002: line 1, column 26: the aggregate MAX in a COPY is not supported; a COPY takes each record as it comes, so load into a table and query that, or use INSERT ... SELECT ... FROM @stage, which keeps no load metadata
+COPY INTO t FROM (SELECT *, 1 FROM @s);
+--> error 000002: line 1, column 1: in a COPY of CSV, * goes only with METADATA$ columns, and not with "1"; list the fields as $1, $2 and so on
 COPY INTO t FROM (SELECT $1 FROM @s);
 --> error 000603: line 1, column 1: copy into "PENSTOCK.PUBLIC.T": the transformation: it has 1 expressions for 2 columns
 COPY INTO t FROM (SELECT $1, NO_SUCH($2) FROM @s);
@@ -191,7 +191,7 @@ COPY INTO t FROM @s FILES = ();
 COPY INTO t FROM @s PATTERN = '*.csv';
 --> error 000603: line 1, column 1: copy into "PENSTOCK.PUBLIC.T": the PATTERN is not a regular expression such as `.*[.]csv`: error parsing regexp: missing argument to repetition operator: `*`
 COPY INTO t FROM @s LOAD_MODE = ADD_FILES_COPY;
---> error 000002: line 1, column 21: the option LOAD_MODE is not supported
+--> error 000002: line 1, column 21: the option LOAD_MODE is not supported; leave it out, and the files load as by any COPY
 COPY INTO t FROM @s FILE_FORMAT = (FORMAT_NAME = docs TYPE = CSV);
 --> error 001008: line 1, column 55: the file format's TYPE is JSON, and cannot be changed
 COPY INTO t FROM @s FILE_FORMAT = nothing;

@@ -39,7 +39,7 @@ DELETE FROM t WHERE u.id = 2;
 DELETE FROM t WHERE COUNT(*) > 0;
 --> error 000979: line 1, column 21: COUNT cannot stand in WHERE; HAVING and QUALIFY filter by its result
 DELETE FROM t USING t u WHERE TRUE;
---> error 000002: line 1, column 15: DELETE with USING is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 15: DELETE with USING is not supported; name the rows with a condition on the table's own columns
 DELETE FROM missing;
 --> error 002003: line 1, column 1: table "MISSING" does not exist
 SELECT id FROM t;

@@ -85,6 +85,6 @@ SELECT 1 FROM TABLE(FLATTEN([1], PATH => 'a['));
 SELECT 1 FROM TABLE(FLATTEN());
 --> error 000938: line 1, column 21: FLATTEN needs the argument INPUT
 SELECT 1 FROM raw, LATERAL FLATTEN(COUNT(*));
---> error 000002: line 1, column 36: the aggregate COUNT here is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 36: the aggregate COUNT here is not supported; work it out in an inner query, and refer to its column
 SELECT 1 FROM raw CROSS JOIN raw;
---> error 000002: line 1, column 19: CROSS JOIN is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 19: CROSS JOIN is not supported; docs/querying.md says how another engine can query the tables

@@ -121,10 +121,10 @@ SELECT * FROM TABLE(COPY_HISTORY(1, 2, 3, 4, 5));
 SELECT * FROM TABLE(COPY_HISTROY('t', '2026-01-01'));
 --> error 002140: line 1, column 21: there is no table function COPY_HISTROY; did you mean COPY_HISTORY?
 SELECT * FROM TABLE(GENERATOR(ROWCOUNT => 3));
---> error 000002: line 1, column 21: the table function GENERATOR is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 21: the table function GENERATOR is not supported; docs/statements.md lists the table functions and the system functions
 SELECT * FROM TABLE(TASK_HISTORY());
---> error 000002: line 1, column 21: the table function TASK_HISTORY is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 21: the table function TASK_HISTORY is not supported; docs/statements.md lists the table functions and the system functions
 SELECT * FROM TABLE(QUERY_HISTORY());
---> error 000002: line 1, column 21: the table function QUERY_HISTORY is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 21: the table function QUERY_HISTORY is not supported; docs/statements.md lists the table functions and the system functions
 SELECT * FROM nowhere.information_schema.load_history;
 --> error 002003: line 1, column 1: database "NOWHERE" does not exist

@@ -73,7 +73,7 @@ CREATE ICEBERG TABLE bad (id INT) CATALOG_NAMESPACE = 'shop';
 CREATE ICEBERG TABLE bad (id INT) CATALOG = 'glue' CATALOG_NAMESPACE = 'shop.';
 --> error 000603: line 1, column 1: the Iceberg namespace "shop." has an empty part
 CREATE ICEBERG TABLE bad (id INT) CATALOG = 'glue' CATALOG_TABLE_NAME = 'theirs';
---> error 000002: line 1, column 52: CATALOG_TABLE_NAME, which reads another program's Iceberg table, is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 52: CATALOG_TABLE_NAME, which reads another program's Iceberg table, is not supported; export the table's rows with the program that writes it, and COPY those files
 CREATE ICEBERG TABLE bad (id FIXED(x));
 --> error 000603: line 1, column 1: column "ID": type "BINARY(x)": the length must be from 1 to 67108864
 CREATE TABLE bad (id INT) BASE_LOCATION = 'x';

@@ -75,6 +75,6 @@ SELECT * FROM TABLE(INFER_SCHEMA(NULL, 'plain'));
 SELECT * FROM TABLE(INFER_SCHEMA('@s', 'plain', MAX_FILE_COUNT => 0));
 --> error 100103: line 1, column 67: MAX_FILE_COUNT of INFER_SCHEMA must be above zero
 SELECT * FROM TABLE(INFER_SCHEMA('@s', 'plain', KIND => 'ICEBERG'));
---> error 000002: line 1, column 57: a KIND other than STANDARD is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 57: a KIND other than STANDARD is not supported; leave the argument out; nested values are inferred as VARIANT
 SELECT * FROM TABLE(INFER_SCHEMA('@s', 'plain', INFER_NESTED_TYPES => TRUE));
---> error 000002: line 1, column 71: INFER_NESTED_TYPES is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 71: INFER_NESTED_TYPES is not supported; leave the argument out; nested values are inferred as VARIANT

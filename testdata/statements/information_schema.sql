@@ -26,7 +26,7 @@ SELECT COUNT(*) FROM penstock.information_schema.columns;
 SELECT * FROM missing.information_schema.tables;
 --> error 002003: line 1, column 1: database "MISSING" does not exist
 SELECT * FROM information_schema.sequences;
---> error 000002: line 1, column 1: the view INFORMATION_SCHEMA.SEQUENCES is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 1: the view INFORMATION_SCHEMA.SEQUENCES is not supported; INFORMATION_SCHEMA has TABLES, COLUMNS, STAGES, PIPES and LOAD_HISTORY, and ACCOUNT_USAGE has COPY_HISTORY, LOAD_HISTORY and PIPE_USAGE_HISTORY
 
 -- The account's view goes further back.
 --put %penstock.public.t a.csv nut\n

@@ -83,16 +83,16 @@ CREATE STORAGE INTEGRATION i TYPE = EXTERNAL_STAGE STORAGE_PROVIDER = 'FTP';
 CREATE STORAGE INTEGRATION i TYPE = EXTERNAL_STAGE STORAGE_PROVIDER = 'GCS' STORAGE_ALOWED_LOCATIONS = ('*');
 --> error 001006: line 1, column 77: there is no option STORAGE_ALOWED_LOCATIONS here; did you mean STORAGE_ALLOWED_LOCATIONS?
 CREATE NOTIFICATION INTEGRATION i TYPE = EMAIL ENABLED = TRUE;
---> error 000002: line 1, column 35: a notification integration of TYPE = EMAIL is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 35: a notification integration of TYPE = EMAIL is not supported; a pipe's errors go to Options.OnPipeError
 CREATE NOTIFICATION INTEGRATION i TYPE=QUEUE NOTIFICATION_PROVIDER=AZURE_STORAGE_QUEUE AZURE_TENANT_ID='t'
   AZURE_STORAGE_QUEUE_PRIMARY_URI='https://a.queue.core.windows.net/q?sig=hunter2';
 --> error 001008: line 2, column 3: AZURE_STORAGE_QUEUE_PRIMARY_URI has a query or a user's name, where a secret could be; leave that out
 ALTER INTEGRATION s3_events SET ENDPOINT = 'http://me:hunter2@127.0.0.1:1';
 --> error 001008: line 1, column 33: ENDPOINT has a query or a user's name, where a secret could be; leave that out
 CREATE INTEGRATION i TYPE = QUEUE;
---> error 000002: line 1, column 20: CREATE INTEGRATION is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 20: CREATE INTEGRATION is not supported; there are only STORAGE INTEGRATION and NOTIFICATION INTEGRATION
 CREATE API INTEGRATION i;
---> error 000002: line 1, column 8: CREATE API INTEGRATION is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 8: CREATE API INTEGRATION is not supported; there are only STORAGE INTEGRATION and NOTIFICATION INTEGRATION
 DROP STORAGE INTEGRATION s3_events;
 --> error 002003: line 1, column 1: storage integration "S3_EVENTS" does not exist
 DROP NOTIFICATION INTEGRATION s3_events;

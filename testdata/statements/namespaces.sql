@@ -43,11 +43,11 @@ CREATE DATABASE a.b;
 CREATE SCHEMA a.b.c;
 --> error 001003: line 1, column 15: this name has too many parts for SCHEMA
 CREATE DATABASE copied CLONE shop;
---> error 000002: line 1, column 24: CREATE DATABASE ... CLONE is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 24: CREATE DATABASE ... CLONE is not supported; GET_DDL gives the statements that make the object, and INSERT ... SELECT copies a table's rows
 CREATE SCHEMA s COMMENTS = 'x';
 --> error 001006: line 1, column 17: there is no option COMMENTS here; did you mean COMMENT?
 CREATE SCHEMA s DEFAULT_DDL_COLLATION = 'en-ci';
---> error 000002: line 1, column 17: a collation is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 17: a collation is not supported; text is compared by its bytes, so use UPPER or ILIKE to ignore case
 CREATE SCHEMA "semi;colon.'dot";
 --> Schema semi;colon.'dot successfully created.
 -- USE

@@ -243,7 +243,7 @@ CREATE PIPE nowhere.bad AS COPY INTO public.t FROM @public.s;
 ALTER PIPE p SET AUTO_INGEST = TRUE;
 --> error 001006: line 1, column 18: AUTO_INGEST is fixed for a pipe's life; CREATE OR REPLACE the pipe
 ALTER PIPE p SET TAG cost = 'x';
---> error 000002: line 1, column 18: TAG is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 18: TAG is not supported; use a COMMENT
 ALTER PIPE p UNSET COMENT;
 --> error 001006: line 1, column 20: there is no option COMENT here; did you mean COMMENT?
 ALTER PIPE p SET;
@@ -265,7 +265,7 @@ SELECT SYSTEM$PIPE_STATUS(NULL);
 SELECT SYSTEM$PIPE_STATUS();
 --> error 000938: line 1, column 8: SYSTEM$PIPE_STATUS needs the argument PIPE_NAME
 SELECT SYSTEM$WAIT(1);
---> error 000002: line 1, column 8: SYSTEM$WAIT is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 8: SYSTEM$WAIT is not supported; docs/statements.md lists the table functions and the system functions
 SELECT CURRENT_DATABASE() AS d, LOWER(CURRENT_SCHEMA()) AS s, CURRENT_ROLE() AS r, CURRENT_USER AS u, CURRENT_WAREHOUSE() AS w;
 --> D|S|R|U|W
 --> PENSTOCK|public|NULL|NULL|NULL

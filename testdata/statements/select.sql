@@ -266,29 +266,29 @@ USE SCHEMA public;
 
 -- What is refused.
 SELECT * FROM t JOIN t u ON TRUE;
---> error 000002: line 1, column 17: JOIN is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 17: JOIN is not supported; docs/querying.md says how another engine can query the tables
 SELECT * FROM t a LEFT JOIN t b ON TRUE;
---> error 000002: line 1, column 19: JOIN is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 19: JOIN is not supported; docs/querying.md says how another engine can query the tables
 SELECT * FROM t, t;
---> error 000002: line 1, column 16: a second source in FROM is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 16: a second source in FROM is not supported; docs/querying.md says how another engine can query the tables
 SELECT * FROM t AT (OFFSET => -60);
---> error 000002: line 1, column 17: AT is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 17: AT is not supported; a query reads a table as it is now; CREATE TABLE ... AS SELECT keeps a copy of its rows
 SELECT * EXCLUDE id FROM t;
---> error 000002: line 1, column 10: EXCLUDE is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 10: EXCLUDE is not supported; list the columns in place of *
 SELECT 1 UNION SELECT 2;
---> error 000002: line 1, column 10: UNION without ALL is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 10: UNION without ALL is not supported; use SELECT DISTINCT * FROM (... UNION ALL ...)
 SELECT 1 EXCEPT SELECT 2;
---> error 000002: line 1, column 10: EXCEPT is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 10: EXCEPT is not supported; docs/querying.md says how another engine can query the tables
 SELECT RANK() OVER (ORDER BY id) FROM t;
---> error 000002: line 1, column 8: the window function RANK is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 8: the window function RANK is not supported; the only one is ROW_NUMBER; docs/querying.md says how another engine can query the tables
 SELECT COUNT(*) OVER () FROM t;
---> error 000002: line 1, column 8: the window function COUNT is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 8: the window function COUNT is not supported; the only one is ROW_NUMBER; docs/querying.md says how another engine can query the tables
 SELECT kind FROM t GROUP BY ROLLUP (kind);
---> error 000002: line 1, column 29: ROLLUP is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 29: ROLLUP is not supported; docs/querying.md says how another engine can query the tables
 SELECT id FROM t WHERE id IN (SELECT 1);
---> error 000002: line 1, column 31: a subquery in an expression is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 31: a subquery in an expression is not supported; for one value, run SET x = (SELECT ...) and use $x; docs/querying.md says how another engine can query the tables
 WITH RECURSIVE r AS (SELECT 1) SELECT * FROM r;
---> error 000002: line 1, column 1: WITH RECURSIVE is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 1: WITH RECURSIVE is not supported; docs/querying.md says how another engine can query the tables
 
 -- A whole row as one value.
 CREATE TABLE parts (id INT, "Name" STRING);
@@ -306,4 +306,4 @@ COPY INTO @%parts/rows FROM (SELECT OBJECT_CONSTRUCT(*) FROM parts) FILE_FORMAT 
 SELECT OBJECT_CONSTRUCT(*);
 --> error 000904: line 1, column 25: there are no columns here for *; the fields of a staged file are $1, $2 and so on
 SELECT LISTAGG(id), ANY_VALUE(id) FROM parts;
---> error 000002: line 1, column 8: the aggregate LISTAGG is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 8: the aggregate LISTAGG is not supported; the aggregates are COUNT, COUNT_IF, SUM, AVG, MIN and MAX; docs/querying.md says how another engine can query the tables

@@ -45,7 +45,10 @@ SELECT $1 FROM @s/bad (FILE_FORMAT => lines) LIMIT 1;
 --> {"id":1}
 
 SELECT * FROM @s/csv;
---> error 000904: line 1, column 8: there are no columns here for *; the fields of a staged file are $1, $2 and so on
+--> $1|$2
+--> 1|nut
+--> 2|NULL
+--> error 100080: file "csv/b.csv", line 2, character 13: the record "3,bolt,extra" has 3 fields, but the columns to load are 2; ERROR_ON_COLUMN_COUNT_MISMATCH = FALSE allows that (error 100080)
 SELECT name FROM @s/csv;
 --> error 000904: line 1, column 8: there is no column "NAME"
 SELECT $2 FROM @s/json (FILE_FORMAT => lines);

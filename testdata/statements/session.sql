@@ -10,7 +10,7 @@ ALTER SESSION SET TIMEZONE = 'Mars/Olympus';
 ALTER SESSION SET TIMEZONE = 'Local';
 --> error 001008: line 1, column 19: TIMEZONE is "'Local'", and must be the name of a time zone, such as 'Europe/Berlin'
 ALTER SESSION SET TIMEZONE = 'UTC' WEEK_START = 1;
---> error 000002: line 1, column 36: the session parameter WEEK_START is not supported
+--> error 000002: line 1, column 36: the session parameter WEEK_START is not supported; only TIMEZONE can be set, so give formats in the file format or in the function's call
 ALTER SESSION SET TIME_ZONE = 'UTC';
 --> error 000002: line 1, column 19: the session parameter TIME_ZONE is not supported; did you mean TIMEZONE?
 SELECT '2026-01-01 09:00'::TIMESTAMP_LTZ AS instant;
@@ -54,46 +54,46 @@ SHOW WAREHOUSES;
 REVOKE ALL ON ALL TABLES IN SCHEMA public FROM ROLE loader;
 --> error 000002: line 1, column 1: REVOKE is not supported, since it would take no access away: users and roles are not stored, and rest.User says what each REST caller may do
 MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN DELETE;
---> error 000002: line 1, column 1: MERGE is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 1: MERGE is not supported; DELETE the old rows and INSERT the new ones, or run CREATE OR REPLACE TABLE ... AS SELECT
 UPDATE t SET a = 1;
---> error 000002: line 1, column 1: UPDATE is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 1: UPDATE is not supported; DELETE the old rows and INSERT the new ones, or run CREATE OR REPLACE TABLE ... AS SELECT
 BEGIN;
---> error 000002: line 1, column 1: BEGIN is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 1: BEGIN is not supported; each statement is a transaction of its own, and commits as it ends
 START TRANSACTION;
---> error 000002: line 1, column 1: START TRANSACTION is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 1: START TRANSACTION is not supported; each statement is a transaction of its own, and commits as it ends
 COMMIT;
 --> Statement executed successfully.
 --> notice: COMMIT has no meaning here, and does nothing
 ROLLBACK;
---> error 000002: line 1, column 1: ROLLBACK is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 1: ROLLBACK is not supported; each statement is a transaction of its own, and commits as it ends
 CALL p();
---> error 000002: line 1, column 1: CALL is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 1: CALL is not supported; run the statements from your program; a pipe loads new files by itself
 UNDROP TABLE t;
---> error 000002: line 1, column 1: UNDROP is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 1: UNDROP is not supported; a DROP is final, so restore a backup; docs/operations.md says how
 EXECUTE TASK t;
---> error 000002: line 1, column 1: EXECUTE TASK is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 1: EXECUTE TASK is not supported; run the statements from your program; a pipe loads new files by itself
 CREATE TASK t AS SELECT 1;
---> error 000002: line 1, column 8: CREATE TASK is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 8: CREATE TASK is not supported; run the statements from your program; a pipe loads new files by itself
 CREATE OR REPLACE STREAM s ON TABLE t;
---> error 000002: line 1, column 19: CREATE STREAM is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 19: CREATE STREAM is not supported; give the table a column for the time of each load, and select the rows after the last one that you read
 CREATE SEQUENCE s;
---> error 000002: line 1, column 8: CREATE SEQUENCE is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 8: CREATE SEQUENCE is not supported; use an AUTOINCREMENT column
 CREATE SECURE FUNCTION f() RETURNS INT AS '1';
---> error 000002: line 1, column 15: CREATE FUNCTION is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 15: CREATE FUNCTION is not supported; write it in Go, and register it in Options.Functions
 DROP PROCEDURE p();
---> error 000002: line 1, column 6: DROP PROCEDURE is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 6: DROP PROCEDURE is not supported; run the statements from your program; a pipe loads new files by itself
 CREATE DYNAMIC TABLE t AS SELECT 1;
---> error 000002: line 1, column 8: CREATE DYNAMIC TABLE is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 8: CREATE DYNAMIC TABLE is not supported; use a plain view, or run CREATE OR REPLACE TABLE ... AS SELECT after each load
 CREATE EXTERNAL TABLE t;
---> error 000002: line 1, column 8: CREATE EXTERNAL TABLE is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 8: CREATE EXTERNAL TABLE is not supported; COPY the files into a table, or read them with SELECT ... FROM @stage
 CREATE HYBRID TABLE t (a INT);
---> error 000002: line 1, column 8: CREATE HYBRID TABLE is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 8: CREATE HYBRID TABLE is not supported; use a plain table, which needs no index
 SHOW MASKING POLICIES;
---> error 000002: line 1, column 6: SHOW MASKING POLICIES is not supported; docs/querying.md says how to do such work in another engine
-SHOW TERSE TABLES;
---> error 000002: line 1, column 6: SHOW TERSE is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 6: SHOW MASKING POLICIES is not supported; nothing here hides data from a query, so leave such data out as it is loaded
+SHOW TERSE OBJECTS;
+--> error 000002: line 1, column 12: SHOW OBJECTS is not supported; use SHOW TABLES and SHOW VIEWS
 ALTER ACCOUNT SET TIMEZONE = 'UTC';
---> error 000002: line 1, column 7: ALTER ACCOUNT is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 7: ALTER ACCOUNT is not supported; docs/statements.md lists the kinds of object and their statements
 -- A mistyped kind
 CREATE TABEL t (a INT);
 --> error 001003: line 1, column 8: syntax error: expected a kind of object after CREATE, found "TABEL"; did you mean TABLE?

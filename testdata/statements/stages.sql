@@ -157,7 +157,7 @@ CREATE OR REPLACE STAGE remote URL = 'test://bucket/' CREDENTIALS = (AWS_SECRET_
 CREATE OR REPLACE STAGE remote URL = 'test://bucket/' CREDENTIALS = (AWS_SECRET = 'hush');
 --> error 001006: line 1, column 70: there is no option AWS_SECRET here; did you mean AWS_SECRET_KEY?
 CREATE OR REPLACE STAGE remote URL = 'test://bucket/' ENCRYPTION = (MASTER_KEY = 'hush');
---> error 000002: line 1, column 55: client-side encryption, with a MASTER_KEY, is not supported
+--> error 000002: line 1, column 55: client-side encryption, with a MASTER_KEY, is not supported; have the storage service encrypt the files, as with the TYPE AWS_SSE_KMS
 CREATE OR REPLACE STAGE remote URL = 'ftp://bucket/';
 --> error 000603: line 1, column 1: stage "REMOTE": Options.Backends has no opener for "ftp" URLs
 CREATE OR REPLACE STAGE remote URL = 'internal://user/';

@@ -170,11 +170,11 @@ CREATE TABLE t (a);
 CREATE TABLE t (a LONG);
 --> Table T successfully created.
 CREATE TABLE t (a GEOGRAPHY);
---> error 000002: line 1, column 19: the type GEOGRAPHY is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 19: the type GEOGRAPHY is not supported; keep such values in a VARCHAR or VARIANT column
 CREATE TABLE t (a INT DEFAULT s.NEXTVAL);
---> error 000002: line 1, column 31: a sequence's NEXTVAL is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 31: a sequence's NEXTVAL is not supported; use an AUTOINCREMENT column
 CREATE TABLE t (a INT, b INT DEFAULT a);
---> error 000002: line 1, column 38: a default that refers to a column is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 38: a default that refers to a column is not supported; work the value out in the COPY's SELECT, or in a view
 CREATE TABLE t (a TEXT AUTOINCREMENT);
 --> error 000603: line 1, column 1: column "A": AUTOINCREMENT needs an exact number with no default, and a step other than zero
 CREATE TABLE t (a INT IDENTITY(0, 0));
@@ -182,21 +182,21 @@ CREATE TABLE t (a INT IDENTITY(0, 0));
 CREATE TABLE t (a INT IDENTITY(1.5, 1));
 --> error 001008: line 1, column 32: AUTOINCREMENT takes whole numbers of 64 bits, not "1.5"
 CREATE TABLE t (a TEXT COLLATE 'en-ci');
---> error 000002: line 1, column 24: a collation is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 24: a collation is not supported; text is compared by its bytes, so use UPPER or ILIKE to ignore case
 CREATE TABLE t (a INT CHECK (a > 0));
---> error 000002: line 1, column 23: a CHECK constraint is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 23: a CHECK constraint is not supported; leave it out, and check the rows with a query after the load
 CREATE TABLE t (a INT, b INT AS (a + 1));
---> error 000002: line 1, column 30: a computed column is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 30: a computed column is not supported; work the value out in the COPY's SELECT, or in a view
 CREATE TABLE t (a INT WITH MASKING POLICY hide);
---> error 000002: line 1, column 23: MASKING POLICY is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 23: MASKING POLICY is not supported; nothing here hides data from a query, so leave such data out as it is loaded
 CREATE TABLE t (a INT) COMMENT = 'a' CLUSTER BY (a) COMMENT = 'b';
 --> error 001006: line 1, column 53: the option COMMENT is given twice
 CREATE TABLE t CLONE again;
---> error 000002: line 1, column 16: CLONE is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 16: CLONE is not supported; GET_DDL gives the statements that make the object, and INSERT ... SELECT copies a table's rows
 CREATE TABLE t LIKE missing;
 --> error 002003: line 1, column 1: table "MISSING" does not exist
 CREATE OR ALTER TABLE t (a INT);
---> error 000002: line 1, column 1: CREATE OR ALTER TABLE is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 1: CREATE OR ALTER TABLE is not supported; use CREATE ... IF NOT EXISTS, and then ALTER
 
 -- A table from a query, which may read the table that it replaces, and leaves it alone by failing.
 CREATE SCHEMA filled;

@@ -47,4 +47,4 @@ CREATE TABLE u USING TEMPLATE (SELECT ARRAY_AGG(OBJECT_CONSTRUCT('COLUMN_NAME', 
   FROM TABLE(INFER_SCHEMA(LOCATION => '@s', FILE_FORMAT => 'headed')));
 --> error 000603: line 1, column 1: column 1: a name is empty
 CREATE TABLE u USING TEMPLATE (SELECT PARSE_JSON('[]'));
---> error 000002: line 1, column 32: a template other than SELECT ARRAY_AGG(OBJECT_CONSTRUCT(...)) FROM TABLE(INFER_SCHEMA(...)) is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 32: a template other than SELECT ARRAY_AGG(OBJECT_CONSTRUCT(...)) FROM TABLE(INFER_SCHEMA(...)) is not supported; for any other choice of columns, read INFER_SCHEMA's result and list them in CREATE TABLE

@@ -88,9 +88,9 @@ DESC VIEW v;
 DROP VIEW IF EXISTS v;
 --> Drop statement executed successfully (V already dropped).
 CREATE MATERIALIZED VIEW m AS SELECT * FROM t;
---> error 000002: line 1, column 8: CREATE MATERIALIZED VIEW is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 8: CREATE MATERIALIZED VIEW is not supported; use a plain view, or run CREATE OR REPLACE TABLE ... AS SELECT after each load
 CREATE TEMPORARY VIEW m AS SELECT * FROM t;
---> error 000002: line 1, column 1: CREATE TEMPORARY VIEW is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 1: CREATE TEMPORARY VIEW is not supported; leave out the word after CREATE, and DROP the object when it is no longer needed
 -- A database takes everything in it along.
 CREATE DATABASE d;
 --> Database D successfully created.
@@ -113,7 +113,7 @@ SHOW SCHEMAS;
 --> created_on|name|is_default|is_current|database_name|owner|comment|options|retention_time
 --> 2025-03-01T12:00:00|PUBLIC|N|Y|D||so is this||0
 ALTER DATABASE d RENAME TO e;
---> error 000002: line 1, column 18: ALTER ... RENAME TO for "D" is not supported; docs/querying.md says how to do such work in another engine
+--> error 000002: line 1, column 18: ALTER ... RENAME TO for "D" is not supported; create it under the new name, and move its tables with ALTER TABLE ... RENAME TO
 DROP DATABASE d;
 --> D successfully dropped.
 SHOW VIEWS IN ACCOUNT;

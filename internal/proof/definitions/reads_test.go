@@ -19,6 +19,8 @@ func TestAFailedReadIsNeverAnAnswer(t *testing.T) {
 		`SELECT * FROM t`, `SELECT * FROM v`, `SELECT $1 FROM @s`, `SELECT * FROM DIRECTORY(@s)`, `LIST @%t`,
 		`SELECT CURRENT_DATABASE(), CURRENT_SCHEMA()`, `SELECT SYSTEM$PIPE_STATUS('p')`,
 		`SHOW TABLES`, `SHOW VIEWS`, `SHOW STAGES`, `SHOW PIPES`, `SHOW FILE FORMATS`, `SHOW CHANNELS`, `SHOW SCHEMAS`, `SHOW INTEGRATIONS`,
+		`SHOW COLUMNS`, `SHOW PRIMARY KEYS`, `SELECT GET_DDL('DATABASE', 'shop')`, `SELECT * FROM information_schema.pipes`,
+		`SELECT * FROM information_schema.stages`, `SELECT * FROM snowflake.account_usage.pipe_usage_history`,
 		`DESCRIBE TABLE t`, `DESCRIBE VIEW v`, `DESCRIBE STAGE s`, `DESCRIBE PIPE p`, `DESCRIBE SCHEMA shop.raw`, `DESCRIBE DATABASE shop`,
 		`SELECT * FROM information_schema.tables`, `SELECT * FROM information_schema.columns`, `SELECT * FROM information_schema.load_history`,
 		`SELECT * FROM snowflake.account_usage.copy_history`, `SELECT * FROM ERROR_TABLE(t)`,
