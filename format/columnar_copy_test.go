@@ -37,7 +37,7 @@ func TestCopyOfFilesWithASchema(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			copiesByOnError(t, f, "n INT, line INT", "row 2", "7|1 9|3 7|4 9|6")
 
-			l := laketest.OnDisk(t, "line INT, gone INT NOT NULL", table.Options{Evolve: true})
+			l := laketest.OnDisk(t, "line INT, gone INT NOT NULL, pad VARCHAR", table.Options{Evolve: true})
 			l.Put("a", f.text)
 			laketest.Check(t, l.Load(pipe.Copy{Format: f.format, IncludeMetadata: rowNumber}).Err())
 			laketest.Equal(t, l.Rows("line", "gone", "n"), "1|NULL|7 2|NULL|x 3|NULL|9 4|NULL|7 5|NULL|x 6|NULL|9")

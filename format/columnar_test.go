@@ -163,7 +163,8 @@ type partedFile struct {
 
 func partedFiles(t *testing.T, parts int, run ...string) map[string]partedFile {
 	type row struct {
-		N string `parquet:"n"`
+		N   string `parquet:"n"`
+		Pad string `parquet:"pad"`
 	}
 	var file bytes.Buffer
 	w := parquet.NewGenericWriter[row](&file, parquet.MaxRowsPerRowGroup(int64(len(run))))
@@ -174,14 +175,14 @@ func partedFiles(t *testing.T, parts int, run ...string) map[string]partedFile {
 		values = append(values, text, strings.Repeat("p", 512<<10/len(run)))
 	}
 	for i := range parts * len(run) {
-		if _, err := w.Write([]row{{run[i%len(run)]}}); err != nil {
+		if _, err := w.Write([]row{{N: run[i%len(run)]}}); err != nil {
 			t.Fatal(err)
 		}
 	}
 	if err := w.Close(); err != nil {
 		t.Fatal(err)
 	}
-	orc := orcTable(len(run), orcStrings("n", run...))
+	orc := orcTable(len(run), orcStrings("n", run...), orcStrings("pad", run...))
 	orc.stripes = parts
 	return map[string]partedFile{
 		"Parquet": {format.Parquet{}, file.String()},

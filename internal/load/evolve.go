@@ -43,7 +43,7 @@ func (p *Plan) newEvolution() *evolution {
 
 // add takes all that a source needs or, if that would pass the cap, nothing.
 func (e *evolution) add(source int, s *infer.Survey, defaultsApply bool) {
-	if s.Nameless {
+	if s.Nameless || e.isForeignFile(s) {
 		return
 	}
 	var fresh []*infer.Field
@@ -72,6 +72,16 @@ func (e *evolution) add(source int, s *infer.Survey, defaultsApply bool) {
 			need(c.Name)
 		}
 	}
+}
+
+// isForeignFile reports whether a file shares no name with the table. An error
+// page that is read as CSV has a header too, which must not become a column.
+// A channel's rows may be sparse, so the rule is not for them.
+func (e *evolution) isForeignFile(s *infer.Survey) bool {
+	if e.plan.streaming {
+		return false
+	}
+	return !slices.ContainsFunc(s.Fields, func(f *infer.Field) bool { return e.known[types.Fold(f.Name)] })
 }
 
 // evolved returns a plan for the changed table, which does not evolve further.

@@ -91,8 +91,9 @@ func (p *Plan) compile() (err error) {
 	if p.mayEvolve() && p.takesDocuments() {
 		plan.Unmatched = "and a table whose one column takes whole records evolves only if Match is ByName"
 	} else if p.mayEvolve() {
-		plan.Unmatched = fmt.Sprintf("and schema evolution cannot add it: the load would add more than the table's MaxAddedColumns "+
-			"of %d, or this name or one beside it is empty, too long, or another's in a different case", p.state.Definition.MaxAddedColumns)
+		plan.Unmatched = fmt.Sprintf("and schema evolution cannot add it: its file shares no name with the table, "+
+			"the load would add more than the table's MaxAddedColumns of %d, "+
+			"or this name or one beside it is empty, too long, or another's in a different case", p.state.Definition.MaxAddedColumns)
 	}
 	p.parser, err = wiring.Of[format.Reader]().Compile(p.spec.Format, plan)
 	return err
