@@ -21,8 +21,8 @@ type Copy struct {
 	// Into names the table.
 	Into string
 	// Columns lists the columns that the file fills: by position, field n goes
-	// to the nth of them, and a record may have any number of fields. The other
-	// columns get their defaults.
+	// to the nth of them, and a CSV record must have that many fields unless its format
+	// is Ragged. The other columns get their defaults.
 	Columns []string
 	// Select transforms each record, with an SQL expression for each of the
 	// Columns, or else of the table's: "$2", "$1:order.id::INT", "UPPER($3)",

@@ -22,7 +22,7 @@ func TestColumns(t *testing.T) {
 		copy          pipe.Copy
 		rows          string
 	}{
-		"a list":        {"a INT, b INT DEFAULT 7, c INT, d INT", "1,2,99", pipe.Copy{Columns: []string{"C", "a"}}, "2|7|1|NULL"},
+		"a list":        {"a INT, b INT DEFAULT 7, c INT, d INT", "1,2", pipe.Copy{Columns: []string{"C", "a"}}, "2|7|1|NULL"},
 		"by header":     {"a INT, b INT, c INT", "B,z,a\n1,2,3", pipe.Copy{Format: header}, "3|1|NULL"},
 		"by position":   {"a INT, b INT", "b,a\n1,2", pipe.Copy{Format: header, Match: format.ByPosition}, "1|2"},
 		"by exact name": {"a INT, b INT", "B,a\n1,2", pipe.Copy{Format: header, Match: format.ByExactName}, "2|NULL"},

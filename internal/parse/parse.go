@@ -32,11 +32,11 @@ type Plan struct {
 	Columns []types.Column
 	Fields  []Field
 	Match   Match
-	// Listed says that the user chose the columns, so that a record matched by
-	// position may have any number of fields.
+	// Listed says that the user chose the columns, so that MatchAuto goes by
+	// position even under a header.
 	Listed bool
-	// Picked says that expressions chose the fields, so that the others are left
-	// out with no warning.
+	// Picked says that expressions chose the fields, so that a record may have any
+	// number of fields, and the others are left out with no warning.
 	Picked   bool
 	Truncate bool           // cut text to its column's length
 	Location *time.Location // of zoned timestamps that name no offset; nil is UTC

@@ -56,7 +56,7 @@ func New(o Options, plan *parse.Plan) (parse.Parser, error) {
 		f.byPosition.positions = append(f.byPosition.positions, field.Position)
 		f.byPosition.used = max(f.byPosition.used, field.Position+1)
 	}
-	if !o.Ragged && !plan.Listed {
+	if !o.Ragged && !plan.Picked {
 		f.byPosition.width = len(plan.Fields)
 	}
 	d.Text.Name, d.Text.Delimiters = "CSV", d.field+d.record
