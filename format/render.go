@@ -1,6 +1,7 @@
 package format
 
 import (
+	"encoding/base64"
 	"io"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -10,7 +11,11 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-var shown = spell.Style{TrimDecimals: true}
+var (
+	shown = spell.Style{TrimDecimals: true}
+	// asJSON has binary as channels and encoding/json read it.
+	asJSON = spell.Style{TrimDecimals: true, Binary: base64.StdEncoding.AppendEncode}
+)
 
 // Text spells one value of a record from a [Reader] or a table: numbers exactly,
 // binary in hex, dates and times in ISO 8601, and NULL as "NULL". No fraction has
@@ -27,16 +32,17 @@ func Text(values arrow.Array, row int) string {
 
 // AppendJSON appends one value of a record's field as [WriteJSON] has it.
 func AppendJSON(dst []byte, field arrow.Field, values arrow.Array, row int) ([]byte, error) {
-	return shown.JSON(values, types.KindOf(field).IsJSON())(dst, row)
+	return asJSON.JSON(values, types.KindOf(field).IsJSON())(dst, row)
 }
 
 // WriteJSON writes a line for each row, with a JSON object of its values as
-// [Text] spells them. NaN and the infinities are strings, and a VARIANT is itself.
+// [Text] spells them, but for binary, which is base64. NaN and the infinities are
+// strings, and a VARIANT is itself. A channel loads the lines as the same values.
 func WriteJSON(w io.Writer, rows array.RecordReader) (err error) {
 	var lines []byte
 	for rows.Next() {
 		record := rows.Record()
-		object := shown.Object(record.Schema().Fields(), record.Columns())
+		object := asJSON.Object(record.Schema().Fields(), record.Columns())
 		lines = lines[:0]
 		for row := range int(record.NumRows()) {
 			if lines, err = object(lines, row); err != nil {

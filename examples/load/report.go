@@ -13,6 +13,10 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/penstock/penstock/examples/internal/hexbytes"
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
@@ -68,7 +72,17 @@ func printJSON(ctx context.Context, w io.Writer, t *table.Table) error {
 		return err
 	}
 	defer rows.Release()
-	return format.WriteJSON(w, rows)
+	for rows.Next() {
+		record := hexbytes.AsText(rows.Record())
+		one, err := array.NewRecordReader(record.Schema(), []arrow.Record{record})
+		if err != nil {
+			return err
+		}
+		if err := format.WriteJSON(w, one); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
 }
 
 // showTable prints the first rows, and how to query them all.

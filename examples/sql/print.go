@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/penstock/penstock"
+	"github.com/penstock/penstock/examples/internal/hexbytes"
 	"github.com/penstock/penstock/format"
 )
 
@@ -61,7 +62,7 @@ func printTable(w io.Writer, rows *penstock.Rows) error {
 func printJSON(w io.Writer, rows *penstock.Rows) (err error) {
 	line := append(append([]byte(`{"columns":`), marshal(namesOf(rows))...), `,"rows":[`...)
 	for rows.Next() {
-		record := rows.Record()
+		record := hexbytes.AsText(rows.Record())
 		for row := range int(record.NumRows()) {
 			line = append(line, '[')
 			for i, values := range record.Columns() {
