@@ -32,6 +32,22 @@ func zipOf(t testing.TB, header zip.FileHeader, files ...string) string {
 	return out.String()
 }
 
+// zipDeclaring stores a text under a header that need not be true of it.
+func zipDeclaring(t testing.TB, header zip.FileHeader, text string) string {
+	var out strings.Builder
+	w := zip.NewWriter(&out)
+	header.Name, header.CompressedSize64 = "a", uint64(len(text))
+	content, err := w.CreateRaw(&header)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = io.WriteString(content, text)
+	if err := errors.Join(err, w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
 func TestPackedFilesLoadAsTheirContent(t *testing.T) {
 	deflated := zip.FileHeader{Method: zip.Deflate}
 	for name, pack := range map[string]func(string) string{
@@ -63,17 +79,22 @@ func TestPackedFilesThatAreRefused(t *testing.T) {
 		many = append(many, fmt.Sprintf("%0600d", i), "")
 	}
 	for want, text := range map[string]string{
-		"holds 2 files":           zipOf(t, stored, "a", "1\n", "b", "2\n"),
-		"holds 0 files":           zipOf(t, stored, "d/", ""),
-		"over the limit of 1 MiB": zipOf(t, stored, many...),
-		"encrypted":               zipOf(t, zip.FileHeader{Flags: 1}, "a", "1\n"),
-		"checksum":                strings.Replace(sound, "1234", "1235", 1),
-		"not a valid zip":         sound[:len(sound)-10],
-		"several archives":        sound + zipOf(t, stored, "b", "5678\n"),
-		"joined together":         sound + zipOf(t, stored, "b", "5\n"),
-		"Excel":                   zipOf(t, stored, "xl/workbook.xml", "<a/>"),
-		"once decompressed":       compress(t, format.Gzip, compress(t, format.Gzip, gzipped)),
-		"cut short":               compress(t, format.Gzip, gzipped[:len(gzipped)-4]),
+		"holds 2 files":               zipOf(t, stored, "a", "1\n", "b", "2\n"),
+		"holds 0 files":               zipOf(t, stored, "d/", ""),
+		"over the limit of 1 MiB":     zipOf(t, stored, many...),
+		"encrypted":                   zipOf(t, zip.FileHeader{Flags: 1}, "a", "1\n"),
+		"checksum":                    strings.Replace(sound, "1234", "1235", 1),
+		"declared checksum":           zipDeclaring(t, zip.FileHeader{UncompressedSize64: 2, CRC32: 0}, "1\n"),
+		"declared size of 1 ":         zipDeclaring(t, zip.FileHeader{UncompressedSize64: 1}, "1\n"),
+		"declared size of 4294967296": zipDeclaring(t, zip.FileHeader{UncompressedSize64: 4 << 30}, "1\n"),
+		"over the limit of 4 GiB":     zipDeclaring(t, zip.FileHeader{UncompressedSize64: 4<<30 + 1}, "1\n"),
+		"compressed by method 9":      zipDeclaring(t, zip.FileHeader{Method: 9}, "1\n"),
+		"not a valid zip":             sound[:len(sound)-10],
+		"several archives":            sound + zipOf(t, stored, "b", "5678\n"),
+		"joined together":             sound + zipOf(t, stored, "b", "5\n"),
+		"Excel":                       zipOf(t, stored, "xl/workbook.xml", "<a/>"),
+		"once decompressed":           compress(t, format.Gzip, compress(t, format.Gzip, gzipped)),
+		"cut short":                   compress(t, format.Gzip, gzipped[:len(gzipped)-4]),
 	} {
 		for _, f := range []format.Format{format.CSV{}, format.Auto{}} {
 			got := input{text: text, format: f, columns: columns("a int")}.readEveryWay(t, 7)

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"path"
 	"strings"
@@ -18,8 +19,12 @@ import (
 // Zip is what Settle calls a zip archive. No option names it.
 const Zip = "ZIP"
 
-// maxZipOverhead limits what is read of an archive before its file, and so the memory of its list of files.
-const maxZipOverhead = 1 << 20
+const (
+	// maxZipOverhead limits what is read of an archive before its file, and so the memory of its list of files.
+	maxZipOverhead = 1 << 20
+	// maxZipContent limits the file, unpacked. The archive declares that size, and is held to it.
+	maxZipContent = 4 << 30
+)
 
 var errZipOverhead = fmt.Errorf("its list of files and other extra data are over the limit of %d MiB; unpack it first", maxZipOverhead>>20)
 
@@ -37,11 +42,19 @@ func unzip(file Stored) (io.ReadCloser, error) {
 		file.Ranges, file.Size = bytes.NewReader(whole), int64(len(whole))
 	}
 	source := &zipSource{ranges: file.Ranges, size: file.Size}
-	content, err := source.open()
+	entry, err := source.findFile()
 	if err != nil {
 		return nil, source.blame(err)
 	}
-	return &zipContent{ReadCloser: content, source: source}, nil
+	if entry.UncompressedSize64 > maxZipContent {
+		return nil, types.Errorf(types.CodeTooLarge, "the zip archive's file has %d bytes, over the limit of %d GiB; unpack it first, or use gzip or zstd",
+			entry.UncompressedSize64, maxZipContent>>30)
+	}
+	content, err := source.open(entry)
+	if err != nil {
+		return nil, source.blame(err)
+	}
+	return &zipContent{ReadCloser: content, source: source, declared: &entry.FileHeader}, nil
 }
 
 // zipSource is an archive. It remembers whether the storage failed, which package zip may hide.
@@ -72,7 +85,7 @@ func (s *zipSource) ReadAt(p []byte, offset int64) (int, error) {
 	return n, nil
 }
 
-func (s *zipSource) open() (io.ReadCloser, error) {
+func (s *zipSource) findFile() (*zip.File, error) {
 	archive, err := zip.NewReader(s, s.size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no name is used as a path
 		return nil, err
@@ -85,15 +98,27 @@ func (s *zipSource) open() (io.ReadCloser, error) {
 	if file.Flags&encrypted != 0 {
 		return nil, errors.New("it is encrypted")
 	}
+	return file, nil
+}
+
+func (s *zipSource) open(file *zip.File) (io.ReadCloser, error) {
 	if err := s.checkNotJoined(file); err != nil {
 		return nil, err
 	}
 	s.opened = true
-	// Package zip asks for 4 KiB at a time, and each read may be a request to a cloud.
-	size := int(min(s.size, 1<<20))
-	archive.RegisterDecompressor(zip.Store, func(r io.Reader) io.ReadCloser { return io.NopCloser(bufio.NewReaderSize(r, size)) })
-	archive.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser { return flate.NewReader(bufio.NewReaderSize(r, size)) })
-	return file.Open()
+	raw, err := file.OpenRaw()
+	if err != nil {
+		return nil, err
+	}
+	buffered := bufio.NewReaderSize(raw, int(min(s.size, 1<<20))) // each read may be a request to a cloud
+	switch file.Method {
+	case zip.Store:
+		return io.NopCloser(buffered), nil
+	case zip.Deflate:
+		return flate.NewReader(buffered), nil
+	default:
+		return nil, fmt.Errorf("its file is compressed by method %d, and only Deflate is read; unpack it first", file.Method)
+	}
 }
 
 // checkNotJoined refuses archives that were joined into one file, of which package zip reads only one.
@@ -140,20 +165,35 @@ func (s *zipSource) blame(err error) error {
 	return types.Errorf(types.CodeUnreadable, "this is a zip archive that cannot be read: %v", err)
 }
 
-// zipContent is the file in an archive. Package zip checks its size and checksum.
+// zipContent is the file in an archive. It checks the size and the checksum
+// itself, since package zip takes a checksum of zero for none.
 type zipContent struct {
 	io.ReadCloser
-	source *zipSource
-	err    error
+	source   *zipSource
+	declared *zip.FileHeader
+
+	size     uint64
+	checksum uint32
+	err      error
 }
 
 func (c *zipContent) Read(p []byte) (n int, err error) {
 	if c.err != nil {
 		return 0, c.err
 	}
-	n, c.err = c.ReadCloser.Read(p)
-	if c.err != nil && c.err != io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
-		c.err = c.source.blame(c.err)
+	n, err = c.ReadCloser.Read(p)
+	c.size += uint64(n)
+	c.checksum = crc32.Update(c.checksum, crc32.IEEETable, p[:n])
+	hasEnded := err == io.EOF //nolint:errorlint // only a bare io.EOF is a clean end
+	switch want := c.declared.UncompressedSize64; {
+	case err != nil && !hasEnded:
+		c.err = c.source.blame(err)
+	case c.size > want, hasEnded && c.size < want:
+		c.err = c.source.blame(fmt.Errorf("its file does not have the declared size of %d bytes", want))
+	case hasEnded && c.checksum != c.declared.CRC32:
+		c.err = c.source.blame(errors.New("its file does not have the declared checksum"))
+	default:
+		c.err = err
 	}
 	return n, c.err
 }
