@@ -1,7 +1,6 @@
 package pipe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +20,7 @@ const (
 	largestFileSize = 5 << 30
 )
 
-// Unload is Snowflake's COPY INTO a location. It needs From or Rows.
+// Unload is Snowflake's COPY INTO a location. It needs Into, and From or Rows.
 //
 // What it writes loads back equal with the same Format. An option or a value
 // that would prevent that is an error. With no rows, it writes no file.
@@ -35,7 +34,8 @@ type Unload struct {
 	// for a load, since the unload holds some of the memory budget.
 	Rows array.RecordReader
 
-	// Into is a stage, named as in [Copy.From]. The default is the stage of the table From.
+	// Into is a stage, named as in [Copy.From]. It has no default, since files in
+	// the table's own stage would be loaded into the table again by a plain Copy.
 	Into string
 	// Access is how an Into that is a URL is reached.
 	Access stage.Access
@@ -117,7 +117,7 @@ func (u *Unload) check() error {
 		return errors.New("exactly one of the options From and Rows must be set")
 	case u.Rows != nil && len(u.Columns) > 0:
 		return errors.New("the option Columns is for a table, and not for Rows")
-	case u.Rows != nil && u.Into == "":
+	case u.Into == "":
 		return errors.New("the option Into names no stage")
 	case u.MaxFileSize < 0 || u.MaxFileSize > largestFileSize:
 		return fmt.Errorf("the option MaxFileSize is %d, and must be from 0 to 5 GiB", u.MaxFileSize)
@@ -153,7 +153,7 @@ func (e *engine) unload(ctx context.Context, u Unload) (*UnloadResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	into, err := e.lake.Stage(ctx, cmp.Or(u.Into, "%"+u.From), u.Access)
+	into, err := e.lake.Stage(ctx, u.Into, u.Access)
 	if err != nil {
 		return nil, err
 	}

@@ -134,11 +134,13 @@ func TestUnloadedNames(t *testing.T) {
 		unload(t, l, u)
 		laketest.Equal(t, stagedPaths(t, l.In), want)
 	}
+}
 
+func TestUnloadAndCopyShareNoDefaultStage(t *testing.T) {
 	l := filled(t, "id INT", "1\n")
-	laketest.Check(t, laketest.Err(l.Unload(t.Context(), pipe.Unload{From: "t"})))
+	laketest.Says(t, laketest.Err(l.Unload(t.Context(), pipe.Unload{From: "t"})), "Into names no stage")
 	laketest.Check(t, laketest.Err(l.Copy(t.Context(), pipe.Copy{Into: "t"})))
-	laketest.Equal(t, l.Rows(), "1 1")
+	laketest.Equal(t, l.Rows(), "1")
 
 	l = laketest.New(t, "id INT")
 	for _, f := range []format.Format{format.CSV{Header: true}, format.Parquet{}} {
