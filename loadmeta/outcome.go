@@ -36,7 +36,7 @@ const (
 	Changed       Reason = "it changed while it was read"
 	BeingWritten  Reason = "a program still has it open for writing"
 	Unfinished    Reason = "its name is that of a hidden or unfinished file"
-	JobFile       Reason = "it is a marker or an uncommitted file of a Spark or Hadoop job"
+	JobFile       Reason = "it is a marker, a checksum, a manifest or an uncommitted file of another tool"
 	SameFile      Reason = "it is a link to another file of this COPY"
 	UnusableLink  Reason = "it is a link to a folder, or to no file inside the stage"
 )

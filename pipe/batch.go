@@ -61,6 +61,8 @@ func (b *batch) run(ctx context.Context) error {
 		b.sortUnsettled,
 		b.sortKnown,
 		b.sortRecorded,
+		b.skipManifests,
+		b.failTableFiles,
 		b.postponeLinks,
 		b.loadRest,
 	}

@@ -205,10 +205,12 @@ func (b *bound) listed(ctx context.Context) ([]candidate, error) {
 	var pages [][]candidate
 	var page []candidate
 	names := hidden.Rules{Prefix: b.Prefix, Pattern: b.pattern}
+	tables := hidden.NewTables(b.from)
 	for file, err := range wiring.Of[stage.Stage]().ListWithLinks(ctx, b.from, b.Prefix) {
 		if err != nil {
 			return nil, err
 		}
+		tables.Note(file.Path)
 		if len(page) == pageSize {
 			pages = append(pages, page)
 			page = make([]candidate, 0, pageSize)
@@ -224,7 +226,12 @@ func (b *bound) listed(ctx context.Context) ([]candidate, error) {
 		names.Unfinished = lake.MayBeUnfinished(b.from.URL(), file)
 		page = append(page, candidate{load.File{File: file}, names.Reason(file.Path)})
 	}
-	return slices.Concat(append(pages, page)...), nil
+	tables.Listed(b.Prefix)
+	all := slices.Concat(append(pages, page)...)
+	if err := b.screen(ctx, all, tables); err != nil {
+		return nil, err
+	}
+	return all, nil
 }
 
 // holdsNoRows reports whether a reason to skip a path leaves no rows unloaded.

@@ -26,7 +26,8 @@ type Options struct {
 	// IncludeHidden takes files that are otherwise passed over unless named to
 	// InsertFiles: those whose name, or a folder's after Prefix, starts with a
 	// dot, or ends in .tmp, .part, .partial, .filepart, .crdownload or ~; and the
-	// markers and uncommitted files of Spark and Hadoop, such as _SUCCESS and _temporary/.
+	// markers, checksums, manifests and uncommitted files of other tools, such as
+	// _SUCCESS, a.csv.md5 and _temporary/.
 	IncludeHidden bool
 	// Settle is how long a file that is written in place must stay unchanged
 	// before it is loaded. The default is 2 seconds. A file renamed into place

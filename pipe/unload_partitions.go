@@ -93,7 +93,7 @@ func partitionFolder(value []byte) string {
 	var folder []byte
 	for part := range strings.SplitSeq(string(value), "/") {
 		onlyDots := strings.Trim(part, ". ") == ""
-		isSkipped := hidden.Is("", part+"/")
+		isSkipped := hidden.Is("", part+"/") || hidden.IsLogFolder(part)
 		for _, c := range []byte(part) {
 			hides := isSkipped && strings.IndexByte(hidden.Punctuation, c) >= 0
 			if onlyDots || hides || c < ' ' || c == '\\' || c == 0x7f {

@@ -1,4 +1,5 @@
-// Package hidden says which staged files are no data to load, by their names.
+// Package hidden says which staged files are no data to load: unfinished files,
+// what other tools write beside their data, and the files of other tools' tables.
 package hidden
 
 import (
@@ -13,17 +14,30 @@ import (
 // The endings that editors, browsers and transfer tools give to a file that they have not finished.
 var unfinishedEndings = []string{".tmp", ".part", ".partial", ".filepart", ".crdownload", "~"}
 
-// What Spark, Hadoop and Hive write beside their data: the folders of tasks that
-// have not committed, and markers, summaries and checksums. Other names that
-// start with an underscore are data, as an unload's __NULL__ folder is.
+const uuid = `[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`
+
+// What other tools write beside their data: the folders of tasks that have not
+// committed, and markers, summaries, checksums and manifests. The group that
+// matches is the mark. Other names that start with an underscore are data, as an
+// unload's __NULL__ folder is.
 var (
-	jobFolder = regexp.MustCompile(`^(_temporary|__magic|\.spark-staging|\.hive-staging)(?:$|[-_](?:job-|hive_|[[:xdigit:]]{8}))`)
-	jobFile   = regexp.MustCompile(`^(_SUCCESS|_metadata|_common_metadata)$|^(_started_|_committed_)(?:vacuum)?\d+$|^\..+(\.crc)$`)
+	jobFolder = regexp.MustCompile(`^(_temporary|__magic|\.spark-staging|\.hive-staging)(?:$|[-_](?:job-|hive_|[[:xdigit:]]{8}))` +
+		`|^(_spark_metadata|_symlink_format_manifest|_impala_insert_staging|__MACOSX)$`)
+	jobFile = regexp.MustCompile(`^(_SUCCESS|_metadata|_common_metadata|_started|_orc_acid_version|_metadata_acid|\.DS_Store)$` +
+		`|^(_started_|_committed_)(?:vacuum)?\d+$|^(\.hoodie_partition_metadata)`)
 	// Hadoop's stand-in for a folder on S3, and the name under which "hadoop fs -put" writes.
 	jobEndings = []string{"_$folder$", "._COPYING_"}
+
+	checksumEndings = []string{".crc", ".md5", ".sha1", ".sha256", ".sha512", ".md5sum", ".sha256sum"}
+	sidecarNames    = []string{"MD5SUMS", "SHA1SUMS", "SHA256SUMS", "SHA512SUMS", "manifest.checksum", "Thumbs.db", "desktop.ini"}
+
+	// The lists of files that Athena, S3 Inventory and DynamoDB write, where the path leaves no doubt.
+	manifestEndings = []string{"-manifest.csv", ".metadata", "/symlink.txt", "/manifest-summary.json", "/manifest-files.json"}
+	manifestPath    = regexp.MustCompile(`(?:^|/)(?:` + uuid + `(-manifest)\.csv|` + uuid + `(?:\.csv|\.txt)?(\.metadata)` +
+		`|hive/dt=[\d-]+/(symlink)\.txt|AWSDynamoDB/[^/]+/(manifest)-(?:summary|files)\.json)$`)
 )
 
-// Punctuation has a character of every mark, so a name with none of these is never skipped.
+// Punctuation has a character of every folder's mark, so a folder with none of these is never skipped.
 const Punctuation = "._~"
 
 // mark is the text that makes a path no data.
@@ -79,6 +93,11 @@ func marks(prefix, path string) iter.Seq[mark] {
 			}
 			start = end + 1
 		}
+		if len(path) > len(prefix) && hasEnding(path, manifestEndings) {
+			if end := markEnd(manifestPath, path); end > 0 {
+				yield(mark{loadmeta.JobFile, end - 1})
+			}
+		}
 	}
 }
 
@@ -100,22 +119,32 @@ func jobMarkEnd(name string, isFolder bool) int {
 	if hasEnding(name, jobEndings) {
 		return len(name)
 	}
+	if !isFolder && (hasEnding(name, checksumEndings) || slices.Contains(sidecarNames, name)) {
+		return len(name)
+	}
 	if !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, ".") {
 		return 0
 	}
-	names := jobFile
 	if isFolder {
-		names = jobFolder
+		return markEnd(jobFolder, name)
 	}
-	bounds := names.FindStringSubmatchIndex(name)
+	return markEnd(jobFile, name)
+}
+
+// markEnd returns the end of the one group that matches, or 0.
+func markEnd(marked *regexp.Regexp, text string) int {
+	bounds := marked.FindStringSubmatchIndex(text)
 	if bounds == nil {
 		return 0
 	}
-	return slices.Max(bounds[2:]) // the end of the one group that matched
+	return slices.Max(bounds[2:])
 }
 
 func hasEnding(name string, endings []string) bool {
 	return slices.ContainsFunc(endings, func(ending string) bool {
-		return len(name) >= len(ending) && strings.EqualFold(name[len(name)-len(ending):], ending)
+		// Most names differ in their last byte, whatever its case.
+		const lowerCase = 0x20
+		return len(name) >= len(ending) && name[len(name)-1]|lowerCase == ending[len(ending)-1]|lowerCase &&
+			strings.EqualFold(name[len(name)-len(ending):], ending)
 	})
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/internal/expr"
-	"github.com/penstock/penstock/internal/hidden"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/stage"
 )
@@ -70,33 +69,6 @@ func (f stagedFiles) all(ctx context.Context) iter.Seq2[stage.File, error] {
 
 func (f stagedFiles) selects(path string) bool {
 	return strings.HasPrefix(path, f.at.path) && (f.pattern == nil || f.pattern.MatchString(path))
-}
-
-// data yields the files that a COPY would take for data, each by one path, since
-// the rows of a query can go into a table too.
-func (f stagedFiles) data(ctx context.Context) iter.Seq2[stage.File, error] {
-	return func(yield func(stage.File, error) bool) {
-		linked := map[string]bool{} // the targets that a link has led to
-		for file, err := range f.all(ctx) {
-			if err != nil {
-				yield(file, err)
-				return
-			}
-			names := hidden.Rules{Prefix: f.at.path, Pattern: f.pattern, Unfinished: lake.MayBeUnfinished(f.URL(), file)}
-			if names.Reason(file.Path) != "" {
-				continue
-			}
-			if target := file.Target; target != "" {
-				if linked[target] || f.selects(target) && names.Reason(target) == "" {
-					continue
-				}
-				linked[target] = true
-			}
-			if !yield(file, nil) {
-				return
-			}
-		}
-	}
 }
 
 // rows yields a row for each file. One that is removed meanwhile is passed over.
