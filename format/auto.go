@@ -1,7 +1,6 @@
 package format
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,21 +8,16 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/penstock/penstock/format/internal/csv"
-	"github.com/penstock/penstock/format/internal/decode"
-	"github.com/penstock/penstock/format/internal/formula"
+	"github.com/penstock/penstock/format/internal/json"
 	"github.com/penstock/penstock/format/internal/sniff"
-	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/budget"
-	"github.com/penstock/penstock/internal/column"
-	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
 )
 
 // Auto tells from each file's content how to read it: its format and
 // compression, and for CSV its dialect, its header, and how it spells numbers
-// and dates. A value that the file leaves open to two readings is rejected, with
+// and dates, column by column. A value that is open to two readings is rejected, with
 // the name of the option that settles it. An encoding is never guessed: text
 // with no byte order mark is UTF-8, unless Encoding names another.
 //
@@ -48,7 +42,8 @@ type Detection struct {
 	// Warnings are the choices that were guesses, and the lines passed over.
 	Warnings []string
 
-	doubt string
+	doubt  string
+	habits parse.Habits
 }
 
 // Detect reads as much of the source as it needs. The name, which may be empty,
@@ -67,17 +62,8 @@ func Detect(ctx context.Context, source io.Reader, name string, a Auto) (*Detect
 }
 
 func (a Auto) check() error {
-	_, err := a.onto(CSV{}).parser(textPlan(1))
+	_, err := CSV{Encoding: a.Encoding, DateOrder: a.DateOrder, Numbers: a.Numbers, SkipTrailer: a.SkipTrailer}.parser(textPlan(1))
 	return err
-}
-
-// onto gives a CSV format the user's options, where there are any.
-func (a Auto) onto(f CSV) CSV {
-	f.Encoding = a.Encoding
-	f.DateOrder, f.Numbers = cmp.Or(a.DateOrder, f.DateOrder), cmp.Or(a.Numbers, f.Numbers)
-	f.NullIf, f.SkipTrailer = slices.Concat(f.NullIf, a.NullIf), a.SkipTrailer
-	f.KeepFormulas = a.KeepFormulas
-	return f
 }
 
 // detect leaves the source as if it had not been read. The plan may be nil.
@@ -86,92 +72,25 @@ func (a Auto) detect(ctx context.Context, source *parse.Source, plan *parse.Plan
 	if err != nil {
 		return nil, wholeFile(err, source.Name)
 	}
-	compression, order, nullIf := Compression(sample.Compression), cmp.Or(a.DateOrder, EitherOrder), slices.Clone(a.NullIf)
-	if compression == Uncompressed || compression == decode.Zip { // no option names a zip archive
-		compression = ""
-	}
-	var f Format
-	switch sample.Format {
-	case "Parquet":
-		f = Parquet{NullIf: nullIf, DateOrder: order}
-	case "ORC":
-		f = ORC{NullIf: nullIf, DateOrder: order}
-	case "Avro":
-		f = Avro{NullIf: nullIf, DateOrder: order, Compression: compression}
-	case "XML":
-		f = XML{StripOuterElement: sample.HasOuterElement(), Compression: compression, Encoding: a.Encoding}
-	case "JSON":
-		f = JSON{
-			StripOuterArray: sample.HasOuterArray(), NullIf: nullIf, DateOrder: cmp.Or(a.DateOrder, DateOrder(sample.JSONDateOrder())),
-			Compression: compression, Encoding: a.Encoding,
-		}
-	default:
-		f, err = a.detectCSV(ctx, *source, sample, compression, plan)
-	}
-	return &Detection{f, sample.Warnings, sample.Doubt}, err
+	d := detector{Auto: a, source: *source, sample: sample, plan: plan}
+	f, err := d.format(ctx)
+	return &Detection{f, sample.Warnings, sample.Doubt, sample.Habits}, wholeFile(err, source.Name)
 }
 
-func (a Auto) detectCSV(ctx context.Context, source parse.Source, sample *sniff.Sample, compression Compression, plan *parse.Plan) (CSV, error) {
-	isColumn := func(string) bool { return false }
-	if plan != nil {
-		names := text.NewNames(plan)
-		isColumn = func(name string) bool {
-			unguarded := formula.Guard{}.TrimStart([]byte(name))
-			return names.Field(name) != text.Unknown || !a.KeepFormulas && names.Field(string(unguarded)) != text.Unknown
-		}
+// Habits implements parse.Surveyor.
+func (c compiled) Habits(ctx context.Context, source parse.Source) (parse.Habits, error) {
+	a, isAuto := c.format.(Auto)
+	if !isAuto {
+		return parse.Habits{}, nil
 	}
-	sample.CutTrailer(a.SkipTrailer)
-	o := sample.CSV(isColumn)
-	o.KeepFormulas = a.KeepFormulas
-	f := a.onto(CSV{
-		FieldDelimiter: o.FieldDelimiter, RecordDelimiter: o.RecordDelimiter, Quote: o.Quote, Escape: o.Escape,
-		SkipLines: o.SkipLines, Header: o.Header, UniqueNames: o.UniqueNames, SkipBlankLines: o.SkipBlankLines, SkipEmptyRows: o.SkipEmptyRows,
-		Ragged: o.Ragged, TrimSpace: o.TrimSpace, NullIf: o.NullIf, Compression: compression,
-	})
-	if sample.Doubt != "" && plan != nil && plan.Unmatched != "" { // evolution would make columns of a row's values
-		if names, _ := csv.Names(o, sample.Text, sample.Whole); len(names) > 0 && !slices.ContainsFunc(names, isColumn) {
-			return f, wholeFile(types.Errorf(types.CodeColumnCount, "the line that starts with %s names none of the table's columns, and "+
-				"could be a header or data; give CSV options, with or without Header", types.Quote(names[0])), source.Name)
-		}
+	d, err := a.detect(ctx, &source, c.plan)
+	if _, isData := errors.AsType[*parse.Reject](err); isData {
+		return parse.Habits{}, nil
 	}
-	evidence, err := sample.Evidence(o)
 	if err != nil {
-		return f, wholeFile(types.Errorf(types.CodeColumnCount, "in the sep= line, %v", err), source.Name)
+		return parse.Habits{}, err
 	}
-	order, orderOpen := evidence.DateOrder()
-	numbers, numbersOpen := evidence.Numbers(f.FieldDelimiter)
-	if (orderOpen && a.DateOrder == "" || numbersOpen && a.Numbers == "") && !sample.Whole && source.ReaderAt != nil {
-		if evidence, err = f.wholeEvidence(ctx, source, sample); err != nil {
-			return f, err
-		}
-		order, _ = evidence.DateOrder()
-		numbers, _ = evidence.Numbers(f.FieldDelimiter)
-	}
-	if a.Numbers == "" && numbers == convert.DecimalComma && f.FieldDelimiter == "," {
-		sample.Warnings = append(sample.Warnings, `values such as "1,5" are read with a decimal comma; if they are lists, set Numbers to DecimalPoint`)
-	}
-	f.DateOrder, f.Numbers = cmp.Or(f.DateOrder, DateOrder(order)), cmp.Or(f.Numbers, Numbers(numbers))
-	return f, nil
-}
-
-func (f CSV) wholeEvidence(ctx context.Context, source parse.Source, sample *sniff.Sample) (*sniff.Evidence, error) {
-	evidence := &sniff.Evidence{}
-	f.ReplaceInvalid = true // the parser reports invalid text
-	names, err := csv.Names(f.options(), sample.Text, sample.Whole)
-	if err == nil {
-		s := surveyor{ctx: ctx, source: source}
-		err = s.eachBatch(f, textPlan(len(names)), func(b *column.Batch) {
-			for i := range b.Vectors {
-				for row := range b.Rows {
-					evidence.Add(i, b.Vectors[i].Text(row))
-				}
-			}
-		})
-	}
-	if _, isData := errors.AsType[*parse.Reject](err); isData { // the parser will meet it again
-		err = nil
-	}
-	return evidence, err
+	return d.habits, nil
 }
 
 // wholeFile makes a reject of a fault of the data. Other errors pass through.
@@ -217,6 +136,9 @@ func (p *autoParser) parserOf(f Format) (parse.Parser, error) {
 	if parser := p.parsers[key]; parser != nil {
 		return parser, nil
 	}
+	if envelope, ok := f.(JSON); ok && envelope.RecordsKey != "" {
+		f = onlyRecords{envelope}
+	}
 	parser, err := f.parser(p.plan)
 	if err == nil && len(p.parsers) < mostKept {
 		p.parsers[key] = parser
@@ -233,3 +155,12 @@ func (s *autoStream) Warnings() []string { return slices.Concat(s.found.Warnings
 
 // Detected returns what was chosen, or nil if the file could not be read.
 func (s *autoStream) Detected() Format { return s.found.Format }
+
+// onlyRecords fails a file that has more than the records under RecordsKey, past its sample.
+type onlyRecords struct{ JSON }
+
+func (f onlyRecords) parser(plan *parse.Plan) (parse.Parser, error) {
+	o := f.options()
+	o.OnlyRecordsKey = true
+	return json.New(o, plan)
+}

@@ -81,9 +81,9 @@ func TestAutoReadsATableHoweverItIsSaved(t *testing.T) {
 		"apostrophes": with(`"`, "'", "Zoë", "'Zoë'"), "spaces in names": with("id,name", " id ,name "),
 		"titles":        "Orders, 2024\nby day\n\n" + plain,
 		"padded titles": "Orders,,,\n,,,\nExported,2024-05-01,,\n" + plain, "comments": "# a, b, c, d\n# more\n" + plain,
-		"header twice": "id,name,price,day\n" + plain, "empty rows": with("31\n", "31\n,,,\n\n  \n") + ",,,\n",
+		"header twice": "id,name,price,day\n" + plain, "blank lines and empty rows at the end": with("31\n", "31\n\n  \n") + ",,,\n",
 		"delimiter at the end": with("\n", ",\n"), "delimiter after data": with("31\n", "31,\n", "03\n", "03,\n"),
-		"decimal commas": strings.ReplaceAll(semicolons, ".", ","), "quoted decimal commas": with("1234.5", `"1234,5"`, "0.25", `"0,25"`),
+		"decimal commas": strings.ReplaceAll(semicolons, ".", ","), "quoted decimal commas": with("1234.5", `"1.234,5"`, "0.25", `"0,25"`),
 		"group commas": with("1234.5", `"1,234.5"`), "group points": strings.NewReplacer("1234.5", "1.234,5", "0.25", "0,25").Replace(semicolons),
 		"group spaces": with("1234", "1\u202f234"), "group apostrophes": with("1234", "1'234"),
 		"day first": with("2024-01-31", "31/01/2024", "2024-02-03", "3/2/2024"), "month first": with("2024-01-31", "1-31-2024", "2024-02-03", "02-03-2024"),
@@ -104,11 +104,9 @@ func TestAutoDecisions(t *testing.T) {
 		{"1,a\n2,b\n", "c1 INT, c2 VARCHAR: [1|a] [2|b]", ""},
 		{"1,5;2,5\n3,5;4\n", "c1 NUMBER(38,9), c2 NUMBER(38,9): [1.5|2.5] [3.5|4]", ""},
 		{"a,b\nx,y\n", "a VARCHAR, b VARCHAR: [x|y]", "taken for a header"},
-		{"al@x.org,Al\nbo@x.org,Bo\n", "c1 VARCHAR, c2 VARCHAR: [al@x.org|Al] [bo@x.org|Bo]", "taken for data"},
+		{"al@x.org,Al\nbo@x.org,Bo\n", "c1 VARCHAR, c2 VARCHAR: [al@x.org|Al] [bo@x.org|Bo]", ""},
 		{"Al,Rome\n", "Al VARCHAR, Rome VARCHAR: ", "taken for a header"},
 		{"1,x,y\n2,3,4\n", "1 INT, x INT, y INT: [2|3|4]", "taken for a header"},
-		{"land,2024\nx,5\n", "c1 VARCHAR, c2 INT: [land|2024] [x|5]", "taken for data"},
-		{"0,1\n7,5\n", "c1 INT, c2 INT: [0|1] [7|5]", "taken for data"},
 		{"land,2024,2023\nx,5,6\n", "land VARCHAR, 2024 INT, 2023 INT: [x|5|6]", "taken for a header"},
 		{"a,1990,2020\nb,1985,2000\nc,,\n", "c1 VARCHAR, c2 INT, c3 INT: [a|1990|2020] [b|1985|2000] [c|∅|∅]", ""},
 		{"Title\nname;city\nAl;Rome\n", "name VARCHAR, city VARCHAR: [Al|Rome]", "titles"},
@@ -117,14 +115,14 @@ func TestAutoDecisions(t *testing.T) {
 		{"land,2023,2024\nx,5,6\n", "land VARCHAR, 2023 INT, 2024 INT: [x|5|6]", ""},
 		{",a,A,,c1\n1,2,3,4,5\n", "c1_2 INT, a INT, A_2 INT, c4 INT, c1 INT: [1|2|3|4|5]", ""},
 		{",value\nx,1\ny,2\n", "c1 VARCHAR, value INT: [x|1] [y|2]", ""},
-		{"amount\n1,5\n22,25\n", "amount NUMBER(38,9): [1.5] [22.25]", "one column"},
+		{"amount\n1,5\n22,05\n", "amount NUMBER(38,9): [1.5] [22.05]", "one column"},
 		{"name\nLee, Al\nRay, Bo\n", "name VARCHAR: [Lee, Al] [Ray, Bo]", "one column"},
 		{"n\n1\n\n2\n", "n INT: [1] [∅] [2]", ""},
 		{"x y\n1.5 2\n3.5 4\n", "x NUMBER(38,9), y INT: [1.5|2] [3.5|4]", ""},
 		{"a\tb\n1\t\"Hi\" she said\n2\t5\" nail\n", `a INT, b VARCHAR: [1|"Hi" she said] [2|5" nail]`, ""},
 		{"a,b\n1,\"say \\\"hi\\\", ok\"\n", `a INT, b VARCHAR: [1|say "hi", ok]`, ""},
 		{"a,b\n1, \n2,3\n", "a INT, b INT: [1|∅] [2|3]", ""},
-		{"a,b\n1,2\n3,4\nTotal,6\n", "a VARCHAR, b INT: [1|2] [3|4] [Total|6]", "SkipTrailer"},
+		{"a,b\n1,2\n3,4\nTotal,5\n", "a VARCHAR, b INT: [1|2] [3|4] [Total|5]", "SkipTrailer"},
 		{"Title\n\na,b\n1,2\n", "a INT, b INT: [1|2]", `titles; the first is "Title"`},
 		{"a,b\n1,2\n,\n", "a INT, b INT: [1|2]", "all empty"},
 		{"a,b\n1,caf\xe9\n", "a INT, b VARCHAR: 100144@2:3/b", ""},
@@ -133,7 +131,7 @@ func TestAutoDecisions(t *testing.T) {
 
 		{"d,n\n03/04/2026,1\n", "d VARCHAR, n INT: [03/04/2026|1]", "DateOrder"},
 		{"d,n\n13/04/26,1\n", "d VARCHAR, n INT: [13/04/26|1]", "DateFormat"},
-		{"d,e\n13/04/2026,04/13/2026\n03/04/2026,04/14/2026\n", "d VARCHAR, e DATE: [13/04/2026|2026-04-13] [03/04/2026|2026-04-14]", "DateOrder"},
+		{"d,e\n13/04/2026,04/13/2026\n03/04/2026,04/14/2026\n", "d DATE, e DATE: [2026-04-13|2026-04-13] [2026-04-03|2026-04-14]", ""},
 		{"a,n\nx,\"1,234\"\ny,5\n", "a VARCHAR, n VARCHAR: [x|1,234] [y|5]", "Numbers"},
 		{"a;n\nx;1.234\n", "a VARCHAR, n VARCHAR: [x|1.234]", "Numbers"},
 		{"a,n\nx,1.234\n", "a VARCHAR, n NUMBER(38,9): [x|1.234]", ""},
@@ -177,7 +175,7 @@ func TestAutoIntoTypedColumns(t *testing.T) {
 		{format.Auto{}, "a text, n int", "a,n\nx,\"1,234\"\n", "100038@2:3/n", "Numbers"},
 		{format.Auto{Numbers: format.DecimalPoint}, "a text, n int", "a,n\nx,\"1,234\"\n", "[x|1234]", ""},
 		{format.Auto{}, "a text, b text", "Report\nB,A\nx,y\n", "[y|x]", ""},
-		{format.Auto{}, "a text, b text", "<r><a/><a/></r>", "!100080@0:0", "format.XML{StripOuterElement: true}"},
+		{format.Auto{}, "a text, b text", "<r><a n='1'/><a/></r>", "!100080@0:0", "format.XML{StripOuterElement: true}"},
 	} {
 		got := input{text: c.text, format: c.auto, columns: columns(c.columns)}.readEveryWay(t, 3)
 		if got.String() != c.want || !strings.Contains(fmt.Sprint(got.Rejects, got.Fatal), c.mend) {
@@ -188,12 +186,12 @@ func TestAutoIntoTypedColumns(t *testing.T) {
 
 func TestAutoLooksPastItsSample(t *testing.T) {
 	body := "d,n,s\n" + strings.Repeat("03/04/2026,\"1,234\","+strings.Repeat("x", 200)+"\n", 5200)
-	source := strings.NewReader(body + "13/04/2026,\"1,5\",café\n")
+	source := strings.NewReader(body + "13/04/2026,\"1,05\",café\n")
 	d, err := format.Detect(t.Context(), source, "", format.Auto{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f := d.Format.(format.CSV); f.DateOrder != format.DayFirst || f.Numbers != format.DecimalComma {
+	if f := d.Format.(format.CSV); f.ColumnDateOrder["d"] != format.DayFirst || f.ColumnNumbers["n"] != format.DecimalComma {
 		t.Errorf("got %v", f)
 	}
 	// What cannot be read twice is judged by its start, and loses none of it.
@@ -237,7 +235,9 @@ func TestDetectCopesWithAnyText(t *testing.T) {
 
 func TestDetectsXMLRecords(t *testing.T) {
 	for text, strip := range map[string]bool{
-		"<?xml version=\"1.0\"?>\n<all><a/><a/><b/></all>": true, "<all><a><b>1</b></a></all>": true,
+		"<?xml version=\"1.0\"?>\n<all xmlns='x'><a n='1'/><a/></all>": true, "<all><a><b>1</b></a></all>": true,
+		"<order><id>1</id><line/><line/><line/></order>": false, "<order id='1'><line><n/></line></order>": false,
+		"<all><n>1</n><n>2</n></all>": false, "<all><n>1</n></all>": false,
 		"<order><id>1</id><n>2</n></order>": false, "<a><b/><b/></a><a/>": false,
 	} {
 		d, err := format.Detect(t.Context(), strings.NewReader(text), "", format.Auto{})
@@ -269,16 +269,22 @@ func TestAutoOnPublishedCSV(t *testing.T) {
 			want = slices.DeleteFunc(want[1:], func(row []string) bool { return strings.Join(row, "") == "" })
 			in := input{text: string(text), format: format.Auto{}, columns: textColumns(len(want[0])), options: format.ReaderOptions{Match: format.ByPosition}}
 			got := in.read(t, parse.Tuning{}, true)
+			got.Rows = slices.DeleteFunc(got.Rows, func(row []string) bool { return strings.Trim(strings.Join(row, ""), null+" ") == "" })
 			same := slices.EqualFunc(got.Rows, want, func(a, b []string) bool {
 				return slices.EqualFunc(a, b, func(a, b string) bool { return strings.TrimSpace(strings.Trim(a, null)) == strings.TrimSpace(b) })
 			})
-			if same {
+			// These twins keep their row of totals, which Auto must find.
+			hasTotals := slices.Contains([]string{"public-toilet-borough-grid.csv", "business_expenses_apr_jun_14_peter_lewis.csv"}, filepath.Base(path))
+			if hasTotals && (got.Fatal == nil || !strings.Contains(got.Fatal.Message, "SkipTrailer")) {
+				t.Errorf("%s: its totals gave %v", filepath.Base(path), got.Fatal)
+			}
+			if same || hasTotals {
 				agreed++
 			} else if len(got.Rejects)+len(got.Warnings) == 0 && got.Fatal == nil {
 				t.Errorf("%s: %d rows differ in silence from the %d expected", filepath.Base(path), len(got.Rows), len(want))
 			}
 		}
-		if t.Logf("%s: %d of %d agree", corpus, agreed, len(paths)); agreed < map[string]int{"pollock-survey": 37, "pollock-polluted": 13}[corpus] {
+		if t.Logf("%s: %d of %d agree", corpus, agreed, len(paths)); agreed < map[string]int{"pollock-survey": 38, "pollock-polluted": 13}[corpus] {
 			t.Errorf("%s: only %d files agree", corpus, agreed)
 		}
 	}

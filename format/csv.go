@@ -28,6 +28,10 @@ type CSV struct {
 	// EscapeUnquoted is a character that, in an unquoted field, makes a
 	// delimiter or itself literal. There is none by default.
 	EscapeUnquoted string
+	// Backslashes reads the escapes of a PostgreSQL, MySQL or ClickHouse text dump,
+	// in any field: \n, \t, \r, \b, \f, \v and \0, and a backslash before a delimiter,
+	// a quote or itself. It skips the line \. too. List \N in NullIf.
+	Backslashes bool
 
 	// SkipLines passes over that many lines at the top, whatever they hold.
 	SkipLines int
@@ -36,6 +40,12 @@ type CSV struct {
 	// UniqueNames mends the Header: field n is called cn if it has no name, and
 	// a name that is repeated gets _2, _3 and so on.
 	UniqueNames bool
+	// RowNames reads a Header that leaves out the first field's name, as R writes
+	// it. That field is called c1.
+	RowNames bool
+	// SkipRepeatedHeaders skips each line that equals the Header, as in files that
+	// were joined.
+	SkipRepeatedHeaders bool
 	// SkipTrailer passes over that many lines at the end, whatever they hold.
 	// Blank lines after the last that has text do not count.
 	SkipTrailer int
@@ -45,6 +55,9 @@ type CSV struct {
 	// SkipEmptyRows passes over records whose fields are all empty or white
 	// space, with a warning if they have several.
 	SkipEmptyRows bool
+	// SkipTrailingEmptyRows skips such records at the end of the file. Elsewhere
+	// they are rows of NULLs, if they have the right number of fields.
+	SkipTrailingEmptyRows bool
 	// SingleLine declares that no field spans lines. A quote that is not closed
 	// on its line then rejects that line, rather than swallow those after it.
 	SingleLine bool
@@ -70,8 +83,12 @@ type CSV struct {
 	// DateOrder admits dates as people write them, where no model is given.
 	DateOrder DateOrder
 	// Numbers admits group separators and decimal commas.
-	Numbers      Numbers
-	BinaryFormat BinaryFormat
+	Numbers Numbers
+	// ColumnDateOrder and ColumnNumbers take the place of those two options for the
+	// columns that they name, in any case.
+	ColumnDateOrder map[string]DateOrder
+	ColumnNumbers   map[string]Numbers
+	BinaryFormat    BinaryFormat
 
 	Compression Compression
 	// Encoding is a Snowflake or IANA name, such as "WINDOWS1252" or "UTF-16".
@@ -88,9 +105,10 @@ func (f CSV) parser(plan *parse.Plan) (parse.Parser, error) { return csv.New(f.o
 func (f CSV) options() csv.Options {
 	return csv.Options{
 		FieldDelimiter: f.FieldDelimiter, RecordDelimiter: f.RecordDelimiter,
-		Quote: f.Quote, Escape: f.Escape, EscapeUnquoted: f.EscapeUnquoted,
+		Quote: f.Quote, Escape: f.Escape, EscapeUnquoted: f.EscapeUnquoted, Backslashes: f.Backslashes,
 		SkipLines: f.SkipLines, Header: f.Header, SkipBlankLines: f.SkipBlankLines, SingleLine: f.SingleLine, Ragged: f.Ragged,
-		UniqueNames: f.UniqueNames, SkipEmptyRows: f.SkipEmptyRows,
+		UniqueNames: f.UniqueNames, RowNames: f.RowNames, SkipRepeatedHeaders: f.SkipRepeatedHeaders,
+		SkipEmptyRows: f.SkipEmptyRows, SkipTrailingEmptyRows: f.SkipTrailingEmptyRows,
 		TrimSpace: f.TrimSpace, NullIf: slices.Clone(f.NullIf), KeepEmpty: f.KeepEmpty, KeepFormulas: f.KeepFormulas,
 		Text: text.Options{
 			Compression: string(f.Compression), Encoding: f.Encoding, ReplaceInvalid: f.ReplaceInvalid, KeepBOM: f.KeepBOM,
@@ -98,6 +116,7 @@ func (f CSV) options() csv.Options {
 			Convert: convert.Options{
 				DateFormat: f.DateFormat, TimeFormat: f.TimeFormat, TimestampFormat: f.TimestampFormat,
 				DateOrder: string(f.DateOrder), Numbers: string(f.Numbers), BinaryFormat: string(f.BinaryFormat),
+				ColumnDateOrder: byFoldedName(f.ColumnDateOrder), ColumnNumbers: byFoldedName(f.ColumnNumbers),
 			},
 		},
 	}

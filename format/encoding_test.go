@@ -78,23 +78,23 @@ func TestInvalidTextIsReplacedOnlyOnRequest(t *testing.T) {
 	})
 }
 
-// farthestRead notes how far into a text it was read by ranges.
-type farthestRead struct {
+// countedRead counts the bytes of a text that were read by ranges.
+type countedRead struct {
 	*strings.Reader
-	end int64
+	count int64
 }
 
-func (f *farthestRead) ReadAt(p []byte, offset int64) (int, error) {
-	f.end = max(f.end, offset+int64(len(p)))
-	return f.Reader.ReadAt(p, offset)
+func (c *countedRead) ReadAt(p []byte, offset int64) (int, error) {
+	c.count += int64(len(p))
+	return c.Reader.ReadAt(p, offset)
 }
 
-func TestDetectReadsOnlyTheStartOfASCIIText(t *testing.T) {
-	source := &farthestRead{Reader: strings.NewReader("id,name\n" + strings.Repeat("1,"+strings.Repeat("x", 1000)+"\n", 8000))}
+func TestDetectReadsLittleOfASCIIText(t *testing.T) {
+	source := &countedRead{Reader: strings.NewReader("id,name\n" + strings.Repeat("1,"+strings.Repeat("x", 1000)+"\n", 8000))}
 	if _, err := format.Detect(t.Context(), source, "", format.Auto{}); err != nil {
 		t.Fatal(err)
 	}
-	if source.end == 0 || source.end > source.Size()/2 {
-		t.Errorf("%d of %d bytes were read", source.end, source.Size())
+	if source.count == 0 || source.count > source.Size()/2 {
+		t.Errorf("%d of %d bytes were read", source.count, source.Size())
 	}
 }

@@ -78,6 +78,7 @@ func FuzzJSON(f *testing.F) {
 	for seed := range uint64(8) {
 		text, _ := diceOf(seed).jsonFile()
 		f.Add(text[:min(len(text), 400)], seed)
+		f.Add(`{"n":1,"r":[{"a":NaN},{"b":[-Infinity]}],"m":2}`, seed)
 		f.Add("{\"a\":[1,\"\\u00e9\",010]}\n{\"b\":\n[{}]", seed)
 		f.Add(strings.Repeat(`{"a":12,"b":"text","c":[true,{"d":null}]}`+"\n", 5), seed)
 	}
@@ -89,6 +90,10 @@ func FuzzJSON(f *testing.F) {
 		options := format.JSON{
 			Compression: format.Uncompressed, StripOuterArray: d.oneIn(2), SingleLine: d.oneIn(4), StripNulls: d.oneIn(4), AllowDuplicate: d.oneIn(3),
 			EnableOctal: d.oneIn(4), TrimSpace: d.oneIn(4), NullIf: pick(d, nil, nil, []string{"1"}), ReplaceInvalid: d.oneIn(3),
+			AllowNaN: d.oneIn(2),
+		}
+		if !options.StripOuterArray && d.oneIn(2) {
+			options.RecordsKey = "r"
 		}
 		in := input{text: text, format: options, columns: pick(d, columns("v variant"), d.columns("a", "b", "c"))}
 		got := in.readEveryWay(t, pick(d, d.chunkSizes()...))
@@ -151,6 +156,8 @@ func FuzzAuto(f *testing.F) {
 		zipOf(f, zip.FileHeader{Method: zip.Deflate}, "a.csv", table), table + "\x1a\x00",
 		table, wide, "sep=|\na|a|\n1|\\N|true\n", "1 2.5\n3 4e1\n", "a,b\r\n'x\xe9', 1/2/2024 10:00\r\n,\r\n", "a\tb\n\"x\\\"y\"\t2024-01-31T10:00:00Z\n",
 		`[{"a":1,"A":"13/01/2024"},{"a":1.5,"b":[1]}]`, "{\"a\":\"10:00:00\"}\n{\"a\":null}\n7\n", "<r><a>1</a><a>2</a></r>",
+		"1\ta\\nb\n2\t\\N\n\\.\n", "\"x\" \"y\"\n\"1\" 4 \"p\"\n", "k,n\nx,5\nk,n\n,\ny,6\nTotal,12\n", ",0,1\n0,7,5\n",
+		"a~b~c\n1~2,5~3E4\n", `{"r":[{"a":NaN,"d":"13/01/2024"}]}`, "h p s\ndb 5432 \"a, b\"\n",
 	} {
 		f.Add(text)
 	}

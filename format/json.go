@@ -18,6 +18,10 @@ import (
 type JSON struct {
 	// StripOuterArray makes a record of each element of a top-level array.
 	StripOuterArray bool
+	// RecordsKey makes a record of each element of the array under that key of a
+	// top-level object, as in {"Records": [...]}. The object's other keys are left
+	// out, with a warning.
+	RecordsKey string
 	// SingleLine rejects a record that spans lines. It also declares the input
 	// line-delimited, so that a broken line never fails the file.
 	SingleLine bool
@@ -27,6 +31,9 @@ type JSON struct {
 	AllowDuplicate bool
 	// EnableOctal reads an integer with a leading zero as octal.
 	EnableOctal bool
+	// AllowNaN reads NaN, Infinity and -Infinity, as Python writes them. They are
+	// numbers in a FLOAT column, and strings in a VARIANT.
+	AllowNaN bool
 
 	// TrimSpace strips white space around strings. Like the options down to
 	// BinaryFormat, which are those of [CSV], it acts on values matched by name.
@@ -35,6 +42,7 @@ type JSON struct {
 	NullIf                                  []string
 	DateFormat, TimeFormat, TimestampFormat string
 	DateOrder                               DateOrder
+	ColumnDateOrder                         map[string]DateOrder
 	BinaryFormat                            BinaryFormat
 
 	Compression Compression
@@ -51,9 +59,10 @@ func (f JSON) parser(plan *parse.Plan) (parse.Parser, error) { return json.New(f
 func (f JSON) options() json.Options {
 	spelling := convertOptions(f.DateFormat, f.TimeFormat, f.TimestampFormat, f.DateOrder, f.BinaryFormat)
 	spelling.FractionalEpochs = true
+	spelling.ColumnDateOrder = byFoldedName(f.ColumnDateOrder)
 	return json.Options{
-		StripOuterArray: f.StripOuterArray, SingleLine: f.SingleLine, TrimSpace: f.TrimSpace, NullIf: slices.Clone(f.NullIf),
-		Scan: jsonscan.Options{AllowDuplicate: f.AllowDuplicate, StripNulls: f.StripNulls, Octal: f.EnableOctal},
+		StripOuterArray: f.StripOuterArray, RecordsKey: f.RecordsKey, SingleLine: f.SingleLine, TrimSpace: f.TrimSpace, NullIf: slices.Clone(f.NullIf),
+		Scan: jsonscan.Options{AllowDuplicate: f.AllowDuplicate, StripNulls: f.StripNulls, Octal: f.EnableOctal, AllowNaN: f.AllowNaN},
 		Text: text.Options{
 			Compression: string(f.Compression), Encoding: f.Encoding, ReplaceInvalid: f.ReplaceInvalid, KeepBOM: f.KeepBOM,
 			Convert: spelling,

@@ -62,12 +62,17 @@ func (d dice) columns(names ...string) (all []format.Column) {
 }
 
 func (d dice) csvFormat() format.CSV {
-	return format.CSV{
+	f := format.CSV{
 		FieldDelimiter: pick(d, ",", ",", ",", "\t", " ", "¢,", format.None), RecordDelimiter: pick(d, "\n", "\n", "\n", "\r\n", "\r", ";", ";;"),
 		Quote: pick(d, `"`, `"`, `"`, `"`, format.None, format.None, "'"), Escape: pick(d, "", "", `\`, "^"), EscapeUnquoted: pick(d, "", "", `\`),
 		Header: d.oneIn(4), SkipLines: pick(d, 0, 0, 0, 2), SkipBlankLines: d.oneIn(3), SingleLine: d.oneIn(5), Ragged: d.oneIn(3),
 		TrimSpace: d.oneIn(3), KeepEmpty: d.oneIn(3), NullIf: pick(d, nil, nil, []string{`\N`, "1"}, []string{""}), ReplaceInvalid: d.oneIn(2),
+		SkipTrailingEmptyRows: d.oneIn(3),
 	}
+	f.Backslashes = f.Escape != "^" && d.oneIn(4)
+	f.SkipRepeatedHeaders = f.Header && d.oneIn(2)
+	f.RowNames = f.Header && d.oneIn(6)
+	return f
 }
 
 func TestCSVIsTheSameHoweverItIsRead(t *testing.T) {
@@ -81,12 +86,12 @@ func TestCSVIsTheSameHoweverItIsRead(t *testing.T) {
 					fields[i] = `"` + d.text(6, "1", "some more text", `""`, " ", "'=", f.FieldDelimiter, f.RecordDelimiter) + `"`
 				}
 			}
-			if row == f.SkipLines && f.Header {
+			if f.Header && (row == f.SkipLines || d.oneIn(10)) {
 				fields = names
 			}
 			text.WriteString(strings.Join(fields, f.FieldDelimiter) + pick(d, f.RecordDelimiter, strings.Replace(f.RecordDelimiter, "\n", "\r\n", 1)))
 		}
-		damaged := d.damage(text.String(), `"`, `\`, `\\`, `\"`, "^", "\r", "\n", " ", "\xff", f.FieldDelimiter, f.RecordDelimiter)
+		damaged := d.damage(text.String(), `"`, `\`, `\\`, `\"`, `\n`, "^", "\r", "\n", " ", "\xff", f.FieldDelimiter, f.RecordDelimiter)
 		input{text: pick(d, "", "", "\ufeff") + damaged, format: f, columns: d.columns(names...)}.readEveryWay(t, d.chunkSizes()...)
 	})
 }
@@ -157,7 +162,7 @@ func (d dice) jsonFile() (text string, records []string) {
 	return strings.Join(records, pick(d, "\n", "\n", "\r\n", "", ",\n")) + pick(d, "", "\n"), records
 }
 
-var jsonDamage = []string{`"`, `\`, "{", "}", "[", "]", ",", ":", "\n", " ", "0", "e", "-", ".", "\x01", "\xff", `"a":1,`, `\ud800`}
+var jsonDamage = []string{`"`, `\`, "{", "}", "[", "]", ",", ":", "\n", " ", "0", "e", "-", ".", "\x01", "\xff", `"a":1,`, `\ud800`, `"c":NaN,`, `"b":-Infinity,`}
 
 func TestJSONIsTheSameHoweverItIsRead(t *testing.T) {
 	eachSeed(func(d dice) {
@@ -165,6 +170,11 @@ func TestJSONIsTheSameHoweverItIsRead(t *testing.T) {
 		f := format.JSON{
 			StripOuterArray: !d.oneIn(4), SingleLine: d.oneIn(4), StripNulls: d.oneIn(3), AllowDuplicate: d.oneIn(3),
 			EnableOctal: d.oneIn(3), TrimSpace: d.oneIn(3), NullIf: pick(d, nil, []string{"a"}), ReplaceInvalid: d.oneIn(2),
+			AllowNaN: d.oneIn(3),
+		}
+		if strings.HasPrefix(text, "[") && d.oneIn(2) {
+			text = pick(d, `{"r":`, `{"n": [1], "r" : `) + text + pick(d, "}", ` , "m":12}`, `}{"r":[]}`)
+			f.StripOuterArray, f.RecordsKey = false, "r"
 		}
 		in := input{text: d.damage(text, jsonDamage...), format: f, columns: pick(d, columns("v variant"), d.columns("a", "b", "c"))}
 		got := in.readEveryWay(t, d.chunkSizes()...)

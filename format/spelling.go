@@ -1,5 +1,12 @@
 package format
 
+import (
+	"maps"
+	"slices"
+
+	"github.com/penstock/penstock/internal/types"
+)
+
 // DateOrder says how to read a date such as 03/04/2026. With any but the zero
 // value, its parts may be divided by "/", "." or "-", the year may come first,
 // and the month may be an English name: "2026/4/3", "20260403", "3 Apr 2026",
@@ -39,3 +46,15 @@ const (
 	Base64 BinaryFormat = "BASE64"
 	UTF8   BinaryFormat = "UTF8"
 )
+
+// byFoldedName returns a per-column option as package convert takes it.
+func byFoldedName[T ~string](byName map[string]T) map[string]string {
+	if len(byName) == 0 {
+		return nil
+	}
+	folded := make(map[string]string, len(byName))
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		folded[types.Fold(name)] = string(byName[name])
+	}
+	return folded
+}

@@ -93,14 +93,17 @@ func (s *surveyor) surveyCSV(f CSV) error {
 	// A row with invalid text still shows the types of its other fields, for the
 	// load that follows once the Encoding is given.
 	f.ReplaceInvalid = true
-	classifier := convert.NewClassifier(o.Text.Convert)
+	classifiers := make([]*convert.Classifier, len(names))
+	for i, name := range names {
+		classifiers[i] = convert.NewClassifier(o.Text.Convert, name)
+	}
 	err = s.eachBatch(f, textPlan(len(names)), func(b *column.Batch) {
 		s.Rows += int64(b.Rows)
 		for i, field := range fields {
 			field.Present += int64(b.Rows)
 			for v, row := &b.Vectors[i], 0; row < b.Rows && !field.IsText(); row++ {
 				if !v.IsNull(row) {
-					field.Add(classifier.Field(v.Text(row)), v.Text(row))
+					field.Add(classifiers[i].Field(v.Text(row)), v.Text(row))
 				}
 			}
 		}
@@ -114,7 +117,7 @@ func (s *surveyor) surveyCSV(f CSV) error {
 
 func (s *surveyor) surveyJSON(f JSON) error {
 	o := f.options()
-	records := infer.NewRecords(&s.Survey, o.Text.Convert, f.TrimSpace, f.NullIf)
+	records := infer.NewRecords(&s.Survey, o.Text.Convert, f.TrimSpace, f.NullIf, f.AllowNaN)
 	err := s.eachBatch(f, documentPlan(), func(b *column.Batch) {
 		for row := range b.Rows {
 			records.Add(b.Vectors[0].Text(row))

@@ -49,6 +49,9 @@ func (f CSV) writer(columns []types.Column) (*encode.Writer, error) {
 	switch {
 	case f.SkipTrailer != 0:
 		return nil, errors.New("the option SkipTrailer would pass over rows as they load back")
+	case f.Backslashes, f.RowNames, f.SkipRepeatedHeaders, f.SkipTrailingEmptyRows, len(f.ColumnDateOrder)+len(f.ColumnNumbers) > 0:
+		return nil, errors.New("the options Backslashes, RowNames, SkipRepeatedHeaders, SkipTrailingEmptyRows, ColumnDateOrder and " +
+			"ColumnNumbers are for reading what other writers left")
 	case f.Numbers == EitherMark:
 		return nil, errors.New("the option Numbers is EitherMark, under which 1.234 does not load back; choose DecimalPoint or DecimalComma")
 	}
@@ -56,6 +59,9 @@ func (f CSV) writer(columns []types.Column) (*encode.Writer, error) {
 }
 
 func (f JSON) writer(columns []types.Column) (*encode.Writer, error) {
+	if f.RecordsKey != "" || len(f.ColumnDateOrder) > 0 {
+		return nil, errors.New("the options RecordsKey and ColumnDateOrder are for reading what other writers left")
+	}
 	return encode.NewJSON(f.options(), columns)
 }
 

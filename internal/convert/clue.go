@@ -61,3 +61,42 @@ func ClueOf(text []byte) Clue {
 	}
 	return NoClue
 }
+
+// MayBeList reports whether a text that is a number may as well be several whole
+// numbers: 1,5 and 101,102 may, but 1,05 and 1.234,5 may not. One point makes no list.
+func MayBeList(text []byte) bool {
+	_, rest := cutSign(trimSpace(text))
+	_, rest = cutDigits(rest)
+	if len(rest) == 0 || bytes.IndexByte([]byte(",. "), rest[0]) < 0 {
+		return false
+	}
+	separator := rest[0]
+	if separator == '.' && bytes.Count(rest, []byte(".")) == 1 {
+		return false
+	}
+	for len(rest) > 0 && rest[0] == separator {
+		var digits []byte
+		digits, rest = cutDigits(rest[1:])
+		if len(digits) > 1 && digits[0] == '0' {
+			return false
+		}
+	}
+	return len(rest) == 0
+}
+
+// IsPlainNumber reports whether a text is a number with no option.
+func IsPlainNumber(text []byte) bool {
+	_, ok := scanNumeral(trimSpace(text))
+	return ok
+}
+
+// Amount returns a text's value under a value of Numbers, or 0 if it is no number.
+func Amount(text []byte, numbers string) float64 {
+	var room [48]byte
+	plain, o := respell(room[:0], text, numbers)
+	if o.failed() || !IsPlainNumber(plain) {
+		return 0
+	}
+	amount, _ := parseFloat(plain)
+	return amount
+}

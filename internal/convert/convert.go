@@ -24,6 +24,8 @@ type Options struct {
 	DateOrder string
 	// Numbers, if it is set, admits group separators and decimal commas.
 	Numbers string
+	// ColumnDateOrder and ColumnNumbers take their place for some columns, by folded name.
+	ColumnDateOrder, ColumnNumbers map[string]string
 	// BinaryFormat is HEX (the default), BASE64 or UTF8.
 	BinaryFormat string
 	// Location is the zone of a zoned timestamp that has no offset; nil is UTC.
@@ -38,6 +40,7 @@ type Options struct {
 
 // For returns the options for one column.
 func (o Options) For(c types.Column) Options {
+	o = o.spelledFor(c.Name)
 	o.whole = c.Exact
 	return o
 }
@@ -60,11 +63,8 @@ func (o Options) Check() error {
 			return err
 		}
 	}
-	if !slices.Contains([]string{"", DayFirst, MonthFirst, EitherOrder}, o.DateOrder) {
-		return fmt.Errorf("DateOrder %s: it must be %s, %s or %s", types.Quote(o.DateOrder), DayFirst, MonthFirst, EitherOrder)
-	}
-	if !slices.Contains([]string{"", DecimalPoint, DecimalComma, EitherMark}, o.Numbers) {
-		return fmt.Errorf("the option Numbers is %s: it must be %s, %s or %s", types.Quote(o.Numbers), DecimalPoint, DecimalComma, EitherMark)
+	if err := o.checkSpellings(); err != nil {
+		return err
 	}
 	_, err := binaryFormatNamed(o.BinaryFormat)
 	return err

@@ -33,6 +33,9 @@ func (c *Converter) Explain(text []byte) *types.Error {
 	if o == malformed && len(trimSpace(text)) == 0 {
 		why = "it is empty; to load it as NULL, list it in NullIf"
 	}
+	if o == malformed && len(text) > 1 && text[0] == '"' && text[len(text)-1] == '"' {
+		why = "it is in quotes; if those enclose a field of CSV, set Quote"
+	}
 	if !utf8.Valid(text) {
 		why = "it is not valid UTF-8, so the file may need an Encoding"
 	}

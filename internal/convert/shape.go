@@ -19,6 +19,8 @@ type Shape struct {
 	Open string
 	// Settles says that the text shows the month to come first.
 	Settles bool
+	// Code says that a Float, such as 1E1, may as well be a code. Word says so of NaN and INF.
+	Code, Word bool
 }
 
 // Classifier finds the shapes of texts. It is not safe for concurrent use.
@@ -30,9 +32,9 @@ type Classifier struct {
 
 var temporalKinds = [...]types.Kind{types.Date, types.TimestampNTZ, types.Time}
 
-// NewClassifier takes options that have been checked.
-func NewClassifier(o Options) *Classifier {
-	c := &Classifier{options: o}
+// NewClassifier returns the classifier for the column of that name. It takes options that have been checked.
+func NewClassifier(o Options, column string) *Classifier {
+	c := &Classifier{options: o.spelledFor(column)}
 	for i, k := range temporalKinds {
 		c.models[i], _ = o.model(k)
 	}
@@ -49,21 +51,27 @@ func (c *Classifier) Field(text []byte) Shape {
 		return Shape{Kind: types.Boolean}
 	}
 	if _, o := parseFloatWord(text); o == converted {
-		return Shape{Kind: types.Float}
+		return Shape{Kind: types.Float, Word: true}
 	}
 	plain, o := text, converted
 	if c.options.Numbers != "" && !isAllDigits(text) {
 		c.scratch, o = respell(c.scratch[:0], text, c.options.Numbers)
 		plain = c.scratch
 	}
-	if o == ambiguous || o == converted && c.options.Numbers == "" && bytes.IndexByte(text, ',') >= 0 && (fitsMark(text, '.') || fitsMark(text, ',')) {
+	if o == ambiguous || c.options.Numbers == "" && needsNumbers(text) {
 		return Shape{Kind: types.Varchar, Open: "Numbers"}
 	}
 	// 2310009E13 is likelier an id than a float, which has one digit before its point.
 	if shape := Numeral(plain); shape.Kind != types.Varchar && !isLabel(text) && (shape.Kind != types.Float || shape.Whole <= 1 || shape.Fraction > 0) {
+		shape.Code = shape.Kind == types.Float && shape.Fraction == 0 && !bytes.ContainsAny(plain[1:], "+-")
 		return shape
 	}
 	return c.byAuto(text)
+}
+
+// needsNumbers reports whether a text is a number only under some value of that option.
+func needsNumbers(text []byte) bool {
+	return bytes.ContainsAny(text, ", ") && !isLabel(text) && (fitsMark(text, '.') || fitsMark(text, ','))
 }
 
 // String classifies a JSON string, which is never a number or a boolean.

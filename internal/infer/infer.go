@@ -35,6 +35,7 @@ type Field struct {
 	open, settled bool
 	openValue     string
 	openOption    string
+	floats        floats
 }
 
 // Field returns that of a name, or nil if no column can have it.
@@ -85,6 +86,7 @@ func (s *Survey) Merge(other *Survey) {
 // Merge adds what has been seen of another field.
 func (f *Field) Merge(other *Field) {
 	f.guess.merge(other.guess)
+	f.floats.merge(other.floats)
 	f.Present, f.Nullable = f.Present+other.Present, f.Nullable || other.Nullable
 	f.typed, f.other, f.firstOther = f.typed+other.typed, f.other+other.other, cmp.Or(f.firstOther, other.firstOther)
 	if f.open, f.settled = f.open || other.open, f.settled || other.settled; f.openOption == "" {
@@ -93,13 +95,20 @@ func (f *Field) Merge(other *Field) {
 }
 
 // Declare notes the type that a file's schema gives.
-func (f *Field) Declare(t types.Type) { f.guess.merge(declared(t)) }
+func (f *Field) Declare(t types.Type) {
+	f.guess.merge(declared(t))
+	f.floats.add(convert.Shape{Kind: t.Kind, Fraction: t.Scale})
+}
 
 // Untyped notes that the values are CSV fields.
 func (f *Field) Untyped() { f.guess.untyped, f.Nullable = true, true }
 
 // Add notes a value that is not NULL.
 func (f *Field) Add(shape convert.Shape, value []byte) {
+	f.floats.add(shape)
+	if shape.Word {
+		return // what it is depends on the other values
+	}
 	f.guess.merge(guessOf(shape))
 	if shape.Open != "" && f.openOption == "" {
 		f.open, f.openOption, f.openValue = true, shape.Open, types.Quote(value)
@@ -118,7 +127,7 @@ func (f *Field) IsText() bool {
 }
 
 // HasValue reports whether anything but NULLs has been seen.
-func (f *Field) HasValue() bool { return f.guess.kind != 0 }
+func (f *Field) HasValue() bool { return f.guess.kind != 0 || f.floats.words }
 
 // IsOnlyNullKey reports whether it is a JSON key that was never anything but null.
 func (f *Field) IsOnlyNullKey() bool { return f.isKey && !f.HasValue() }
@@ -128,7 +137,8 @@ func (f *Field) Type() types.Type {
 	if k := f.guess.kind; f.open && !f.settled && (k == types.Date || k.IsTimestamp()) {
 		return types.Of(types.Varchar)
 	}
-	return f.guess.columnType()
+	g := f.floats.settle(f.guess)
+	return g.columnType()
 }
 
 // Warning says why a column that looks like numbers or dates is text, if it is.
@@ -141,6 +151,8 @@ func (f *Field) Warning() string {
 	case f.open:
 		return fmt.Sprintf("column %s is kept as text, because the data does not settle how to read %s; the option %s does",
 			types.Quote(f.Name), f.openValue, f.openOption)
+	case f.floats.areCodes():
+		return fmt.Sprintf("column %s is kept as text, because values such as 1E1 may be codes, and not numbers with an exponent", types.Quote(f.Name))
 	case f.typed > 0:
 		return fmt.Sprintf("column %s is kept as text, because no other type holds all its values unchanged", types.Quote(f.Name))
 	}

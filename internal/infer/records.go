@@ -14,10 +14,12 @@ import (
 // Records adds JSON records to a survey.
 type Records struct {
 	survey      *Survey
-	classifier  *convert.Classifier
+	options     convert.Options
+	classifiers map[*Field]*convert.Classifier
 	trimSpace   bool
 	nullIf      []string
 	nullNumbers convert.NumberSet
+	allowNaN    bool // and those words have become strings
 
 	scanner jsonscan.Scanner
 	keys    map[string]*Field // as they are written
@@ -27,9 +29,9 @@ type Records struct {
 }
 
 // NewRecords takes the options that act on values matched by name.
-func NewRecords(s *Survey, o convert.Options, trimSpace bool, nullIf []string) *Records {
+func NewRecords(s *Survey, o convert.Options, trimSpace bool, nullIf []string, allowNaN bool) *Records {
 	return &Records{
-		survey: s, classifier: convert.NewClassifier(o), trimSpace: trimSpace, nullIf: nullIf,
+		survey: s, options: o, classifiers: map[*Field]*convert.Classifier{}, trimSpace: trimSpace, nullIf: nullIf, allowNaN: allowNaN,
 		nullNumbers: convert.NumbersIn(nullIf),
 		scanner:     jsonscan.Scanner{Kernels: simd.Best()}, keys: map[string]*Field{}, lastIn: map[*Field]int{},
 	}
@@ -84,7 +86,7 @@ func (r *Records) addValue(f *Field, value []byte) {
 		if slices.ContainsFunc(r.nullIf, func(null string) bool { return null == string(value) }) {
 			return
 		}
-		shape = r.classifier.String(value)
+		shape = r.shapeOfString(f, value)
 	default:
 		if r.nullNumbers.Has(value) {
 			return
@@ -94,4 +96,16 @@ func (r *Records) addValue(f *Field, value []byte) {
 		}
 	}
 	f.Add(shape, value)
+}
+
+func (r *Records) shapeOfString(f *Field, text []byte) convert.Shape {
+	if word := string(text); r.allowNaN && (word == "NaN" || word == "Infinity" || word == "-Infinity") {
+		return convert.Shape{Kind: types.Float, Word: true}
+	}
+	classifier := r.classifiers[f]
+	if classifier == nil {
+		classifier = convert.NewClassifier(r.options, f.Name)
+		r.classifiers[f] = classifier
+	}
+	return classifier.String(text)
 }

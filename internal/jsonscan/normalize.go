@@ -1,6 +1,7 @@
 package jsonscan
 
 import (
+	"fmt"
 	"math/big"
 
 	"github.com/penstock/penstock/internal/types"
@@ -77,11 +78,14 @@ func (r *rewriter) copyValue(start int) (end int) {
 	}
 	r.notes = 0
 	end = r.value(start, 0)
-	if r.notes&octalInteger == 0 {
-		r.out = append(r.out, r.data[start:end]...)
-	} else {
-		n, _ := new(big.Int).SetString(string(r.data[start:end]), 8)
+	switch written := r.data[start:end]; {
+	case r.notes&octalInteger != 0:
+		n, _ := new(big.Int).SetString(string(written), 8)
 		r.out = n.Append(r.out, 10)
+	case r.notes&NonFinite != 0:
+		r.out = fmt.Appendf(r.out, `"%s"`, written)
+	default:
+		r.out = append(r.out, written...)
 	}
 	return end
 }

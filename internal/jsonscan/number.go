@@ -17,6 +17,8 @@ func (s *Scanner) Number(start int) int {
 	}
 	i := skipDigits(data, first)
 	switch {
+	case i == first && (peek(data, i) == 'I' || i == start && peek(data, i) == 'N'):
+		return s.nonFinite(i)
 	case i == start:
 		return s.fail(i, "a value")
 	case i == first:
@@ -39,6 +41,18 @@ func (s *Scanner) Number(start int) int {
 		}
 	}
 	return i
+}
+
+// nonFinite scans the words that Python and JavaScript have for such numbers.
+func (s *Scanner) nonFinite(i int) int {
+	if !s.AllowNaN {
+		return s.fail(i, "a value (AllowNaN reads NaN and Infinity)")
+	}
+	s.notes |= NonFinite
+	if s.data[i] == 'N' {
+		return s.word(i, "NaN")
+	}
+	return s.word(i, "Infinity")
 }
 
 func (s *Scanner) octal(first, end int) int {

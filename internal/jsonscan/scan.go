@@ -21,6 +21,7 @@ type Options struct {
 	AllowDuplicate bool // the last of a repeated key wins
 	StripNulls     bool // members whose value is null are dropped
 	Octal          bool // a leading zero marks an octal integer
+	AllowNaN       bool // NaN, Infinity and -Infinity are numbers, and become strings
 }
 
 // Notes records what a scan met that may need a second look.
@@ -33,6 +34,7 @@ const (
 	RepeatedKey                    // two keys of one object have the same hash
 	nullMember                     // noted only under StripNulls
 	octalInteger                   // accepted only under Octal
+	NonFinite                      // accepted only under AllowNaN
 )
 
 // Member is one key of an object with its value. Both spans include any quotes.

@@ -58,7 +58,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 			return sourceError{err}
 		}
 	}
-	r, err := j.plan.open(ctx, j.source, j.file, j.share, j.oldest)
+	r, err := j.plan.open(ctx, j.source, j.file, j.share, peers{turn: j.oldest, habits: j.habits})
 	if err != nil {
 		return sourceError{err}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/rejects"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/loadmeta"
@@ -36,6 +37,7 @@ type Prepared struct {
 	plan             *Plan
 	from             *stage.Stage  // nil for appends
 	source           stage.Backend // from's, while the files are read
+	habits           func() (parse.Habits, error)
 	writer           *lake.Writer
 	progress         progress
 	rowFiles         output
@@ -73,7 +75,7 @@ func (p *Plan) prepare(ctx context.Context, from *stage.Stage, files []File, rep
 	defer cancel()
 	source, stop := p.readAhead(ctx, from, files...)
 	defer stop()
-	load := &Prepared{plan: p, from: from, source: source, reserve: reserve}
+	load := &Prepared{plan: p, from: from, source: source, habits: p.habitsOf(ctx, from.Backend(), files), reserve: reserve}
 	load.progress.report, load.progress.now = report, Progress{Files: len(files), Bytes: total}
 	if err := load.openOutputs(ctx, rejects.Columns()); err != nil {
 		return nil, err

@@ -76,7 +76,13 @@ func (p *Plan) openStaged(ctx context.Context, from stage.Backend, file stage.Fi
 	return source, nil
 }
 
-func (p *Plan) open(ctx context.Context, from stage.Backend, file File, share *budget.Share, turn <-chan struct{}) (r *reading, err error) {
+// peers is what a file's parser knows of the other files of its load, as parse.Source has it.
+type peers struct {
+	turn   <-chan struct{}
+	habits func() (parse.Habits, error)
+}
+
+func (p *Plan) open(ctx context.Context, from stage.Backend, file File, share *budget.Share, peers peers) (r *reading, err error) {
 	if file.fault != nil {
 		return nil, file.fault
 	}
@@ -94,7 +100,7 @@ func (p *Plan) open(ctx context.Context, from stage.Backend, file File, share *b
 		return nil, err
 	}
 	r.bytes = digest.NewReader(r.source, file.Size)
-	source := parse.Source{Name: file.Path, ReaderAt: r.bytes, Size: file.Size, Turn: turn}
+	source := parse.Source{Name: file.Path, ReaderAt: r.bytes, Size: file.Size, Turn: peers.turn, Habits: peers.habits}
 	if file.Earlier.Size > 0 {
 		r.stream = p.completing(ctx, p.openGrown(ctx, source, file.Earlier, share), fills)
 	} else {
@@ -189,7 +195,7 @@ func (p *Plan) Visit(ctx context.Context, from *stage.Stage, file File, visit fu
 func (p *Plan) visit(ctx context.Context, from *stage.Stage, file File, share *budget.Share, visit func(*parse.Block) bool) error {
 	source, stop := p.readAhead(ctx, from, file)
 	defer stop()
-	r, err := p.open(ctx, source, file, share, nil)
+	r, err := p.open(ctx, source, file, share, peers{})
 	if errors.Is(err, ErrBeingWritten) {
 		return nil // a load would skip it
 	}

@@ -94,6 +94,9 @@ type Source struct {
 	// then may it hold what is far larger than a chunk, which the budget's
 	// reserve for it does not cover.
 	Turn <-chan struct{}
+	// Habits, if it is set, reads every file of the load, once. Detection calls it
+	// only for a file that it would otherwise read by a convention.
+	Habits func() (Habits, error)
 	// Appended says that the text is the lines that channels were given. It is
 	// no file, so nothing is detected, and no fault reaches past its line.
 	Appended bool
@@ -118,6 +121,8 @@ type Surveyor interface {
 	Parser
 	// Survey returns what it saw even with an error, which is as Stream.Next's.
 	Survey(ctx context.Context, source Source, share *budget.Share) (*infer.Survey, error)
+	// Habits returns what a file shows by itself. A file with bad data shows none.
+	Habits(ctx context.Context, source Source) (Habits, error)
 }
 
 // Stream yields the rows of one file, in order.

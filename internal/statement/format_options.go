@@ -70,6 +70,14 @@ var formatOptions = []formatOption{
 	{"ESCAPE_FORMULAS", "Boolean", "true", "", "CSV AUTO"},
 	{"DATE_ORDER", "String", "", "", recordTypes + " AUTO"},
 	{"NUMBERS", "String", "", "", "CSV AUTO"},
+	{"COLUMN_DATE_ORDER", "List", "", "", "CSV JSON"},
+	{"COLUMN_NUMBERS", "List", "", "", "CSV"},
+	{"BACKSLASHES", "Boolean", "false", "", "CSV"},
+	{"ROW_NAMES", "Boolean", "false", "", "CSV"},
+	{"SKIP_REPEATED_HEADERS", "Boolean", "false", "", "CSV"},
+	{"SKIP_TRAILING_EMPTY_ROWS", "Boolean", "false", "", "CSV"},
+	{"RECORDS_KEY", "String", "", "", "JSON"},
+	{"ALLOW_NAN", "Boolean", "false", "", "JSON"},
 }
 
 func formatOptionNamed(name string) (formatOption, bool) {
@@ -175,6 +183,9 @@ func (f *fileFormat) csv() format.CSV {
 		Quote: f.characters("FIELD_OPTIONALLY_ENCLOSED_BY"), Escape: f.characters("ESCAPE"), EscapeUnquoted: f.characters("ESCAPE_UNENCLOSED_FIELD"),
 		SkipLines: f.number("SKIP_HEADER"), Header: f.flag("PARSE_HEADER"), UniqueNames: f.flag("UNIQUE_NAMES"), SkipTrailer: f.number("SKIP_TRAILER"),
 		SkipBlankLines: f.flag("SKIP_BLANK_LINES"), SkipEmptyRows: f.flag("SKIP_EMPTY_ROWS"),
+		Backslashes: f.flag("BACKSLASHES"), RowNames: f.flag("ROW_NAMES"),
+		SkipRepeatedHeaders: f.flag("SKIP_REPEATED_HEADERS"), SkipTrailingEmptyRows: f.flag("SKIP_TRAILING_EMPTY_ROWS"),
+		ColumnDateOrder: byColumn(f, "COLUMN_DATE_ORDER", dateOrders), ColumnNumbers: byColumn(f, "COLUMN_NUMBERS", numberSpellings),
 		SingleLine: !f.flag("MULTI_LINE"), Ragged: !f.flag("ERROR_ON_COLUMN_COUNT_MISMATCH"),
 		TrimSpace: f.flag("TRIM_SPACE"), NullIf: f.nullIf(), KeepEmpty: !f.flag("EMPTY_FIELD_AS_NULL"), KeepFormulas: !f.flag("ESCAPE_FORMULAS"),
 		DateFormat: f.model("DATE"), TimeFormat: f.model("TIME"), TimestampFormat: f.model("TIMESTAMP"),
@@ -199,6 +210,7 @@ func (f *fileFormat) json() format.JSON {
 	f.extension()
 	return format.JSON{
 		StripOuterArray: f.flag("STRIP_OUTER_ARRAY"), SingleLine: !f.flag("MULTI_LINE"), StripNulls: f.flag("STRIP_NULL_VALUES"),
+		RecordsKey: f.text("RECORDS_KEY", ""), AllowNaN: f.flag("ALLOW_NAN"), ColumnDateOrder: byColumn(f, "COLUMN_DATE_ORDER", dateOrders),
 		AllowDuplicate: f.flag("ALLOW_DUPLICATE"), EnableOctal: f.flag("ENABLE_OCTAL"), TrimSpace: f.flag("TRIM_SPACE"), NullIf: f.nullIf(),
 		DateFormat: f.model("DATE"), TimeFormat: f.model("TIME"), TimestampFormat: f.model("TIMESTAMP"),
 		DateOrder: f.dateOrder(), BinaryFormat: f.binaryFormat(),
@@ -239,16 +251,6 @@ func (f *fileFormat) model(of string) string {
 		return model
 	}
 	return ""
-}
-
-func (f *fileFormat) dateOrder() format.DateOrder {
-	orders := map[string]format.DateOrder{"DAY_FIRST": format.DayFirst, "MONTH_FIRST": format.MonthFirst, "EITHER": format.EitherOrder}
-	return orders[f.choice("DATE_ORDER", "", "DAY_FIRST", "MONTH_FIRST", "EITHER")]
-}
-
-func (f *fileFormat) numbers() format.Numbers {
-	marks := map[string]format.Numbers{"DECIMAL_POINT": format.DecimalPoint, "DECIMAL_COMMA": format.DecimalComma, "EITHER": format.EitherMark}
-	return marks[f.choice("NUMBERS", "", "DECIMAL_POINT", "DECIMAL_COMMA", "EITHER")]
 }
 
 func (f *fileFormat) binaryFormat() format.BinaryFormat {
@@ -319,6 +321,8 @@ func (f *fileFormat) shown(o formatOption) string {
 	switch {
 	case o.kind == "Boolean":
 		return strconv.FormatBool(f.flag(o.name))
+	case o.kind == "List" && o.name != "NULL_IF":
+		return "[" + strings.Join(f.texts(o.name), ", ") + "]"
 	case o.kind == "List":
 		return "[" + strings.Join(f.nullIf(), ", ") + "]"
 	case o.name == "COMPRESSION" || o.name == "BINARY_FORMAT":

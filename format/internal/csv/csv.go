@@ -34,6 +34,9 @@ type layout struct {
 	width     int   // of every record; 0 allows any
 	used      int   // fields beyond this many have no column, nor a name
 	widthOf   string
+	// usualWidth is that of the first record with no escaped delimiter, if width is 0.
+	usualWidth int
+	header     [][]byte // its names, if its repeats are skipped
 }
 
 // New returns a parser of CSV files.
@@ -71,6 +74,7 @@ type grammar struct {
 	*format
 	layout      layout
 	linesToSkip int
+	headerRead  bool
 	warnings    []string
 }
 

@@ -22,9 +22,12 @@ type Options struct {
 	Text                            text.Options
 	FieldDelimiter, RecordDelimiter string
 	Quote, Escape, EscapeUnquoted   string
-	Header, UniqueNames             bool
+	Backslashes                     bool
+	Header, UniqueNames, RowNames   bool
 	SkipLines                       int
 	SkipBlankLines, SkipEmptyRows   bool
+	SkipTrailingEmptyRows           bool
+	SkipRepeatedHeaders             bool
 	SingleLine                      bool
 	TrimSpace, KeepEmpty, Ragged    bool
 	NullIf                          text.NullIf
@@ -42,6 +45,7 @@ type dialect struct {
 
 	quote, escape, escapeUnquoted int
 	special                       [256]bool // bytes that may end plain, unquoted text
+	filler                        [256]bool // bytes that an empty record may have
 	vectorizable                  bool
 	guard                         formula.Guard
 }
@@ -56,6 +60,11 @@ func newDialect(o Options) (*dialect, error) {
 	d.escapeUnquoted, errs[4] = character("EscapeUnquoted", cmp.Or(o.EscapeUnquoted, None))
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
+	}
+	if o.Backslashes {
+		if err := d.escapeWithBackslashes(); err != nil {
+			return nil, err
+		}
 	}
 	if d.escape == d.quote {
 		d.escape = absent // a doubled quote is always one quote
@@ -74,6 +83,7 @@ func newDialect(o Options) (*dialect, error) {
 	if d.escapeUnquoted != absent {
 		d.special[d.escapeUnquoted] = true
 	}
+	d.markFiller()
 	d.vectorizable = len(d.field) <= 1 && (len(d.record) == 1 || d.record == "\r\n")
 	if d.Text.LineEnd = '\n'; d.record == "\r" {
 		d.Text.LineEnd = '\r'
@@ -98,6 +108,10 @@ func (d *dialect) checkConflicts() error {
 	switch {
 	case d.quote != absent && d.quote == d.escapeUnquoted:
 		return fmt.Errorf("%q cannot be both Quote and EscapeUnquoted", rune(d.quote))
+	case d.RowNames && !d.Header:
+		return errors.New("the option RowNames needs Header")
+	case d.SkipRepeatedHeaders && !d.Header:
+		return errors.New("the option SkipRepeatedHeaders needs Header")
 	case d.SkipLines < 0:
 		return fmt.Errorf("SkipLines is %d, below zero", d.SkipLines)
 	case d.Text.SkipTrailer < 0:
@@ -169,16 +183,6 @@ func (d *dialect) looksQuoted(records []byte) bool {
 // isBlank reports whether a record of one unquoted field is to be skipped.
 func (d *dialect) isBlank(field []byte) bool {
 	return d.SkipBlankLines && (len(field) == 0 || d.TrimSpace && len(text.Trim(field)) == 0)
-}
-
-// mayBeEmpty reports whether a record of the index is one that SkipEmptyRows might pass over.
-func (d *dialect) mayBeEmpty(record []byte) bool {
-	for _, c := range record {
-		if !text.IsSpace(c) && !d.special[c] && int(c) != d.quote {
-			return false
-		}
-	}
-	return true
 }
 
 // unquotedValue gives a field's text, or nil for NULL.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +15,20 @@ import (
 )
 
 func (g *grammar) Preamble(data []byte, final bool) (consumed int, done bool, err *types.Error) {
+	consumed, done, err = g.skipLines(data, final)
+	if !done || err != nil {
+		return consumed, done, err
+	}
+	if g.Header && !g.headerRead {
+		consumed, g.headerRead, err = g.readHeader(data, consumed, final)
+		if !g.headerRead || err != nil {
+			return consumed, g.headerRead, err
+		}
+	}
+	return consumed, g.findUsualWidth(data[consumed:], final), nil
+}
+
+func (g *grammar) skipLines(data []byte, final bool) (consumed int, done bool, err *types.Error) {
 	for ; g.linesToSkip > 0; g.linesToSkip-- {
 		line, _, ended := bytes.Cut(data[consumed:], []byte{g.Text.LineEnd})
 		if !ended && !final {
@@ -22,32 +37,41 @@ func (g *grammar) Preamble(data []byte, final bool) (consumed int, done bool, er
 		if err := g.checkSkipped(text.Trim(line)); err != nil {
 			return consumed, true, err
 		}
-		if consumed += len(line); !ended {
-			return consumed, true, nil
+		consumed += len(line)
+		if !ended {
+			break
 		}
 		consumed++
 	}
-	if !g.Header {
-		return consumed, true, nil
-	}
-	var scratch []byte
-	t := tokenizer{dialect: g.dialect, data: data, final: final, scratch: &scratch}
-	for ; consumed < len(data); consumed = t.record.end {
-		switch t.fields = t.fields[:0]; t.next(consumed) {
+	return consumed, true, nil
+}
+
+func (g *grammar) readHeader(data []byte, start int, final bool) (consumed int, done bool, err *types.Error) {
+	t := tokenizer{dialect: g.dialect, data: data, final: final, scratch: new([]byte)}
+	for ; start < len(data); start = t.record.end {
+		t.fields = t.fields[:0]
+		switch t.next(start) {
 		case needsMore:
-			return consumed, false, nil
+			return start, false, nil
 		case unreadable:
-			return consumed, true, t.record.fault
+			return start, true, t.record.fault
 		}
 		if t.blank() {
 			continue
 		}
+		names := t.bareNames()
+		if g.RowNames {
+			t.fields = slices.Insert(t.fields, 0, field{text: []byte(PositionName(0))})
+		}
 		if err := g.bind(&t); err != nil {
-			return consumed, true, types.Errorf(err.Code, "in the header, %s", err.Message)
+			return start, true, types.Errorf(err.Code, "in the header, %s", err.Message)
+		}
+		if g.SkipRepeatedHeaders {
+			g.layout.header = names
 		}
 		return t.record.end, true, nil
 	}
-	return consumed, final, nil
+	return start, final, nil
 }
 
 // checkSkipped guards against a line that is really many records, or the whole file.

@@ -29,6 +29,7 @@ type parser struct {
 	tokenizer tokenizer
 	index     index
 	window    int
+	nextText  int    // no record between the latest empty one and this position has text
 	lines     []line // the open group
 	guards    guards // of the open group
 	texts     [][]byte
@@ -50,6 +51,7 @@ func newParser(f *format) *parser {
 
 func (p *parser) parse(in text.Input, rows *text.Rows) (i int, next text.State) {
 	p.in, p.rows = in, rows
+	p.nextText = 0
 	p.tokenizer = tokenizer{dialect: p.dialect, data: in.Data, final: in.Final, scratch: &rows.Scratch, fields: p.tokenizer.fields}
 	vector := p.vectorizable && !p.plan.Tuning.Scalar
 	scalarRun := 1
@@ -121,7 +123,7 @@ func (p *parser) takeLines(base int, window []byte) (consumed int, stuck bool) {
 		}
 		l := line{start, first, last - first + 1}
 		if l.count > 1 || !p.isBlank(window[start:x.delimiters[last]]) {
-			if l.count > types.MaxColumns || p.layout.width != 0 && int(l.count) != p.layout.width || p.SkipEmptyRows && p.mayBeEmpty(window[start:end]) {
+			if l.count > types.MaxColumns || p.layout.width != 0 && int(l.count) != p.layout.width || p.maySkip(window[start:x.delimiters[last]]) {
 				return int(start), true
 			}
 			if extra := int(l.count) - p.layout.used; extra > 0 {
@@ -197,15 +199,16 @@ func (p *parser) scalarRecord(start int) (whole bool) {
 		p.rows.Fatal(start, r.faultAt, r.end, r.fault)
 		return false
 	}
-	if t.blank() {
-		if r.count > 1 {
-			p.rows.Warn("records whose fields are all empty were passed over")
-		}
-		return true
+	if action := p.actionFor(start); action != load {
+		return action == skip
 	}
-	if r.fault == nil && p.layout.width != 0 && r.count != p.layout.width {
+	switch {
+	case r.fault != nil:
+	case p.isJoined(r):
+		p.rejectJoined(start, r)
+	case p.layout.width != 0 && r.count != p.layout.width:
 		p.wrongWidth(r)
-	} else if r.fault == nil && r.count > p.layout.used {
+	case r.count > p.layout.used:
 		p.surplus(r)
 	}
 	p.in.State = afterFirst
@@ -250,6 +253,8 @@ func (p *parser) wrongWidth(r *record) {
 	case fields[0].start == r.contentEnd:
 		r.fault = types.Errorf(code, "the line is blank; SkipBlankLines passes over such lines")
 		return
+	case hint == "" && p.Header && !p.RowNames && p.in.State == beforeFirst && r.count == p.layout.width+1:
+		hint = "; RowNames reads a header that leaves out the first name, and Ragged drops the last field"
 	case hint == "" && r.count < p.layout.width:
 		hint = "; Ragged allows that, and SkipTrailer passes over lines at the end"
 	case hint == "":

@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -65,6 +66,9 @@ func Names(o Options, data []byte, whole bool) (names []string, err error) {
 	for r := range records {
 		if r.Fault != nil && (o.Header || r.Fields == nil && names == nil) {
 			return nil, types.Errorf(r.Fault.Code, "in line %d, %s", r.Line+1, r.Fault.Message)
+		}
+		if o.RowNames {
+			r.Fields = slices.Insert(r.Fields, 0, Field{Text: []byte(PositionName(0))})
 		}
 		for i := len(names); i < len(r.Fields); i++ {
 			if !o.Header {

@@ -34,6 +34,10 @@ type record struct {
 	fault        *types.Error // the first
 	faultAt      int
 	faultField   int
+
+	escapedDelimiters    int // in unquoted fields; line ends included
+	escapedLineEnds      int
+	endsInEscapedLineEnd bool
 }
 
 type outcome int
@@ -106,8 +110,16 @@ func (t *tokenizer) unquoted(start int, f *field) int {
 		if int(data[i]) != t.escapeUnquoted || i+1 == len(data) {
 			continue
 		}
+		if t.unescapeAt(i, &value) {
+			f.escaped = true
+			i++
+			continue
+		}
 		// Before anything else, the escape character is data: C:\temp stays whole.
 		n := t.delimiterAt(data, i+1)
+		if n > 0 {
+			t.countEscapedDelimiter(i + 1)
+		}
 		if data[i+1] == data[i] {
 			n = 1
 		}
@@ -124,6 +136,14 @@ func (t *tokenizer) unquoted(start int, f *field) int {
 		f.text = bytes.TrimSuffix(f.text, []byte("\n")) // editors end any file with one
 	}
 	return i
+}
+
+func (t *tokenizer) countEscapedDelimiter(i int) {
+	t.record.escapedDelimiters++
+	if n := t.recordEnd(t.data, i); n > 0 {
+		t.record.escapedLineEnds++
+		t.record.endsInEscapedLineEnd = i+n == len(t.data)
+	}
 }
 
 // quoted returns the position of the delimiter after the field, or the end.
@@ -149,6 +169,11 @@ func (t *tokenizer) quoted(opening int, f *field) (int, outcome) {
 			f.escaped, i = f.escaped || !isQuote, i+2
 		} else if isQuote {
 			break
+		} else if t.unescapeAt(i, &value) {
+			f.escaped, i = true, i+2
+		} else if t.Backslashes && t.delimiterAt(data, i+1) > 0 {
+			value.skip(data, i)
+			i++
 		} else {
 			i++
 		}
@@ -238,16 +263,6 @@ func (t *tokenizer) value(f *field) []byte {
 	}
 }
 
-// blank reports whether t.record is a line to be skipped.
-func (t *tokenizer) blank() bool {
-	hasText := func(f field) bool { return f.escaped || len(text.Trim(f.text)) > 0 }
-	if t.SkipEmptyRows && t.record.fault == nil && !slices.ContainsFunc(t.fields[t.record.first:], hasText) {
-		return true
-	}
-	f := &t.fields[t.record.first]
-	return t.record.count == 1 && !f.quoted && !f.escaped && t.isBlank(f.text)
-}
-
 // pieces is a field's text less the bytes that are skipped. It stays in the
 // input unless there are some.
 type pieces struct {
@@ -262,6 +277,13 @@ func (p *pieces) skip(data []byte, i int) {
 		p.copied, p.start = true, len(*p.scratch)
 	}
 	*p.scratch, p.from = append(*p.scratch, data[p.from:i]...), i+1
+}
+
+// replacePair puts one byte for the two at i.
+func (p *pieces) replacePair(data []byte, i int, c byte) {
+	p.skip(data, i)
+	*p.scratch = append(*p.scratch, c)
+	p.from = i + 2
 }
 
 func (p *pieces) finish(data []byte, end int) []byte {

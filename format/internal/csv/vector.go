@@ -145,6 +145,9 @@ func (x *index) firstOtherIrregular() (block int, irregular uint64) {
 		ends, returns, escapes, inside := x.endMasks[i], x.returnMasks[i], x.escapeMasks[i], x.insideMasks[i]
 		irregular = afterClosingReturn.next(afterClosing.next(quotes&^inside)&returns) &^ ends
 		irregular |= afterEscape.next(escapes) & (x.fieldMasks[i] | ends | returns | quotes | escapes)
+		if x.Backslashes {
+			irregular |= escapes
+		}
 		if x.SingleLine {
 			irregular |= ends & inside
 		}

@@ -145,6 +145,13 @@ func (p *parser) cell(m *jsonscan.Member, kind types.Kind) (cell []byte, ok bool
 			return written, true
 		}
 		return nil, true
+	case first != '{' && first != '[' && m.Notes&jsonscan.NonFinite != 0:
+		if p.NullIf.Has(written) {
+			return nil, true
+		}
+		if !kind.IsJSON() {
+			return written, kind != types.Binary
+		}
 	case first == 't' || first == 'f':
 		ok = kind == types.Boolean
 	case first <= '9':

@@ -4,6 +4,7 @@ package json
 
 import (
 	"bytes"
+	"errors"
 	"sync"
 
 	"github.com/penstock/penstock/format/internal/text"
@@ -18,6 +19,8 @@ type Options struct {
 	Text            text.Options
 	Scan            jsonscan.Options
 	StripOuterArray bool
+	RecordsKey      string
+	OnlyRecordsKey  bool // another key beside that is a fault, since nobody chose to drop it
 	SingleLine      bool
 	TrimSpace       bool
 	NullIf          text.NullIf
@@ -29,6 +32,7 @@ const (
 	midLine                        // at the top level, after a value
 	firstElement                   // after the outer array's bracket
 	nextElement                    // after a comma in the outer array
+	afterRecords                   // in the outer object, after the array under RecordsKey
 )
 
 // format is what the files of one load share.
@@ -46,6 +50,9 @@ type format struct {
 
 // New returns a parser of JSON files.
 func New(o Options, plan *parse.Plan) (parse.Parser, error) {
+	if o.RecordsKey != "" && o.StripOuterArray {
+		return nil, errors.New("the option RecordsKey cannot go with StripOuterArray")
+	}
 	f := &format{Options: o, plan: plan, names: text.NewNames(plan), nullNumbers: convert.NumbersIn(o.NullIf)}
 	for _, field := range plan.Fields {
 		if field.Path != nil {
@@ -81,7 +88,11 @@ func (g *grammar) Preamble(data []byte, final bool) (consumed int, done bool, er
 		return start, final, nil
 	}
 	rest := data[start:]
-	if g.inArray = g.StripOuterArray && rest[0] == '['; g.inArray {
+	g.inArray = g.StripOuterArray && rest[0] == '['
+	if g.RecordsKey != "" {
+		rest, g.inArray = g.recordsIn(rest)
+	}
+	if g.inArray {
 		rest = rest[1:]
 		g.indent = skipSpace(rest, 0)
 	}
@@ -134,6 +145,9 @@ func (g *grammar) lastOpening(data []byte, after string) int {
 func (*grammar) End(state text.State) *types.Error {
 	if state == firstElement || state == nextElement {
 		return types.Errorf(types.CodeJSON, "bad JSON: the outer array is never closed")
+	}
+	if state == afterRecords {
+		return types.Errorf(types.CodeJSON, "bad JSON: the outer object is never closed")
 	}
 	return nil
 }

@@ -97,7 +97,11 @@ func (p *parser) step(i int) (next int) {
 	case c == '[' && topLevel && p.StripOuterArray:
 		p.state = firstElement
 	case c == ']' && p.state == firstElement:
-		p.state = midLine
+		p.state = p.afterArray()
+	case p.state == afterRecords:
+		return p.closeEnvelope(i)
+	case topLevel && p.RecordsKey != "":
+		return p.openEnvelope(i)
 	case topLevel:
 		return p.topLevelValue(i)
 	default:
@@ -134,8 +138,9 @@ func (p *parser) element(start int) (next int) {
 	if !p.enough(start, after) {
 		return stop
 	}
-	if p.state = nextElement; p.data[after] == ']' {
-		p.state = midLine
+	p.state = nextElement
+	if p.data[after] == ']' {
+		p.state = p.afterArray()
 	}
 	p.add(v, v.end)
 	return after + 1

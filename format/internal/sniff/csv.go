@@ -2,9 +2,7 @@ package sniff
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
-	"regexp"
+	"context"
 	"slices"
 
 	"github.com/penstock/penstock/format/internal/csv"
@@ -13,68 +11,85 @@ import (
 
 // CSV returns the options that read the sample as a table, but for those that
 // Evidence gives. isColumn knows the names of the columns to be loaded, if any.
-func (s *Sample) CSV(isColumn func(string) bool) csv.Options {
-	t := s.dialect()
+// A file that has two readings gives a *types.Error.
+func (s *Sample) CSV(ctx context.Context, isColumn func(string) bool) (csv.Options, error) {
+	t, err := s.asDump(ctx, s.dialect())
+	if err != nil {
+		return csv.Options{}, err
+	}
 	if len(t.records) == 0 {
-		return csv.Options{SkipBlankLines: true, SkipEmptyRows: true, SkipLines: t.SkipLines, RecordDelimiter: t.RecordDelimiter}
+		return csv.Options{SkipBlankLines: true, SkipEmptyRows: true, SkipLines: t.SkipLines, RecordDelimiter: t.RecordDelimiter}, nil
+	}
+	t.RowNames = t.hasRowNames()
+	if t.RowNames {
+		t.records[0].Fields = slices.Insert(t.records[0].Fields, 0, csv.Field{})
 	}
 	l := newLayout(t)
 	start, verdict := l.find(isColumn)
 	if t.width > 1 && len(t.records[start].Fields) == 1 && t.isOneColumn() {
 		s.warn("the file is read as one column, though some lines have %q; if that divides fields, set FieldDelimiter", t.FieldDelimiter)
 		t.FieldDelimiter, t.TrimSpace = csv.None, false
-		t = s.split(t.Options)
-		l = newLayout(t)
+		l = newLayout(s.split(t.Options))
 		start, verdict = l.find(isColumn)
 	}
-	first, o := t.records[start], t.Options
 	if start > 0 {
-		o.SkipLines = first.Line
-		s.warn("the lines above line %d are passed over as titles; the first is %s", first.Line+1, types.Quote(firstText(t.records[0])))
+		l.SkipLines = l.records[start].Line
+		s.warn("the lines above line %d are skipped as titles; the first is %s", l.SkipLines+1, types.Quote(firstText(l.records[0])))
+		l.records = l.records[start:]
 	}
-	t.records = t.records[start:]
-	if t.hasUnevenEnd() {
+	if err := s.settleHeader(l, verdict); err != nil {
+		return csv.Options{}, err
+	}
+	s.settleRows(l)
+	return l.Options, nil
+}
+
+// settleHeader takes a layout that starts after its titles.
+func (s *Sample) settleHeader(l layout, v verdict) error {
+	first := l.records[0]
+	switch v {
+	case isData:
+		return nil
+	case ambiguous:
+		return types.Errorf(types.CodeColumnCount, "line %d, %s, could be a header or data; give CSV options, with or without Header",
+			first.Line+1, l.quote(first))
+	case likelyHeader:
+		s.doubt("line %d is taken for a header, though it could be data; if it is, give CSV options with no Header", first.Line+1)
+	}
+	if other, found := l.reorderedHeader(); found {
+		return types.Errorf(types.CodeColumnCount, "the header is repeated in line %d with its names in another order, so the file "+
+			"seems to be several that were joined; load each by itself", other.Line+1)
+	}
+	l.Header, l.UniqueNames = true, true
+	l.SkipRepeatedHeaders = l.width > 1 || v == isHeader && l.countTyped() > 0
+	return nil
+}
+
+// settleRows chooses what is skipped, and what is NULL.
+func (s *Sample) settleRows(l layout) {
+	first := l.records[0]
+	if l.hasUnevenEnd() {
 		s.warn("line %d and those below it differ by a delimiter at the end, so Ragged is set", first.Line+1)
-		o.Ragged = true
+		l.Ragged = true
 	}
-	o.Header = verdict == isHeader || verdict == likelyHeader
-	s.warnOfGuess(verdict, first.Line+1)
-	if o.SkipBlankLines = t.width > 1; t.width == 1 { // where a blank line is a NULL
-		o.SkipEmptyRows, o.SkipLines = false, first.Line
-	}
-	if r, found := t.swallowedRows(); found {
+	if r, found := l.swallowedRows(); found {
 		s.warn("in line %d a quoted field holds what looks like further rows; if quotes are data, set Quote to None", r.Line+1)
 	}
-	if t.quotesNulls() {
-		o.NullIf = []string{""}
+	// In one column, a blank line is a NULL.
+	l.SkipEmptyRows = false
+	l.SkipBlankLines = l.width > 1
+	l.SkipTrailingEmptyRows = l.width > 1
+	if l.Header || l.width == 1 {
+		l.SkipLines = first.Line
 	}
-	o.NullIf = append(o.NullIf, l.spacesForNull()...)
-	if last := t.records[len(t.records)-1]; s.Whole && t.width > 1 && len(t.records) > 2 && total.Match(firstText(last)) && s.endsWith(last, o) {
-		s.warn("line %d looks like a row of totals, and is read as data; SkipTrailer passes over it", last.Line+1)
+	if l.quotesNulls() && len(l.NullIf) == 0 {
+		l.NullIf = []string{""}
 	}
-	o.UniqueNames = o.Header
-	return o
+	l.NullIf = append(l.NullIf, l.spacesForNull()...)
 }
 
-func (s *Sample) warnOfGuess(v verdict, line int) {
-	switch v {
-	case likelyHeader:
-		s.warn("line %d is taken for a header, though it could be data; if it is, give CSV options with no Header", line)
-		s.Doubt = s.Warnings[len(s.Warnings)-1]
-	case likelyData:
-		s.warn("line %d is taken for data, though it could be a header; if it is, give CSV options with Header", line)
-	}
-}
-
-var total = regexp.MustCompile(`(?i)^\s*(grand )?(totals?|sum|summe|gesamt):?\s*$`)
-
-func (s *Sample) endsWith(r csv.Record, o csv.Options) bool {
-	lineEnd := []byte(cmp.Or(o.RecordDelimiter, "\n"))
-	return r.Line == bytes.Count(bytes.TrimSpace(s.Text), lineEnd)
-}
-
-func (s *Sample) warn(format string, args ...any) {
-	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+func (t *table) quote(r csv.Record) string {
+	return types.Quote(bytes.Join(textsOf(r), []byte(t.FieldDelimiter)))
 }
 
 func firstText(r csv.Record) []byte {
@@ -124,20 +139,4 @@ func (l layout) spacesForNull() (texts []string) {
 		}
 	}
 	return texts
-}
-
-// Evidence returns what the sample's values show, under those options.
-func (s *Sample) Evidence(o csv.Options) (*Evidence, error) {
-	records, err := csv.Records(o, s.Text, s.Whole)
-	if err != nil {
-		return nil, err
-	}
-	e, header := &Evidence{}, o.Header
-	for r := range records {
-		for i := 0; i < len(r.Fields) && !header && r.Fault == nil; i++ {
-			e.Add(i, r.Fields[i].Text)
-		}
-		header = false
-	}
-	return e, nil
 }

@@ -18,7 +18,7 @@ const (
 )
 
 // delimiters are tried in this order, and the first wins a tie.
-const delimiters = ",\t;|\x01"
+const delimiters = ",\t;|\x01\x1f"
 
 // table is the first records of a sample, as one dialect splits them.
 type table struct {
@@ -33,23 +33,24 @@ type table struct {
 var separatorLine = regexp.MustCompile(`^(?i:"?sep=([^\r\n"])"?)[ ,;\t]*[\r\n]`)
 
 // dialect tries each that the sample could be in.
-func (s *Sample) dialect() (best *table) {
-	base, candidates := csv.Options{SkipEmptyRows: true}, delimiters
-	declared := separatorLine.FindSubmatch(s.Text)
-	if declared != nil {
-		base.SkipLines, candidates = 1, string(declared[1])
+func (s *Sample) dialect() *table {
+	if declared := separatorLine.FindSubmatch(s.Text); declared != nil {
+		return s.bestOf(string(declared[1]), 1)
 	}
-	for _, base.RecordDelimiter = range s.lineEnds() {
+	usual := s.bestOf(delimiters, 0)
+	if unusual := s.unusualDialect(usual); unusual != nil {
+		return unusual
+	}
+	return usual
+}
+
+func (s *Sample) bestOf(candidates string, skipLines int) (best *table) {
+	for _, lineEnd := range s.lineEnds() {
 		for i, delimiter := range candidates {
-			if base.FieldDelimiter = string(delimiter); i == 0 || bytes.ContainsRune(s.Text, delimiter) {
-				best = better(best, s.withQuotes(base))
+			if i == 0 || bytes.ContainsRune(s.Text, delimiter) {
+				o := csv.Options{FieldDelimiter: string(delimiter), RecordDelimiter: lineEnd, SkipLines: skipLines, SkipEmptyRows: true}
+				best = better(best, s.withQuotes(o))
 			}
-		}
-	}
-	if base = best.Options; best.width == 1 && declared == nil {
-		base.FieldDelimiter = " "
-		if spaced := s.split(base); spaced.isTableOfNumbers() {
-			return spaced
 		}
 	}
 	return best
@@ -58,6 +59,8 @@ func (s *Sample) dialect() (best *table) {
 func (s *Sample) lineEnds() []string {
 	feeds, returns := bytes.Count(s.Text, []byte("\n")), bytes.Count(s.Text, []byte("\r"))
 	switch lone := returns - bytes.Count(s.Text, []byte("\r\n")); {
+	case feeds+returns <= 1 && bytes.Contains(s.Text, []byte("\x1e")): // ASCII's own record separator
+		return []string{"\x1e"}
 	case lone == 0:
 		return []string{""}
 	case feeds == 0 || feeds == 1 && bytes.HasSuffix(s.Text, []byte("\n")):
@@ -212,16 +215,6 @@ func (t *table) hasColumnInApostrophes() bool {
 func opensApostrophes(field []byte) bool {
 	isGuard := formula.Guard{}.Needs(field) && !bytes.HasSuffix(field, []byte("'"))
 	return bytes.HasPrefix(field, []byte("'")) && !isGuard
-}
-
-// isTableOfNumbers is what it takes for spaces to count as delimiters.
-func (t *table) isTableOfNumbers() bool {
-	if t.width < 2 || t.even < 2 || t.even != len(t.records) {
-		return false
-	}
-	last := t.records[len(t.records)-1].Fields
-	hasPoint := slices.ContainsFunc(last, func(f csv.Field) bool { return bytes.Contains(f.Text, []byte(".")) })
-	return hasPoint && !slices.ContainsFunc(last, func(f csv.Field) bool { return !convert.ClueOf(f.Text).IsNumber() })
 }
 
 // quotesNulls reports whether the writer quotes every field, and so has no way

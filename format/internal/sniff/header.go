@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/penstock/penstock/format/internal/csv"
 )
@@ -17,20 +16,59 @@ const (
 	isHeader
 	isData
 	likelyHeader
-	likelyData
+	ambiguous
 )
 
 // find returns the table's first record, and what that is. It is never undecided.
 func (l layout) find(isColumn func(string) bool) (start int, v verdict) {
-	start, v = l.named(isColumn), isHeader
-	if start < 0 || !l.areTitles(start) {
-		start = l.afterTitles()
-		v = l.weigh(start)
+	if l.RowNames {
+		return 0, isHeader
 	}
-	for v == isHeader && start+1 < len(l.records) && areSame(l.records[start], l.records[start+1]) {
-		start++
+	if start := l.named(isColumn); start >= 0 && l.areTitles(start) {
+		return start, isHeader
 	}
-	return start, v
+	start = l.afterTitles()
+	return start, l.weigh(start)
+}
+
+// reorderedHeader finds a record that has the first one's names in another order.
+func (l layout) reorderedHeader() (csv.Record, bool) {
+	header := l.records[0]
+	sorted := func(r csv.Record) [][]byte { return slices.SortedFunc(slices.Values(textsOf(r)), bytes.Compare) }
+	names := sorted(header)
+	for _, r := range l.records[1:] {
+		if !areSame(r, header) && slices.EqualFunc(sorted(r), names, bytes.Equal) && sortOf(names[len(names)-1]) == words {
+			return r, true
+		}
+	}
+	return csv.Record{}, false
+}
+
+// hasRowNames reports whether the first record is a header that leaves out the first
+// name. R quotes that header and the rows' names; a matrix has names before its numbers.
+func (t *table) hasRowNames() bool {
+	if len(t.records) < 2 {
+		return false
+	}
+	header, rows := t.records[0], t.records[1:]
+	if len(header.Fields) != t.width-1 || header.Fault != nil || t.hasUnevenEnd() {
+		return false
+	}
+	isQuoted := !slices.ContainsFunc(header.Fields, func(f csv.Field) bool { return !f.Quoted })
+	seen := map[string]bool{}
+	for _, r := range rows {
+		if len(r.Fields) != t.width || seen[string(r.Fields[0].Text)] {
+			return false
+		}
+		seen[string(r.Fields[0].Text)] = true
+		isQuoted = isQuoted && r.Fields[0].Quoted
+	}
+	l := newLayout(t)
+	if len(header.Fields) == 1 && l.weigh(1) == isHeader {
+		return false // it is a title
+	}
+	isMatrix := t.FieldDelimiter == "\t" && t.width > 2 && l.sorts[0] == words && l.countTyped() == t.width-1
+	return isQuoted || isMatrix && l.judge(rows[0]) == isData
 }
 
 func areSame(a, b csv.Record) bool {
@@ -47,7 +85,7 @@ func (l layout) named(isColumn func(string) bool) int {
 			}
 		}
 		enough := matches > 1 || matches == 1 && filled(r) <= 2
-		return enough && len(r.Fields) == l.width && l.judge(r) != isData
+		return enough && len(r.Fields) == l.width && (matches == l.width || l.judge(r) != isData)
 	})
 }
 
@@ -83,83 +121,67 @@ func (l layout) judge(r csv.Record) verdict {
 func (l layout) weigh(start int) verdict {
 	first, below := l.records[start], l.records[start+1:]
 	fitting, unfitting := l.compare(first)
-	switch v := l.judge(first); {
-	case v == undecided && looksLikeData(first, below):
-		return likelyData
-	case v == undecided, v == isHeader && fitting > 0:
-		return likelyHeader
-	case v == isData && (unfitting > 0 || standsOut(first, below, hasYears) || standsOut(first, below, countsUp)):
-		return likelyData
+	switch {
+	case fitting > 0:
+		return l.weighNumbers(first, below, fitting)
+	case unfitting > 0:
+		return isHeader
+	case looksLikeData(first, below):
+		return isData
 	default:
-		return v
+		return likelyHeader
 	}
 }
 
-// standsOut reports whether a record has a trait that most of the others lack.
-func standsOut(r csv.Record, others []csv.Record, trait func(csv.Record) bool) bool {
-	if !trait(r) {
-		return false
+// weighNumbers judges a first record that has numbers above numbers, or dates above dates.
+func (l layout) weighNumbers(first csv.Record, below []csv.Record, fitting int) verdict {
+	names := l.countNames(first, below)
+	hasCorner := hasEmptyCorner(first) && !slices.ContainsFunc(below, hasEmptyCorner)
+	switch {
+	case names > fitting, names > 0 && hasYears(first), l.namesYears(first), hasCorner && countsFromZero(first):
+		return likelyHeader
+	case names > 0, hasCorner && ascends(first):
+		return ambiguous
+	case standsOut(first, below, hasYears), len(numbersOf(first)) > 1 && standsOut(first, below, countsFromZero):
+		return ambiguous
+	case standsOut(first, below, ascends) && isScale(first, below):
+		return ambiguous
+	default:
+		return isData
 	}
-	alike := 0
-	for _, other := range others {
-		if trait(other) {
-			alike++
+}
+
+// countNames counts the words of a record that stand above nothing but numbers or dates.
+func (l layout) countNames(first csv.Record, below []csv.Record) (names int) {
+	for i, f := range first.Fields {
+		hasWord := func(r csv.Record) bool {
+			return len(r.Fields) == l.width && sortOf(r.Fields[i].Text) == words && !areSame(r, first)
+		}
+		if l.sorts[i] > words && sortOf(f.Text) == words && !startsWithDigit(f.Text) && !slices.ContainsFunc(below, hasWord) {
+			names++
 		}
 	}
-	return 2*alike < len(others)
+	return names
 }
 
-// namesYears knows a header such as "country,2024,2025", in either order.
-func (l layout) namesYears(r csv.Record) bool {
-	years := integers(r)
-	if len(years) > 1 && years[0] > years[1] {
-		slices.Reverse(years)
-	}
-	return len(years) > 1 && slices.IsSorted(years) && standsOut(r, l.records[1:], hasYears)
-}
+func startsWithDigit(text []byte) bool { return '0' <= text[0] && text[0] <= '9' }
 
-// integers returns a record's numbers, or none unless all are whole.
-func integers(r csv.Record) (all []int) {
-	for _, f := range r.Fields {
-		if n, err := strconv.Atoi(string(bytes.TrimSpace(f.Text))); err == nil {
-			all = append(all, n)
-		} else if sortOf(f.Text) == number {
-			return nil
-		}
-	}
-	return all
-}
-
-func hasYears(r csv.Record) bool {
-	const earliest, latest = 1800, 2200
-	all := integers(r)
-	return len(all) > 0 && slices.Min(all) >= earliest && slices.Max(all) <= latest
-}
-
-// countsUp knows numbered columns, such as the "0,1,2" of pandas.
-func countsUp(r csv.Record) bool {
-	all := integers(r)
-	for i, n := range all {
-		if n != all[0]+i {
-			return false
-		}
-	}
-	return len(all) > 1
-}
+// hasEmptyCorner knows the header of a table whose first column names its rows.
+func hasEmptyCorner(r csv.Record) bool { return len(r.Fields) > 1 && len(r.Fields[0].Text) == 0 }
 
 // looksLikeData is the last resort for a record of words above more words: one
-// of them is an address, or comes again in a record that is no copy of this one.
+// of them is an address or a line of a log, or comes again in a record that is no copy of this one.
 func looksLikeData(first csv.Record, below []csv.Record) bool {
 	lastText := func(r csv.Record) []byte { return r.Fields[len(r.Fields)-1].Text }
 	for i, f := range first.Fields {
 		recurs := func(r csv.Record) bool {
-			return i < len(r.Fields) && bytes.Equal(r.Fields[i].Text, f.Text) && !bytes.Equal(lastText(r), lastText(first))
+			return len(r.Fields) == len(first.Fields) && bytes.Equal(r.Fields[i].Text, f.Text) && !bytes.Equal(lastText(r), lastText(first))
 		}
-		if value := bytes.TrimSpace(f.Text); address.Match(value) || len(value) > 0 && slices.ContainsFunc(below, recurs) {
+		if value := bytes.TrimSpace(f.Text); neverAName.Match(value) || len(value) > 0 && slices.ContainsFunc(below, recurs) {
 			return true
 		}
 	}
 	return false
 }
 
-var address = regexp.MustCompile(`^(\S+@\S+\.\w+|https?://\S+)$`)
+var neverAName = regexp.MustCompile(`^\S+@\S+\.\w+$|^https?://\S+$|\d\d:\d\d:\d\d|\b\d+\.\d+\.\d+\.\d+\b`)

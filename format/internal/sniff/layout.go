@@ -86,3 +86,13 @@ func (l layout) isFull(r csv.Record) bool {
 	coversMost, coversAll := n > 1 && 2*n > l.used, l.used > 0 && n >= l.used
 	return coversMost || coversAll || n == l.width
 }
+
+// countTyped returns how many columns have mostly numbers, dates or truth values.
+func (l layout) countTyped() (n int) {
+	for _, s := range l.sorts {
+		if s > words {
+			n++
+		}
+	}
+	return n
+}

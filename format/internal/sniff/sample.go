@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"path"
 	"slices"
@@ -26,9 +27,14 @@ type Sample struct {
 	Text        []byte // in UTF-8, with no byte order mark
 	Whole       bool   // Text is all of the file
 	Warnings    []string
-	// Doubt is the warning that the header was a guess. A table that is made
-	// from that header would seem to confirm it.
+	// Doubt is the warning that the names were a guess. A table that is made
+	// from those names would seem to confirm it.
 	Doubt string
+	// Habits are those that the file has been found to show.
+	Habits parse.Habits
+
+	source   parse.Source
+	encoding decode.Encoding
 }
 
 // Take reads a sample, and leaves the source as if it had not been read. It
@@ -74,6 +80,7 @@ func Take(ctx context.Context, source *parse.Source, compression, encodingName s
 	if err := decode.CheckEnding(head, source.Name); err != nil && s.Compression == "NONE" && !declared {
 		return nil, err
 	}
+	s.source, s.encoding = *source, encoding
 	if err := s.setText(s.read(plain, source.Size), encoding); err != nil {
 		return nil, err
 	}
@@ -178,4 +185,13 @@ func isBinary(sample []byte) bool {
 func startsWithPlainLine(sample []byte) bool {
 	end := bytes.IndexAny(sample, "\r\n")
 	return end > 0 && decode.LooksAsText(sample[:min(end+2, len(sample))]) != ""
+}
+
+func (s *Sample) warn(format string, args ...any) {
+	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (s *Sample) doubt(format string, args ...any) {
+	s.warn(format, args...)
+	s.Doubt = s.Warnings[len(s.Warnings)-1]
 }

@@ -114,7 +114,7 @@ func (l layout) areTitles(start int) bool {
 		if setOff = setOff || l.endsBlock(i); isComment(r) || r.Fault != nil {
 			continue
 		}
-		if !l.couldBeTitle(r, setOff, aboveHeader) {
+		if !l.couldBeTitle(r, setOff, aboveHeader) || isEarlierHeader(r, l.records[start]) {
 			return false
 		}
 		if n := filled(r); n == 2 {
@@ -136,6 +136,14 @@ func (l layout) couldBeTitle(r csv.Record, setOff, aboveHeader bool) bool {
 	case nearlyFull:
 		return setOff || aboveHeader
 	default:
-		return true
+		return setOff || aboveHeader || filled(r) < 2 || len(r.Fields) == l.width
 	}
+}
+
+// isEarlierHeader knows the header of rows that were written before the table gained columns.
+func isEarlierHeader(r, header csv.Record) bool {
+	isNew := func(f csv.Field) bool {
+		return !slices.ContainsFunc(header.Fields, func(name csv.Field) bool { return bytes.Equal(name.Text, f.Text) })
+	}
+	return filled(r) > 1 && len(r.Fields) != len(header.Fields) && !slices.ContainsFunc(r.Fields, isNew)
 }
