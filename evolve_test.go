@@ -192,7 +192,7 @@ func TestATableFromItsFiles(t *testing.T) {
 	result := l.Load(c)
 	laketest.Equal(t, columnsOf(t, l.T), "id NUMBER(38,0), amount NUMBER(38,9), note VARCHAR")
 	laketest.Equal(t, l.Rows("id", "note"), "1|NULL 12345678901234567890|x")
-	laketest.Equal(t, result.Files[0].Detected.(format.CSV).Numbers, format.DecimalComma)
+	laketest.Equal(t, result.Files[0].Detected.(format.CSV).ColumnNumbers["amount"], format.DecimalComma)
 
 	laketest.Says(t, laketest.Err(l.CreateTable(t.Context(), "u", table.ColumnsOf(&format.Schema{}))), "no columns")
 	laketest.Says(t, laketest.Err(l.Infer(t.Context(), pipe.Copy{From: "in", Files: []string{"gone"}}, 0)), "no such file")

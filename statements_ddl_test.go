@@ -87,6 +87,11 @@ func TestAPipeMadeInGoHasADefinitionThatLoadsTheSameRows(t *testing.T) {
 		"select":   {pipe.Copy{Columns: []string{"name", "id"}, Select: []string{"UPPER($2) -- loud", "$1"}, Prefix: "in put/"}, "1,x\n", "1|X"},
 		"json":     {pipe.Copy{Format: format.JSON{StripOuterArray: true}, OnError: pipe.SkipFileAbove(10)}, `[{"id":1,"name":"x"}]`, "1|x"},
 		"auto":     {pipe.Copy{Format: format.Auto{Numbers: format.EitherMark}}, "id;name\n1;x\n", "1|x"},
+		"dump": {pipe.Copy{Format: format.CSV{
+			Header: true, RowNames: true, Backslashes: true, SkipRepeatedHeaders: true, SkipTrailingEmptyRows: true,
+			ColumnNumbers: map[string]format.Numbers{"id": format.DecimalComma}, ColumnDateOrder: map[string]format.DateOrder{"id": ""},
+		}, Match: format.ByName}, "id,name\nr,1.000,a\\'b\nid,name\n,,\n", "1000|a'b"},
+		"records": {pipe.Copy{Format: format.JSON{RecordsKey: "r", AllowNaN: true}}, `{"r":[{"id":1,"name":NaN}]}`, "1|NaN"},
 		"metadata": {pipe.Copy{IncludeMetadata: map[string]pipe.Metadata{"name": pipe.FileRowNumber}}, "7\n", "7|1"},
 	} {
 		t.Run(name, func(t *testing.T) {

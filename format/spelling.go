@@ -58,3 +58,19 @@ func byFoldedName[T ~string](byName map[string]T) map[string]string {
 	}
 	return folded
 }
+
+// SpelledColumns returns the names that a format's ColumnDateOrder and ColumnNumbers have.
+func (inside) SpelledColumns(f Format) []string {
+	switch f := f.(type) {
+	case *CSV:
+		return inside{}.SpelledColumns(*f)
+	case *JSON:
+		return inside{}.SpelledColumns(*f)
+	case CSV:
+		return slices.Concat(slices.Sorted(maps.Keys(f.ColumnDateOrder)), slices.Sorted(maps.Keys(f.ColumnNumbers)))
+	case JSON:
+		return slices.Sorted(maps.Keys(f.ColumnDateOrder))
+	default:
+		return nil
+	}
+}

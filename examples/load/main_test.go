@@ -37,8 +37,8 @@ func gzipped(text string) string {
 
 func TestTheSampleLoadsOnce(t *testing.T) {
 	lake := t.TempDir()
-	const how = `format.CSV{FieldDelimiter: ",", Header: true, UniqueNames: true, SkipBlankLines: true, SkipEmptyRows: true, ` +
-		`DateOrder: "EITHER_ORDER", Numbers: "DECIMAL_POINT"}`
+	const how = `format.CSV{FieldDelimiter: ",", Header: true, UniqueNames: true, SkipRepeatedHeaders: true, SkipBlankLines: true, SkipTrailingEmptyRows: true, ` +
+		`DateOrder: "EITHER_ORDER"}`
 	for _, want := range []string{"orders.csv: LOADED, 8 rows, read as " + how + "\n", "orders.csv: LOAD_SKIPPED, because it was loaded before\n"} {
 		stdout, stderr, err := load(t, "-dir", lake, "../sample/orders.csv")
 		if err != nil || stderr != want {

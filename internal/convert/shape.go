@@ -63,7 +63,7 @@ func (c *Classifier) Field(text []byte) Shape {
 	}
 	// 2310009E13 is likelier an id than a float, which has one digit before its point.
 	if shape := Numeral(plain); shape.Kind != types.Varchar && !isLabel(text) && (shape.Kind != types.Float || shape.Whole <= 1 || shape.Fraction > 0) {
-		shape.Code = shape.Kind == types.Float && shape.Fraction == 0 && !bytes.ContainsAny(plain[1:], "+-")
+		shape.Code = shape.Kind == types.Float && shape.Fraction == 0 && !bytes.ContainsAny(plain[1:], "e+-")
 		return shape
 	}
 	return c.byAuto(text)

@@ -64,6 +64,9 @@ func NewPlan(l *lake.Lake, state catalog.TableState, spec Spec) (*Plan, error) {
 func newPlan(l *lake.Lake, state catalog.TableState, spec Spec, streaming bool) (*Plan, error) {
 	p := &Plan{lake: l, state: state, at: l.Now(), spec: spec, columns: state.Definition.Columns, streaming: streaming}
 	err := p.compile()
+	if err == nil {
+		err = p.checkSpelledColumns()
+	}
 	p.evolves = p.mayEvolve() && !p.takesDocuments()
 	return p, err
 }

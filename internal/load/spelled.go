@@ -1,0 +1,28 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/penstock/penstock/format"
+	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
+)
+
+// checkSpelledColumns refuses a per-column option of the format that would have no
+// effect. The column may be one that evolution will add, or whose field is left out.
+func (p *Plan) checkSpelledColumns() error {
+	names := wiring.Of[format.Reader]().SpelledColumns(p.spec.Format)
+	if len(names) > 0 && p.transform != nil {
+		return errors.New("the options ColumnDateOrder and ColumnNumbers cannot go with a transformation; convert each field with a format model")
+	}
+	if p.mayEvolve() || p.spec.Match == format.ByName || p.spec.Match == format.ByExactName {
+		return nil
+	}
+	for _, name := range names {
+		if _, err := types.Pick(p.columns, []string{name}); err != nil {
+			return fmt.Errorf("ColumnDateOrder or ColumnNumbers: %w", err)
+		}
+	}
+	return nil
+}
