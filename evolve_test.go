@@ -96,7 +96,10 @@ func TestWhatDoesNotLoadChangesNothing(t *testing.T) {
 func TestEvolutionIsOffByDefault(t *testing.T) {
 	l := laketest.New(t, "id INT")
 	l.Put("a.csv", "id,extra\n1,2\n")
-	laketest.Equal(t, len(l.Load(anyFile).Files[0].Warnings), 1)
+	laketest.Says(t, laketest.Err(l.Copy(t.Context(), laketest.FromIn(anyFile))), "let the table evolve")
+	byName := anyFile
+	byName.Match = format.ByName
+	laketest.Equal(t, len(l.Load(byName).Files[0].Warnings), 1)
 	laketest.Equal(t, columnsOf(t, l.T), "id INT")
 
 	laketest.Check(t, l.T.SetOptions(t.Context(), table.Options{Evolve: true}))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/laketest"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/stage"
@@ -25,8 +26,8 @@ func lastResultOf(t *testing.T, l *laketest.Lake, script string, args ...any) st
 func TestStatementsShowChannelsAndTheirRejects(t *testing.T) {
 	l, ctx := laketest.New(t, "id INT"), t.Context()
 	lastResultOf(t, l, `CREATE PIPE live AS COPY INTO t FROM (SELECT $1:n::INT * ? FROM TABLE(DATA_SOURCE(TYPE => 'STREAMING')))`, 10)
-	for _, o := range [][2]string{{"a", "live"}, {"b", ""}} {
-		c, err := l.OpenChannel(ctx, l.T, o[0], channel.Options{Pipe: o[1]})
+	for i, o := range []channel.Options{{Pipe: "live"}, {Match: format.ByName}} {
+		c, err := l.OpenChannel(ctx, l.T, []string{"a", "b"}[i], o)
 		laketest.Check(t, err)
 		laketest.Check(t, c.Append(ctx, "7", channel.NDJSON([]byte(`{"n":1,"id":2}`+"\n"+`{"n":"x","id":"y"}`))))
 		laketest.Check(t, c.Close(ctx))

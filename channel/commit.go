@@ -72,6 +72,7 @@ func (a *attempt) run(ctx context.Context, room *budget.Share) error {
 	if err != nil {
 		return err
 	}
+	a.followRenames(plan)
 	change := &catalog.StreamChange{Pipe: plan.pipe}
 	if change.Requests, err = a.dropRepeatedRequests(ctx); err != nil {
 		return err

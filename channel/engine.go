@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/inuse"
@@ -38,8 +39,11 @@ type engine struct {
 	closed    bool
 }
 
-// route is the ids of a table and a pipe, which is empty for the default one.
-type route struct{ table, pipe string }
+// route is what the appends of one stream have in common.
+type route struct {
+	table, pipe string       // ids; the default pipe has none
+	match       format.Match // of the default pipe
+}
 
 // NewEngine serves penstock.Open.
 func (inside) NewEngine(l *lake.Lake) *engine {
@@ -47,17 +51,20 @@ func (inside) NewEngine(l *lake.Lake) *engine {
 		seed: maphash.MakeSeed()}
 	e.encoder.Limit, e.spelling = MaxAppendSize, make(chan struct{}, l.Workers)
 	l.Metrics.ObserveBuffers(e.observe)
+	l.OnAlter = e.noteColumns
 	return e
 }
 
-func (e *engine) stream(ctx context.Context, table catalog.Table, pipeName string) (*stream, error) {
-	key, fresh := route{table: table.ID}, &stream{engine: e, table: table, nudge: make(chan struct{}, 1), named: map[string]*sender{}}
+func (e *engine) stream(ctx context.Context, table catalog.Table, pipeName string, match format.Match) (*stream, error) {
+	key := route{table: table.ID, match: match}
+	fresh := &stream{engine: e, table: table, match: match, nudge: make(chan struct{}, 1), named: map[string]*sender{}}
 	if pipeName != "" {
 		stored, err := lake.Find[catalog.PipeDefinition](ctx, e.lake, pipeName)
 		if err != nil {
 			return nil, err
 		}
-		key.pipe, fresh.pipe, fresh.pipeName = stored.ID, &stored, stored.Name.String()
+		key.pipe = stored.ID
+		fresh.pipe, fresh.pipeName = &stored, stored.Name.String()
 	}
 	e.mu.Lock()
 	fresh.handover = e.handovers.Share(table.ID, new(sync.Mutex))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
@@ -15,7 +16,10 @@ import (
 // Open is penstock.DB.OpenChannel.
 func (e *engine) Open(ctx context.Context, table catalog.Table, name string, options []Options) (*Channel, error) {
 	o, err := lake.AtMostOne(options)
-	if err := cmp.Or(err, o.complete(), types.CheckName(name)); err != nil {
+	if err != nil {
+		return nil, fmt.Errorf("open channel: %w", err)
+	}
+	if err := o.completeFor(name); err != nil {
 		return nil, fmt.Errorf("open channel: %w", err)
 	}
 	return e.open(ctx, table, o, catalog.Opening{Name: name, By: catalog.OwnerProgram})
@@ -32,11 +36,13 @@ func (e *engine) OpenForREST(ctx context.Context, table catalog.Table, name stri
 
 // open fills in the rest of the opening from the options, which are complete.
 func (e *engine) open(ctx context.Context, table catalog.Table, o Options, opening catalog.Opening) (*Channel, error) {
-	s, err := e.stream(ctx, table, o.Pipe)
+	s, err := e.stream(ctx, table, o.Pipe, o.Match)
 	if err != nil {
 		return nil, err
 	}
-	opening.Pipe, opening.Origin, opening.ExpireAfter = s.pipeName, o.Origin, o.ExpireAfter
+	opening.Pipe = s.pipeName
+	opening.Origin = o.Origin
+	opening.ExpireAfter = o.ExpireAfter
 	c := &Channel{sender: &sender{stream: s, name: opening.Name, options: o}}
 	err = s.changeHolder(c.name, func() (*sender, error) {
 		stored, err := e.lake.Catalog.OpenChannel(ctx, table, opening, e.lake.Now())
@@ -94,18 +100,29 @@ func (s *sender) endFenced() {
 
 // OpenElastic is penstock.DB.OpenElastic.
 func (e *engine) OpenElastic(ctx context.Context, table catalog.Table, options []ElasticOptions) (*Elastic, error) {
-	o, err := lake.AtMostOne(options)
-	s := &sender{options: Options{Pipe: o.Pipe, MaxLag: o.MaxLag, Strict: o.Strict, OnCommit: o.OnCommit}, requestWindow: cmp.Or(o.RequestWindow, time.Hour)}
-	if err == nil && s.requestWindow < 0 {
-		err = errors.New("the option RequestWindow is below zero")
-	}
-	if err := cmp.Or(err, s.options.complete()); err != nil {
+	s, err := newElasticSender(options)
+	if err != nil {
 		return nil, fmt.Errorf("open Elastic channel: %w", err)
 	}
-	if s.stream, err = e.stream(ctx, table, o.Pipe); err != nil {
+	if s.stream, err = e.stream(ctx, table, s.options.Pipe, s.options.Match); err != nil {
 		return nil, err
 	}
 	return &Elastic{s}, nil
+}
+
+func newElasticSender(options []ElasticOptions) (*sender, error) {
+	o, err := lake.AtMostOne(options)
+	if err != nil {
+		return nil, err
+	}
+	if o.RequestWindow < 0 {
+		return nil, errors.New("the option RequestWindow is below zero")
+	}
+	s := &sender{
+		options:       Options{Pipe: o.Pipe, Match: o.Match, MaxLag: o.MaxLag, Strict: o.Strict, OnCommit: o.OnCommit},
+		requestWindow: cmp.Or(o.RequestWindow, time.Hour),
+	}
+	return s, s.options.complete()
 }
 
 // Reset is penstock.DB.ResetChannel.
@@ -138,8 +155,11 @@ func (e *engine) drop(ctx context.Context, table catalog.Table, name string, by 
 
 // release leaves a channel with no holder.
 func (e *engine) release(ctx context.Context, table catalog.Table, name string, change func() error) error {
-	s, err := e.stream(ctx, table, "")
-	if err := cmp.Or(err, types.CheckName(name)); err != nil {
+	if err := types.CheckName(name); err != nil {
+		return err
+	}
+	s, err := e.stream(ctx, table, "", format.MatchAuto)
+	if err != nil {
 		return err
 	}
 	return s.changeHolder(name, func() (*sender, error) { return nil, change() })

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/penstock/penstock/format"
+	"github.com/penstock/penstock/internal/types"
 )
 
 // MaxAppendSize limits the rows of one append, in bytes of JSON.
@@ -21,6 +24,9 @@ type Options struct {
 	// Pipe names a streaming pipe into the table, which transforms the rows. By
 	// default their fields find their columns by name.
 	Pipe string
+	// Match is how fields find their columns if there is no Pipe. By default a row
+	// with a field that has no column is a bad row. format.ByName leaves the field out.
+	Match format.Match
 	// MaxLag is the longest that a row waits for its commit to start. The
 	// default is a second.
 	MaxLag time.Duration
@@ -46,8 +52,9 @@ type Options struct {
 
 // ElasticOptions are those of an Elastic channel. The zero value is the default.
 type ElasticOptions struct {
-	// Pipe, MaxLag, Strict and OnCommit are as in [Options].
+	// Pipe, Match, MaxLag, Strict and OnCommit are as in [Options].
 	Pipe     string
+	Match    format.Match
 	MaxLag   time.Duration
 	Strict   bool
 	OnCommit func(Commit)
@@ -56,9 +63,20 @@ type ElasticOptions struct {
 	RequestWindow time.Duration
 }
 
+// completeFor is complete for a named channel.
+func (o *Options) completeFor(name string) error {
+	if err := o.complete(); err != nil {
+		return err
+	}
+	return types.CheckName(name)
+}
+
 func (o *Options) complete() error {
 	if o.MaxLag = cmp.Or(o.MaxLag, time.Second); o.MaxLag < 0 || o.ExpireAfter < 0 {
 		return errors.New("the option MaxLag or ExpireAfter is below zero")
+	}
+	if o.Pipe != "" && o.Match != format.MatchAuto {
+		return errors.New("the option Match cannot go with Pipe; give the pipe the Match")
 	}
 	if !utf8.ValidString(o.Origin) || strings.ContainsRune(o.Origin, 0) {
 		return errors.New("the option Origin is not valid text")

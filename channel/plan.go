@@ -27,7 +27,7 @@ func (s *stream) currentPlan(ctx context.Context) (*plan, error) {
 		return nil, err
 	}
 	next := &plan{}
-	var spec load.Spec
+	spec := load.Spec{Match: s.match}
 	if s.pipe != nil {
 		if next.pipe, spec, err = wiring.Of[pipe.Pipe]().StreamSpec(ctx, l, *s.pipe, s.table); err != nil {
 			return nil, err
@@ -40,6 +40,9 @@ func (s *stream) currentPlan(ctx context.Context) (*plan, error) {
 	if next.Plan, err = load.NewStreamPlan(l, state, spec); err != nil {
 		return nil, err
 	}
+	s.mu.Lock()
+	s.see(&columnsAt{state.Version, state.Definition.Columns})
+	s.mu.Unlock()
 	s.plan.Store(next)
 	return next, nil
 }

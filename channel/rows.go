@@ -14,7 +14,8 @@ import (
 //
 // Fields find their columns by name, without regard to case, and are converted
 // as those of a JSON file are, with base64 for BINARY. A column that a row lacks
-// gets its default. A field that matches no column is left out, with a warning.
+// gets its default. A field that matches no column makes a bad row, unless the
+// table evolves or [Options.Match] leaves the field out.
 // In a streaming pipe with a Select, a row is $1 instead.
 type Rows struct {
 	lines []byte

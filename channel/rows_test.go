@@ -18,6 +18,7 @@ import (
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/laketest"
 )
 
@@ -162,7 +163,7 @@ func TestDefaultsFollowEachChangeOfKeys(t *testing.T) {
 		{`{"id":1,"a":2}`, "1|2|8"},
 		{`{"id":1,"b":null}`, "1|7|NULL"},
 		{`{"id":1, "a" :2}`, "1|2|8"},
-		{`{"id":1,"other":2}`, "1|7|8"},
+		{`{"id":1,"other":null}`, "1|7|8"},
 		{`{"id":1,"a":null,"b":3}`, "1|NULL|3"},
 	} {
 		for range 100 {
@@ -172,9 +173,19 @@ func TestDefaultsFollowEachChangeOfKeys(t *testing.T) {
 	laketest.Equal(t, landed(t, "id INT, a INT DEFAULT 7, b INT DEFAULT 8", jsonLines(text...)), strings.Join(want, " "))
 }
 
-func TestAFieldWithNoColumnGivesAWarning(t *testing.T) {
+func TestAFieldWithNoColumnMakesABadRow(t *testing.T) {
 	r := inMemory(t)
 	c := r.open("a")
+	r.ok(c.Append(r.ctx, "1", lines(`{"id":1,"extra":2} {"id":2}`)))
+	laketest.Says(t, r.flush(c).Err(), `the field "extra"`)
+	laketest.Says(t, r.open("b", channel.Options{Strict: true}).Append(r.ctx, "1", lines(`{"id":3,"extra":2}`)), `the field "extra"`)
+	r.has("2")
+	laketest.Says(t, laketest.Err(r.OpenChannel(r.ctx, r.T, "c", channel.Options{Pipe: "p", Match: format.ByName})), "cannot go with Pipe")
+}
+
+func TestByNameLeavesAFieldOutWithAWarning(t *testing.T) {
+	r := inMemory(t)
+	c := r.open("a", channel.Options{Match: format.ByName})
 	for range 2 {
 		r.ok(c.Append(r.ctx, "1", lines(`{"id":1,"extra":2}`)))
 		laketest.Equal(t, strings.Contains(fmt.Sprint(r.flush(c).Warnings), "extra"), true)

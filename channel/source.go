@@ -11,7 +11,6 @@ import (
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/internal/wake"
 )
 
@@ -69,7 +68,10 @@ const calm = 10 * time.Minute
 // Ingest is penstock.DB.Ingest.
 func (e *engine) Ingest(ctx context.Context, table catalog.Table, name string, source Source, options []IngestOptions) error {
 	o, err := lake.AtMostOne(options)
-	if err := cmp.Or(err, o.complete(), types.CheckName(name)); err != nil {
+	if err != nil {
+		return fmt.Errorf("ingest: %w", err)
+	}
+	if err := o.completeFor(name); err != nil {
 		return fmt.Errorf("ingest: %w", err)
 	}
 	if source == nil {
@@ -88,7 +90,10 @@ func (e *engine) Ingest(ctx context.Context, table catalog.Table, name string, s
 	}
 	// Each try ends with a flush, so the handle's error is no news after a failure.
 	closeErr := in.channel.Close(context.WithoutCancel(ctx))
-	return cmp.Or(err, closeErr)
+	if err != nil {
+		return err
+	}
+	return closeErr
 }
 
 // ingestion is one call of Ingest.
@@ -176,8 +181,13 @@ func (c *Channel) ingest(ctx context.Context, source Source) error {
 	if err == nil {
 		err = c.appendAll(reading, source)
 	}
-	_, flushErr := c.Flush(context.WithoutCancel(ctx))
-	return cmp.Or(flushErr, context.Cause(ctx), err)
+	if _, flushErr := c.Flush(context.WithoutCancel(ctx)); flushErr != nil {
+		return flushErr
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 func (c *Channel) appendAll(ctx context.Context, source Source) error {

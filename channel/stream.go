@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/load"
 )
@@ -24,12 +25,14 @@ type stream struct {
 	table    catalog.Table
 	pipe     *catalog.Pipe // nil for the default one
 	pipeName string
+	match    format.Match // of the default pipe
 	plan     atomic.Pointer[plan]
 	nudge    chan struct{} // the open group is due sooner
 
 	handover *sync.Mutex // shared by a table's streams; keeps named in the order of the catalog
 
 	mu         sync.Mutex
+	seen       *columnsAt // the table's latest columns, as far as the stream knows
 	open       *group
 	committing *group
 	running    bool // there is a goroutine, as there is while there is a group
@@ -51,10 +54,11 @@ type group struct {
 
 // entry is one append.
 type entry struct {
-	sender   *sender
-	token    string // or request id
-	timeline string // of the token; see catalog.Channel
-	ack      *Ack
+	sender     *sender
+	token      string // or request id
+	timeline   string // of the token; see catalog.Channel
+	ack        *Ack
+	writtenFor writtenFor
 	load.Append
 	dropped bool // as a replay
 }
@@ -69,6 +73,7 @@ func (s *stream) add(text []byte, e entry, after string, cost int) {
 		}
 	}
 	g := s.open
+	e.writtenFor.seen = s.seen
 	e.Append = load.Append{Start: g.log.Size(), Channel: e.sender.name, After: after, Through: e.token, Pipe: s.pipeName}
 	if g.log.Write(text); len(text) > 0 && text[len(text)-1] != '\n' {
 		g.log.Write([]byte{'\n'})

@@ -195,7 +195,7 @@ func TestAutoLooksPastItsSample(t *testing.T) {
 		t.Errorf("got %v", f)
 	}
 	// What cannot be read twice is judged by its start, and loses none of it.
-	reader, err := format.NewReader(t.Context(), io.MultiReader(strings.NewReader(body)), format.Auto{}, columns("d text"), nil)
+	reader, err := format.NewReader(t.Context(), io.MultiReader(strings.NewReader(body)), format.Auto{}, columns("d text"), &byName)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -126,7 +126,7 @@ func avroSample(t testing.TB, rows, perBlock int, options []ocf.WriterOpt) strin
 
 func TestAvroPartsKeepTheirOrder(t *testing.T) {
 	const rows = 30_000
-	got := input{text: avroSample(t, rows, 100, nil), format: format.Avro{}, columns: columns("a int, e int")}.readEveryWay(t, 999)
+	got := input{text: avroSample(t, rows, 100, nil), format: format.Avro{}, columns: columns("a int, e int"), options: byName}.readEveryWay(t, 999)
 	for i, row := range got.Rows {
 		if want := fmt.Sprint(i); row[0] != want || row[1] != want {
 			t.Fatalf("row %d is %v", i, row)

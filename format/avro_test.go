@@ -116,12 +116,14 @@ func TestAvroFiles(t *testing.T) {
 		{"recursive root", format.Avro{}, "n int, next object", avroHeader(avroList) + avroBlock(1, 1, 1, 2, 0), `[1|{"n":2,"next":null}]`},
 		{"namespaces", format.Avro{}, "v variant", avroHeader(named) + avroBlock(1, []byte{1, 2, 3, 4, 5, 6, 7}),
 			`[{"a":"01","b":"0203","c":{"f":"04"},"d":"0506","e":"07"}]`},
-		{"skipped fields", format.Avro{}, "d int", avroHeader(skipped) + avroBlock(1, -1, 5, "k", 1, "v", 0, 1, 1, 2, 0, 1<<60, 0, 7), "[7]"},
 		{"wrapper detected", format.Avro{}, "v variant", wrapped.String(), "[7]"},
 		{"wrapper named", format.Avro{Compression: format.Gzip}, "v variant", wrapped.String(), "[7]"},
 		{"wrapper denied", format.Avro{Compression: format.Uncompressed}, "v variant", wrapped.String(), "!100000@0:0"},
 		{"options", format.Avro{TrimSpace: true, NullIf: []string{"-"}, ReplaceInvalid: true, DateFormat: "DD.MM.YYYY"}, "a text, b date",
 			texts, "[x\ufffd|2026-01-31] [∅|∅]"},
+	})
+	runExamplesWith(t, byName, []example{
+		{"skipped fields", format.Avro{}, "d int", avroHeader(skipped) + avroBlock(1, -1, 5, "k", 1, "v", 0, 1, 1, 2, 0, 1<<60, 0, 7), "[7]"},
 	})
 }
 
@@ -139,6 +141,8 @@ func TestAvroInSparksHybridCalendar(t *testing.T) {
 		{"legacy in UTC", format.Avro{}, "a date, b text", file(append(legacy, "UTC")...), first + "[1582-10-15|0001-01-01T00:00:01Z]"},
 		{"leap days", format.Avro{}, "a date", avroHeader(avroRecord(avroLogical("int", "date", "")), version, "2.4.8") +
 			avroBlock(3, -171596, -171595, -171596+1461), "[1500-03-01] [1504-02-29] 100040@0:0/a"},
+	})
+	runExamplesWith(t, byName, []example{
 		{"corrected", format.Avro{}, "a text", file(version, "3.5.0"), "[0000-12-30] [1582-10-14] [1582-10-15]"},
 	})
 }
@@ -154,7 +158,7 @@ func avroDoubling(leaf string, levels int) string {
 }
 
 func TestAvroSchemaOfExponentialSize(t *testing.T) {
-	in := input{format: format.Avro{}, columns: columns("b int")}
+	in := input{format: format.Avro{}, columns: columns("b int"), options: byName}
 	in.text = avroHeader(avroRecord(avroDoubling(`"null"`, 80), `"int"`)) + avroBlock(1, 7)
 	if got := in.read(t, parse.Tuning{}, true); got.String() != "[7]" {
 		t.Errorf("passing over it: got %s %v", got, got.Fatal)
@@ -164,6 +168,7 @@ func TestAvroSchemaOfExponentialSize(t *testing.T) {
 	for range levels {
 		want = `{"l":` + want + `,"r":` + want + "}"
 	}
+	in.options = format.ReaderOptions{}
 	in.columns, in.text = columns("v variant"), avroHeader(avroDoubling(`"int"`, levels))+avroBlock(1, make([]byte, 1<<levels))
 	if got := in.read(t, parse.Tuning{}, true); got.String() != "["+want+"]" {
 		t.Errorf("reading it: got %.200s %v", got, got.Fatal)
@@ -203,8 +208,8 @@ func TestAvroValuesReadAlikeAnywhereInABlock(t *testing.T) {
 			apart, together = apart+avroBlock(1, 1, value, i), avroData(together, 1, value, i)
 		}
 		for _, wanted := range []string{"a text, b int", "b int"} {
-			want := input{text: header + apart, format: format.Avro{}, columns: columns(wanted)}.read(t, parse.Tuning{}, true)
-			got := input{text: header + avroBlock(len(values), together), format: format.Avro{}, columns: columns(wanted)}.readEveryWay(t, 5)
+			want := input{text: header + apart, format: format.Avro{}, columns: columns(wanted), options: byName}.read(t, parse.Tuning{}, true)
+			got := input{text: header + avroBlock(len(values), together), format: format.Avro{}, columns: columns(wanted), options: byName}.readEveryWay(t, 5)
 			if got.String() != want.String() || len(got.Rows)+len(got.Rejects) != len(values) {
 				t.Errorf("%s:\n got %s\nwant %s", schema, got, want)
 			}

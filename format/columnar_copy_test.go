@@ -19,6 +19,9 @@ func copiesByOnError(t *testing.T, f partedFile, declared, place, want string) {
 		l := laketest.New(t, declared)
 		l.Put("a", f.text)
 		c := pipe.Copy{Format: f.format, IncludeMetadata: rowNumber}
+		if _, isXML := f.format.(format.XML); !isXML {
+			c.Match = format.ByName // the file has a field of padding
+		}
 		laketest.Says(t, laketest.Err(l.Copy(t.Context(), laketest.FromIn(c))), place)
 
 		c.OnError = mode

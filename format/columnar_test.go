@@ -193,7 +193,7 @@ func partedFiles(t *testing.T, parts int, run ...string) map[string]partedFile {
 
 func TestRejectsAreNumberedAcrossParts(t *testing.T) {
 	for name, f := range partedFiles(t, 4, "x", "1", "2", "y") {
-		got := input{text: f.text, format: f.format, columns: columns("n int")}.readEveryWay(t, 1, 2, 3, 5, 8)
+		got := input{text: f.text, format: f.format, columns: columns("n int"), options: byName}.readEveryWay(t, 1, 2, 3, 5, 8)
 		var rows []int64
 		for _, reject := range got.Rejects {
 			rows = append(rows, reject.Row)
@@ -223,7 +223,8 @@ func (f *failingFile) ReadAt(p []byte, offset int64) (int, error) {
 func (f partedFile) takeBlocks(t *testing.T, source parse.Source, limit, most int) (rows int, err error) {
 	t.Helper()
 	parser, err := wiring.Of[format.Reader]().Compile(f.format, &parse.Plan{
-		Columns: []types.Column{{Name: "n", Type: types.Of(types.Int)}}, Fields: parse.AllFields(1), Tuning: parse.Tuning{Workers: 3, ChunkSize: 1},
+		Columns: []types.Column{{Name: "n", Type: types.Of(types.Int)}}, Fields: parse.AllFields(1), Match: parse.ByName,
+		Tuning: parse.Tuning{Workers: 3, ChunkSize: 1},
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -40,13 +40,11 @@ func TestCSV(t *testing.T) {
 		{"skip CR lines up to a last CRLF", csv{SkipLines: 1}, one, "h\r1\r2\r\n", "!100080@1:1"},
 		{"CR lines are no surplus fields", csv{Ragged: true}, two, "1,a\r2,b\r\n3,c,\"\r\"\r\n", "[3|c] 100080@1:7"},
 		{"UTF-16 behind a skipped line", csv{SkipLines: 1}, one, "\xff\xfeh\x00\n\x001\x00", "[1]"},
-		{"header by name", csv{Header: true}, "a int, b text, c text", "x, B ,a\n0,b,1\n", "[1|b|∅]"},
 		{"header after lines", csv{Header: true, SkipLines: 1, SkipBlankLines: true}, one, "title\n\n\"a\"\n1\n", "[1]"},
 		{"header alone", csv{Header: true}, one, "a", ""},
 		{"header matches nothing", csv{Header: true}, two, "x,y\n1,2\n", "!100080@1:1"},
 		{"header repeats a column", csv{Header: true}, one, "a,A\n1,2\n", "!100080@1:1"},
 		{"header of a file of CR lines", csv{Header: true}, two, "a,b\r1,2\r", "!100080@1:1"},
-		{"header sets the width", csv{Header: true}, one, "a,x\n1,2\n3\n", "[1] 100068@3:2"},
 
 		{"wrong width first", csv{}, two, "1\n1,2\n", "[1|2] 100080@1:2/b"},
 		{"wrong width later", csv{}, two, "1,2\n1,2,3\n1\n", "[1|2] 100016@2:4 100068@3:2/b"},
@@ -74,6 +72,10 @@ func TestCSV(t *testing.T) {
 		{"replace invalid", csv{ReplaceInvalid: true}, one, "a\xff\xfeb\n", "[a��b]"},
 		{"Windows-1252", csv{Encoding: "WINDOWS1252"}, one, "\x80\xe9\n", "[€é]"},
 		{"UTF-16", csv{Encoding: "UTF-16", Header: true}, one, "\xff\xfea\x00\n\x00\xe9\x00\n\x00\x00\xd8\n\x00", "[é] 100144@3:1/a"},
+	})
+	runExamplesWith(t, byName, []example{
+		{"header sets the width", csv{Header: true}, one, "a,x\n1,2\n3\n", "[1] 100068@3:2"},
+		{"header by name", csv{Header: true}, "a int, b text, c text", "x, B ,a\n0,b,1\n", "[1|b|∅]"},
 	})
 }
 

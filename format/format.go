@@ -40,19 +40,25 @@ const (
 // Match says how the fields of a file find their columns. It is Snowflake's
 // MATCH_BY_COLUMN_NAME.
 //
-// By name, a field that matches no column is left out with a warning, and a
-// column that matches no field is NULL. If nothing matches, that is an error.
+// If no name matches a column, that is an error under every Match.
 type Match int
 
 const (
 	// MatchAuto goes by name where the file has names: for CSV with a Header,
 	// unless a COPY lists its columns; and for JSON, Parquet, ORC and Avro, unless
-	// there is just one column and it is a VARIANT, OBJECT or ARRAY.
+	// there is just one column and it is a VARIANT, OBJECT or ARRAY. That column
+	// takes whole records, except from a Parquet, ORC or Avro file whose only
+	// field has its name.
+	//
+	// A field that matches no column is rejected, unless a COPY lists its columns.
+	// A column that matches no field gets its default, or else NULL.
 	MatchAuto Match = iota
 	// ByPosition puts field n in column n. A record of any format but CSV is a
 	// single field.
 	ByPosition
-	// ByName matches header names or top-level keys without regard to case.
+	// ByName matches header names or top-level keys without regard to case. A field
+	// that matches no column is left out with a warning. In a file, a column that
+	// matches no field is NULL, whatever its default.
 	ByName
 	// ByExactName is ByName with regard to case.
 	ByExactName
@@ -91,6 +97,7 @@ func (inside) Compile(f Format, plan *parse.Plan) (parse.Surveyor, error) {
 	if err != nil {
 		return nil, err
 	}
+	_, plan.Detected = f.(Auto)
 	parser, err := f.parser(plan)
 	return compiled{parser, f, plan}, err
 }

@@ -62,6 +62,9 @@ func (r result) String() string {
 	return strings.Join(parts, " ")
 }
 
+// byName leaves out the fields that have no column.
+var byName = format.ReaderOptions{Match: format.ByName}
+
 type input struct {
 	text    string
 	format  format.Format
@@ -157,9 +160,13 @@ type example struct {
 }
 
 func runExamples(t *testing.T, examples []example) {
+	runExamplesWith(t, format.ReaderOptions{}, examples)
+}
+
+func runExamplesWith(t *testing.T, options format.ReaderOptions, examples []example) {
 	for _, e := range examples {
 		t.Run(e.name, func(t *testing.T) {
-			got := input{text: e.text, format: e.format, columns: columns(e.columns)}.readEveryWay(t, 1, 2, 3, 7, 16)
+			got := input{text: e.text, format: e.format, columns: columns(e.columns), options: options}.readEveryWay(t, 1, 2, 3, 7, 16)
 			if got.String() != e.want {
 				t.Errorf("%q\n got %s\nwant %s\n%+v %+v", e.text, got, e.want, got.Rejects, got.Fatal)
 			}

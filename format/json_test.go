@@ -58,7 +58,6 @@ func TestJSONByName(t *testing.T) {
 	type json = format.JSON
 	const ab = "a int, b text"
 	runExamples(t, []example{
-		{"any order and case", json{}, ab, `{"a":1,"b":"x"} {"B":"y","z":[],"\u0061":2} {"a":null} {}`, "[1|x] [2|y] [∅|∅] [∅|∅]"},
 		{"escapes", json{}, "b text", `{"b":"\"\\\/\n\u00e9\ud83d\ude00"} {"b":""}`, "[\"\\/\né😀] []"},
 		{"half a surrogate pair", json{}, "b text", `{"b":"\ud83d"}`, "100144@1:6/b"},
 		{"anything as text", json{}, "b text", `{"b":1.50} {"b":true} {"b":{"k": [1]}}`, `[1.50] [true] [{"k": [1]}]`},
@@ -76,11 +75,14 @@ func TestJSONByName(t *testing.T) {
 		{"repeated key", json{}, ab, "{\"a\":1,\"a\":2}\n{\"a\":1,\"A\":2}\n{\"a\":1,\"z\":{\"k\":1,\"k\":2}}", "100069@1:8 100069@2:2/a 100069@3:19"},
 		{"last key wins", json{AllowDuplicate: true}, ab, `{"a":[],"A":2}`, "[2|∅]"},
 	})
+	runExamplesWith(t, byName, []example{
+		{"any order and case", json{}, ab, `{"a":1,"b":"x"} {"B":"y","z":[],"\u0061":2} {"a":null} {}`, "[1|x] [2|y] [∅|∅] [∅|∅]"},
+	})
 }
 
 func TestJSONWarnsOfWhatItDrops(t *testing.T) {
 	got := input{
-		text: `{"z":1,"t":"10:00:00.1234567"}` + "\n" + `{"t":"10:00","y":2}`, format: format.JSON{}, columns: columns("t time"),
+		text: `{"z":1,"t":"10:00:00.1234567"}` + "\n" + `{"t":"10:00","y":2}`, format: format.JSON{}, columns: columns("t time"), options: byName,
 	}.readEveryWay(t, 1, 20)
 	want := []string{`not loaded, because no column has that name: "y", "z"`, `values were rounded or cut to fit their type in: "t"`}
 	if !slices.Equal(got.Warnings, want) {
@@ -101,7 +103,7 @@ func TestJSONObjectsWithManyKeys(t *testing.T) {
 		fmt.Fprintf(&members, `"a_rather_long_key_%05d_name":%d,`, i, i)
 	}
 	text := "{" + members.String() + `"a":1}` + "\n{" + members.String() + `"a":2,"a_rather_long_key_12345_name":0}`
-	got := input{text: text, format: format.JSON{}, columns: columns("a int, a_rather_long_key_00007_name int")}.readEveryWay(t, 1<<16)
+	got := input{text: text, format: format.JSON{}, columns: columns("a int, a_rather_long_key_00007_name int"), options: byName}.readEveryWay(t, 1<<16)
 	if len(got.Rows) != 1 || !slices.Equal(got.Rows[0], []string{"1", "7"}) || len(got.Rejects) != 1 || !strings.Contains(got.Rejects[0].Message, "12345") {
 		t.Errorf("got %s", got)
 	}

@@ -42,7 +42,7 @@ func nestedArrays(depth int) string { return strings.Repeat("[", depth) + string
 func objectOfKeys(n int) string {
 	var members strings.Builder
 	for i := range n - 1 {
-		fmt.Fprintf(&members, `"%d":0,`, i)
+		fmt.Fprintf(&members, `"%d":null,`, i)
 	}
 	return "{" + members.String() + `"a":1}`
 }

@@ -21,7 +21,11 @@ func orcRecords(t *testing.T, file string, tuning parse.Tuning) result {
 // orcShow lists the values, and then each reject as code@row.
 func orcShow(t *testing.T, f orcFile, table string) string {
 	t.Helper()
-	got := input{text: f.String(), format: format.ORC{}, columns: columns(table)}.readEveryWay(t, 1, 3)
+	in := input{text: f.String(), format: format.ORC{}, columns: columns(table)}
+	if table != "v variant" { // the others pick some of the fields
+		in.options = byName
+	}
+	got := in.readEveryWay(t, 1, 3)
 	var parts []string
 	for _, row := range got.Rows {
 		parts = append(parts, strings.Join(row, "|"))
@@ -222,7 +226,7 @@ func TestORCReadsLittleAtATime(t *testing.T) {
 	file := orcTable(rows, orcStrings("direct", texts...), repeated).String()
 	for name, want := range map[string][]string{"direct": texts, "repeated": slices.Repeat(texts[:1], rows)} {
 		source := &orcMeter{Reader: strings.NewReader(file)}
-		reader, err := format.NewReader(t.Context(), source, format.ORC{}, columns(name+" text"), nil)
+		reader, err := format.NewReader(t.Context(), source, format.ORC{}, columns(name+" text"), &byName)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -42,7 +42,8 @@ func TestParquetRefusesOnlyTheFieldsThatAreWanted(t *testing.T) {
 	} {
 		in := file.input(t)
 		parquetFails(t, in, feature)
-		if in.columns = columns("id INT"); in.readEveryWay(t).String() != "[7]" {
+		in.columns, in.options = columns("id INT"), byName
+		if in.readEveryWay(t).String() != "[7]" {
 			t.Errorf("beside %s: %v", feature, in.readEveryWay(t))
 		}
 	}
@@ -106,7 +107,7 @@ func TestParquetFaultsAreNamed(t *testing.T) {
 // parquetBatches reads a file, and returns its rows and the most that a record had.
 func parquetBatches(t *testing.T, file io.Reader, column string) (rows, most int64) {
 	t.Helper()
-	reader, err := format.NewReader(t.Context(), file, format.Parquet{}, columns(column), nil)
+	reader, err := format.NewReader(t.Context(), file, format.Parquet{}, columns(column), &byName)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -162,7 +162,7 @@ func (r *Reader) Detected() Format {
 }
 
 // Warnings describes what has been read but not kept: names that match no
-// column, surplus fields, and digits beyond a column's precision.
+// column under [ByName], surplus fields, and digits beyond a column's precision.
 func (r *Reader) Warnings() []string { return r.stream.Warnings() }
 
 // Retain adds a reference to the reader.

@@ -52,7 +52,7 @@ type Copy struct {
 
 	// Format is how the files are read. The default is the FILE_FORMAT that a
 	// statement gave the stage, else the table, else format.CSV{}. format.Auto{}
-	// detects the format of each file.
+	// detects the format of each file, and reads the key=value folders of its path as fields.
 	Format format.Format
 	// Match is how fields find their columns.
 	Match format.Match

@@ -23,7 +23,7 @@ func TestColumns(t *testing.T) {
 		rows          string
 	}{
 		"a list":        {"a INT, b INT DEFAULT 7, c INT, d INT", "1,2", pipe.Copy{Columns: []string{"C", "a"}}, "2|7|1|NULL"},
-		"by header":     {"a INT, b INT, c INT", "B,z,a\n1,2,3", pipe.Copy{Format: header}, "3|1|NULL"},
+		"by header":     {"a INT, b INT, c INT", "B,a\n1,3", pipe.Copy{Format: header}, "3|1|NULL"},
 		"by position":   {"a INT, b INT", "b,a\n1,2", pipe.Copy{Format: header, Match: format.ByPosition}, "1|2"},
 		"by exact name": {"a INT, b INT", "B,a\n1,2", pipe.Copy{Format: header, Match: format.ByExactName}, "2|NULL"},
 		"JSON by name":  {"a INT, b VARIANT", `{"B":[1],"a":2}{"a":3}`, pipe.Copy{Format: format.JSON{}, Match: format.ByName}, "2|[1] 3|NULL"},

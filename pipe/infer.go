@@ -8,6 +8,7 @@ import (
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -71,6 +72,7 @@ func (b *bound) infer(ctx context.Context, file stage.File, maxRows int64, visit
 	_, isData := errors.AsType[*format.RowError](err)
 	switch {
 	case err == nil:
+		wiring.Of[format.Reader]().AddFolders(schema, b.Format, file.Path)
 		visit(file.Path, schema)
 	case !isData:
 		return fmt.Errorf("file %q: %w", file.Path, err)

@@ -64,7 +64,11 @@ func TestFormulasAreGuardedByDefault(t *testing.T) {
 
 func loadedTexts(t *testing.T, file string, f format.Format, name string) (values []string) {
 	t.Helper()
-	reader, err := format.NewReader(t.Context(), strings.NewReader(file), f, []format.Column{{Name: name, Type: format.Varchar}}, nil)
+	options := &format.ReaderOptions{}
+	if _, detects := f.(format.Auto); detects {
+		options.Match = format.ByName // the file has other fields
+	}
+	reader, err := format.NewReader(t.Context(), strings.NewReader(file), f, []format.Column{{Name: name, Type: format.Varchar}}, options)
 	laketest.Check(t, err)
 	defer reader.Release()
 	for reader.Next() {

@@ -125,7 +125,7 @@ func (h *Handler) openSession(ctx context.Context, t *target, name string, token
 		}
 	}
 	l := &latency{now: h.options.Now}
-	options := channel.Options{Pipe: t.through, MaxLag: h.options.MaxLag, ExpireAfter: channelExpiry, OnCommit: l.committed}
+	options := channel.Options{Pipe: t.through, Match: t.match(), MaxLag: h.options.MaxLag, ExpireAfter: channelExpiry, OnCommit: l.committed}
 	ch, err := dbs.Channels(h.db).OpenForREST(ctx, tables.Stored(t.table), stored.Name, options, token)
 	if err != nil {
 		return nil, err

@@ -135,7 +135,7 @@ func (h *Handler) appendElastic(c *call, t *target) (reply, error) {
 		return reply{}, err
 	}
 	// A handle for each request, so that none is told of another's failed commit.
-	elastic, err := h.db.OpenElastic(c.Context(), t.table, channel.ElasticOptions{Pipe: t.through})
+	elastic, err := h.db.OpenElastic(c.Context(), t.table, channel.ElasticOptions{Pipe: t.through, Match: t.match()})
 	if err != nil {
 		return reply{}, err
 	}

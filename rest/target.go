@@ -7,6 +7,7 @@ import (
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/internal/wiring"
@@ -92,6 +93,15 @@ func (h *Handler) tableTarget(c *call, name catalog.Name, absent error) (*target
 		return nil, absent
 	}
 	return t, nil
+}
+
+// match is that of a channel's options. Snowflake's default pipe leaves out a
+// field that has no column, and its clients rely on that.
+func (t *target) match() format.Match {
+	if t.through == "" {
+		return format.ByName
+	}
+	return format.MatchAuto
 }
 
 func (t *target) checkWriter() error {

@@ -20,8 +20,8 @@ type Column struct {
 	// Type is SQL text such as "NUMBER(15,2)", or a constant such as [format.Int].
 	Type    format.Type
 	NotNull bool
-	// Default is the value of a column that a COPY's column list, or a channel's
-	// row, leaves out. It is an SQL expression that refers to no column, such as
+	// Default is the value of a column that a COPY's column list, a file or a
+	// row leaves out. It is an SQL expression that refers to no column, such as
 	// "'new'", "CURRENT_TIMESTAMP" or "UUID_STRING()".
 	Default string
 	// AutoIncrement takes the place of a Default, unless it is zero.

@@ -92,7 +92,9 @@ func (b *batch) flush(ctx context.Context) error {
 		return nil
 	}
 	lines, deadLetters := b.lines, b.deadLetters
-	b.lines, b.deadLetters, b.emitted = b.lines[:0], nil, b.at
+	b.lines = b.lines[:0]
+	b.deadLetters = nil
+	b.emitted = b.at
 	if err := b.produce(ctx, deadLetters); err != nil {
 		return fmt.Errorf("produce to the dead-letter topic %q: %w", b.config.DeadLetterTopic, err)
 	}

@@ -83,6 +83,9 @@ type Config struct {
 	// RecordContent puts each whole value in the column RECORD_CONTENT, and
 	// creates a table that is missing. By default a value's fields are columns.
 	RecordContent bool
+	// IgnoreUnknownFields leaves out a value's fields that have no column. By
+	// default the record is kept as a reject, unless the table evolves.
+	IgnoreUnknownFields bool
 	// IgnoreTombstones leaves out records with a null value. By default each is a
 	// row with RECORD_METADATA alone.
 	IgnoreTombstones bool

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/channel"
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/wake"
 )
 
@@ -35,6 +36,9 @@ func (p *partition) ingest(ctx context.Context, heartbeat time.Duration) error {
 	options := channel.IngestOptions{
 		Options:    channel.Options{MaxLag: config.MaxLag, Origin: p.topic.origin.String(), OnCommit: p.onCommit},
 		MaxRetries: config.MaxRetries,
+	}
+	if config.IgnoreUnknownFields {
+		options.Match = format.ByName
 	}
 	p.origin = p.topic.origin
 	channels.Connect(&options, p.mergeStoredOrigin, func(c *channel.Channel) { p.channel = c })

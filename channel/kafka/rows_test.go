@@ -98,11 +98,19 @@ func TestBadValuesAreKeptWholeAndSpareTheirNeighbours(t *testing.T) {
 	contains(t, kept[10].Record, long)
 }
 
+func TestAValueWithAFieldThatHasNoColumnIsKeptAsAReject(t *testing.T) {
+	c, l := setUp(t)
+	c.produce(values(`{"id":1,"extra":true}`, `{"id":2}`)...)
+	c.consume(l, kafka.Config{}).reach("1").stop()
+	laketest.Equal(t, l.Rows("id"), "2")
+	contains(t, rejects(t, l)[0].Record, `"extra":true`)
+}
+
 func TestOneFetchIsCutIntoAppendsThatFit(t *testing.T) {
 	c, l := setUp(t)
 	c.produce(ids(0, 1, 2, 3, 4)...)
 	padding := bytes.Repeat([]byte("x"), channel.MaxAppendSize)
-	c.consume(l, kafka.Config{Decode: func(_ context.Context, r *kgo.Record) ([]byte, error) {
+	c.consume(l, kafka.Config{IgnoreUnknownFields: true, Decode: func(_ context.Context, r *kgo.Record) ([]byte, error) {
 		size := map[int64]int{0: len(padding) / 3, 1: len(padding) / 3, 2: len(padding) / 3, 3: len(padding)}[r.Offset]
 		return fmt.Appendf(nil, `{"id":%d,"padding":"%s"}`, r.Offset, padding[:size]), nil
 	}}).reach("4").stop()

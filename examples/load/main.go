@@ -76,7 +76,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 		return err
 	}
 	for i := range copies {
-		copies[i].Into, copies[i].Format, copies[i].OnError = *name, format.Auto{Encoding: *encoding}, pipe.OnError(*onError)
+		copies[i].Into = *name
+		copies[i].Format = format.Auto{Encoding: *encoding}
+		copies[i].OnError = pipe.OnError(*onError)
 	}
 	target, match, err := openOrCreate(ctx, db, *name, copies, stderr)
 	if err != nil {
@@ -150,25 +152,34 @@ func infer(ctx context.Context, db *penstock.DB, copies []pipe.Copy, maxRows int
 	return all, nil
 }
 
-// matchFor lets a lone JSON column take whole records, unless a key names it.
+// matchFor lets a lone JSON column take whole records, unless a key names it and
+// matching by name would leave no other key out.
 func matchFor(ctx context.Context, db *penstock.DB, t *table.Table, copies []pipe.Copy) (format.Match, error) {
-	const sample = 100
 	columns, err := t.Columns(ctx)
 	if err != nil || len(columns) > 1 || !slices.Contains([]format.Type{format.Variant, format.Object, format.Array}, columns[0].Type) {
 		return format.MatchAuto, err
 	}
-	schema, err := infer(ctx, db, copies, sample)
+	options, err := t.Options(ctx)
+	if err != nil {
+		return 0, err
+	}
+	var maxRows int64 // all, since any row may have another key
+	if options.Evolve {
+		maxRows = 100
+	}
+	schema, err := infer(ctx, db, copies, maxRows)
 	if err != nil {
 		return 0, err
 	}
 	found := schema.Columns()
-	named := slices.ContainsFunc(found, func(c format.Column) bool { return strings.EqualFold(c.Name, columns[0].Name) })
-	if named && len(found) > 1 {
-		return format.ByName, nil
-	} else if named {
+	switch named := slices.ContainsFunc(found, func(c format.Column) bool { return strings.EqualFold(c.Name, columns[0].Name) }); {
+	case named && len(found) == 1:
 		return schema.Match(), nil
+	case named && options.Evolve:
+		return format.ByName, nil
+	default:
+		return format.MatchAuto, nil
 	}
-	return format.MatchAuto, nil
 }
 
 // copyAll returns how many files failed.

@@ -1,7 +1,6 @@
 package ahead
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -84,7 +83,8 @@ func (r *reader) blockAt(at, length int64) *block {
 			r.front, r.window = number, min(2*r.window, mostBlocks)
 		}
 	case at == 0, at == r.runEnd && r.runEnd-r.runStart >= blockSize:
-		r.front, r.window, r.runStart = number, 1, at
+		r.front, r.window = number, 1
+		r.runStart = at
 	default:
 		if at != r.runEnd {
 			r.runStart = at
@@ -111,15 +111,18 @@ func (r *reader) fetch(number int64) bool {
 		return r.blocks[number] != nil
 	}
 	b := &block{size: size, done: make(chan struct{})}
-	r.blocks[number], r.used, r.requests = b, r.used+size+blockCost, r.requests+1
+	r.blocks[number] = b
+	r.used += size + blockCost
+	r.requests++
 	r.fetches.Add(1)
 	r.tasks.Go(func() {
 		defer r.fetches.Done()
 		b.data = make([]byte, size)
 		n, err := r.readDirectly(b.data, number*blockSize)
-		if n < len(b.data) {
-			b.err = cmp.Or(err, io.ErrUnexpectedEOF) // or the rest of the block would read as zeros
-		} else if !errors.Is(err, io.EOF) {
+		isShort := n < len(b.data)
+		if isShort && err == nil {
+			b.err = io.ErrUnexpectedEOF // or the rest of the block would read as zeros
+		} else if isShort || !errors.Is(err, io.EOF) {
 			b.err = err
 		}
 		close(b.done)

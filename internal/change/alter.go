@@ -50,7 +50,8 @@ func (a alteration) try(ctx context.Context) error {
 	for _, c := range state.Definition.Columns {
 		wasNullable[c.ID] = !c.NotNull
 	}
-	edited := state.Table
+	before, edited := state.Table, state.Table
+	before.Definition.Columns = slices.Clone(before.Definition.Columns) // the edit changes them in place
 	if err := a.edit(&edited.Definition, len(files) > 0); err != nil {
 		return a.refuse(err)
 	}
@@ -67,9 +68,16 @@ func (a alteration) try(ctx context.Context) error {
 			expect.SameRows = true
 		}
 	}
-	return a.lake.Catalog.Apply(ctx, &catalog.Commit{
+	a.lake.OnAlter(before)
+	err = a.lake.Catalog.Apply(ctx, &catalog.Commit{
 		ID: catalog.NewID(), Table: a.table, Time: a.lake.Now(), Definition: &edited.Definition, Expect: expect,
 	})
+	if err != nil {
+		return err
+	}
+	edited.Version++
+	a.lake.OnAlter(edited)
+	return nil
 }
 
 func (a alteration) refuse(err error) error {

@@ -83,13 +83,7 @@ func (p Place) Errorf(code, format string, args ...any) error {
 
 // Nearest words a suggestion for a mistyped name, or is empty if none is near.
 func Nearest(name string, known []string) string {
-	const longest = 64
-	best, least := "", min(len(name)/3+2, 6)
-	for _, candidate := range known {
-		if d := distance(strings.ToUpper(name[:min(len(name), longest)]), strings.ToUpper(candidate)); d < least {
-			best, least = candidate, d
-		}
-	}
+	best := types.Nearest(name, known)
 	if best == "" {
 		return ""
 	}
@@ -121,23 +115,4 @@ func differByOneSlip(a, b string) bool {
 	}
 	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] && a[2:] == b[2:]
 	return swapped || a[1:] == b[1:] || a[1:] == b || a == b[1:]
-}
-
-// distance counts the edits from a to b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

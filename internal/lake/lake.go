@@ -52,6 +52,9 @@ type Lake struct {
 	Metrics *metrics.Metrics
 	// AccessGiven fires when a stage or an integration is defined or altered.
 	AccessGiven wake.Signal
+	// OnAlter is given a table just before a change of its definition commits,
+	// and again after. The channels set it while the DB opens, if it has any.
+	OnAlter func(catalog.Table)
 
 	storage  string       // the canonical URL above data/ and stages/; empty in memory
 	own      []string     // that, and the URL of the catalog's folder
@@ -74,6 +77,7 @@ type Lake struct {
 // dir, or in memory if that is empty.
 func Open(ctx context.Context, dir string, config Config) (_ *Lake, err error) {
 	l := &Lake{Config: config, Budget: budget.New(config.MemoryLimit), writers: map[string]*Writer{}}
+	l.OnAlter = func(catalog.Table) {}
 	if err := l.open(ctx, dir); err != nil {
 		if l.remotes.close(); l.Catalog != nil {
 			err = errors.Join(err, l.Catalog.Close())

@@ -15,20 +15,17 @@ import (
 // completion makes whole rows of the table from a parser's blocks.
 type completion struct {
 	parse.Stream
-	ctx    context.Context
-	plan   *Plan
-	fills  []fill
+	ctx  context.Context
+	plan *Plan
+	*fileFills
 	pieces pieces
 	// later are filled blocks that were too much for the lanes, the last of them next.
 	later []*parse.Block
 	lanes []*lane
 }
 
-func (p *Plan) completing(ctx context.Context, parsed parse.Stream, fills []fill) *completion {
-	return &completion{
-		Stream: parsed, ctx: ctx, plan: p, fills: fills,
-		pieces: pieces{pool: p.parsedBatches, most: p.mostRowsToFill(fills)},
-	}
+func (p *Plan) completing(ctx context.Context, parsed parse.Stream, fills *fileFills) *completion {
+	return &completion{Stream: parsed, ctx: ctx, plan: p, fileFills: fills, pieces: pieces{pool: p.parsedBatches}}
 }
 
 // markAsTrial says that the rows are only looked at.
@@ -69,7 +66,7 @@ func (c *completion) Next() (*parse.Block, error) {
 }
 
 func (c *completion) Warnings() []string {
-	warnings := slices.Clip(c.Stream.Warnings())
+	warnings := slices.Concat(c.Stream.Warnings(), c.warnings)
 	var shortened []int
 	for _, l := range c.lanes {
 		shortened = append(shortened, l.frame.Shortened...)
@@ -89,9 +86,13 @@ func (c *completion) nextFilled() (*parse.Block, error) {
 		c.later = c.later[:last]
 		return block, nil
 	}
-	block, err := c.pieces.next(c.Stream)
+	block, err := c.pieces.next(c.Stream, func(b *parse.Block) int { return c.plan.mostRowsToFill(c.fills, b) })
 	if err != nil {
 		return nil, err
+	}
+	if c.refusal != nil {
+		block.Batch.Release()
+		return nil, c.refusal
 	}
 	if err := c.plan.complete(c.ctx, block, c.fills); err != nil {
 		return nil, fillError{err}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/datafile"
+	"github.com/penstock/penstock/internal/hive"
 	"github.com/penstock/penstock/internal/infer"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
@@ -42,36 +43,68 @@ func (p *Plan) newEvolution() *evolution {
 }
 
 // add takes all that a source needs or, if that would pass the cap, nothing.
-func (e *evolution) add(source int, s *infer.Survey, defaultsApply bool) {
-	if s.Nameless || e.isForeignFile(s) {
+func (e *evolution) add(source int, s *infer.Survey, partition hive.Partition) {
+	if s.Nameless {
+		e.addColumns(source, folderFields(s, partition))
 		return
 	}
-	var fresh []*infer.Field
-	count := len(e.added.Fields)
-	for _, f := range s.Fields {
-		if e.known[types.Fold(f.Name)] || f.IsOnlyNullKey() {
-			continue
-		}
-		if fresh = append(fresh, f); e.added.Find(f.Name) == nil {
-			count++
-		}
-	}
-	if count > e.plan.state.Definition.MaxAddedColumns || len(e.plan.columns)+count > types.MaxColumns {
+	if e.isForeignFile(s) {
 		return
 	}
-	need := func(name string) { e.needers[types.Fold(name)] = append(e.needers[types.Fold(name)], source) }
-	for _, f := range fresh {
-		e.added.Field(f.Name).Merge(f)
-		need(f.Name)
+	if partition.Derived {
+		// Its folders still fill the columns that the table has.
+		partition.Folders = slices.DeleteFunc(partition.Folders, func(f hive.Folder) bool { return !e.known[types.Fold(f.Key)] })
+	}
+	partition.AddTo(s)
+	if !e.addColumns(source, s.Fields) {
+		return
 	}
 	for _, field := range e.plan.fields {
 		c := e.plan.columns[field.Column]
 		f := s.Find(c.Name)
 		lacked := s.Rows > 0 && (f == nil || f.Present < s.Rows)
-		if lacked && c.NotNull && (c.Default == "" && c.Identity.Step == 0 || !defaultsApply) {
-			need(c.Name)
+		if lacked && c.NotNull && !hasDefault(c) {
+			e.need(source, c.Name)
 		}
 	}
+}
+
+// folderFields returns those that its folders give to a file whose own fields have no names.
+func folderFields(s *infer.Survey, partition hive.Partition) []*infer.Field {
+	if partition.Derived {
+		return nil
+	}
+	own := len(s.Fields)
+	partition.AddTo(s)
+	return s.Fields[own:]
+}
+
+// addColumns reports false if the fields would pass the cap.
+func (e *evolution) addColumns(source int, fields []*infer.Field) bool {
+	var fresh []*infer.Field
+	count := len(e.added.Fields)
+	for _, f := range fields {
+		if e.known[types.Fold(f.Name)] || f.IsOnlyNullKey() {
+			continue
+		}
+		fresh = append(fresh, f)
+		if e.added.Find(f.Name) == nil {
+			count++
+		}
+	}
+	if count > e.plan.state.Definition.MaxAddedColumns || len(e.plan.columns)+count > types.MaxColumns {
+		return false
+	}
+	for _, f := range fresh {
+		e.added.Field(f.Name).Merge(f)
+		e.need(source, f.Name)
+	}
+	return true
+}
+
+func (e *evolution) need(source int, column string) {
+	key := types.Fold(column)
+	e.needers[key] = append(e.needers[key], source)
 }
 
 // isForeignFile reports whether a file shares no name with the table. An error
@@ -188,7 +221,7 @@ func (e *evolution) survey(ctx context.Context, index int, source parse.Source, 
 	}
 	// A fault before the first row leaves names with no values to take types from.
 	if err == nil || s.Rows > 0 {
-		e.add(index, s, source.Appended)
+		e.add(index, s, e.plan.partitionOf(source.Name))
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/parse"
-	"github.com/penstock/penstock/internal/raw"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -26,7 +24,7 @@ const (
 	StartScanTime = "METADATA$START_SCAN_TIME"
 )
 
-// fill is a column that does not come from the file's fields.
+// fill gives a column the values that do not come from the file's fields.
 type fill struct {
 	column   int            // of the parser's batch
 	metadata string         // empty for a default
@@ -34,8 +32,8 @@ type fill struct {
 	program  *expr.Program  // of a default that varies
 	counter  *counter
 	trial    bool // the rows are not to be loaded
-	// patches says that a channel's rows may have the column, and only its NULLs are filled.
-	patches bool
+	scope    scope
+	fault    *parse.Reject // of a folder whose value the column cannot hold; it counts once a row needs the value
 }
 
 func (p *Plan) planMetadata(assigned []bool) error {
@@ -64,32 +62,40 @@ func (p *Plan) planMetadata(assigned []bool) error {
 	return nil
 }
 
-func (p *Plan) planDefaults(assigned []bool) (err error) {
+// planDefaults fills the columns that have no other source.
+func (p *Plan) planDefaults(assigned []bool) error {
 	for i, c := range p.columns {
-		f := fill{column: i, patches: assigned[i]}
-		if f.patches && (!p.streaming || p.transform != nil) {
+		if assigned[i] {
 			continue
 		}
-		if c.Identity.Step != 0 {
-			f.counter = &counter{plan: p, column: c}
-		} else if f.program, err = expr.Default(cmp.Or(c.Default, "NULL"), c.Type, p.spec.Location); err != nil {
-			return fmt.Errorf("the default of column %q: %w", c.Name, err)
-		}
-		switch {
-		case f.patches && (f.counter != nil || f.program.Volatile):
-			p.parsed[i].NotNull = false
-		case f.patches: // the parser has a text for it
-			continue
-		case c.NotNull && c.Default == "" && f.counter == nil:
+		if c.NotNull && !hasDefault(c) {
 			return fmt.Errorf("column %q is NOT NULL and has no default, so the column list must have it", c.Name)
-		case f.counter == nil && !f.program.Volatile && !f.program.Timed:
-			if f.value, err = p.evaluate(f, 1); err != nil {
-				return err
-			}
+		}
+		f, err := p.defaultFill(i)
+		if err != nil {
+			return err
 		}
 		p.fills = append(p.fills, f)
 	}
 	return nil
+}
+
+func hasDefault(c types.Column) bool { return c.Default != "" || c.Identity.Step != 0 }
+
+func (p *Plan) defaultFill(i int) (f fill, err error) {
+	c := p.columns[i]
+	f.column = i
+	if c.Identity.Step != 0 {
+		f.counter = &counter{plan: p, column: c}
+		return f, nil
+	}
+	if f.program, err = expr.Default(cmp.Or(c.Default, "NULL"), c.Type, p.spec.Location); err != nil {
+		return f, fmt.Errorf("the default of column %q: %w", c.Name, err)
+	}
+	if !f.program.Volatile && !f.program.Timed {
+		f.value, err = p.evaluate(f, 1)
+	}
+	return f, err
 }
 
 func (p *Plan) evaluate(f fill, rows int) (*column.Vector, error) {
@@ -111,8 +117,8 @@ func (p *Plan) needsContentKey() bool {
 }
 
 // fillsFor gives the fills the values of one file.
-func (p *Plan) fillsFor(file File) (fills []fill, err error) {
-	fills = slices.Clone(p.fills)
+func (p *Plan) fillsFor(file File) (_ *fileFills, err error) {
+	fills := slices.Clone(p.fills)
 	for i, f := range fills {
 		var text string
 		switch f.metadata {
@@ -131,7 +137,9 @@ func (p *Plan) fillsFor(file File) (fills []fill, err error) {
 			return nil, err
 		}
 	}
-	return fills, nil
+	own := &fileFills{fills: fills, fallbacks: p.fallbacks}
+	p.addFolders(own, file.Path)
+	return own, nil
 }
 
 func (p *Plan) cast(f fill, texts [][]byte) (*column.Vector, error) {
@@ -143,30 +151,39 @@ func (p *Plan) cast(f fill, texts [][]byte) (*column.Vector, error) {
 	return values, nil
 }
 
-// complete fills the vectors that the parser left empty.
+// complete fills what the parser left empty.
 func (p *Plan) complete(ctx context.Context, block *parse.Block, fills []fill) error {
 	for _, f := range fills {
-		vector, rows := &block.Batch.Vectors[f.column], block.Batch.Rows
-		if f.value != nil {
-			vector.AppendRepeated(f.value, rows)
-			continue
+		vector := &block.Batch.Vectors[f.column]
+		var err error
+		if vector.Len() == 0 {
+			err = p.appendValues(ctx, vector, f, block, block.Batch.Rows)
+		} else {
+			err = p.patch(ctx, vector, f, block)
 		}
-		if f.patches {
-			rows = bytes.Count(raw.Bytes(vector.Null), []byte{1})
-		}
-		if rows == 0 {
-			continue
-		}
-		values, err := p.valuesOf(ctx, f, block, rows)
 		if err != nil {
 			return err
 		}
-		if f.patches {
-			patch(vector, values)
-		} else {
-			vector.Append(values, 0, rows)
-		}
 	}
+	return nil
+}
+
+// appendValues adds a fill's values for that many rows of a block.
+func (p *Plan) appendValues(ctx context.Context, to *column.Vector, f fill, block *parse.Block, rows int) error {
+	switch {
+	case rows == 0:
+		return nil
+	case f.fault != nil:
+		return f.fault
+	case f.value != nil:
+		to.AppendRepeated(f.value, rows)
+		return nil
+	}
+	values, err := p.valuesOf(ctx, f, block, rows)
+	if err != nil {
+		return err
+	}
+	to.Append(values, 0, rows)
 	return nil
 }
 
@@ -179,18 +196,4 @@ func (p *Plan) valuesOf(ctx context.Context, f fill, block *parse.Block, rows in
 	default:
 		return p.cast(f, spellNumbers(rows, func(i int) int64 { return block.FirstRow + int64(block.Records[i].Index) }))
 	}
-}
-
-// patch puts the values in the places of a vector's NULLs.
-func patch(v, values *column.Vector) {
-	patched, used := column.NewVector(v.Type), 0
-	for row := range v.Len() {
-		if v.IsNull(row) {
-			patched.Append(values, used, used+1)
-			used++
-		} else {
-			patched.Append(v, row, row+1)
-		}
-	}
-	*v = patched
 }

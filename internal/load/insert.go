@@ -64,7 +64,7 @@ func (l *Prepared) prepareRows(ctx context.Context, in Insertion) (rows int64, e
 	if err := l.openOutputs(ctx, nil); err != nil {
 		return 0, err
 	}
-	most := l.plan.mostRowsToFill(l.plan.fills)
+	most := l.plan.mostRowsToFill(l.plan.fills, nil)
 	for given, err := range in.Rows {
 		if err != nil {
 			return 0, err

@@ -49,7 +49,9 @@ type Plan struct {
 	match                  parse.Match
 	streaming              bool // it is for the lines of channels
 	fields                 []parse.Field
+	parsePlan              *parse.Plan
 	parser                 parse.Surveyor
+	fallbacks              parse.Fallbacks // of a source whose folders name no column
 	fills                  []fill
 	batches, parsedBatches *column.Pool
 	evolves                bool // it gives way to a plan with other columns, if its sources need those
@@ -78,18 +80,23 @@ func (p *Plan) mayEvolve() bool {
 // takesDocuments reports whether records go whole into one column. A second
 // column would have them spread over columns instead.
 func (p *Plan) takesDocuments() bool {
-	return p.spec.Match == format.MatchAuto && len(p.fields) == 1 && p.columns[p.fields[0].Column].Type.Kind.IsJSON()
+	return p.spec.Match == format.MatchAuto && !p.streaming && len(p.fields) == 1 && p.columns[p.fields[0].Column].Type.Kind.IsJSON()
 }
 
 func (p *Plan) compile() (err error) {
-	p.parsed, p.match, p.fields, p.fills = slices.Clone(p.columns), parse.Match(p.spec.Match), nil, nil
+	p.parsed = slices.Clone(p.columns)
+	p.match = parse.Match(p.spec.Match)
+	p.fields, p.fills = nil, nil
 	if err := p.assignColumns(); err != nil {
+		return err
+	}
+	if err := p.planFallbacks(); err != nil {
 		return err
 	}
 	p.batches, p.parsedBatches = column.NewPool(p.columns), column.NewPool(p.parsed)
 	plan := &parse.Plan{
 		Columns: p.parsed, Fields: p.fields, Match: p.match, Listed: len(p.spec.Columns)+len(p.spec.Select) > 0, Picked: p.transform != nil,
-		Truncate: p.spec.Truncate, Location: p.spec.Location, Tuning: parse.Tuning{Workers: p.lake.Workers},
+		Truncate: p.spec.Truncate, Location: p.spec.Location, NeverWhole: p.streaming, Tuning: parse.Tuning{Workers: p.lake.Workers},
 	}
 	if p.mayEvolve() && p.takesDocuments() {
 		plan.Unmatched = "and a table whose one column takes whole records evolves only if Match is ByName"
@@ -98,8 +105,17 @@ func (p *Plan) compile() (err error) {
 			"the load would add more than the table's MaxAddedColumns of %d, "+
 			"or this name or one beside it is empty, too long, or another's in a different case", p.state.Definition.MaxAddedColumns)
 	}
+	p.parsePlan = plan
 	p.parser, err = wiring.Of[format.Reader]().Compile(p.spec.Format, plan)
 	return err
+}
+
+// keyOf returns what names are compared by.
+func (p *Plan) keyOf(name string) string {
+	if p.match == parse.ByExactName {
+		return name
+	}
+	return types.Fold(name)
 }
 
 // Columns returns the columns of the rows that the plan makes.

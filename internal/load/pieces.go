@@ -14,16 +14,19 @@ const fillBytes = 2 << 20
 // their results, and likewise all else that they make.
 const scratchBytes = 16 << 20
 
-func (p *Plan) mostRowsToFill(fills []fill) int {
+// mostRowsToFill needs the block only if a fill is not for all rows.
+func (p *Plan) mostRowsToFill(fills []fill, block *parse.Block) int {
 	const unknownBytes = 24
 	perRow := 1
 	if p.transform != nil {
 		perRow += unknownBytes * max(len(p.transform.columns), p.transform.program.Nodes/(scratchBytes/fillBytes))
 	}
 	for _, f := range fills {
-		if f.value == nil {
+		switch {
+		case f.fault != nil, !f.mayAddTo(block):
+		case f.value == nil:
 			perRow += unknownBytes
-		} else {
+		default:
 			perRow += f.value.Size()
 		}
 	}
@@ -42,11 +45,15 @@ type pieces struct {
 
 // next returns the stream's next block, or the next piece of it. A piece keeps
 // the FirstRow of its block, from which its Records are numbered.
-func (p *pieces) next(stream parse.Stream) (*parse.Block, error) {
+func (p *pieces) next(stream parse.Stream, mostRows func(*parse.Block) int) (*parse.Block, error) {
 	if p.rest.Batch == nil {
 		block, err := stream.Next()
-		if err != nil || block.Batch.Rows <= p.most {
-			return block, err
+		if err != nil {
+			return nil, err
+		}
+		p.most = mostRows(block)
+		if block.Batch.Rows <= p.most {
+			return block, nil
 		}
 		p.rest, p.cut = *block, 0
 	}

@@ -100,7 +100,7 @@ func (p *Plan) open(ctx context.Context, from stage.Backend, file File, share *b
 		return nil, err
 	}
 	r.bytes = digest.NewReader(r.source, file.Size)
-	source := parse.Source{Name: file.Path, ReaderAt: r.bytes, Size: file.Size, Turn: peers.turn, Habits: peers.habits}
+	source := parse.Source{Name: file.Path, ReaderAt: r.bytes, Size: file.Size, Turn: peers.turn, Habits: peers.habits, Fallbacks: fills.fallbacks}
 	if file.Earlier.Size > 0 {
 		r.stream = p.completing(ctx, p.openGrown(ctx, source, file.Earlier, share), fills)
 	} else {

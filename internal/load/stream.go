@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"io"
 	"slices"
@@ -14,11 +13,9 @@ import (
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
-	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/rejects"
-	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/loadmeta"
 )
 
@@ -36,12 +33,9 @@ type Append struct {
 
 // NewStreamPlan is the plan of a streaming pipe, which reads JSON lines. The zero
 // Spec is a table's default one: it matches by name, with defaults for the keys
-// that a line lacks.
+// that a line lacks, and rejects a key that has no column.
 func NewStreamPlan(l *lake.Lake, state catalog.TableState, spec Spec) (*Plan, error) {
 	spec.Format = format.JSON{SingleLine: true, KeepBOM: true, Compression: format.Uncompressed, BinaryFormat: format.Base64}
-	if spec.Match == format.MatchAuto && len(spec.Select) == 0 {
-		spec.Match = format.ByName
-	}
 	return newPlan(l, state, spec, true)
 }
 
@@ -56,37 +50,12 @@ func (p *Plan) At(state catalog.TableState) *Plan {
 func (p *Plan) Version() int64 { return p.state.Version }
 
 func (p *Plan) openLines(ctx context.Context, text io.Reader, share *budget.Share) (*completion, error) {
-	source := parse.Source{Reader: text, Appended: true}
-	now := p.inZone(p.lake.Now())
-	for i, field := range p.fields {
-		c := p.parsed[field.Column]
-		if c.Default == "" || p.transform != nil || slices.ContainsFunc(p.fills, func(f fill) bool { return f.column == field.Column }) {
-			continue
-		}
-		text, err := defaultText(c, now)
-		if err != nil {
-			return nil, err
-		}
-		source.Defaults = append(source.Defaults, parse.Default{Field: i, Text: text})
-	}
 	fills, err := p.fillsFor(File{})
 	if err != nil {
 		return nil, err
 	}
+	source := parse.Source{Reader: text, Appended: true, Fallbacks: fills.fallbacks}
 	return p.completing(ctx, p.parser.Open(ctx, source, share), fills), nil
-}
-
-// defaultText spells a column's default as a line would.
-func defaultText(c types.Column, now time.Time) ([]byte, error) {
-	value, err := expr.Constant(c.Default, c.Type, now)
-	switch {
-	case err != nil || value.IsNull(0):
-		return nil, err
-	case c.Type.Kind == types.Binary:
-		return base64.StdEncoding.AppendEncode([]byte{}, value.Text(0)), nil
-	default:
-		return expr.AppendText([]byte{}, c.Type, expr.ValueAt(value, 0), nil), nil
-	}
 }
 
 // CheckLines returns the first bad row of the text as a *format.RowError.

@@ -4,6 +4,7 @@ package parse
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"time"
 
@@ -40,10 +41,33 @@ type Plan struct {
 	Picked   bool
 	Truncate bool           // cut text to its column's length
 	Location *time.Location // of zoned timestamps that name no offset; nil is UTC
-	// Unmatched, if it is set, rejects what has a name that is no column's, with
-	// this as the reason. Otherwise such a field is left out with a warning.
+	// Unmatched is set for a table that evolves. It rejects what has a name that is
+	// no column's, whatever the Match, with this as the reason.
 	Unmatched string
-	Tuning    Tuning
+	// NeverWhole has MatchAuto go by name even into a lone JSON column.
+	NeverWhole bool
+	// Detected says that the format's options come from the file, so that none is the user's choice.
+	Detected bool
+	Tuning   Tuning
+}
+
+// RefusesUnmatched reports whether a field with no column is a fault. Such a
+// field is left out only if the user chose a way of matching that does so.
+func (p *Plan) RefusesUnmatched() bool {
+	return p.Unmatched != "" || p.Match == MatchAuto && !p.Listed && !p.Picked
+}
+
+// Refusal returns the fault of a name that is no column's. what is "field" or
+// "folder", and likely is the column that it seems to be meant for, if any.
+func (p *Plan) Refusal(what, name, likely string) *types.Error {
+	if p.Unmatched != "" {
+		return types.Errorf(types.CodeNewColumn, "no column has the name %s, %s", types.Quote(name), p.Unmatched)
+	}
+	if likely != "" {
+		likely = fmt.Sprintf(" (is it meant for %s?)", types.Quote(likely))
+	}
+	return types.Errorf(types.CodeNewColumn, "no column has the name of the %s %s%s; "+
+		"add or rename a column, let the table evolve, or set Match to ByName to leave the %s out", what, types.Quote(name), likely, what)
 }
 
 // MatchesRecordsByName settles Match for a format whose records are each one value.
@@ -53,7 +77,10 @@ func (p *Plan) MatchesRecordsByName(format string) (bool, error) {
 		return false, types.Errorf(types.CodeSingleJSONValue, "in %s a record is one value, so it needs exactly one "+
 			"VARIANT, OBJECT or ARRAY column; to fill other columns, match by name", format)
 	}
-	return p.Match == ByName || p.Match == ByExactName || !oneDocument, nil
+	if p.Match == MatchAuto {
+		return p.NeverWhole || !oneDocument, nil
+	}
+	return p.Match != ByPosition, nil
 }
 
 // Field asks for one column to be read from each record.
@@ -99,15 +126,34 @@ type Source struct {
 	Habits func() (Habits, error)
 	// Appended says that the text is the lines that channels were given. It is
 	// no file, so nothing is detected, and no fault reaches past its line.
-	Appended bool
-	// Defaults stand in for keys that a record lacks.
-	Defaults []Default
+	Appended  bool
+	Fallbacks Fallbacks
 }
 
-// Default is the text of a field, as its column converts it.
-type Default struct {
-	Field int // index in Plan.Fields
-	Text  []byte
+// Fallbacks says, by field of the plan, what the parser's caller fills a column
+// from where the source lacks the field. It may be nil.
+//
+// The parser does not hold such a column's NOT NULL against the source. If the
+// whole source lacks the field, the parser leaves the column's vector empty. If
+// single records do, their rows are NULL, and are listed in Block.Absent.
+type Fallbacks []Fallback
+
+// Fallback is where a value comes from that a source lacks.
+type Fallback uint8
+
+// The fallbacks.
+const (
+	NoFallback Fallback = iota // the value is NULL
+	ToDefault                  // only a name can be lacking
+	ToFolder                   // a file that is matched by position may lack the field too
+)
+
+// Of returns the fallback of a field.
+func (f Fallbacks) Of(field int) Fallback {
+	if field >= len(f) {
+		return NoFallback
+	}
+	return f[field]
 }
 
 // Parser is a format bound to a plan. It is safe for concurrent use.
@@ -154,6 +200,9 @@ func (failed) Close()                  {}
 type Block struct {
 	Batch   *column.Batch
 	Rejects []Reject
+	// Absent has, by column, the Index of each record that lacks a field with a
+	// Fallback, in rising order. It may be nil, and may list records that are not in Batch.
+	Absent [][]int32
 
 	// Records holds the place in Text of each row of Batch, so that a later
 	// step can still number or reject it.

@@ -25,7 +25,7 @@ var sqlNames = map[string]string{
 	"ColumnDateOrder": "COLUMN_DATE_ORDER", "ColumnNumbers": "COLUMN_NUMBERS",
 	"StripOuterElement": "STRIP_OUTER_ELEMENT", "BinaryAsText": "BINARY_AS_TEXT",
 	"Files": "FILES", "Pattern": "PATTERN", "Prefix": "path", "OnError": "ON_ERROR", "TruncateColumns": "TRUNCATECOLUMNS",
-	"IncludeMetadata": "INCLUDE_METADATA", "Match": "MATCH_BY_COLUMN_NAME", "Select": "SELECT",
+	"IncludeMetadata": "INCLUDE_METADATA", "Match": "MATCH_BY_COLUMN_NAME", "ByName": "CASE_INSENSITIVE", "Select": "SELECT",
 	"Single": "SINGLE", "MaxFileSize": "MAX_FILE_SIZE", "Overwrite": "OVERWRITE", "GenericNames": "HEADER = FALSE",
 	"Rows": "the query", "PartitionBy": "PARTITION BY", "Unique": "INCLUDE_QUERY_ID", "Extension": "FILE_EXTENSION",
 }

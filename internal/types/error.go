@@ -27,7 +27,7 @@ const (
 	CodeJSON            = "100069"
 	CodeXML             = "100100"
 	CodeUnreadable      = "100000" // ours, for a binary file that is corrupt, or is of another format
-	CodeNewColumn       = "100001" // ours, for a field that schema evolution cannot add
+	CodeNewColumn       = "100001" // ours, for a field that has no column
 	CodeCast            = "100071" // a JSON value of the wrong kind for its column
 	CodeHex             = "100115"
 	CodeBase64          = "100114"

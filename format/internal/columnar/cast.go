@@ -120,6 +120,7 @@ func (c *caster) castField(field int, v *column.Vector) {
 		c.convert(field, v, c.fromValue[field], 0, c.rows)
 	case c.sources[field] == text.Missing:
 		v.AppendNulls(c.rows)
+	case c.sources[field] == text.LeftToCaller:
 	default:
 		if c.castArray(field, &c.arrays[c.sources[field]], v) {
 			c.shared, v = append(c.shared, field), &c.arrays[c.sources[field]].Vector

@@ -71,10 +71,11 @@ type parser struct {
 	Options
 	format  Format
 	plan    *parse.Plan
-	byName  bool
 	names   text.Names
 	workers int
 	batches *column.Pool
+	// takesRecords says that the plan is one JSON column, for whole records.
+	takesRecords bool
 	// nullNumbers are the numbers in NullIf.
 	nullNumbers convert.NumberSet
 	// By field of the plan: for the file's strings, and for its other values once spelled.
@@ -92,7 +93,7 @@ func New(f Format, o Options, plan *parse.Plan) (parse.Parser, error) {
 		return nil, err
 	}
 	p := &parser{
-		Options: o, format: f, plan: plan, byName: byName, names: text.NewNames(plan),
+		Options: o, format: f, plan: plan, takesRecords: !byName, names: text.NewNames(plan),
 		workers: cmp.Or(plan.Tuning.Workers, runtime.GOMAXPROCS(0)), batches: column.NewPool(plan.Columns),
 		nullNumbers: convert.NumbersIn(o.NullIf),
 	}

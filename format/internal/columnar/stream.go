@@ -54,7 +54,7 @@ func (p *parser) Open(ctx context.Context, source parse.Source, share *budget.Sh
 	s.in = decode.NewInput(s.ctx, source, share)
 	var err error
 	if s.file, err = open(p.format, s.in); s.file != nil {
-		s.binding, err = p.bind(s.file.Schema())
+		s.binding, err = p.bind(s.file.Schema(), source.Fallbacks)
 	}
 	if s.err = blame(p.format, s.in, err, 0); s.err == nil && s.file == nil {
 		s.err = io.EOF

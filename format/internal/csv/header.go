@@ -25,6 +25,9 @@ func (g *grammar) Preamble(data []byte, final bool) (consumed int, done bool, er
 			return consumed, g.headerRead, err
 		}
 	}
+	if !g.byName && !g.fitPositions(data[consumed:], final) {
+		return consumed, false, nil
+	}
 	return consumed, g.findUsualWidth(data[consumed:], final), nil
 }
 
@@ -106,7 +109,7 @@ func (g *grammar) bind(t *tokenizer) *types.Error {
 	for n := len(names); n > 1 && len(text.Trim(t.fields[n-1].text)) == 0 && g.names.Field(names[n-1]) == text.Unknown; n-- {
 		names = names[:n-1]
 	}
-	positions, warnings, err := g.names.Bind(names)
+	positions, warnings, err := g.names.Bind(names, g.fallbacks)
 	if err != nil {
 		return types.Errorf(err.Code, "%s%s", err.Message, g.dialectHint(t.fields))
 	}

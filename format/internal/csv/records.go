@@ -131,6 +131,9 @@ func (p *parser) takeLines(base int, window []byte) (consumed int, stuck bool) {
 					return int(start), true
 				}
 				if int(x.delimiters[last]-x.delimiters[int(last)-extra]) > extra {
+					if p.refusesSurplus() {
+						return int(start), true
+					}
 					p.warnOfSurplus()
 				}
 			}
@@ -228,6 +231,8 @@ func (p *parser) surplus(r *record) {
 	from := t.fields[r.first+p.layout.used].start
 	if t.hasBareReturn() {
 		r.fault, r.faultAt, r.faultField = errCarriageReturn(), from, text.Missing
+	} else if p.refusesSurplus() {
+		p.refuseSurplus(r)
 	} else if r.contentEnd-from > (r.count-p.layout.used-1)*len(p.field) {
 		p.warnOfSurplus()
 	}
@@ -276,6 +281,9 @@ func (p *parser) columnAt(position int) int {
 
 // convert hands p.texts to a field's column.
 func (p *parser) convert(field int, position func(row int) int) {
+	if p.layout.positions[field] == text.LeftToCaller {
+		return
+	}
 	p.removeGuards()
 	column := p.plan.Fields[field].Column
 	if p.plan.Columns[column].Type.Kind.IsJSON() {

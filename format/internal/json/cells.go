@@ -68,51 +68,62 @@ func notAnObject(record []byte, stripped bool) *types.Error {
 func (p *parser) addMembers(row int, v value) {
 	p.serial++
 	matched := len(v.members) == 0
+	var refused *jsonscan.Member // the first whose value would be lost
 	for i := len(v.members) - 1; i >= 0; i-- {
 		m := &v.members[i]
-		field := p.keys.field(p.data[m.KeyStart:m.KeyEnd], m.KeyHash, p.rows)
-		if field == invalidKey {
+		switch field := p.keys.field(p.data[m.KeyStart:m.KeyEnd], m.KeyHash, p.rows); {
+		case field >= 0:
 			matched = true
-			p.rows.Fail(row, int(m.KeyStart), text.NoColumn, text.EncodingError(jsonscan.AppendUnquoted(nil, p.data[m.KeyStart:m.KeyEnd])))
-		}
-		if field == text.Unknown && p.names.Refuses() {
+			p.addMember(row, field, m)
+		case field == invalidKey:
+			p.rows.Fail(row, int(m.KeyStart), text.NoColumn, text.EncodingError(p.keyOf(m)))
+		case field == text.Unknown && p.names.Refuses():
+			matched = matched || p.names.Evolves()
 			// A null has no type to give a column, and loses nothing.
-			if matched = true; !p.isNull(m) {
-				name := jsonscan.AppendUnquoted(nil, p.data[m.KeyStart:m.KeyEnd])
-				p.rows.Fail(row, int(m.KeyStart), text.NoColumn, p.names.Refusal(string(name)))
+			if !p.isNull(m) {
+				refused = m
 			}
 		}
-		if field < 0 {
-			continue
-		}
-		matched = true
-		column := p.plan.Fields[field].Column
-		if p.filled[field] == p.serial {
-			if !p.Scan.AllowDuplicate {
-				p.rows.Fail(row, int(m.KeyStart), column, types.Errorf(types.CodeJSON,
-					"two keys differ only in case from %s; match by exact name, or set AllowDuplicate", p.data[m.KeyStart:m.KeyEnd]))
-			}
-			continue
-		}
-		p.filled[field] = p.serial
-		cell, ok := p.cell(m, p.kinds[field])
-		if !ok {
-			p.rows.Fail(row, int(m.Start), column, types.Errorf(types.CodeCast,
-				"the JSON value %s cannot become %s", types.Quote(p.data[m.Start:m.End]), p.plan.Columns[column].Type))
-		}
-		p.cells[field*p.stride+row] = cell
 	}
-	p.addDefaults(row)
+	p.markAbsent()
 	if !matched {
 		p.rows.Fail(row, v.start, text.NoColumn, types.Errorf(types.CodeColumnCount,
 			"no key of %s is the name of a column", types.Quote(p.data[v.start:v.end])))
+	} else if refused != nil {
+		p.rows.Fail(row, int(refused.KeyStart), text.NoColumn, p.names.Refusal(string(p.keyOf(refused)), p.isFilled))
 	}
 }
 
-func (p *parser) addDefaults(row int) {
-	for _, d := range p.defaults {
-		if p.filled[d.Field] != p.serial {
-			p.cells[d.Field*p.stride+row] = d.Text
+func (p *parser) addMember(row, field int, m *jsonscan.Member) {
+	column := p.plan.Fields[field].Column
+	if p.isFilled(field) {
+		if !p.Scan.AllowDuplicate {
+			p.rows.Fail(row, int(m.KeyStart), column, types.Errorf(types.CodeJSON,
+				"two keys differ only in case from %s; match by exact name, or set AllowDuplicate", p.data[m.KeyStart:m.KeyEnd]))
+		}
+		return
+	}
+	p.filled[field] = p.serial
+	cell, ok := p.cell(m, p.kinds[field])
+	if !ok {
+		p.rows.Fail(row, int(m.Start), column, types.Errorf(types.CodeCast,
+			"the JSON value %s cannot become %s", types.Quote(p.data[m.Start:m.End]), p.plan.Columns[column].Type))
+	}
+	p.cells[field*p.stride+row] = cell
+}
+
+func (p *parser) keyOf(m *jsonscan.Member) []byte {
+	return jsonscan.AppendUnquoted(nil, p.data[m.KeyStart:m.KeyEnd])
+}
+
+// isFilled reports whether the latest record has a field.
+func (p *parser) isFilled(field int) bool { return p.filled[field] == p.serial }
+
+// markAbsent notes which of the fields that have a fallback the latest record lacks.
+func (p *parser) markAbsent() {
+	for _, field := range p.optional {
+		if !p.isFilled(field) {
+			p.rows.MarkAbsent(p.plan.Fields[field].Column)
 		}
 	}
 }

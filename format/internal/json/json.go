@@ -68,14 +68,21 @@ func New(o Options, plan *parse.Plan) (parse.Parser, error) {
 	o.Text.Name, o.Text.LineEnd = "JSON", '\n'
 	o.Text.HasLines = true
 	return text.NewParser(o.Text, plan, func(source parse.Source) text.Grammar {
-		return &grammar{format: f, source: source}
+		g := &grammar{format: f, source: source}
+		for field, fallback := range source.Fallbacks {
+			if f.byName && fallback != parse.NoFallback {
+				g.optional = append(g.optional, field)
+			}
+		}
+		return g
 	})
 }
 
 // grammar is the syntax of one file.
 type grammar struct {
 	*format
-	source parse.Source
+	source   parse.Source
+	optional []int // the fields that have a fallback
 	// Records tend to begin alike, which is how Cut finds one.
 	inArray bool
 	opening []byte // the first record up to its first key, with its indent in an array
@@ -158,7 +165,7 @@ func (g *grammar) Parse(in text.Input, rows *text.Rows) (consumed int, next text
 		p = newParser(g.format)
 	}
 	defer g.parsers.Put(p)
-	p.appended, p.defaults = g.source.Appended, g.source.Defaults
+	p.appended, p.optional = g.source.Appended, g.optional
 	return p.parse(in, rows)
 }
 

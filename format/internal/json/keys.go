@@ -94,9 +94,11 @@ func (c *keyCache) field(written []byte, hash uint64, rows *text.Rows) int {
 	if slot.invalid && !rows.ReplacesInvalid() {
 		return invalidKey
 	}
-	if slot.field < 0 && slot.noted != c.chunk && (slot.field != text.Unknown || !c.names.Refuses()) {
+	if slot.field < 0 && slot.noted != c.chunk {
 		slot.noted = c.chunk
-		rows.Unmatched(slot.name)
+		if slot.field != text.Unknown || !c.names.Refuses() {
+			rows.Unmatched(slot.name)
+		}
 	}
 	return slot.field
 }

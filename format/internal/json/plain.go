@@ -45,7 +45,8 @@ func (p *parser) tryPlain(start int) (next int, ok bool) {
 	ok = next > 0 && next < len(p.data) && p.data[next] == '\n' && next-start < text.MaxRecordSize
 	if p.trying.note(ok); ok {
 		p.state = lineStart
-		p.addDefaults(p.open(start, next+1))
+		p.open(start, next+1)
+		p.markAbsent()
 		return next + 1, true
 	}
 	for field := range p.kinds {
@@ -142,7 +143,11 @@ func (p *parser) plainCell(start, field int) (cell []byte, end int) {
 	end, notes := p.scanner.MemberValue(start)
 	if end < 0 || !notes.AsWritten() {
 		return nil, -1
-	} else if field < 0 {
+	}
+	if field < 0 {
+		if field == text.Unknown && data[start] != 'n' && p.names.Refuses() {
+			return nil, -1
+		}
 		return nil, end
 	}
 	cell, ok := p.cell(&jsonscan.Member{Start: int32(start), End: int32(end), Notes: notes}, p.kinds[field])

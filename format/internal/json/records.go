@@ -5,7 +5,6 @@ import (
 
 	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/jsonscan"
-	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -19,7 +18,7 @@ type parser struct {
 	rows    *text.Rows
 
 	appended bool
-	defaults []parse.Default
+	optional []int // the fields that have a fallback
 
 	groupSize int
 	stride    int      // from one field's cells to the next's

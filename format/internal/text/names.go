@@ -55,25 +55,40 @@ func (n Names) key(name string) string {
 }
 
 // Refuses reports whether a name that is Unknown is a fault.
-func (n Names) Refuses() bool { return n.plan.Unmatched != "" }
+func (n Names) Refuses() bool { return n.plan.RefusesUnmatched() }
 
-// Refusal returns that fault.
-func (n Names) Refusal(name string) *types.Error {
-	return types.Errorf(types.CodeNewColumn, "no column has the name %s, %s", types.Quote(name), n.plan.Unmatched)
+// Evolves reports whether the table may get a column for a name that is Unknown.
+func (n Names) Evolves() bool { return n.plan.Unmatched != "" }
+
+// Refusal returns the fault of a name that is Unknown. isFilled says which of the
+// plan's fields the name's file or record has.
+func (n Names) Refusal(name string, isFilled func(field int) bool) *types.Error {
+	var lacking []string
+	for field := range n.plan.Fields {
+		if !isFilled(field) {
+			lacking = append(lacking, n.of(field))
+		}
+	}
+	if len(lacking) == 1 {
+		return n.plan.Refusal("field", name, lacking[0])
+	}
+	return n.plan.Refusal("field", name, types.Nearest(name, lacking))
 }
 
-// Missing is the position of a field that a file does not have.
-const Missing = 1 << 30
+// The positions of a field that a file does not have.
+const (
+	Missing      = 1 << 30     // its column is NULL
+	LeftToCaller = Missing + 1 // its column has a parse.Fallback
+)
 
 // Bind finds each field of the plan among the names that a whole file has. It
-// refuses names that match nothing at all, and warns of any other difference.
-func (n Names) Bind(names []string) (positions []int, warnings []string, err *types.Error) {
+// refuses names that match nothing at all, and a name with no column unless the
+// plan lets that go. It warns of any other difference.
+func (n Names) Bind(names []string, fallbacks parse.Fallbacks) (positions []int, warnings []string, err *types.Error) {
 	positions = slices.Repeat([]int{Missing}, len(n.plan.Fields))
-	var unmatched, unfilled []string
+	var unmatched []string
 	for position, name := range names {
 		switch i := n.Field(name); {
-		case i == Unknown && n.Refuses():
-			return nil, nil, n.Refusal(name)
 		case i < 0:
 			unmatched = append(unmatched, name)
 		case positions[i] != Missing:
@@ -83,24 +98,43 @@ func (n Names) Bind(names []string) (positions []int, warnings []string, err *ty
 			positions[i] = position
 		}
 	}
-	for i, position := range positions {
-		if position == Missing {
-			unfilled = append(unfilled, n.of(i))
+	matched := len(unmatched) < len(names)
+	unknown := slices.IndexFunc(unmatched, func(name string) bool { return n.Field(name) == Unknown })
+	if unknown >= 0 && n.Refuses() && (matched || n.Evolves()) {
+		return nil, nil, n.Refusal(unmatched[unknown], func(field int) bool { return positions[field] != Missing })
+	}
+	if !matched {
+		return nil, nil, n.noMatch(names)
+	}
+
+	var nulls []string
+	for field, position := range positions {
+		switch {
+		case position != Missing:
+		case fallbacks.Of(field) != parse.NoFallback:
+			positions[field] = LeftToCaller
+		default:
+			nulls = append(nulls, n.of(field))
 		}
-	}
-	if len(unfilled) == len(positions) && n.plan.Picked {
-		return nil, nil, types.Errorf(types.CodeColumnCount, "no name (%s) is, in this case, one of those selected (%s)", List(unmatched), List(unfilled))
-	}
-	if len(unfilled) == len(positions) {
-		return nil, nil, types.Errorf(types.CodeColumnCount, "no name (%s) is that of a column (%s)", List(unmatched), List(unfilled))
 	}
 	if len(unmatched) > 0 && !n.plan.Picked {
 		warnings = append(warnings, Unmatched(unmatched))
 	}
-	if len(unfilled) > 0 {
-		warnings = append(warnings, "NULL in every row, because the file lacks it: "+List(unfilled))
+	if len(nulls) > 0 {
+		warnings = append(warnings, "NULL in every row, because the file lacks it: "+List(nulls))
 	}
 	return positions, warnings, nil
+}
+
+func (n Names) noMatch(names []string) *types.Error {
+	wanted := make([]string, len(n.plan.Fields))
+	for field := range wanted {
+		wanted[field] = n.of(field)
+	}
+	if n.plan.Picked {
+		return types.Errorf(types.CodeColumnCount, "no name (%s) is, in this case, one of those selected (%s)", List(names), List(wanted))
+	}
+	return types.Errorf(types.CodeColumnCount, "no name (%s) is that of a column (%s)", List(names), List(wanted))
 }
 
 // Shortened words the warning for columns whose values lost digits.

@@ -28,6 +28,7 @@ type Rows struct {
 	batch   *column.Batch
 	records []parse.Record // the rows of batch, then the open group
 	count   int32          // records added
+	absent  [][]int32      // as parse.Block.Absent
 	faults  []fault
 	fatal   *fault
 	size    int // bytes of the faults
@@ -57,7 +58,10 @@ func (p *Parser) newRows(in Input) *Rows {
 	*r = Rows{
 		parser: p, in: in, batch: p.batches.Get(),
 		Scratch: r.Scratch[:0], records: r.records[:0], faults: r.faults[:0], groupFaults: r.groupFaults[:0],
-		failed: r.failed[:0], report: r.report, doomed: r.doomed,
+		failed: r.failed[:0], report: r.report, doomed: r.doomed, absent: r.absent,
+	}
+	for col := range r.absent {
+		r.absent[col] = r.absent[col][:0]
 	}
 	return r
 }
@@ -101,6 +105,22 @@ func (r *Rows) Open() int { return len(r.records) - r.batch.Rows }
 func (r *Rows) Add(start, end int) {
 	r.records = append(r.records, parse.Record{Start: int32(start), End: int32(end), Index: r.count})
 	r.count++
+}
+
+// MarkAbsent notes that the latest record lacks the field of a column that has a fallback.
+func (r *Rows) MarkAbsent(col int) {
+	if r.absent == nil {
+		r.absent = make([][]int32, len(r.parser.columns))
+	}
+	r.absent[col] = append(r.absent[col], r.count-1)
+}
+
+func (r *Rows) isAbsent(col, row int) bool {
+	if r.absent == nil {
+		return false
+	}
+	_, found := slices.BinarySearch(r.absent[col], r.records[r.batch.Rows+row].Index)
+	return found
 }
 
 // Fail rejects a row of the open group for a fault at that position in the
@@ -181,7 +201,7 @@ func (r *Rows) Convert(col int, texts [][]byte, position func(row int) int) {
 	}
 	if def.NotNull && len(vector.Null) > r.batch.Rows {
 		for row, text := range texts {
-			if text == nil && !r.hasFailed(row) {
+			if text == nil && !r.hasFailed(row) && !r.isAbsent(col, row) {
 				r.Fail(row, position(row), col, types.NullError())
 			}
 		}

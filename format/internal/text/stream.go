@@ -139,7 +139,7 @@ func (s *stream) keep(more []byte) {
 func (s *stream) accept(p parsed) {
 	rows := p.rows
 	s.lent = rows
-	s.block = parse.Block{Records: rows.records, Text: rows.in.Data, Offset: s.at.offset, FirstRow: s.at.records + 1}
+	s.block = parse.Block{Records: rows.records, Absent: rows.absent, Text: rows.in.Data, Offset: s.at.offset, FirstRow: s.at.records + 1}
 	l := locator{rows: rows, source: s.source, base: s.at, cursor: s.at}
 	later := l
 	s.block.Locate = func(r parse.Record) parse.Reject {
@@ -167,8 +167,11 @@ func (s *stream) accept(p parsed) {
 
 	n := int(p.span.offset)
 	s.at = s.at.plus(p.span)
-	s.rest.Data, s.rest.Stop, s.rest.State = s.rest.Data[n:], s.rest.Stop-n, p.next
-	if s.needed = 0; n == 0 {
+	s.rest.Data = s.rest.Data[n:]
+	s.rest.Stop -= n
+	s.rest.State = p.next
+	s.needed = 0
+	if n == 0 {
 		s.needed = nextTry(len(s.rest.Data))
 	}
 }
@@ -191,7 +194,8 @@ func (s *stream) endAtBinaryData(rows *Rows) {
 			continue
 		}
 		cause := expected.BinaryError()
-		reject.Code, reject.Message, reject.Column = cause.Code, cause.Message, ""
+		reject.Code, reject.Message = cause.Code, cause.Message
+		reject.Column = ""
 		reject.Record = reject.Record[:min(len(reject.Record), mostOfFatalRecord)]
 		s.err = unread(reject)
 
@@ -267,5 +271,8 @@ func (s *stream) Close() {
 	}
 	s.split.close()
 	s.split.share.Give(s.charged)
-	s.chunk, s.rest, s.carry, s.charged, s.err = nil, Input{}, nil, 0, io.ErrClosedPipe
+	s.charged = 0
+	s.chunk, s.carry = nil, nil
+	s.rest = Input{}
+	s.err = io.ErrClosedPipe
 }

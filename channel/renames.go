@@ -1,0 +1,95 @@
+package channel
+
+import (
+	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/internal/types"
+)
+
+// A row's keys name the columns that the table had when the row was appended, and
+// a column may be renamed or dropped before the row commits. An append does not
+// read the catalog, so two things say which columns it was written for.
+//
+// This process announces each ALTER, which makes the columns of the appends that
+// are buffered then certain. Those appends load as if they had committed first,
+// even if two columns swap names.
+//
+// Of another process's ALTER, the stream knows only the columns that it saw last.
+// An append may have come before the change or after, so a former name is followed
+// only if no column has that name now, and no field is left out.
+
+// columnsAt is a table's columns as of one version.
+type columnsAt struct {
+	version int64
+	columns []types.Column
+}
+
+// writtenFor is what is known of the columns that an append's keys name.
+type writtenFor struct {
+	seen    *columnsAt // the latest that the stream had seen
+	certain *columnsAt // nil if there was no ALTER in this process
+}
+
+// noteColumns is told a table's columns just before this process alters it, and just after.
+func (e *engine) noteColumns(table catalog.Table) {
+	now := &columnsAt{table.Version, table.Definition.Columns}
+	for _, s := range e.allStreams() {
+		if s.table.ID == table.ID {
+			s.pin(now)
+		}
+	}
+}
+
+func (s *stream) pin(now *columnsAt) {
+	s.plan.Store(nil) // or Strict would check against the old columns
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.see(now)
+	for _, g := range s.pending() {
+		for i := range g.entries {
+			if e := &g.entries[i]; e.writtenFor.certain == nil {
+				e.writtenFor.certain = now
+			}
+		}
+	}
+}
+
+// see is called under the stream's lock.
+func (s *stream) see(now *columnsAt) {
+	if s.seen == nil || now.version > s.seen.version {
+		s.seen = now
+	}
+}
+
+// followRenames rewrites the appends whose keys are no longer the names of their columns.
+func (a *attempt) followRenames(p *plan) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	current := &columnsAt{p.Version(), p.Columns()}
+	var last writtenFor
+	var rekeying *load.Rekeying // for last
+	for _, e := range a.entries {
+		if e.writtenFor != last {
+			last = e.writtenFor
+			rekeying = last.rekeying(p)
+		}
+		if rekeying != nil {
+			e.Start, e.End = rekeying.Apply(&a.group.log, &e.Append)
+			e.writtenFor = writtenFor{seen: current, certain: current}
+		}
+	}
+}
+
+// rekeying returns nil if the keys can stay as they are.
+func (w writtenFor) rekeying(p *plan) *load.Rekeying {
+	switch {
+	case w.certain == nil && w.seen.version >= p.Version():
+		return nil
+	case w.certain == nil:
+		return p.RekeyFrom(w.seen.columns, nil)
+	case w.certain.version > p.Version():
+		return nil // the plan is outdated, and its commit will be refused
+	default:
+		return p.RekeyFrom(w.seen.columns, w.certain.columns)
+	}
+}
