@@ -14,7 +14,7 @@ import (
 var (
 	shown = spell.Style{TrimDecimals: true}
 	// asJSON has binary as channels and encoding/json read it.
-	asJSON = spell.Style{TrimDecimals: true, Binary: base64.StdEncoding.AppendEncode}
+	asJSON = spell.Style{TrimDecimals: true, Binary: base64.StdEncoding.AppendEncode, OmitNullVariants: true}
 )
 
 // Text spells one value of a record from a [Reader] or a table: numbers exactly,
@@ -37,7 +37,8 @@ func AppendJSON(dst []byte, field arrow.Field, values arrow.Array, row int) ([]b
 
 // WriteJSON writes a line for each row, with a JSON object of its values as
 // [Text] spells them, but for binary, which is base64. NaN and the infinities are
-// strings, and a VARIANT is itself. A channel loads the lines as the same values.
+// strings. A VARIANT is itself, and has no key if it is NULL, since JSON's null is
+// one of its values. A channel loads the lines as the same values.
 func WriteJSON(w io.Writer, rows array.RecordReader) (err error) {
 	var lines []byte
 	for rows.Next() {

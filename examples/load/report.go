@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -14,7 +16,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/penstock/penstock/examples/internal/hexbytes"
 	"github.com/penstock/penstock/format"
@@ -72,17 +73,43 @@ func printJSON(ctx context.Context, w io.Writer, t *table.Table) error {
 		return err
 	}
 	defer rows.Release()
+	var lines []byte
 	for rows.Next() {
-		record := hexbytes.AsText(rows.Record())
-		one, err := array.NewRecordReader(record.Schema(), []arrow.Record{record})
-		if err != nil {
+		if lines, err = appendObjects(lines[:0], hexbytes.AsText(rows.Record())); err != nil {
 			return err
 		}
-		if err := format.WriteJSON(w, one); err != nil {
+		if _, err := w.Write(lines); err != nil {
 			return err
 		}
 	}
 	return rows.Err()
+}
+
+// appendObjects gives every row every key, as format.WriteJSON does not for a NULL VARIANT.
+func appendObjects(lines []byte, record arrow.Record) (_ []byte, err error) {
+	fields := record.Schema().Fields()
+	keys := make([][]byte, len(fields))
+	for c, field := range fields {
+		var key bytes.Buffer
+		encoder := json.NewEncoder(&key)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(field.Name); err != nil {
+			return nil, err
+		}
+		keys[c] = append(bytes.TrimSpace(key.Bytes()), ':')
+	}
+	for row := range int(record.NumRows()) {
+		separator := byte('{')
+		for c, field := range fields {
+			lines = append(append(lines, separator), keys[c]...)
+			if lines, err = format.AppendJSON(lines, field, record.Column(c), row); err != nil {
+				return nil, err
+			}
+			separator = ','
+		}
+		lines = append(lines, "}\n"...)
+	}
+	return lines, nil
 }
 
 // showTable prints the first rows, and how to query them all.
