@@ -236,7 +236,7 @@ func TestFailedUnloadRemovesItsFiles(t *testing.T) {
 }
 
 func TestUnloadRefusals(t *testing.T) {
-	l := filled(t, "id INT, s VARCHAR, d DATE, v VARIANT", "1,a,2026-04-03,[]\n2,\" a,\n\",1926-04-03,\n")
+	l := filled(t, "id INT, s VARCHAR, d DATE, v VARIANT", "1,a,2026-04-03,null\n2,\" a,\n\",1926-04-03,\n")
 	for says, u := range map[string]pipe.Unload{
 		"SkipLines":                   {Format: format.CSV{SkipLines: 1}},
 		"SkipTrailer":                 {Format: format.CSV{SkipTrailer: 1}},

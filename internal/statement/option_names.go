@@ -24,6 +24,7 @@ var sqlNames = map[string]string{
 	"SkipRepeatedHeaders": "SKIP_REPEATED_HEADERS", "SkipTrailingEmptyRows": "SKIP_TRAILING_EMPTY_ROWS",
 	"ColumnDateOrder": "COLUMN_DATE_ORDER", "ColumnNumbers": "COLUMN_NUMBERS",
 	"StripOuterElement": "STRIP_OUTER_ELEMENT", "BinaryAsText": "BINARY_AS_TEXT",
+	"StripNulls": "STRIP_NULL_VALUES", "Format": "FILE_FORMAT", "EitherMark": "EITHER",
 	"Files": "FILES", "Pattern": "PATTERN", "Prefix": "path", "OnError": "ON_ERROR", "TruncateColumns": "TRUNCATECOLUMNS",
 	"IncludeMetadata": "INCLUDE_METADATA", "Match": "MATCH_BY_COLUMN_NAME", "ByName": "CASE_INSENSITIVE", "Select": "SELECT",
 	"Single": "SINGLE", "MaxFileSize": "MAX_FILE_SIZE", "Overwrite": "OVERWRITE", "GenericNames": "HEADER = FALSE",

@@ -3,7 +3,9 @@ package statement
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -22,6 +24,7 @@ type copyOut struct {
 	table       catalog.Name // if the source is named, and not a query
 	partitionBy string
 	options     *options
+	format      *fileFormat // once it is bound
 }
 
 func (s *Session) parseUnload(p *expr.Parser) statement {
@@ -103,6 +106,9 @@ func (s *Session) unload(ctx context.Context, out *copyOut) (*Result, error) {
 		}
 		u.GenericNames = false
 	}
+	if err := out.checkHeaderIsOneLine(rows.Columns); err != nil {
+		return nil, err
+	}
 	if from != nil {
 		u.From = out.table.Full() // which spares copying each value
 	} else {
@@ -152,8 +158,13 @@ func (s *Session) bindUnload(ctx context.Context, out *copyOut, from *catalog.Ta
 	if err != nil {
 		return u, err
 	}
+	out.format = f
 	header := o.boolean("HEADER", false)
-	if u.Format, u.GenericNames = s.writtenAs(f, header), !header; f.kind == "PARQUET" {
+	u.GenericNames = !header
+	if u.Format, err = s.writtenAs(f, header); err != nil {
+		return u, err
+	}
+	if f.kind == "PARQUET" {
 		u.ParquetCompression = f.parquetCompression()
 	}
 	if u.Extension = f.extension(); u.Single && u.Extension != "" {
@@ -163,35 +174,54 @@ func (s *Session) bindUnload(ctx context.Context, out *copyOut, from *catalog.Ta
 	return u, nil
 }
 
-// writtenAs leaves out the options that, as in Snowflake, are for loading alone.
-func (s *Session) writtenAs(f *fileFormat, header bool) format.Format {
-	if encoding := strings.ToUpper(f.text("ENCODING", "UTF8")); encoding != "UTF8" && encoding != "UTF-8" {
-		s.notice("ENCODING has no meaning in an unload, which is always UTF-8")
-	}
+// writtenAs returns the format to write, so that the file format reads the same rows
+// back. Snowflake ignores the options that are for loading, and the rows then differ.
+func (s *Session) writtenAs(f *fileFormat, header bool) (format.Format, error) {
 	switch read := f.format.(type) {
 	case format.CSV:
-		if !header && (read.SkipLines > 0 || read.Header) {
-			s.notice("the file format passes over a header, and the files have none; HEADER = TRUE writes one")
+		if !header && read.SkipLines == 1 {
+			return nil, errors.New("the option SKIP_HEADER would skip a row of each file as it loads back; set HEADER = TRUE, or leave SKIP_HEADER out")
 		}
-		read.Header, read.SkipLines, read.SkipTrailer, read.Encoding = header, 0, 0, ""
-		read.TrimSpace, read.SkipBlankLines, read.SkipEmptyRows, read.SingleLine = false, false, false, false
-		if len(read.NullIf) > 0 && read.NullIf[0] == "" && read.Quote != format.None {
-			read.NullIf, read.KeepEmpty = nil, false // NULL is an empty field, and empty text is two quotes
+		if !header && read.Header {
+			return nil, errors.New("the option PARSE_HEADER would take a row of each file for its header; set HEADER = TRUE, or leave PARSE_HEADER out")
 		}
-		return read
+		if header && read.SkipLines == 1 && !read.Header {
+			read.SkipLines = 0
+		}
+		read.Header = header
+		return read, nil
 	case format.JSON:
 		if header {
 			s.notice("HEADER has no meaning for JSON")
 		}
-		return format.JSON{
-			DateFormat: read.DateFormat, TimeFormat: read.TimeFormat, TimestampFormat: read.TimestampFormat,
-			BinaryFormat: read.BinaryFormat, Compression: read.Compression,
-		}
+		return read, nil
 	case format.Parquet:
-		return format.Parquet{}
+		read.BinaryAsText = false
+		if slices.Equal(read.NullIf, []string{`\N`}) { // Snowflake's default
+			read.NullIf = nil
+		}
+		return read, nil
 	default:
-		return read // which the unload refuses by name
+		return read, nil // which the unload refuses by name
 	}
+}
+
+// checkHeaderIsOneLine refuses a header that SKIP_HEADER would not skip exactly, since
+// that option knows neither quotes nor RECORD_DELIMITER.
+func (out *copyOut) checkHeaderIsOneLine(columns []types.Column) error {
+	csv, isCSV := out.format.format.(format.CSV)
+	if !isCSV || csv.SkipLines == 0 {
+		return nil
+	}
+	if !slices.Contains([]string{"\n", "\r\n", "\r"}, csv.RecordDelimiter) || strings.ContainsAny(csv.FieldDelimiter, "\r\n") {
+		return errors.New("the option SKIP_HEADER counts lines, and with these delimiters the header is not a line; use PARSE_HEADER")
+	}
+	for _, c := range columns {
+		if strings.ContainsAny(c.Name, "\r\n") {
+			return fmt.Errorf("the name %q has a line break, and SKIP_HEADER counts lines; use PARSE_HEADER", c.Name)
+		}
+	}
+	return nil
 }
 
 func unloadResult(written *pipe.UnloadResult, detailed bool) *Result {

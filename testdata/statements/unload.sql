@@ -27,7 +27,7 @@ COPY INTO @s/plain/ FROM t INCLUDE_QUERY_ID = TRUE DETAILED_OUTPUT = TRUE;
 --> FILE_NAME|FILE_SIZE|ROW_COUNT
 --> plain/data_<id>_0_0_0.csv.gz|81|4
 
-CREATE FILE FORMAT headed SKIP_HEADER = 1 FIELD_OPTIONALLY_ENCLOSED_BY = '"' NULL_IF = ('') COMPRESSION = NONE FILE_EXTENSION = 'txt';
+CREATE FILE FORMAT headed SKIP_HEADER = 1 FIELD_OPTIONALLY_ENCLOSED_BY = '"' NULL_IF = () COMPRESSION = NONE FILE_EXTENSION = 'txt';
 --> File format HEADED successfully created.
 COPY INTO @s/headed/out FROM (SELECT id, name, '' AS blank FROM t WHERE id < 3) FILE_FORMAT = headed HEADER DETAILED_OUTPUT = TRUE;
 --> FILE_NAME|FILE_SIZE|ROW_COUNT
@@ -37,10 +37,9 @@ SELECT $1 FROM @s/headed/ (FILE_FORMAT => lines);
 --> ID,NAME,BLANK
 --> 1,"a,b",""
 --> 2,,""
-COPY INTO @s/one.csv FROM t FILE_FORMAT = headed SINGLE = TRUE DETAILED_OUTPUT = TRUE;
+COPY INTO @s/one.csv FROM t FILE_FORMAT = headed HEADER = TRUE SINGLE = TRUE DETAILED_OUTPUT = TRUE;
 --> FILE_NAME|FILE_SIZE|ROW_COUNT
---> one.csv|53|4
---> notice: the file format passes over a header, and the files have none; HEADER = TRUE writes one
+--> one.csv|65|4
 --> notice: FILE_EXTENSION has no meaning with SINGLE, whose file is named by the path alone
 COPY INTO @s/small/ FROM t FILE_FORMAT = (COMPRESSION = NONE) MAX_FILE_SIZE = 32 DETAILED_OUTPUT = TRUE;
 --> FILE_NAME|FILE_SIZE|ROW_COUNT
@@ -134,6 +133,32 @@ COPY INTO 'file:///data/' FROM t;
 --> error 000603: line 1, column 11: the path "/data/" does not lead into a folder that Options.LocalFolders allows statements to touch
 LS @s/bad;
 --> name|size|md5|last_modified
+
+-- Options that are for loading bind an unload too, so that the same file format reads the same rows back.
+COPY INTO @s/spaces/ FROM (SELECT ' x ') FILE_FORMAT = (TRIM_SPACE = TRUE FIELD_OPTIONALLY_ENCLOSED_BY = '"');
+--> rows_unloaded|input_bytes|output_bytes
+--> 1|6|31
+SELECT $1 FROM @s/spaces/ (FILE_FORMAT => lines);
+--> $1
+--> " x "
+COPY INTO @s/bad/ FROM (SELECT ' x ') FILE_FORMAT = (TRIM_SPACE = TRUE);
+--> error 000603: line 1, column 1: unload: row 1: column "col1": " x " would load back without the white space around it; set FIELD_OPTIONALLY_ENCLOSED_BY, or unset TRIM_SPACE
+COPY INTO @s/bad/ FROM t FILE_FORMAT = headed;
+--> error 000603: line 1, column 1: the option SKIP_HEADER would skip a row of each file as it loads back; set HEADER = TRUE, or leave SKIP_HEADER out
+COPY INTO @s/bad/ FROM t FILE_FORMAT = (PARSE_HEADER = TRUE);
+--> error 000603: line 1, column 1: the option PARSE_HEADER would take a row of each file for its header; set HEADER = TRUE, or leave PARSE_HEADER out
+COPY INTO @s/bad/ FROM t FILE_FORMAT = (SKIP_HEADER = 2) HEADER = TRUE;
+--> error 000603: line 1, column 1: unload "PENSTOCK.PUBLIC.T": the option SKIP_HEADER would pass over rows as they load back; a header, if one is written, is a single line
+COPY INTO @s/bad/ FROM t FILE_FORMAT = (SKIP_HEADER = 1 RECORD_DELIMITER = ';') HEADER = TRUE;
+--> error 000603: line 1, column 1: the option SKIP_HEADER counts lines, and with these delimiters the header is not a line; use PARSE_HEADER
+COPY INTO @s/bad/ FROM (SELECT '') FILE_FORMAT = (NULL_IF = ('') FIELD_OPTIONALLY_ENCLOSED_BY = '"');
+--> error 000603: line 1, column 1: unload: row 1: column "col1": the empty value would load back as NULL, because NULL_IF has it; with FIELD_OPTIONALLY_ENCLOSED_BY and an empty NULL_IF, NULL is still an empty field
+COPY INTO @s/bad/ FROM t FILE_FORMAT = (ENCODING = 'ISO88591');
+--> error 000603: line 1, column 1: unload "PENSTOCK.PUBLIC.T": the option ENCODING is "ISO88591", and files are written only in UTF-8
+COPY INTO @s/bad/ FROM (SELECT PARSE_JSON('{"a": null}')) FILE_FORMAT = (TYPE = JSON STRIP_NULL_VALUES = TRUE);
+--> error 000603: line 1, column 1: unload: row 1: column "col1": it would load back without its JSON null; unset STRIP_NULL_VALUES
+COPY INTO @s/bad/ FROM t FILE_FORMAT = (TYPE = PARQUET TRIM_SPACE = TRUE);
+--> error 000603: line 1, column 1: unload "PENSTOCK.PUBLIC.T": the option TRIM_SPACE would change strings as they load back
 
 -- Formulas are guarded, unless the file format says otherwise.
 COPY INTO @s/guarded/ FROM (SELECT '=1+1' AS "=2+2") HEADER = TRUE;

@@ -56,7 +56,7 @@ func NewCSV(o csv.Options, columns []types.Column) (*Writer, error) {
 func (d *dialect) check() error {
 	switch {
 	case d.SkipLines != 0:
-		return errors.New("the option SkipLines would pass over rows as they load back; Header writes and skips a line of names")
+		return errors.New("the option SkipLines would pass over rows as they load back; a header, if one is written, is a single line")
 	case d.record == "":
 		return errors.New("the option RecordDelimiter is None, so rows could not be told apart")
 	case d.field == "" && d.width > 1:
@@ -169,6 +169,9 @@ func (s *csvSyntax) appendValue(dst []byte, c *csvColumn, v *column.Vector, row 
 		s.cell = s.guard.Append(s.cell[:0], value)
 	} else {
 		s.cell = append(s.cell[:0], value...)
+	}
+	if s.NullIf.Has(s.cell) && len(s.cell) == 0 {
+		return dst, errors.New("the empty value would load back as NULL, because NullIf has it; with Quote and an empty NullIf, NULL is still an empty field")
 	}
 	if s.NullIf.Has(s.cell) {
 		return s.appendLiteral(dst[:start], s.cell, c.end)

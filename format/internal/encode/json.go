@@ -34,9 +34,6 @@ func NewJSON(o json.Options, columns []types.Column) (*Writer, error) {
 	}
 	s := &jsonSyntax{Options: o, columns: columns, printers: printers, nullNumbers: convert.NumbersIn(o.NullIf)}
 	for _, c := range columns {
-		if o.Scan.StripNulls && c.Type.Kind.IsJSON() {
-			return nil, fmt.Errorf("the option StripNulls would change the column %q as it loads back", c.Name)
-		}
 		s.keys = append(s.keys, append(spell.Quoted(nil, c.Name), ':'))
 	}
 	record := s.object
@@ -50,12 +47,32 @@ func (s *jsonSyntax) document(dst []byte, b *column.Batch, row int) ([]byte, err
 	switch v := &b.Vectors[0]; {
 	case v.IsNull(row):
 		return dst, inColumn(&s.columns[0], errors.New("no JSON document stands for SQL's NULL; "+
-			"write another column with it, or write CSV or Parquet"))
+			"write another column with it, or choose the Format CSV or Parquet"))
 	case s.StripOuterArray && v.Text(row)[0] == '[':
 		return dst, inColumn(&s.columns[0], errors.New("an array would load back as its elements; unset StripOuterArray"))
+	case s.Scan.StripNulls && hasNullMember(v.Text(row)):
+		return dst, inColumn(&s.columns[0], errStripNulls)
 	default:
 		return append(append(dst, v.Text(row)...), '\n'), nil
 	}
+}
+
+var errStripNulls = errors.New("it would load back without its JSON null; unset StripNulls")
+
+// hasNullMember reports whether an object at any depth of a stored document, which has no white space, has a null.
+func hasNullMember(document []byte) bool {
+	inString := false
+	for i := 0; i < len(document); i++ {
+		switch c := document[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case c == ':' && !inString && document[i+1] == 'n':
+			return true
+		}
+	}
+	return false
 }
 
 func (s *jsonSyntax) object(dst []byte, b *column.Batch, row int) (_ []byte, err error) {
@@ -110,6 +127,9 @@ func (s *jsonSyntax) checkMember(document []byte) error {
 	if err := s.checkNumber(document); err != nil {
 		return err
 	}
+	if s.Scan.StripNulls && (document[0] == 'n' || hasNullMember(document)) {
+		return errStripNulls
+	}
 	if document[0] == '"' && len(s.NullIf) > 0 {
 		s.cell = jsonscan.AppendUnquoted(s.cell[:0], document)
 		if s.TrimSpace && s.NullIf.Has(text.Trim(s.cell)) || s.NullIf.Has(s.cell) {
@@ -120,7 +140,7 @@ func (s *jsonSyntax) checkMember(document []byte) error {
 		s.cell = append(append(append(s.cell[:0], '['), document...), ']')
 		s.scanner.Reset(s.cell)
 		if end, _ := s.scanner.Value(0); end < 0 {
-			return fmt.Errorf("within a row's object it is over the nesting limit of %d; write the column alone, or as CSV or Parquet",
+			return fmt.Errorf("within a row's object it is over the nesting limit of %d; write the column alone, or choose the Format CSV or Parquet",
 				jsonscan.MaxDepth)
 		}
 	}
