@@ -59,6 +59,27 @@ func FuzzStatements(f *testing.F) {
 			f.Add(statement)
 		}
 	}
+	fuzzScripts(f)
+}
+
+// The seeds of FuzzStatements are so many that a short search seldom reaches these forms.
+func FuzzSpellingsAndDefinitions(f *testing.F) {
+	for _, script := range []string{
+		`CREATE FILE FORMAT g TYPE = "CSV" FIELD_DELIMITER = "|" RECORD_DELIMITER = "\r\n" NULL_IF = ("", "a""b"); SELECT GET_DDL('FILE_FORMAT', 'g')`,
+		`CREATE PIPE q AS COPY INTO t FROM @s PATTERN = ".*" FILE_FORMAT = (ESCAPE = "\\"); SELECT GET_DDL('PIPE', 'q'); SHOW PIPES`,
+		`CREATE TABLE "a""b" (k INT PRIMARY KEY, s TEXT DEFAULT 'x' COMMENT 'y'); SELECT GET_DDL('TABLE', '"a""b"', TRUE)`,
+		`SELECT GET_DDL('SCHEMA', 'public'), GET_DDL('VIEW', 'v'), GET_DDL('DATABASE', 'penstock', TRUE)`,
+		`SELECT x.*, METADATA$FILENAME FROM @s (PATTERN => ".*csv") x`, `SELECT x."$1" FROM @s/good.csv x`, `LIST @"PUBLIC"."%T" PATTERN = "a.*"`,
+		`SHOW COLUMNS LIKE 'i%' IN TABLE t`, `SHOW PRIMARY KEYS IN SCHEMA public`, `SHOW TERSE TABLES STARTS WITH 'T' LIMIT 1 FROM 'A'`,
+		`SELECT * FROM INFORMATION_SCHEMA.PIPES`, `SELECT * FROM INFORMATION_SCHEMA.STAGES`, `SELECT * FROM SNOWFLAKE.ACCOUNT_USAGE.PIPE_USAGE_HISTORY`,
+		`SELECT SHA2(name, 384), HASH(id, v), CONCAT_WS('-', id, name), TRUNC(id, -1), DATE_FROM_PARTS(2024, id, 31), ARRAY_TO_STRING([id], ',') FROM t`,
+	} {
+		f.Add(script)
+	}
+	fuzzScripts(f)
+}
+
+func fuzzScripts(f *testing.F) {
 	// A new lake costs far more than a statement, so one serves until it is changed.
 	var db *penstock.DB
 	f.Cleanup(func() {

@@ -118,6 +118,7 @@ func (t Text) BinaryError() *types.Error {
 // with NUL or coloured with ESC has many characters of one kind.
 func (t Text) hasManyControls(data string) bool {
 	const fewestKinds = 4
+	data = strings.TrimRight(data, "\x00\x1a") // padding at a file's end is no evidence
 	var seen uint32
 	for i := range len(data) {
 		if b := data[i]; b < ' ' && strings.IndexByte(t.Delimiters, b) < 0 {
