@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,14 +37,22 @@ func (a awkward) text() string {
 	var text string
 	for range oneOf(a, 0, 1, 1, 1, 2, 2, 3, 5) {
 		text += oneOf(a, "a", "b", "ab", "N", `\N`, "NULL", " ", "\t", ",", ";", "|", "||", `"`, "'", `\`, "^", "\r", "\n", "\r\n",
-			"\ufeff", "¢", "£", "語", "\x00", "=", "-", "0", "'=", "@", "+")
+			"\ufeff", "¢", "£", "語", "\x00", "\x1a", "=", "-", "0", "'=", "@", "+", "\u00a0", "\ufffd", "😀", "#", "{", "[", "<", ".",
+			"null", "true", "NaN", "1e1", "c0", "sep=", "x^", "PK\x03\x04", "PAR1", "Obj\x01")
 	}
 	return text
 }
 
+// name differs for each i, and has no NUL, which no name may.
+func (a awkward) name(i int) string {
+	name := oneOf(a, fmt.Sprint("c", i), fmt.Sprint(a.text(), "c", i), fmt.Sprint(a.text(), i+1, a.text()))
+	return strings.ReplaceAll(name, "\x00", "")
+}
+
 func (a awkward) document(kind types.Kind) string {
 	text, _ := json.Marshal(a.text())
-	value := oneOf(a, string(text), string(text), "null", "-0", "1e400", "12345678901234567890.10", "true", "[]", `{"a":null}`)
+	value := oneOf(a, string(text), string(text), "null", "-0", "1e400", "12345678901234567890.10", "true", "[]", "{}", `{"a":null}`,
+		`{"a":1,"A":2}`, `{"c0":[{"b":1}]}`, `"\ud800"`)
 	if kind == types.Variant {
 		kind = oneOf(a, types.Variant, types.Variant, types.Object, types.Array)
 	}
@@ -67,7 +73,7 @@ func (a awkward) micros() int64 {
 func (a awkward) appendValue(to array.Builder, t types.Type) {
 	switch to := to.(type) {
 	case *array.Int64Builder:
-		to.Append(oneOf(a, 0, -1, math.MinInt64, math.MaxInt64, a.Int64()))
+		to.Append(oneOf(a, 0, -1, 1, math.MinInt64, math.MaxInt64, a.Int64()))
 	case *array.Decimal128Builder:
 		n := decimal128.GetScaleMultiplier(oneOf(a, t.Precision, a.IntN(t.Precision))).Sub(decimal128.FromI64(1))
 		to.Append(oneOf(a, n, n.Negate(), decimal128.GetScaleMultiplier(a.IntN(t.Precision))))
@@ -98,20 +104,33 @@ func (a awkward) record(t *testing.T, kinds []format.Type, rows int) (arrow.Reco
 	for i, kind := range kinds {
 		parsed, err := types.Parse(string(kind))
 		laketest.Check(t, err)
-		name := fmt.Sprint(strings.ReplaceAll(a.text(), "\x00", ""), "c", i)
+		name := a.name(i)
 		declared[i], columns[i] = table.Column{Name: name, Type: kind}, types.Column{Name: name, Type: parsed}
 	}
 	builder := array.NewRecordBuilder(memory.DefaultAllocator, types.Schema(columns))
+	likeHeader := a.IntN(10 * rows) // the row, if any, whose texts are their columns' names
 	for i, c := range columns {
-		for range rows {
-			if a.oneIn(5) {
+		for row := range rows {
+			switch {
+			case row == likeHeader && c.Type.Kind == types.Varchar:
+				builder.Field(i).(*array.StringBuilder).Append(c.Name)
+			case a.oneIn(5):
 				builder.Field(i).AppendNull()
-			} else {
+			default:
 				a.appendValue(builder.Field(i), c.Type)
 			}
 		}
 	}
 	return builder.NewRecord(), declared
+}
+
+// table draws a few rows of one column or many.
+func (a awkward) table(t *testing.T) (arrow.Record, []table.Column) {
+	kinds := make([]format.Type, oneOf(a, 1, 1, 1, 2, 2, 3, 8))
+	for i := range kinds {
+		kinds[i] = oneOf(a, "VARCHAR", oneOf(a, everyType...))
+	}
+	return a.record(t, kinds, 1+a.IntN(3))
 }
 
 func (a awkward) nullIf() []string {
@@ -132,10 +151,14 @@ func (a awkward) csv() format.Format {
 		Escape:          oneOf(a, "", `\`, "^", `"`), EscapeUnquoted: oneOf(a, "", `\`, `\`, "^"),
 		Header: a.oneIn(3), UniqueNames: a.oneIn(4), SkipBlankLines: a.oneIn(3), SkipEmptyRows: a.oneIn(4), SingleLine: a.oneIn(5),
 		Ragged: a.oneIn(4), TrimSpace: a.oneIn(3), KeepEmpty: a.oneIn(3), NullIf: a.nullIf(), KeepBOM: a.oneIn(3),
-		BinaryFormat: oneOf(a, "", format.Base64, format.UTF8), Compression: format.Uncompressed,
-		DateOrder: oneOf(a, "", format.DayFirst, format.EitherOrder), Numbers: oneOf(a, "", format.DecimalPoint, format.DecimalComma),
+		BinaryFormat: oneOf(a, "", format.Base64, format.UTF8), Compression: a.compression(), ReplaceInvalid: a.oneIn(4),
+		Encoding: a.encoding(), SkipLines: a.rarely(1), SkipTrailer: a.rarely(1),
+		DateOrder: a.dateOrder(), Numbers: oneOf(a, "", format.DecimalPoint, format.DecimalComma),
 	}
 	f.UniqueNames, f.KeepFormulas = f.UniqueNames && f.Header, a.oneIn(8)
+	if a.oneIn(30) {
+		*oneOf(a, &f.Backslashes, &f.RowNames, &f.SkipRepeatedHeaders, &f.SkipTrailingEmptyRows) = true
+	}
 	f.DateFormat, f.TimeFormat, f.TimestampFormat = a.models()
 	return f
 }
@@ -143,10 +166,50 @@ func (a awkward) csv() format.Format {
 func (a awkward) json() format.Format {
 	f := format.JSON{
 		StripOuterArray: a.oneIn(3), SingleLine: a.oneIn(2), StripNulls: a.oneIn(5), AllowDuplicate: a.oneIn(2), EnableOctal: a.oneIn(2),
-		TrimSpace: a.oneIn(3), NullIf: a.nullIf(), BinaryFormat: oneOf(a, "", format.Base64, format.UTF8), Compression: format.Uncompressed,
+		TrimSpace: a.oneIn(3), NullIf: a.nullIf(), BinaryFormat: oneOf(a, "", format.Base64, format.UTF8), Compression: a.compression(),
+		DateOrder: a.dateOrder(), Encoding: a.encoding(), ReplaceInvalid: a.oneIn(4), KeepBOM: a.oneIn(4), AllowNaN: a.oneIn(3),
+	}
+	if a.oneIn(30) {
+		f.RecordsKey = "c0"
 	}
 	f.DateFormat, f.TimeFormat, f.TimestampFormat = a.models()
 	return f
+}
+
+func (a awkward) parquet() format.Format {
+	f := format.Parquet{TrimSpace: a.oneIn(12), BinaryAsText: a.oneIn(12), ReplaceInvalid: a.oneIn(4), DateOrder: a.dateOrder()}
+	if a.oneIn(6) {
+		f.NullIf = a.nullIf()
+	}
+	f.DateFormat, f.TimeFormat, f.TimestampFormat = a.models()
+	return f
+}
+
+func (a awkward) format() format.Format { return oneOf(a, a.csv, a.csv, a.csv, a.json, a.parquet)() }
+
+func (a awkward) compression() format.Compression {
+	if a.oneIn(4) {
+		return oneOf(a, "", "", format.Gzip, format.Zstd, format.Brotli, format.Deflate, format.RawDeflate)
+	}
+	return format.Uncompressed
+}
+
+func (a awkward) dateOrder() format.DateOrder {
+	return oneOf(a, "", format.DayFirst, format.MonthFirst, format.EitherOrder)
+}
+
+func (a awkward) encoding() string {
+	if a.oneIn(20) {
+		return oneOf(a, "UTF8", "WINDOWS1252", "UTF16")
+	}
+	return ""
+}
+
+func (a awkward) rarely(n int) int {
+	if a.oneIn(30) {
+		return n
+	}
+	return 0
 }
 
 func readerOf(t *testing.T, records ...arrow.Record) array.RecordReader {
@@ -157,8 +220,14 @@ func readerOf(t *testing.T, records ...arrow.Record) array.RecordReader {
 }
 
 // exactly renders rows so that no two values look alike.
-func exactly(t *testing.T, reader array.RecordReader) (rows []string) {
+func exactly(t *testing.T, reader array.RecordReader) []string {
 	t.Helper()
+	rows, err := exactlyUntilError(reader)
+	laketest.Check(t, err)
+	return rows
+}
+
+func exactlyUntilError(reader array.RecordReader) (rows []string, err error) {
 	defer reader.Release()
 	for reader.Next() {
 		for i := range int(reader.Record().NumRows()) {
@@ -175,8 +244,7 @@ func exactly(t *testing.T, reader array.RecordReader) (rows []string) {
 			rows = append(rows, row)
 		}
 	}
-	laketest.Check(t, reader.Err())
-	return rows
+	return rows, reader.Err()
 }
 
 func TestEveryTypeLoadsBackEqual(t *testing.T) {
@@ -221,45 +289,5 @@ func sameRows(t *testing.T, got, want []string) {
 		if got[i] != want[i] {
 			t.Fatalf("row %d:\n got%s\nwant%s", i+1, got[i], want[i])
 		}
-	}
-}
-
-var namesAnOption = regexp.MustCompile(`Quote|NullIf|Delimiter|Format|TrimSpace|SingleLine|SkipEmptyRows|Strip|Compression|CSV or Parquet`)
-
-func TestAnyOptionsLoadBackEqualOrAreRefused(t *testing.T) {
-	const rounds = 2000
-	l := laketest.New(t, "unused INT")
-	written := 0
-	for seed := range uint64(rounds) {
-		a := awkward{rand.New(rand.NewPCG(seed, 3))}
-		kinds := make([]format.Type, 1+a.IntN(3))
-		for i := range kinds {
-			kinds[i] = oneOf(a, "VARCHAR", oneOf(a, everyType...))
-		}
-		record, columns := a.record(t, kinds, 1+a.IntN(3))
-		f := oneOf(a, a.csv, a.csv, a.csv, a.json)()
-		result, err := l.Unload(t.Context(), pipe.Unload{Rows: readerOf(t, record), Into: "in", Single: true, Overwrite: true, Format: f})
-		if err != nil {
-			if !namesAnOption.MatchString(err.Error()) && !strings.Contains(err.Error(), "cannot be a quote") {
-				t.Errorf("seed %d: the error names no mend: %v", seed, err)
-			}
-			continue
-		}
-		written++
-		file, err := l.In.Get(t.Context(), result.Files[0].Path)
-		laketest.Check(t, err)
-		var fields []format.Column
-		for _, c := range columns {
-			fields = append(fields, format.Column{Name: c.Name, Type: c.Type})
-		}
-		reader, err := format.NewReader(t.Context(), file, f, fields, nil)
-		laketest.Check(t, err)
-		if got, want := exactly(t, reader), exactly(t, readerOf(t, record)); !slices.Equal(got, want) {
-			t.Fatalf("seed %d: %#v\n got %q\nwant %q", seed, f, got, want)
-		}
-		laketest.Check(t, file.Close())
-	}
-	if written < rounds/2 {
-		t.Errorf("only %d of %d rounds wrote a file", written, rounds)
 	}
 }
