@@ -184,7 +184,7 @@ func (c *zipContent) Read(p []byte) (n int, err error) {
 	n, err = c.ReadCloser.Read(p)
 	c.size += uint64(n)
 	c.checksum = crc32.Update(c.checksum, crc32.IEEETable, p[:n])
-	hasEnded := err == io.EOF //nolint:errorlint // only a bare io.EOF is a clean end
+	hasEnded := err == io.EOF // only a bare io.EOF is a clean end
 	switch want := c.declared.UncompressedSize64; {
 	case err != nil && !hasEnded:
 		c.err = c.source.blame(err)
