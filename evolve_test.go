@@ -106,7 +106,7 @@ func TestEvolutionIsOffByDefault(t *testing.T) {
 	l.Put("b.csv", "id,extra\n2,3\n")
 	l.Load(anyFile)
 	l.Put("c.csv", "id,extra\n3,3.5\n")
-	laketest.Says(t, laketest.Err(l.Copy(t.Context(), laketest.FromIn(anyFile))), "Exact column for whole numbers")
+	laketest.Says(t, laketest.Err(l.Copy(t.Context(), laketest.FromIn(anyFile))), "its fraction would be rounded, and the column is Exact")
 	laketest.Equal(t, l.Rows(), "1|NULL 2|3")
 }
 

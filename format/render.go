@@ -18,8 +18,8 @@ var (
 )
 
 // Text spells one value of a record from a [Reader] or a table: numbers exactly,
-// binary in hex, dates and times in ISO 8601, and NULL as "NULL". No fraction has
-// trailing zeros.
+// binary in hex, dates and times in ISO 8601, and NULL as "NULL". A zoned timestamp
+// is in UTC, and ends in Z. No fraction has trailing zeros.
 func Text(values arrow.Array, row int) string {
 	if values.IsNull(row) {
 		return "NULL"
@@ -38,7 +38,8 @@ func AppendJSON(dst []byte, field arrow.Field, values arrow.Array, row int) ([]b
 // WriteJSON writes a line for each row, with a JSON object of its values as
 // [Text] spells them, but for binary, which is base64. NaN and the infinities are
 // strings. A VARIANT is itself, and has no key if it is NULL, since JSON's null is
-// one of its values. A channel loads the lines as the same values.
+// one of its values. A channel loads the lines as equal values, though a
+// TIMESTAMP_TZ then has the offset 0.
 func WriteJSON(w io.Writer, rows array.RecordReader) (err error) {
 	var lines []byte
 	for rows.Next() {

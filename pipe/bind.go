@@ -130,7 +130,7 @@ func (b *bound) checkOptions() (err error) {
 	}
 	spec := &b.spec
 	spec.Format, spec.Match, spec.Columns, spec.Truncate = b.Format, b.Match, b.Columns, b.TruncateColumns
-	spec.Select = b.Select
+	spec.Select, spec.AnyEpoch = b.Select, b.AnyEpoch
 	spec.Metadata = make(map[string]string, len(b.IncludeMetadata))
 	for name, metadata := range b.IncludeMetadata {
 		spec.Metadata[name] = string(metadata)

@@ -65,6 +65,10 @@ type Copy struct {
 	// TimeZone is the IANA zone of zoned timestamps that name no offset, and of
 	// the current time in defaults. The default is UTC.
 	TimeZone string
+	// AnyEpoch reads every integer in a date or a timestamp as time since 1970, as
+	// Snowflake and statements do. By default only one of 9, 10, 13, 16 or 19 digits is
+	// that, 20240115 is that day, and any other is rejected. A DateOrder overrides it.
+	AnyEpoch bool
 
 	// OnError is what a bad row does. The default is Abort, and in a pipe SkipFile.
 	OnError OnError

@@ -19,7 +19,7 @@ func (b *bound) planDeletion(state catalog.TableState) error {
 	}
 	where, err := expr.Parse(b.DeleteWhere)
 	if err == nil {
-		env := expr.Env{Spelling: convert.Options{Location: b.spec.Location}, Functions: b.lake.Functions}
+		env := expr.Env{Spelling: convert.Options{Location: b.spec.Location, StrictEpochs: !b.AnyEpoch}, Functions: b.lake.Functions}
 		b.deletion, err = upkeep.NewDeletion(b.lake, state, upkeep.Condition{Where: where, Env: env})
 	}
 	if err != nil {

@@ -30,6 +30,7 @@ type storedCopy struct {
 	IncludeMetadata    map[string]Metadata `json:"includeMetadata,omitzero"`
 	TruncateColumns    bool                `json:"truncateColumns,omitzero"`
 	TimeZone           string              `json:"timeZone,omitzero"`
+	AnyEpoch           bool                `json:"anyEpoch,omitzero"`
 	OnError            OnError             `json:"onError"`
 	LoadUncertainFiles bool                `json:"loadUncertainFiles,omitzero"`
 	DedupByContent     bool                `json:"dedupByContent,omitzero"`
@@ -72,7 +73,7 @@ func (s settings) encode() (json.RawMessage, error) {
 			Into: c.Into, Columns: c.Columns, Select: c.Select,
 			From: c.From, Prefix: c.Prefix, Pattern: c.Pattern,
 			Match: matchCodes[c.Match], IncludeMetadata: c.IncludeMetadata, TruncateColumns: c.TruncateColumns, TimeZone: c.TimeZone,
-			OnError: c.OnError, LoadUncertainFiles: c.LoadUncertainFiles, DedupByContent: c.DedupByContent,
+			AnyEpoch: c.AnyEpoch, OnError: c.OnError, LoadUncertainFiles: c.LoadUncertainFiles, DedupByContent: c.DedupByContent,
 		},
 		Format:  f,
 		Options: storedOptions(s.Options),
@@ -94,7 +95,7 @@ func decodeSettings(pipe catalog.Pipe) (settings, error) {
 			Into: c.Into, Columns: c.Columns, Select: c.Select,
 			From: c.From, Prefix: c.Prefix, Pattern: c.Pattern, Format: stored.Format.format(),
 			Match: match, IncludeMetadata: c.IncludeMetadata, TruncateColumns: c.TruncateColumns, TimeZone: c.TimeZone,
-			OnError: c.OnError, LoadUncertainFiles: c.LoadUncertainFiles, DedupByContent: c.DedupByContent,
+			AnyEpoch: c.AnyEpoch, OnError: c.OnError, LoadUncertainFiles: c.LoadUncertainFiles, DedupByContent: c.DedupByContent,
 		},
 		Options: Options(stored.Options),
 	}, nil

@@ -17,7 +17,7 @@ import (
 // Streaming is the [Copy.From] of a pipe that takes rows from channels, and has
 // no stage and no queue. Each row is $1 in Select. A channel names the pipe in
 // its options. Beside Into, the Copy may have Columns, Select, Match,
-// TruncateColumns and TimeZone, and its OnError is always Continue.
+// TruncateColumns, TimeZone and AnyEpoch, and its OnError is always Continue.
 const Streaming = "TABLE(DATA_SOURCE(TYPE => 'STREAMING'))"
 
 func (c Copy) isStreaming() bool { return c.From == Streaming }
@@ -28,7 +28,7 @@ func streamingSettings(c Copy, o Options) (settings, error) {
 	refused := s.fields()
 	maps.DeleteFunc(refused, func(name string, _ any) bool {
 		return strings.HasPrefix(name, "Format.") || name == "Format" && c.Format == nil || name == "OnError" && c.OnError == Continue ||
-			slices.Contains([]string{"Into", "From", "Columns", "Select", "Match", "TruncateColumns", "TimeZone"}, name)
+			slices.Contains([]string{"Into", "From", "Columns", "Select", "Match", "TruncateColumns", "TimeZone", "AnyEpoch"}, name)
 	})
 	if len(refused) > 0 {
 		return s, fmt.Errorf("a streaming pipe reads no files and keeps each bad row, so it cannot have %s", strings.Join(slices.Sorted(maps.Keys(refused)), ", "))
@@ -45,7 +45,7 @@ func (v *view) makeStreamPlan(ctx context.Context) error {
 }
 
 func (b *bound) streamSpec() load.Spec {
-	return load.Spec{Columns: b.Columns, Select: b.Select, Match: b.Match, Truncate: b.TruncateColumns, Location: b.spec.Location}
+	return load.Spec{Columns: b.Columns, Select: b.Select, Match: b.Match, Truncate: b.TruncateColumns, Location: b.spec.Location, AnyEpoch: b.AnyEpoch}
 }
 
 // fileView is view for what only a pipe of files can do.

@@ -86,14 +86,14 @@ func TestUnloadedText(t *testing.T) {
 	l := filled(t, "n NUMBER(5,2), s VARCHAR, at TIMESTAMP_TZ, v VARIANT",
 		`1.5,"a,""b""",2026-04-03 14:05:00.5 +02:00,null`+"\n"+`,"",0001-01-01 00:00 +05:00,`+"\n")
 	for want, u := range map[string]pipe.Unload{
-		"1.50,\"a,\"\"b\"\"\",2026-04-03T12:05:00.5Z,null\n,\"\",0001-01-01T13:00:00+18:00,\n": {Format: plainCSV},
+		"1.50,\"a,\"\"b\"\"\",2026-04-03T14:05:00.5+02:00,null\n,\"\",0001-01-01T00:00:00+05:00,\n": {Format: plainCSV},
 		"v;n\r\nnull;1.50\r\n\\N;\\N\r\n": {Columns: []string{"V", "n"}, Format: format.CSV{
 			Header: true, FieldDelimiter: ";", RecordDelimiter: "\r\n", NullIf: []string{`\N`, "x"}, EscapeUnquoted: `\`, Compression: format.Uncompressed,
 		}},
 		"col1\na\\,\"b\"\n\n": {Columns: []string{"s"}, GenericNames: true, Format: format.CSV{
 			Header: true, Quote: format.None, EscapeUnquoted: `\`, KeepEmpty: true, Compression: format.Uncompressed,
 		}},
-		"Fri 3 Apr 2026 12:05:00.500 PM +0000\nMon 1 Jan 0001 1:00:00.000 PM +1800\n": {Columns: []string{"at"}, Format: format.CSV{
+		"Fri 3 Apr 2026 2:05:00.500 PM +0200\nMon 1 Jan 0001 12:00:00.000 AM +0500\n": {Columns: []string{"at"}, Format: format.CSV{
 			TimestampFormat: "DY D MON YYYY H12:MI:SS.FF3 AM TZHTZM", Compression: format.Uncompressed,
 		}},
 		`{"n":1.50,"s":"a,\"b\"","v":null}` + "\n" + `{"n":null,"s":""}` + "\n": {

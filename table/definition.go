@@ -26,8 +26,9 @@ type Column struct {
 	Default string
 	// AutoIncrement takes the place of a Default, unless it is zero.
 	AutoIncrement AutoIncrement
-	// Exact makes a column of whole numbers reject text that it would change: 2.5,
-	// which is otherwise rounded, and 007. [ColumnsOf] sets it.
+	// Exact makes the column reject a value that its type would change, such as 2.5
+	// or 007 in an INT, a time of day in a DATE, or an offset in a TIMESTAMP_NTZ.
+	// Every inferred column has it, since nobody chose its type: see [ColumnsOf].
 	Exact bool
 }
 
@@ -36,12 +37,13 @@ type Column struct {
 type AutoIncrement struct{ Start, Step int64 }
 
 // ColumnsOf returns the columns of a table that holds the files of an inferred schema.
+// Each is Exact.
 func ColumnsOf(schema *format.Schema) (columns []Column) {
 	if schema == nil {
 		return nil
 	}
 	for _, c := range schema.Columns() {
-		columns = append(columns, Column{Name: c.Name, Type: c.Type, NotNull: c.NotNull, Exact: c.Type == format.Int || c.Type == format.Number(38, 0)})
+		columns = append(columns, Column{Name: c.Name, Type: c.Type, NotNull: c.NotNull, Exact: true})
 	}
 	return columns
 }
@@ -140,10 +142,8 @@ func (c Column) define(id int, now time.Time) (types.Column, error) {
 	t, err := types.Parse(string(c.Type))
 	defined := types.Column{ID: id, Name: c.Name, Type: t, NotNull: c.NotNull, Default: strings.TrimSpace(c.Default)}
 	defined.Identity, defined.Exact = types.Identity(c.AutoIncrement), c.Exact
-	switch isWhole := t.Kind == types.Int || t.Kind == types.Number && t.Scale == 0; {
+	switch {
 	case err != nil:
-	case c.Exact && !isWhole:
-		err = errors.New("the option Exact is for whole numbers")
 	case c.AutoIncrement != (AutoIncrement{}) && (c.AutoIncrement.Step == 0 || defined.Default != "" || t.Kind != types.Int && t.Kind != types.Number):
 		err = errors.New("AUTOINCREMENT needs an exact number with no default, and a step other than zero")
 	}
@@ -171,6 +171,9 @@ func difference(stored, wanted catalog.TableDefinition) string {
 			return fmt.Sprintf("it also has column %d, %s", i+1, describe(stored.Columns[i]))
 		}
 		is, want := stored.Columns[i], wanted.Columns[i]
+		if is.FromVersion1 {
+			is = asDeclaredInVersion1(is, want)
+		}
 		if types.Fold(is.Name) != types.Fold(want.Name) || is.Type != want.Type || is.NotNull != want.NotNull || is.Default != want.Default ||
 			is.Identity != want.Identity || is.Exact != want.Exact && !is.WasAdded() {
 			return fmt.Sprintf("its column %d is %s, not %s", i+1, describe(is), describe(want))

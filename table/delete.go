@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/upkeep"
 )
@@ -18,7 +19,7 @@ import (
 // their order, and loads, scans and other deletes may go on meanwhile. The load
 // metadata stays, so a file loads again only by force: see pipe.Copy.DeleteWhere.
 func (t *Table) Delete(ctx context.Context, where string) (rows int64, err error) {
-	condition := upkeep.Condition{Env: expr.Env{Functions: t.lake.Functions}}
+	condition := upkeep.Condition{Env: expr.Env{Spelling: convert.Options{StrictEpochs: true}, Functions: t.lake.Functions}}
 	if strings.TrimSpace(where) == "" {
 		err = errors.New(`the condition is empty; "TRUE" deletes every row`)
 	} else if condition.Where, err = expr.Parse(where); err == nil {

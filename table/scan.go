@@ -16,6 +16,9 @@ import (
 // Scan reads the table as it is now, whatever is committed later: the named
 // columns, or all of them. Rows come in the order in which they were loaded.
 //
+// Times are microseconds, and zoned timestamps are in UTC. Offsets and further
+// digits show in statements, unloads and channels that are given the records.
+//
 // Check the reader's Err when Next returns false, and call its Release when
 // done. Records stay valid after either. A scan that outlasts a truncation or
 // a compaction by more than the DB's grace period fails.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/upkeep"
@@ -38,7 +37,11 @@ func (in inside) Create(ctx context.Context, l *lake.Lake, name string, columns 
 	if d := difference(stored.Definition, definition); d != "" {
 		return nil, fmt.Errorf("table %q %w: %s", stored.Name, lake.ErrDiffers, d)
 	}
-	return &Table{lake: l, stored: stored}, nil
+	t := &Table{lake: l, stored: stored}
+	if err := t.makeExact(ctx, definition.Columns); err != nil {
+		return nil, err
+	}
+	return t, nil
 }
 
 // Open is penstock.DB.Table.
@@ -70,7 +73,7 @@ func (t *Table) Columns(ctx context.Context) ([]Column, error) {
 	}
 	columns := make([]Column, len(state.Definition.Columns))
 	for i, c := range state.Definition.Columns {
-		columns[i] = Column{Name: c.Name, Type: format.Type(c.Type.String()), NotNull: c.NotNull, Default: c.Default, AutoIncrement: AutoIncrement(c.Identity), Exact: c.Exact}
+		columns[i] = Column{Name: c.Name, Type: typeName(c), NotNull: c.NotNull, Default: c.Default, AutoIncrement: AutoIncrement(c.Identity), Exact: c.Exact}
 	}
 	return columns, nil
 }

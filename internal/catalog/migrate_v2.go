@@ -15,6 +15,8 @@ func toVersion2(t tx) error {
 		addDroppedStages,
 		keepTemporaryObjects,
 		addFileIdentity,
+		markVersion1Columns,
+		keepEpochsOfStatements,
 	}
 	for _, step := range steps {
 		if err := step(t); err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/penstock/penstock/internal/raw"
+	"github.com/penstock/penstock/internal/spell"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -29,7 +30,7 @@ func (v *Vector) array(t arrow.DataType) arrow.Array {
 	if LayoutOf(v.Type) == Bytes {
 		buffers = append(buffers, memory.NewBufferBytes(v.Bytes))
 	}
-	data := array.NewData(t, v.Len(), buffers, nil, nulls, 0)
+	data := array.NewData(t, v.Len(), buffers, spell.ExtrasChild(v.Extras), nulls, 0)
 	defer data.Release()
 	return array.MakeFromData(data)
 }

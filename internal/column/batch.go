@@ -33,7 +33,7 @@ func (b *Batch) Size() int {
 
 // Footprint returns the memory that the batch holds, used or not.
 func (b *Batch) Footprint() int {
-	const vectorHeader = 224
+	const vectorHeader = 248
 	n := 0
 	for i := range b.Vectors {
 		n += vectorHeader + b.Vectors[i].capacity()
@@ -57,6 +57,7 @@ func (b *Batch) Expect(multiple float64) {
 		v.Bools, v.Int32s, v.Int64s = expect(v.Bools, multiple), expect(v.Int32s, multiple), expect(v.Int64s, multiple)
 		v.Floats, v.Decimals = expect(v.Floats, multiple), expect(v.Decimals, multiple)
 		v.Offsets, v.Bytes = expect(v.Offsets, multiple), expect(v.Bytes, multiple)
+		v.Extras = expect(v.Extras, multiple)
 	}
 }
 

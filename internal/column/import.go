@@ -156,9 +156,6 @@ func timeCopier(when func(row int) time.Time, kind types.Kind) copier {
 	return func(v *Vector, row int) error {
 		t := when(row)
 		switch seconds := t.Unix(); {
-		case t.Nanosecond()%1000 != 0:
-			return fmt.Errorf("the fraction .%09d has digits beyond the microsecond, which no column keeps; "+
-				"round the values to microseconds, or cast them to strings", t.Nanosecond())
 		case kind == types.Time && (seconds < 0 || seconds >= day):
 			return errors.New("the time is not within a day")
 		case kind == types.Date && (seconds%day != 0 || t.Nanosecond() != 0):
@@ -168,6 +165,7 @@ func timeCopier(when func(row int) time.Time, kind types.Kind) copier {
 		case kind == types.Date:
 			return add(&v.Int32s, int32(seconds/day))
 		}
+		v.SetExtra(len(v.Int64s), types.ExtraOf(kind, t))
 		return add(&v.Int64s, t.UnixMicro())
 	}
 }

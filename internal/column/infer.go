@@ -17,8 +17,11 @@ func ColumnsOf(schema *arrow.Schema) ([]types.Column, error) {
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", field.Name, err)
 		}
-		if declared := types.KindOf(field); t.Kind == types.Varchar && declared.IsJSON() {
-			t = types.Of(declared)
+		switch declared := types.Declared(field); {
+		case t.Kind == types.Varchar && declared.Kind.IsJSON():
+			t = declared
+		case declared.Kind.HasClock() && arrow.TypeEqual(declared.Arrow(), field.Type):
+			t = declared
 		}
 		columns[i] = types.Column{Name: field.Name, Type: t}
 	}
@@ -32,7 +35,7 @@ var plainKinds = map[arrow.Type]types.Kind{
 	arrow.FLOAT16: types.Float, arrow.FLOAT32: types.Float, arrow.FLOAT64: types.Float,
 	arrow.STRING: types.Varchar, arrow.LARGE_STRING: types.Varchar, arrow.STRING_VIEW: types.Varchar, arrow.NULL: types.Varchar,
 	arrow.BINARY: types.Binary, arrow.LARGE_BINARY: types.Binary, arrow.BINARY_VIEW: types.Binary, arrow.FIXED_SIZE_BINARY: types.Binary,
-	arrow.DATE32: types.Date, arrow.DATE64: types.Date, arrow.TIME32: types.Time, arrow.TIME64: types.Time,
+	arrow.DATE32: types.Date, arrow.DATE64: types.Date, arrow.TIME32: types.Time,
 }
 
 func typeOf(t arrow.DataType) (types.Type, error) {
@@ -47,11 +50,13 @@ func typeOf(t arrow.DataType) (types.Type, error) {
 		return types.Type{Kind: types.Number, Precision: 20}, nil
 	case arrow.DecimalType:
 		return numberType(t)
+	case *arrow.Time64Type:
+		return timeType(types.Time, t.Unit), nil
 	case *arrow.TimestampType:
 		if t.TimeZone == "" {
-			return types.Of(types.TimestampNTZ), nil
+			return timeType(types.TimestampNTZ, t.Unit), nil
 		}
-		return types.Of(types.TimestampTZ), nil
+		return timeType(types.TimestampLTZ, t.Unit), nil
 	case *arrow.StructType:
 		return nestedType(types.Object, t.Fields()...)
 	case *arrow.MapType:
@@ -63,6 +68,13 @@ func typeOf(t arrow.DataType) (types.Type, error) {
 		return types.Of(kind), nil
 	}
 	return types.Type{}, fmt.Errorf("no column type holds the Arrow type %s; cast it to a number or a string", t)
+}
+
+func timeType(k types.Kind, unit arrow.TimeUnit) types.Type {
+	if unit == arrow.Nanosecond {
+		return types.Finest(k)
+	}
+	return types.Of(k)
 }
 
 func numberType(t arrow.DecimalType) (types.Type, error) {

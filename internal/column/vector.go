@@ -59,6 +59,10 @@ type Vector struct {
 	Decimals []decimal128.Num
 	Offsets  []int32 // starts with 0; row i is Bytes[Offsets[i]:Offsets[i+1]]
 	Bytes    []byte
+
+	// Extras completes the Int64s of a time or a timestamp. Like Null it may be
+	// shorter than the vector: the rows past its end have zero.
+	Extras []types.Extra
 }
 
 // NewVector returns an empty vector.
@@ -77,12 +81,12 @@ func (v *Vector) Len() int {
 
 // Size returns the bytes that the rows take.
 func (v *Vector) Size() int {
-	return len(v.Null) + len(v.Bools) + len(v.Bytes) + 4*(len(v.Int32s)+len(v.Offsets)) +
+	return len(v.Null) + len(v.Bools) + len(v.Bytes) + 4*(len(v.Int32s)+len(v.Offsets)+len(v.Extras)) +
 		8*(len(v.Int64s)+len(v.Floats)) + 16*len(v.Decimals)
 }
 
 func (v *Vector) capacity() int {
-	return cap(v.Null) + cap(v.Bools) + cap(v.Bytes) + 4*(cap(v.Int32s)+cap(v.Offsets)) +
+	return cap(v.Null) + cap(v.Bools) + cap(v.Bytes) + 4*(cap(v.Int32s)+cap(v.Offsets)+cap(v.Extras)) +
 		8*(cap(v.Int64s)+cap(v.Floats)) + 16*cap(v.Decimals)
 }
 
@@ -95,6 +99,25 @@ func (v *Vector) SetNull(i int) {
 		v.Null = zeros(v.Null, i+1-len(v.Null))
 	}
 	v.Null[i] = true
+}
+
+// Extra returns what row i has besides its microseconds.
+func (v *Vector) Extra(i int) types.Extra {
+	if i < len(v.Extras) {
+		return v.Extras[i]
+	}
+	return 0
+}
+
+// SetExtra gives an Extra to row i, which must have none yet.
+func (v *Vector) SetExtra(i int, extra types.Extra) {
+	if extra == 0 {
+		return
+	}
+	if i >= len(v.Extras) {
+		v.Extras = zeros(v.Extras, i+1-len(v.Extras))
+	}
+	v.Extras[i] = extra
 }
 
 // Text returns row i of a vector in the Bytes layout.
@@ -129,6 +152,9 @@ func (v *Vector) AppendNulls(n int) {
 func (v *Vector) Append(src *Vector, from, to int) {
 	if from < len(src.Null) {
 		v.Null = append(zeros(v.Null, v.Len()-len(v.Null)), src.Null[from:min(to, len(src.Null))]...)
+	}
+	if from < len(src.Extras) {
+		v.Extras = append(zeros(v.Extras, v.Len()-len(v.Extras)), src.Extras[from:min(to, len(src.Extras))]...)
 	}
 	switch LayoutOf(v.Type) {
 	case Bools:
@@ -167,6 +193,7 @@ func (v *Vector) Truncate(n int) {
 	v.Null, v.Bools = head(v.Null, n), head(v.Bools, n)
 	v.Int32s, v.Int64s = head(v.Int32s, n), head(v.Int64s, n)
 	v.Floats, v.Decimals = head(v.Floats, n), head(v.Decimals, n)
+	v.Extras = head(v.Extras, n)
 	if n < len(v.Offsets) {
 		v.Bytes, v.Offsets = v.Bytes[:v.Offsets[n]], v.Offsets[:n+1]
 	}
@@ -180,6 +207,7 @@ func (v *Vector) Delete(rows []int) {
 	v.Null, v.Bools = Delete(v.Null, rows), Delete(v.Bools, rows)
 	v.Int32s, v.Int64s = Delete(v.Int32s, rows), Delete(v.Int64s, rows)
 	v.Floats, v.Decimals = Delete(v.Floats, rows), Delete(v.Decimals, rows)
+	v.Extras = Delete(v.Extras, rows)
 	if len(v.Offsets) > 1 {
 		v.deleteText(rows)
 	}

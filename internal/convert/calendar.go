@@ -9,6 +9,7 @@ type moment struct {
 	year, month, day     int
 	hour, minute, second int
 	nanos                int
+	fractionDigits       int // as written
 	offset               int // seconds east of UTC
 	hasOffset            bool
 	signedYear           bool // the year may be zero or negative
@@ -70,7 +71,7 @@ func (m *moment) dateExists() bool {
 // offset it takes the old one: a repeated time is its first occurrence, and a
 // skipped one moves forward. time.Date promises neither.
 func InstantIn(zone *time.Location, wall int64) int64 {
-	if zone == nil || zone == time.UTC {
+	if isUTC(zone) {
 		return wall
 	}
 	offsetAt := func(seconds int64) int64 {
@@ -83,6 +84,8 @@ func InstantIn(zone *time.Location, wall int64) int64 {
 	}
 	return wall - old
 }
+
+func isUTC(zone *time.Location) bool { return zone == nil || zone == time.UTC }
 
 // floorDiv divides by a positive b, rounding down, so the rest is never negative.
 func floorDiv(a, b int64) (quotient, rest int64) {

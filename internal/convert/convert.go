@@ -34,14 +34,17 @@ type Options struct {
 	Truncate bool
 	// FractionalEpochs admits seconds since 1970 with a fraction as a timestamp, where there is no model.
 	FractionalEpochs bool
-
-	whole bool // a fraction and leading zeros are refused, not dropped
+	// StrictEpochs reads integers as a DateOrder does, even with none: 20240115 is
+	// that day, and time since 1970 must have the digits that such times have today.
+	StrictEpochs bool
+	// Exact refuses a value that the type would change.
+	Exact bool
 }
 
 // For returns the options for one column.
 func (o Options) For(c types.Column) Options {
 	o = o.spelledFor(c.Name)
-	o.whole = c.Exact
+	o.Exact = c.Exact
 	return o
 }
 
@@ -102,6 +105,7 @@ type Converter struct {
 	options Options
 	model   model
 	binary  binaryFormat
+	tick    uint32 // the nanoseconds that the last digit of a time stands for
 }
 
 // New returns the converter to t.
@@ -115,6 +119,9 @@ func New(t types.Type, o Options) (*Converter, error) {
 	c := &Converter{typ: t, options: o}
 	c.model, _ = o.model(t.Kind)                    // checked above
 	c.binary, _ = binaryFormatNamed(o.BinaryFormat) // likewise
+	if t.Kind.HasClock() {
+		c.tick = uint32(powersOfTen[types.MaxTimePrecision-t.Precision])
+	}
 	return c, nil
 }
 
@@ -126,7 +133,7 @@ func complete(t types.Type) bool {
 		return within(t.Length, 1, types.MaxVarchar)
 	case k == types.Binary:
 		return within(t.Length, 1, types.MaxBinary)
-	case k == types.Time || k.IsTimestamp():
+	case k.HasClock():
 		return within(t.Precision, 0, types.MaxTimePrecision)
 	default:
 		return k >= types.Int && k <= types.Array
@@ -154,7 +161,7 @@ const (
 	shortened         // converted, less some of its precision
 	malformed
 	ambiguous  // it has two readings, and no option says which
-	fractional // Options.whole forbids changing it
+	changed    // the type would change it, which Options.Exact forbids
 	outOfRange // well spelled, but no such value exists or the type cannot hold it
 	tooLarge   // over a limit that no declaration lifts
 )
@@ -171,7 +178,7 @@ func (c *Converter) Append(v *column.Vector, texts [][]byte, r *Report) {
 	case k == types.Boolean:
 		fill(v, &v.Bools, texts, r, plainBooleans, parseBoolean)
 	case k == types.Float:
-		fillNumbers(c.options.Numbers, v, &v.Floats, texts, r, plainFloats, parseFloat)
+		fillNumbers(c.options.Numbers, v, &v.Floats, texts, r, c.plainFloats, c.parseFloat)
 	case k == types.Number && c.typ.Precision > column.MaxInt64Precision:
 		fillNumbers(c.options.Numbers, v, &v.Decimals, texts, r, c.plainDecimals, c.parseDecimal)
 	case k == types.Number || k == types.Int:
@@ -179,14 +186,14 @@ func (c *Converter) Append(v *column.Vector, texts [][]byte, r *Report) {
 	case k == types.Date:
 		fill(v, &v.Int32s, texts, r, c.plainDates, c.parseDate)
 	case k == types.Time:
-		fill(v, &v.Int64s, texts, r, func(out []int64, texts [][]byte) int { return c.plainTimes(out, texts, r) }, c.parseTime)
+		fillTimes(v, texts, r, c.plainTimes, c.parseTime)
 	case k.IsTimestamp():
-		fill(v, &v.Int64s, texts, r, func(out []int64, texts [][]byte) int { return c.plainTimestamps(out, texts, r) }, c.parseTimestamp)
+		fillTimes(v, texts, r, c.plainTimestamps, c.parseTimestamp)
 	default:
 		c.fillBytes(v, texts, r)
 	}
-	if c.options.whole {
-		refuseLeadingZeros(v, texts, r)
+	if c.refusesCodes() {
+		refuseCodes(v, texts, r)
 	}
 }
 
@@ -211,6 +218,30 @@ func fill[T any](v *column.Vector, values *[]T, texts [][]byte, r *Report,
 		}
 		var zero T
 		out[i] = zero
+		v.SetNull(first + i)
+	}
+}
+
+// fillTimes is fill for the types whose values have an Extra. plain fills v from that row on.
+func fillTimes(v *column.Vector, texts [][]byte, r *Report,
+	plain func(v *column.Vector, row int, texts [][]byte, r *Report) int, parse func(text []byte) (timeValue, outcome),
+) {
+	first := len(v.Int64s)
+	v.Int64s = slices.Grow(v.Int64s, len(texts))[:first+len(texts)]
+	for i := 0; i < len(texts); i++ {
+		i += plain(v, first+i, texts[i:], r)
+		if i == len(texts) {
+			return
+		}
+		if texts[i] != nil {
+			value, o := parse(texts[i])
+			r.note(i, o)
+			if !o.failed() {
+				value.store(v, first+i)
+				continue
+			}
+		}
+		v.Int64s[first+i] = 0
 		v.SetNull(first + i)
 	}
 }

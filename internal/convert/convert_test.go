@@ -35,9 +35,9 @@ func show(v *column.Vector, i int) string {
 	case k == types.Date:
 		return time.Unix(int64(v.Int32s[i])*86400, 0).UTC().Format(time.DateOnly)
 	case k == types.Time:
-		return strings.TrimPrefix(time.UnixMicro(v.Int64s[i]).UTC().Format("2006-01-02 15:04:05.999999"), "1970-01-01 ")
+		return strings.TrimPrefix(time.UnixMicro(v.Int64s[i]).UTC().Format("2006-01-02 15:04:05.999999"), "1970-01-01 ") + showExtra(v.Extra(i))
 	case k.IsTimestamp():
-		return time.UnixMicro(v.Int64s[i]).UTC().Format("2006-01-02 15:04:05.999999")
+		return time.UnixMicro(v.Int64s[i]).UTC().Format("2006-01-02 15:04:05.999999") + showExtra(v.Extra(i))
 	case k == types.Binary:
 		return fmt.Sprintf("%x", v.Text(i))
 	case column.LayoutOf(v.Type) == column.Decimals:
@@ -46,6 +46,14 @@ func show(v *column.Vector, i int) string {
 		return string(v.Text(i))
 	}
 	return strconv.FormatInt(v.Int64s[i], 10)
+}
+
+// showExtra spells nanoseconds, and leaves an offset to the tests of whole loads.
+func showExtra(e types.Extra) string {
+	if e.Nanos() == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" +%dns", e.Nanos())
 }
 
 const lostDigits = " (shortened)"
@@ -127,6 +135,7 @@ var samples = []struct {
 	{"DATE", Options{DateFormat: "DD.MM.YYYY"}, "31.01.2024", "1.2.2024", "2024-01-31"},
 	{"TIME", Options{}, "10:00:00.5", "1:00 PM", "24:00:00"},
 	{"TIMESTAMP", Options{}, "2024-01-31 10:00:00", "1700000000", "2024-01-31 10:00:60"},
+	{"TIMESTAMP_TZ(9)", Options{}, "2024-01-31T10:00:00.123456789-08:00", "1700000000123456789", "10:00"},
 	{"TIMESTAMP_TZ", Options{Location: time.FixedZone("", 3600)}, "2024-01-31T10:00:00", "1/2/2024", "soon"},
 }
 

@@ -13,19 +13,21 @@ import (
 // returns nil for a text that converts.
 func (c *Converter) Explain(text []byte) *types.Error {
 	o := c.outcomeOf(text)
-	if !o.failed() && c.options.whole && hasLeadingZero(text) {
-		o = fractional
+	if !o.failed() && c.refusesCodes() && isCode(text) {
+		o = changed
 	}
 	if text == nil || !o.failed() {
 		return nil
 	}
 	var code, why string
 	switch k := c.typ.Kind; {
+	case o == changed:
+		code, why = c.explainChange(trimSpace(text))
 	case k == types.Int || k == types.Number || k == types.Float:
 		code, why = c.explainNumber(trimSpace(text), o)
 	case k == types.Boolean:
 		code, why = types.CodeBoolean, "write true, t, yes, y, on or 1, or false, f, no, n, off or 0"
-	case k == types.Date || k == types.Time || k.IsTimestamp():
+	case k == types.Date || k.HasClock():
 		code, why = c.temporalCode(), c.explainTemporal(trimSpace(text), o)
 	default:
 		code, why = c.explainBytes(text, o)
@@ -52,15 +54,17 @@ func (c *Converter) outcomeOf(text []byte) (o outcome) {
 	case k == types.Boolean:
 		_, o = parseBoolean(text)
 	case k == types.Float:
-		_, o = parseFloat(text)
+		_, o = c.parseFloat(text)
 	case k == types.Int:
 		_, o = c.parseInt64(text)
 	case k == types.Number:
 		_, o = c.parseDecimal(text)
 	case k.IsTimestamp():
 		_, o = c.parseTimestamp(text)
-	case k == types.Date || k == types.Time:
-		_, o = parseReading(text, c.model, k, c.options.DateOrder)
+	case k == types.Date:
+		_, o = c.parseDate(text)
+	case k == types.Time:
+		_, o = c.parseTime(text)
 	default:
 		_, o = c.appendBytes(nil, text)
 	}
@@ -68,9 +72,6 @@ func (c *Converter) outcomeOf(text []byte) (o outcome) {
 }
 
 func (c *Converter) explainNumber(text []byte, o outcome) (code, why string) {
-	if o == fractional {
-		return types.CodeNumberRange, "it has a fraction or leading zeros, which an Exact column for whole numbers does not drop; an inferred column is one"
-	}
 	if o == outOfRange {
 		switch c.typ.Kind {
 		case types.Int:
@@ -118,8 +119,15 @@ func (c *Converter) explainTemporal(text []byte, o outcome) string {
 	switch k := c.typ.Kind; {
 	case c.model != nil && o == outOfRange:
 		return fmt.Sprintf("read by %s %s, no such date or time exists", option, types.Quote(format))
+	case c.model != nil && c.model.fitsWithShortYear(text):
+		return fmt.Sprintf("it does not fit %s %s, whose year has four digits; YY reads a year of two digits as 1970 to 2069", option, types.Quote(format))
 	case c.model != nil:
 		return fmt.Sprintf("it does not fit %s %s", option, types.Quote(format))
+	case o == malformed && k != types.Time && asEpoch != malformed:
+		return fmt.Sprintf("an integer is a date only as YYYYMMDD, or as time since 1970 with 9, 10, 13, 16 or 19 digits; "+
+			"set %s to its layout, or convert it with TO_TIMESTAMP and a scale, or with DATEADD if it counts days", option)
+	case o == outOfRange && isAllDigits(text) && len(text) == len("YYYYMMDD"):
+		return "read as YYYYMMDD, no such date exists"
 	case o == ambiguous:
 		return "either the day or the month may come first; set DateOrder to DayFirst or MonthFirst"
 	case o == outOfRange && c.options.DateOrder != "" && asEpoch != outOfRange:

@@ -27,6 +27,21 @@ func parseFloat(text []byte) (float64, outcome) {
 	return roundFloat(text)
 }
 
+func (c *Converter) parseFloat(text []byte) (float64, outcome) {
+	f, o := parseFloat(text)
+	if o.failed() || !c.options.Exact {
+		return f, o
+	}
+	text = trimSpace(text)
+	n, isNumeral := scanNumeral(text)
+	// Any number of 15 digits survives, unless it is so small that the float has fewer.
+	const leastNormalPoint = -306
+	if !isNumeral || n.len() <= 15 && n.point >= leastNormalPoint || n.survivesAsFloat(text) {
+		return f, converted
+	}
+	return 0, changed
+}
+
 func roundFloat(text []byte) (float64, outcome) {
 	f, err := strconv.ParseFloat(raw.String(text), 64)
 	if err != nil {
@@ -77,11 +92,15 @@ func (n *numeral) longFloat() (float64, outcome) {
 	return roundFloat(strconv.AppendInt(append(text, 'e'), n.point, 10))
 }
 
-func plainFloats(out []float64, texts [][]byte) int {
+func (c *Converter) plainFloats(out []float64, texts [][]byte) int {
+	most := uint64(math.MaxUint64)
+	if c.options.Exact {
+		most = 1e15 // a float may change a number of more digits
+	}
 	out = out[:len(texts)]
 	for i, text := range texts {
 		digits, fraction, negative, ok := plainNumeral(text)
-		if !ok {
+		if !ok || digits > most {
 			return i
 		}
 		var f float64

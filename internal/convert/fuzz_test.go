@@ -14,6 +14,8 @@ func FuzzAppend(f *testing.F) {
 		for spelling, text := range []string{s.fast, s.slow, s.bad, "-1.234,50", "(1,234.5)", "31.01.24 10:00", "Jan 31, 2024 1:00 pm"} {
 			f.Add(uint8(i), uint8(5*spelling), text, "")
 		}
+		f.Add(uint8(i), uint8(64), s.fast, "")
+		f.Add(uint8(i), uint8(192), "20240115", "")
 		f.Add(uint8(i), uint8(16), "-1700000000.5", "")
 		f.Add(uint8(i), uint8(0), "Mon 1.2.24 3:04:05.6 PM +01:00", `DY D.MM.YY HH12:MI:SS.FF3 AM TZH:TZM""`)
 	}
@@ -22,9 +24,9 @@ func FuzzAppend(f *testing.F) {
 		s.options.DateOrder = []string{"", DayFirst, MonthFirst, EitherOrder}[spelling%4]
 		s.options.Numbers = []string{"", DecimalPoint, DecimalComma, EitherMark}[spelling/4%4]
 		s.options.FractionalEpochs = spelling&16 != 0
-		if s.options.Truncate = spelling&32 != 0; spelling&64 != 0 {
-			s.declared, s.options.whole = []string{"INT", "NUMBER(38,0)"}[which%2], true
-		}
+		s.options.Truncate = spelling&32 != 0
+		s.options.Exact = spelling&64 != 0
+		s.options.StrictEpochs = spelling&128 != 0
 		load(t, converter(t, s.declared, s.options), text)
 		s.options.DateFormat, s.options.TimeFormat, s.options.TimestampFormat = model, model, model
 		if model != "" && s.options.Check() == nil {

@@ -1,6 +1,10 @@
 package convert
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/penstock/penstock/internal/column"
+)
 
 const (
 	dateLength  = len("2006-01-02")
@@ -84,7 +88,7 @@ func (c *Converter) plainDates(out []int32, texts [][]byte) int {
 	return len(texts)
 }
 
-func (c *Converter) plainTimes(out []int64, texts [][]byte, r *Report) int {
+func (c *Converter) plainTimes(v *column.Vector, row int, texts [][]byte, r *Report) int {
 	for i, text := range texts {
 		if c.model != nil || len(text) < clockLength {
 			return i
@@ -93,32 +97,36 @@ func (c *Converter) plainTimes(out []int64, texts [][]byte, r *Report) int {
 		if !ok || len(rest) > 0 {
 			return i
 		}
-		var o outcome
-		if out[i], o = micros(int64(seconds), nanos, c.typ.Precision); o == shortened {
-			r.Shortened++
+		value, o := c.timeOf(int64(seconds), nanos, 0)
+		if o.failed() {
+			return i
 		}
+		r.note(i, o)
+		value.store(v, row+i)
 	}
 	return len(texts)
 }
 
-func (c *Converter) plainTimestamps(out []int64, texts [][]byte, r *Report) int {
+func (c *Converter) plainTimestamps(v *column.Vector, row int, texts [][]byte, r *Report) int {
 	for i, text := range texts {
 		if c.model != nil || len(text) <= dateLength+clockLength || text[dateLength] != 'T' && text[dateLength] != ' ' {
 			return i
 		}
 		days, isDate := isoDate(text)
 		seconds, nanos, rest, ok := isoClock(text[dateLength+1:])
-		at := reading{wall: int64(days)*secondsPerDay + int64(seconds), hasOffset: len(rest) > 0}
+		at := reading{wall: int64(days)*secondsPerDay + int64(seconds), nanos: nanos, hasOffset: len(rest) > 0}
 		if ok && at.hasOffset {
 			at.offset, ok = isoOffset(rest)
 		}
 		if !ok || !isDate {
 			return i
 		}
-		var o outcome
-		if out[i], o = micros(c.seconds(at), nanos, c.typ.Precision); o == shortened {
-			r.Shortened++
+		value, o := c.timestampOf(at)
+		if o.failed() {
+			return i
 		}
+		r.note(i, o)
+		value.store(v, row+i)
 	}
 	return len(texts)
 }

@@ -3,6 +3,7 @@ package convert
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -177,14 +178,27 @@ func (m model) withLiteral(text string) model {
 }
 
 // loosen lets a number be unpadded, unless it touches another: by YYYYMMDD,
-// 2024115 is in January as well as in November.
+// 2024115 is in January as well as in November. YYYY keeps its four digits,
+// since 26 is hardly ever the year 26; UUUU is for such years.
 func (m model) loosen() {
 	for i := range m {
 		touches := i > 0 && m[i-1].most > 0 || i+1 < len(m) && m[i+1].most > 0 && !m[i+1].afterPoint
-		if !touches {
+		if !touches && m[i].kind != yearElement {
 			m[i].least = min(m[i].least, 1)
 		}
 	}
+}
+
+// fitsWithShortYear reports whether text would fit if the model took fewer digits of a year.
+func (m model) fitsWithShortYear(text []byte) bool {
+	year := slices.IndexFunc(m, func(e element) bool { return e.kind == yearElement })
+	if year < 0 {
+		return false
+	}
+	lenient := slices.Clone(m)
+	lenient[year].least = 1
+	s := scanner{text: text}
+	return s.follow(lenient) && s.done()
 }
 
 func (m model) check() error {

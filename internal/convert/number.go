@@ -3,11 +3,9 @@ package convert
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
-	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -36,8 +34,8 @@ func (c *Converter) parseDecimal(text []byte) (decimal128.Num, outcome) {
 }
 
 func (c *Converter) unlessRounded(n decimal128.Num, o outcome) (decimal128.Num, outcome) {
-	if o == shortened && c.options.whole {
-		return decimal128.Num{}, fractional
+	if o == shortened && c.options.Exact {
+		return decimal128.Num{}, changed
 	}
 	return n, o
 }
@@ -150,28 +148,4 @@ func (c *Converter) plainDecimals(out []decimal128.Num, texts [][]byte) int {
 		out[i] = value
 	}
 	return len(texts)
-}
-
-// hasLeadingZero looks past any space or sign. It is asked only of numbers.
-func hasLeadingZero(text []byte) bool {
-	for i, b := range text {
-		if isDigit(b) || b == '.' || b == ',' {
-			return b == '0' && i+1 < len(text) && isDigit(text[i+1])
-		}
-	}
-	return false
-}
-
-// refuseLeadingZeros takes back those of the texts, which end v.
-func refuseLeadingZeros(v *column.Vector, texts [][]byte, r *Report) {
-	first, refused := v.Len()-len(texts), 0
-	for i, text := range texts {
-		if hasLeadingZero(text) && !v.IsNull(first+i) {
-			v.SetNull(first + i)
-			r.Failed, refused = append(r.Failed, i), refused+1
-		}
-	}
-	if refused > 0 {
-		slices.Sort(r.Failed)
-	}
 }

@@ -156,7 +156,7 @@ func TestFastLoopsOnEveryWrongByte(t *testing.T) {
 
 func TestAnExactColumnRefusesLeadingZerosBehindASpaceOrSign(t *testing.T) {
 	for _, declared := range []string{"INT", "NUMBER(38,0)"} {
-		refuse(t, declared, Options{whole: true}, types.CodeNumberRange, "00", "007", " 007", "-007", "+007")
-		expect(t, declared, Options{whole: true}, "0", "0", "-0", "0", " 700", "700", ".00", "0", "0.0", "0")
+		refuse(t, declared, Options{Exact: true}, types.CodeNumberRange, "00", "007", " 007", "-007", "+007")
+		expect(t, declared, Options{Exact: true}, "0", "0", "-0", "0", " 700", "700", ".00", "0", "0.0", "0")
 	}
 }

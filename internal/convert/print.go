@@ -101,33 +101,42 @@ func (c *Converter) printDate(dst []byte, v *column.Vector, row int) ([]byte, er
 }
 
 func (c *Converter) printTime(dst []byte, v *column.Vector, row int) ([]byte, error) {
-	micros := v.Int64s[row]
+	value := timeValue{v.Int64s[row], v.Extra(row)}
 	if c.model == nil {
-		return spell.Time(dst, micros, 0), nil
+		return spell.Time(dst, value.micros, value.extra.Nanos()), nil
 	}
-	text := c.model.print(dst, time.UnixMicro(micros).UTC())
-	if back, o := c.parseTime(text[len(dst):]); back != micros || o.failed() {
-		return dst, c.unfaithful(spell.Time(nil, micros, 0), "HH24:MI:SS.FF6")
+	text := c.model.print(dst, value.extra.Time(value.micros))
+	if back, o := c.parseTime(text[len(dst):]); back != value || o.failed() {
+		return dst, c.unfaithful(spell.Time(nil, value.micros, value.extra.Nanos()), "HH24:MI:SS.FF9")
 	}
 	return text, nil
 }
 
 // An instant of the years 1 to 9999 in its own zone may lie outside them in UTC.
-var farEast, farWest = time.FixedZone("", 18*60*60), time.FixedZone("", -18*60*60)
+var farEast, farWest = time.FixedZone("", types.MaxOffset), time.FixedZone("", -types.MaxOffset)
 
 func (c *Converter) printTimestamp(dst []byte, v *column.Vector, row int) ([]byte, error) {
 	micros, zoned := v.Int64s[row], c.typ.Kind.IsZoned()
-	early, late := micros < firstDay*microsPerDay, micros >= dayAfterLast*microsPerDay
-	if c.model == nil && !early && !late {
-		return spell.Timestamp(dst, micros, 0, zoned), nil
+	at := types.WithWritableOffset(v.Extra(row).Time(micros))
+	extra := types.ExtraOf(c.typ.Kind, at)
+	wall := micros + int64(extra.Offset())*1e6
+	if c.model == nil && firstDay*microsPerDay <= wall && wall < dayAfterLast*microsPerDay {
+		return spell.Timestamp(dst, micros, extra, zoned), nil
 	}
-	for _, zone := range [...]*time.Location{time.UTC, farEast, farWest} {
-		text := c.model.print(dst, time.UnixMicro(micros).In(zone))
-		if back, o := c.parseTimestamp(text[len(dst):]); back == micros && !o.failed() {
+	for _, zone := range [...]*time.Location{at.Location(), farEast, farWest} {
+		text := c.model.print(dst, at.In(zone))
+		back, o := c.parseTimestamp(text[len(dst):])
+		// Only a value with no offset of its own may be written at another.
+		keepsOffset := extra.Offset() == 0 || back.extra.Offset() == extra.Offset()
+		if !o.failed() && back.micros == micros && back.extra.Nanos() == extra.Nanos() && keepsOffset {
 			return text, nil
 		}
 	}
-	return dst, c.unfaithful(spell.Timestamp(nil, micros, 0, zoned), "YYYY-MM-DD HH24:MI:SS.FF6")
+	fullModel := "YYYY-MM-DD HH24:MI:SS.FF9"
+	if zoned {
+		fullModel += " TZH:TZM"
+	}
+	return dst, c.unfaithful(spell.Timestamp(nil, micros, extra, zoned), fullModel)
 }
 
 func (c *Converter) unfaithful(value []byte, fullModel string) error {

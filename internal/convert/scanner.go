@@ -1,5 +1,7 @@
 package convert
 
+import "github.com/penstock/penstock/internal/types"
+
 // scanner reads the parts of a date or a time into a moment. The AUTO formats
 // and the format models are both spelled in its methods. A method that returns
 // false has consumed nothing, unless it reads several parts.
@@ -69,7 +71,8 @@ func (s *scanner) fraction(least, most int) bool {
 	if !s.number(&s.nanos, least, most) {
 		return false
 	}
-	s.nanos *= int(powersOfTen[9-(s.at-start)])
+	s.fractionDigits = s.at - start
+	s.nanos *= int(powersOfTen[9-s.fractionDigits])
 	return true
 }
 
@@ -133,7 +136,7 @@ func (s *scanner) zone(styles offsetStyle) bool {
 
 func offsetOf(negative bool, hours, minutes int) (seconds int, ok bool) {
 	seconds = hours*3600 + minutes*60
-	ok = minutes < 60 && seconds <= 18*3600
+	ok = minutes < 60 && seconds <= types.MaxOffset
 	if negative {
 		return -seconds, ok
 	}

@@ -46,5 +46,5 @@ func parseFractionalEpoch(text []byte) (reading, outcome) {
 	if size := max(t.Unix(), -t.Unix()); !ok || size < 1e8 || size >= 1e10 {
 		return reading{}, malformed
 	}
-	return reading{wall: t.Unix(), nanos: t.Nanosecond(), hasOffset: true}, converted
+	return reading{wall: t.Unix(), nanos: t.Nanosecond(), hasOffset: true, isEpoch: true}, converted
 }

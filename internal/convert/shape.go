@@ -14,6 +14,7 @@ type Shape struct {
 	Kind            types.Kind
 	Whole, Fraction int  // digits before and after the point
 	Inexact         bool // a float would change it
+	Nanos           bool // a time has digits beyond the microsecond
 	// Open is the option that the text is Varchar for want of. For a date that
 	// Snowflake's AUTO takes month first, the Kind is kept.
 	Open string
@@ -192,10 +193,10 @@ func (c *Classifier) byAuto(text []byte) Shape {
 func (r reading) shape(k types.Kind) Shape {
 	_, seconds := floorDiv(r.wall, secondsPerDay)
 	switch {
-	case r.nanos%1000 != 0, k == types.Time && r.hasOffset, k == types.Date && (seconds != 0 || r.nanos != 0):
+	case !k.IsTimestamp() && r.hasOffset, k == types.Date && (seconds != 0 || r.nanos != 0):
 		k = types.Varchar
 	case k == types.TimestampNTZ && r.hasOffset:
 		k = types.TimestampTZ
 	}
-	return Shape{Kind: k}
+	return Shape{Kind: k, Nanos: r.hasNanos}
 }

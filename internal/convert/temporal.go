@@ -1,6 +1,11 @@
 package convert
 
-import "github.com/penstock/penstock/internal/types"
+import (
+	"time"
+
+	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/types"
+)
 
 // reading is a checked date and time.
 type reading struct {
@@ -8,6 +13,8 @@ type reading struct {
 	nanos     int
 	offset    int // seconds east of UTC
 	hasOffset bool
+	isEpoch   bool // it is a count since 1970, and so in UTC
+	hasNanos  bool // over six digits of a fraction were written
 	order     orders
 }
 
@@ -37,6 +44,7 @@ func parseReading(text []byte, m model, k types.Kind, dateOrder string) (reading
 		return reading{}, outOfRange
 	}
 	r := reading{wall: wall, nanos: s.nanos, offset: s.offset, hasOffset: s.hasOffset, order: s.order}
+	r.hasNanos = s.fractionDigits > types.DefaultTimePrecision
 	if s.order == bothOrders && dateOrder == EitherOrder {
 		return r, ambiguous
 	}
@@ -66,7 +74,7 @@ func parseEpoch(text []byte) (reading, outcome) {
 		whole, point = whole/1000, point-3
 	}
 	fraction, _ := moreDigits(0, digits[point:])
-	r := reading{wall: int64(whole), nanos: int(fraction * powersOfTen[9-len(digits[point:])]), hasOffset: true}
+	r := reading{wall: int64(whole), nanos: int(fraction * powersOfTen[9-len(digits[point:])]), hasOffset: true, isEpoch: true}
 	if negative {
 		borrow, nanos := floorDiv(-int64(r.nanos), 1e9)
 		r.wall, r.nanos = borrow-r.wall, int(nanos)
@@ -77,54 +85,101 @@ func parseEpoch(text []byte) (reading, outcome) {
 	return r, converted
 }
 
+// read is parseReading under all of the converter's options.
+func (c *Converter) read(text []byte) (reading, outcome) {
+	text = trimSpace(text)
+	dateOrder := c.options.DateOrder
+	if c.options.StrictEpochs && dateOrder == "" && !hasEpochLength(text) && isInteger(text) {
+		dateOrder = EitherOrder // an integer has no day and month to put in order
+	}
+	r, o := parseReading(text, c.model, c.typ.Kind, dateOrder)
+	if o == malformed && c.model == nil && c.options.FractionalEpochs && c.typ.Kind.IsTimestamp() {
+		return parseFractionalEpoch(text)
+	}
+	return r, o
+}
+
+func isInteger(text []byte) bool {
+	_, unsigned := cutSign(text)
+	return isAllDigits(unsigned)
+}
+
 func (c *Converter) parseDate(text []byte) (int32, outcome) {
-	r, o := parseReading(text, c.model, types.Date, c.options.DateOrder)
+	r, o := c.read(text)
+	if o.failed() {
+		return 0, o
+	}
+	if c.options.Exact && c.changesZone(r) {
+		return 0, changed
+	}
 	days, seconds := floorDiv(r.wall, secondsPerDay)
-	if o == converted && (seconds != 0 || r.nanos != 0) {
-		o = shortened
+	if seconds != 0 || r.nanos != 0 {
+		o = c.unlessExact()
 	}
 	return int32(days), o
 }
 
-func (c *Converter) parseTime(text []byte) (int64, outcome) {
-	r, o := parseReading(text, c.model, types.Time, c.options.DateOrder)
+// timeValue is a time or a timestamp as a vector holds it.
+type timeValue struct {
+	micros int64
+	extra  types.Extra
+}
+
+func (t timeValue) store(v *column.Vector, row int) {
+	v.Int64s[row] = t.micros
+	v.SetExtra(row, t.extra)
+}
+
+func (c *Converter) parseTime(text []byte) (timeValue, outcome) {
+	r, o := c.read(text)
 	if o.failed() {
-		return 0, o
+		return timeValue{}, o
 	}
-	_, seconds := floorDiv(r.wall, secondsPerDay)
-	return micros(seconds, r.nanos, c.typ.Precision)
+	days, seconds := floorDiv(r.wall, secondsPerDay)
+	if c.options.Exact && (days != 0 || c.changesZone(r)) {
+		return timeValue{}, changed
+	}
+	return c.timeOf(seconds, r.nanos, 0)
 }
 
-func (c *Converter) parseTimestamp(text []byte) (int64, outcome) {
-	r, o := parseReading(text, c.model, c.typ.Kind, c.options.DateOrder)
-	if o == malformed && c.model == nil && c.options.FractionalEpochs {
-		r, o = parseFractionalEpoch(trimSpace(text))
-	}
+func (c *Converter) parseTimestamp(text []byte) (timeValue, outcome) {
+	r, o := c.read(text)
 	if o.failed() {
-		return 0, o
+		return timeValue{}, o
 	}
-	return micros(c.seconds(r), r.nanos, c.typ.Precision)
+	return c.timestampOf(r)
 }
 
-// seconds returns the instant for a zoned type, and the wall clock for NTZ.
-func (c *Converter) seconds(r reading) int64 {
-	switch {
-	case c.typ.Kind == types.TimestampNTZ:
-		return r.wall
-	case r.hasOffset:
-		return r.wall - int64(r.offset)
+// timestampOf returns the wall clock for NTZ, and the instant for a zoned type.
+func (c *Converter) timestampOf(r reading) (timeValue, outcome) {
+	if c.options.Exact && c.changesZone(r) {
+		return timeValue{}, changed
 	}
-	return InstantIn(c.options.Location, r.wall)
+	if c.typ.Kind == types.TimestampNTZ {
+		return c.timeOf(r.wall, r.nanos, 0)
+	}
+	seconds, offset := r.wall-int64(r.offset), r.offset
+	if zone := c.options.Location; !isUTC(zone) {
+		if !r.hasOffset {
+			seconds = InstantIn(zone, r.wall)
+		}
+		if c.typ.Kind == types.TimestampTZ && (!r.hasOffset || r.isEpoch) {
+			_, offset = time.Unix(seconds, 0).In(zone).Zone()
+		}
+	}
+	if c.typ.Kind == types.TimestampLTZ {
+		offset = 0
+	}
+	return c.timeOf(seconds, r.nanos, offset)
 }
 
-// micros keeps that many digits of the fraction, and at most six.
-func micros(seconds int64, nanos, precision int) (int64, outcome) {
-	kept := uint32(nanos) / 1000
-	if precision < 6 {
-		kept -= kept % uint32(powersOfTen[6-precision])
+// timeOf keeps the type's digits of the fraction.
+func (c *Converter) timeOf(seconds int64, nanos, offset int) (timeValue, outcome) {
+	kept, o := uint32(nanos), converted
+	surelyFits := kept%1000 == 0 && c.tick <= 1000 // which spares most values a slow division
+	if !surelyFits && kept%c.tick != 0 {
+		kept -= kept % c.tick
+		o = c.unlessExact()
 	}
-	if kept*1000 != uint32(nanos) {
-		return seconds*1e6 + int64(kept), shortened
-	}
-	return seconds*1e6 + int64(kept), converted
+	return timeValue{seconds*1e6 + int64(kept/1000), types.NewExtra(offset, int(kept%1000))}, o
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/sidecar"
 )
 
 // cursor moves the rows of one column from its pages to vectors.
@@ -21,6 +22,7 @@ type cursor struct {
 	absent   bool // from the file
 	chunk    section
 	pages    *parquet.FilePages
+	sidecar  *sidecar.Reader // nil if the chunk has none
 
 	page   parquet.Page
 	values encoding.Values // the page's own, or its dictionary's
@@ -128,6 +130,9 @@ func (c *cursor) read(v *column.Vector, n int) {
 		v.Int64s = appendNumbers(v.Int64s, c.values.Int32(), picks)
 	default:
 		v.Int64s = appendNumbers(v.Int64s, c.values.Int64(), picks)
+	}
+	if c.sidecar != nil {
+		c.sidecar.Complete(v, n)
 	}
 }
 

@@ -2,7 +2,8 @@
 // through a [stage.Backend].
 //
 // A file has a flat schema with field ids, and version 1 data pages. Each
-// column chunk is either wholly dictionary-encoded or wholly plain.
+// column chunk is either wholly dictionary-encoded or wholly plain. The offsets and
+// nanoseconds of times lie between the row groups, as package sidecar describes.
 //
 // Parquet's page CRCs leave page headers and the footer unguarded, where one
 // wrong bit can turn into wrong rows. So a file carries two more CRC-32s, which

@@ -26,6 +26,7 @@ type chunk struct {
 	data       pages
 	summary    summary
 	checksum   uint32 // of its pieces
+	sidecar    encodedSidecar
 }
 
 // pieces yields the chunk's bytes.

@@ -60,6 +60,7 @@ func (f *footer) add(g *rowGroup, offset int64) {
 		group.TotalByteSize += meta.TotalUncompressedSize
 		f.summaries[i].merge(&f.fields[i], &c.summary)
 	}
+	placeSidecars(&group, g.chunks, offset+group.TotalCompressedSize)
 	f.groups = append(f.groups, group)
 	f.rows += group.NumRows
 }

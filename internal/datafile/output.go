@@ -44,6 +44,11 @@ func (o *output) write(ctx context.Context, g *rowGroup) error {
 			f.write(piece)
 		}
 	}
+	for i := range g.chunks {
+		for _, piece := range g.chunks[i].sidecar.pieces {
+			f.write(piece)
+		}
+	}
 	o.opts.Share.Take(len(g.chunks) * chunkMetadataBytes)
 	f.footer.add(g, start)
 	if f.err != nil {
@@ -134,7 +139,7 @@ func (f *openFile) sizeWith(g *rowGroup) int64 {
 	const chunkInFooter = 160
 	size := f.size + int64(f.footer.chunks()+len(g.chunks))*chunkInFooter
 	for i := range g.chunks {
-		size += g.chunks[i].dictionary.size + g.chunks[i].data.size
+		size += g.chunks[i].dictionary.size + g.chunks[i].data.size + g.chunks[i].sidecar.Size
 	}
 	return size
 }

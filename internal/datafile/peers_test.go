@@ -91,6 +91,12 @@ func TestDuckDBAndPyArrowReadTheFiles(t *testing.T) {
 		rows.Vectors[i] = column.NewVector(columns[i].Type)
 		fill(r, &rows.Vectors[i], rows.Rows, distinct, func(int) bool { return nulls && r.IntN(4) == 0 })
 	}
+	// Times have sidecars, which other readers must pass over.
+	for i, c := range columns {
+		for row := 0; row < rows.Rows && c.Type.Kind.HasClock(); row++ {
+			rows.Vectors[i].SetExtra(row, types.NewExtra(0, row%1000))
+		}
+	}
 	// One value is long enough to be compressed in steps.
 	last := &rows.Vectors[len(columns)-1]
 	last.Truncate(rows.Rows - 1)

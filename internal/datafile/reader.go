@@ -187,6 +187,11 @@ func (r *Reader) loadGroup() error {
 		if !slices.Contains(meta.KeyValueMetadata, chunkChecksum(crc32.ChecksumIEEE(c.chunk.data))) {
 			return damaged(fmt.Errorf("column %q of row group %d does not match its checksum", c.Name, r.nextGroup+1))
 		}
+		var err error
+		c.sidecar, err = loadSidecar(r.src, r.file.Size(), meta)
+		if err != nil {
+			return fmt.Errorf("column %q of row group %d: %w", c.Name, r.nextGroup+1, err)
+		}
 		c.pages = group.ColumnChunks()[c.position].(*parquet.FileColumnChunk).PagesFrom(&c.chunk)
 	}
 	r.nextGroup, r.rowsLeft = r.nextGroup+1, int(group.NumRows())

@@ -49,7 +49,10 @@ func (c *crew) encode(ctx context.Context, g *rowGroup) error {
 	sourceOf := func(i int) source {
 		return source{field: &c.fields[i], position: i, batches: g.batches, firsts: g.firsts, to: g.rows}
 	}
-	err := c.each(ctx, g, len(c.fields), func(e *encoder, i int) error { return e.encodeIndexed(&g.chunks[i], sourceOf(i)) })
+	err := c.each(ctx, g, len(c.fields), func(e *encoder, i int) error {
+		g.chunks[i].sidecar = e.encodeSidecar(sourceOf(i))
+		return e.encodeIndexed(&g.chunks[i], sourceOf(i))
+	})
 	if err != nil {
 		return err
 	}

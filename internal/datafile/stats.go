@@ -21,7 +21,8 @@ type Stats struct {
 	Nulls   int64 `json:"nulls,omitzero"`
 	NaNs    int64 `json:"nans,omitzero"`
 	// Lower and Upper enclose every value but NULL and NaN, in Iceberg's binary
-	// form of a single value. Nil is no bound; empty is the empty string.
+	// form of a single value. Nil is no bound; empty is the empty string. Those of
+	// times are microseconds, so a value may be up to 999 nanoseconds above Upper.
 	Lower []byte `json:"lower,omitzero"`
 	Upper []byte `json:"upper,omitzero"`
 }

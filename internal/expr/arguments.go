@@ -48,7 +48,7 @@ func LiteralOf(value any) (*Node, error) {
 		return of(types.Binary, Value{Null: v.IsNil(), Text: append([]byte{}, v.Bytes()...)})
 	}
 	if t, ok := v.Interface().(time.Time); ok {
-		return of(types.TimestampTZ, Value{Int: t.UnixMicro()})
+		return &Node{Type: types.Finest(types.TimestampTZ), Value: instantValue(types.TimestampTZ, t), FromGo: true}, nil
 	}
 	return nil, fmt.Errorf("a value of type %T cannot be bound", value)
 }

@@ -49,7 +49,9 @@ func (b *binder) bind(n *Node, certain bool) (term, error) {
 	}
 	switch n.Op {
 	case Literal:
-		return constantTerm(n.Type, n.Value), nil
+		t := constantTerm(n.Type, n.Value)
+		t.fromGo = n.FromGo
+		return t, nil
 	case Column:
 		return term{}, n.Errorf(CodeIdentifier, "there is no column %s here", types.Quote(n.Name))
 	case Field:

@@ -47,17 +47,10 @@ func (c *call) temporal(i int) term {
 	return c.as(i, types.TimestampNTZ)
 }
 
-// moments returns how a term's values read on the clock. A TIME is on the first day of 1970.
+// moments returns how a term's values read on the clock.
 func (c *call) moments(t term) func(Value) time.Time {
-	zone, unit := time.UTC, int64(1)
-	if t.Kind.IsZoned() {
-		if zone = c.zoneOf(t); zone == severalZones {
-			c.failf(CodeTypes, "%w", errSeveralZones)
-		}
-	} else if t.Kind == types.Date {
-		unit = microsPerDay
-	}
-	return func(v Value) time.Time { return time.UnixMicro(v.Int * unit).In(zone) }
+	zone := c.zone()
+	return func(v Value) time.Time { return v.Clock(t.Kind, zone) }
 }
 
 func errYears() *types.Error {
@@ -68,15 +61,15 @@ func errYears() *types.Error {
 func momentValue(k types.Kind, t time.Time) (Value, *types.Error) {
 	switch {
 	case k == types.Time:
-		return Value{Int: wallMicros(t) - dayOf(t)*microsPerDay}, nil
+		return Value{Int: wallMicros(t) - dayOf(t)*microsPerDay, Extra: types.ExtraOf(k, t)}, nil
 	case t.Year() < 1 || t.Year() > 9999:
 		return null, errYears()
 	case k == types.Date:
 		return Value{Int: dayOf(t)}, nil
 	case k == types.TimestampNTZ:
-		return Value{Int: wallMicros(t)}, nil
+		return Value{Int: wallMicros(t), Extra: types.ExtraOf(k, t)}, nil
 	default:
-		return Value{Int: t.UnixMicro()}, nil
+		return instantValue(k, t), nil
 	}
 }
 
@@ -85,23 +78,23 @@ func (c *call) shift(x term, unit string, n term) term {
 	if k == types.Date && p.span != 0 {
 		k = types.TimestampNTZ
 	}
-	shifted := c.strict(types.Of(k), func(r *row) (Value, *types.Error) {
+	result := types.Of(k)
+	if x.HasNanos() || p.span == time.Nanosecond {
+		result = types.Finest(k)
+	}
+	return c.strict(result, func(r *row) (Value, *types.Error) {
 		t, ok := p.add(moment(r.args[0]), r.args[1].Int)
 		if !ok {
 			return null, errYears()
 		}
 		return momentValue(k, t)
 	}, x, n)
-	shifted.location = x.location
-	return shifted
 }
 
 func (c *call) dateTrunc() term {
 	x := c.temporal(1)
 	p, moment := c.unit(c.partName(), x.Kind), c.moments(x)
-	start := c.strict(x.Type, func(r *row) (Value, *types.Error) { return momentValue(x.Kind, p.truncate(moment(r.args[0]))) }, x)
-	start.location = x.location
-	return start
+	return c.strict(x.Type, func(r *row) (Value, *types.Error) { return momentValue(x.Kind, p.truncate(moment(r.args[0]))) }, x)
 }
 
 // dateFromParts carries a month or a day that is out of range, so day 0 is the last of the month before.

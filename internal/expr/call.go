@@ -43,7 +43,7 @@ func (c *call) as(i int, k types.Kind) term {
 	if c.args[i].Kind == k {
 		return c.args[i]
 	}
-	return c.to(c.args[i], types.Of(k), 0)
+	return c.to(c.args[i], types.Finest(k), 0)
 }
 
 // constant returns an argument that must be the same in every row, and not NULL.

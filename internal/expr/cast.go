@@ -19,6 +19,7 @@ type castMode uint8
 const (
 	trying    castMode = 1 << iota // what cannot be converted is NULL
 	assigning                      // text for a VARIANT is JSON, as in a CSV file
+	exactly                        // a value that would be changed is an error
 )
 
 func isNumeric(k types.Kind) bool  { return k == types.Int || k == types.Number || k == types.Float }
@@ -47,7 +48,7 @@ func (b *binder) cast(at Place, from term, to types.Type, mode castMode) (term, 
 func (b *binder) spellingOf(t term) convert.Options {
 	o := b.Spelling
 	if t.constant != nil || !isText(t.Kind) {
-		return convert.Options{Location: o.Location, Truncate: o.Truncate}
+		return convert.Options{Location: o.Location, Truncate: o.Truncate, StrictEpochs: o.StrictEpochs}
 	}
 	if t.Kind == types.Variant {
 		o.Numbers = ""
@@ -64,31 +65,26 @@ func (b *binder) castBy(o convert.Options, at Place, from term, to types.Type, m
 		return from, nil
 	case !canCast(from.Kind, to.Kind):
 		return from, at.Errorf(CodeTypes, "%s cannot become %s", from.Kind, to.Kind)
-	case from.location == severalZones && !to.Kind.IsZoned():
-		return from, at.Errorf(CodeTypes, "%w", errSeveralZones)
 	case holds(to, from.Type):
-		return castResult(relabelled(from, to), from), nil
+		return folded(relabelled(from, to), from), nil
+	case from.Kind.IsZoned() && to.Kind.IsZoned() && to.Precision >= from.Precision:
+		return b.rezoned(from, to), nil
+	case from.fromGo && to.Kind != types.TimestampTZ:
+		return b.castBy(o, at, b.rezoned(from, types.Finest(types.TimestampLTZ)), to, mode)
 	}
+	o.Exact = mode&exactly != 0
 	converter, err := convert.New(to, o)
 	if err != nil {
 		return from, at.Errorf(CodeTypes, "%w", err)
 	}
-	c := &caster{from: from, to: to, mode: mode, zone: b.zoneOf(from), converter: converter}
+	c := &caster{from: from, to: to, mode: mode, zone: b.zone(), converter: converter}
 	c.hasModel = o.TimestampFormat != "" && !strings.EqualFold(o.TimestampFormat, "AUTO")
-	return castResult(term{Type: to, eval: c.eval}, from), nil
-}
-
-// castResult keeps the zone for a TIMESTAMP_TZ. A TIMESTAMP_LTZ is in the session's.
-func castResult(t, from term) term {
-	if t = folded(t, from); t.Kind == types.TimestampTZ {
-		t.location = from.location
-	}
-	return t
+	return folded(term{Type: to, eval: c.eval}, from), nil
 }
 
 // holds reports whether every value of a type is, as it lies, one of a wider type.
 func holds(wide, t types.Type) bool {
-	return (wide.Kind == t.Kind || wide.Kind == types.Variant && t.Kind.IsJSON() || wide.Kind.IsZoned() && t.Kind.IsZoned()) &&
+	return (wide.Kind == t.Kind || wide.Kind == types.Variant && t.Kind.IsJSON()) &&
 		wide.Length >= t.Length && wide.Precision >= t.Precision && wide.Scale == t.Scale && column.LayoutOf(wide) == column.LayoutOf(t)
 }
 
@@ -148,6 +144,10 @@ func (f *Frame) keep(grown []byte) []byte {
 
 // text returns what the converter reads for a value, or nil for NULL.
 func (c *caster) text(f *Frame, v Value) ([]byte, *types.Error) {
+	if c.mode&exactly != 0 && c.changes(v) {
+		return nil, types.Errorf(types.CodeCast, "%s would change the value %s, and the column is Exact, as every inferred column is; cast the value",
+			c.to, types.Quote(AppendText(nil, c.from.Type, v, c.zone)))
+	}
 	switch from, to := c.from.Kind, c.to.Kind; {
 	case from == types.Varchar && to.IsJSON() && c.mode&assigning != 0 && len(v.Text) == 0:
 		return nil, nil
@@ -170,23 +170,46 @@ func (c *caster) text(f *Frame, v Value) ([]byte, *types.Error) {
 	case isNumeric(from) && to.IsTimestamp():
 		return c.fromSeconds(f, AppendText(nil, c.from.Type, v, nil))
 	case from.IsTimestamp() && to == types.Time:
-		at := time.UnixMicro(v.Int).UTC()
-		if from.IsZoned() {
-			at = at.In(c.zone)
-		}
-		return f.keep(at.AppendFormat(f.scratch, "15:04:05.999999")), nil
+		return f.keep(v.Clock(from, c.zone).AppendFormat(f.scratch, "15:04:05.999999999")), nil
 	default:
 		return f.keep(AppendText(f.scratch, c.from.Type, v, c.zone)), nil
 	}
 }
 
+// changes reports whether a value loses something before the converter sees its text.
+func (c *caster) changes(v Value) bool {
+	switch from, to := c.from.Kind, c.to.Kind; {
+	case from.IsTimestamp():
+		return to == types.Time
+	case isNumeric(from) && to == types.Boolean:
+		return !isZeroOrOne(spell.TrimFraction(AppendText(nil, c.from.Type, v, nil), c.from.Scale))
+	case from.IsJSON() && v.Text[0] != 'n':
+		isNumber := v.Text[0] != '"' && v.Text[0] <= '9'
+		return to == types.Array && v.Text[0] != '[' || to == types.Boolean && isNumber && !isZeroOrOne(v.Text)
+	default:
+		return false
+	}
+}
+
+func isZeroOrOne(number []byte) bool { return string(number) == "0" || string(number) == "1" }
+
 // fromSeconds reads a true number as seconds since 1970, whatever its size.
-func (*caster) fromSeconds(f *Frame, number []byte) ([]byte, *types.Error) {
-	micros, err := Cast([][]byte{number}, types.Type{Kind: types.Number, Precision: 18, Scale: 6}, nil)
+func (c *caster) fromSeconds(f *Frame, number []byte) ([]byte, *types.Error) {
+	const secondsDigits = 12
+	nanos, err := Cast([][]byte{number}, numberType(secondsDigits+types.MaxTimePrecision, types.MaxTimePrecision), nil)
 	if err != nil {
 		return nil, types.Errorf(types.CodeTimestamp, "as seconds since 1970, %s is out of range; TO_TIMESTAMP takes a scale for other units", number)
 	}
-	return f.keep(appendTimestamp(f.scratch, types.TimestampTZ, micros.Int64s[0], nil)), nil
+	at, _ := sinceEpoch(nanos.Decimals[0].BigInt()) // twelve digits of seconds fit
+	return c.epochText(f, at), nil
+}
+
+// epochText spells a time that was counted from 1970, and so has no offset of its own.
+func (c *caster) epochText(f *Frame, at time.Time) []byte {
+	if c.to.Kind == types.TimestampTZ {
+		at = at.In(c.zone)
+	}
+	return f.keep(appendTimestamp(f.scratch, at, c.to.Kind.IsZoned()))
 }
 
 func (c *caster) fromJSON(f *Frame, value []byte) ([]byte, *types.Error) {
@@ -203,7 +226,7 @@ func (c *caster) fromJSON(f *Frame, value []byte) ([]byte, *types.Error) {
 		return bytes.ToValidUTF8(f.keep(jsonscan.AppendUnquoted(f.scratch, value)), []byte("\ufffd")), nil
 	case first <= '9' && to.IsTimestamp() && !c.hasModel:
 		if at, ok := convert.FractionalSeconds(value); ok {
-			return f.keep(at.AppendFormat(f.scratch, time.RFC3339Nano)), nil
+			return c.epochText(f, at), nil
 		}
 		return value, nil
 	case to == types.Varchar, (first == 't' || first == 'f') && to == types.Boolean, first <= '9' && (isNumeric(to) || isCalendar(to)):

@@ -20,7 +20,22 @@ func (c *call) compared(terms ...term) (types.Type, []term) {
 	if t.Kind == types.Number && slices.ContainsFunc(terms, isSpelled) && !slices.ContainsFunc(terms, isLong) {
 		t = double
 	}
+	if t.Kind.IsTimestamp() && slices.ContainsFunc(terms, func(t term) bool { return t.fromGo }) {
+		t.Precision = precisionBesideGoTime(terms)
+	}
 	return c.allTo(t, terms)
+}
+
+// precisionBesideGoTime lets a time.Time find the row that it was inserted into,
+// though the column dropped its nanoseconds.
+func precisionBesideGoTime(terms []term) int {
+	precision := 0
+	for _, t := range terms {
+		if t.Kind.HasClock() && !t.fromGo {
+			precision = max(precision, t.Precision, types.DefaultTimePrecision)
+		}
+	}
+	return cmp.Or(precision, types.MaxTimePrecision)
 }
 
 // alternatives is unified for the branches of a conditional. A VARIANT beside a
@@ -73,9 +88,11 @@ func Common(a, b types.Type) (_ types.Type, ok bool) {
 		const roomyScale = 9
 		return types.Type{Kind: types.Number, Precision: types.MaxPrecision, Scale: max(low.Scale, roomyScale)}, true
 	case y == types.Variant, y == types.Varchar:
-		return types.Of(x), true
-	case y == types.Float, y == types.Boolean, x == types.Varchar && !y.IsJSON(), (x == types.Date || x.IsTimestamp()) && y.IsTimestamp():
-		return types.Of(y), true
+		return types.Finest(x), true
+	case y == types.Float, y == types.Boolean, x == types.Varchar && !y.IsJSON():
+		return types.Finest(y), true
+	case isCalendar(x) && y.IsTimestamp():
+		return types.Type{Kind: y, Precision: max(a.Precision, b.Precision, types.DefaultTimePrecision)}, true
 	}
 	return a, false
 }

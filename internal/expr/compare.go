@@ -78,8 +78,8 @@ func (c *call) in() term {
 func extreme(direction int) Function {
 	return Function{least: 1, most: -1, bind: func(c *call) term {
 		t, args := c.unified(c.args...)
-		return c.inZoneOf(c.args, c.strict(t, func(r *row) (Value, *types.Error) {
+		return c.strict(t, func(r *row) (Value, *types.Error) {
 			return slices.MaxFunc(r.args, func(a, b Value) int { return direction * Compare(t, a, b) }), nil
-		}, args...))
+		}, args...)
 	}}
 }

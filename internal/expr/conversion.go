@@ -18,8 +18,8 @@ func conversions() map[string]Function {
 		"TO_CHAR":    {least: 1, most: 2, bind: (*call).toChar},
 	}
 	add := func(name string, most int, k types.Kind, bind func(c *call, t types.Type, mode castMode) term) {
-		family["TO_"+name] = Function{least: 1, most: most, bind: func(c *call) term { return bind(c, types.Of(k), 0) }}
-		family["TRY_TO_"+name] = Function{least: 1, most: most, bind: func(c *call) term { return bind(c, types.Of(k), trying) }}
+		family["TO_"+name] = Function{least: 1, most: most, bind: func(c *call) term { return bind(c, types.Finest(k), 0) }}
+		family["TRY_TO_"+name] = Function{least: 1, most: most, bind: func(c *call) term { return bind(c, types.Finest(k), trying) }}
 	}
 	add("BOOLEAN", 1, types.Boolean, (*call).toSpelled)
 	add("DOUBLE", 2, types.Float, (*call).toNumber)
@@ -36,7 +36,7 @@ func conversions() map[string]Function {
 
 // toSpelled reads text by the format in the call, and never by a file's.
 func (c *call) toSpelled(t types.Type, mode castMode) term {
-	from, o := c.args[0], convert.Options{Location: c.Spelling.Location}
+	from, o := c.args[0], convert.Options{Location: c.Spelling.Location, StrictEpochs: c.Spelling.StrictEpochs}
 	switch {
 	case len(c.args) == 2 && t.Kind.IsTimestamp() && isNumeric(c.args[1].Kind):
 		return c.fromEpoch(t, mode)
@@ -64,16 +64,25 @@ func (c *call) toSpelled(t types.Type, mode castMode) term {
 
 // fromEpoch reads a count since 1970 whose scale is the digits that are a second's fraction.
 func (c *call) fromEpoch(t types.Type, mode castMode) term {
-	const kept = 6
-	count := c.to(c.args[0], numberType(types.MaxPrecision, kept), mode)
+	count := c.to(c.args[0], numberType(types.MaxPrecision, types.MaxTimePrecision), mode)
 	unit := powerOfTen(c.bound(1, "scale", 0, types.MaxTimePrecision)).long
+	zone := time.UTC
+	if t.Kind == types.TimestampTZ {
+		zone = c.zone()
+	}
 	return c.strict(t, tried(mode, func(r *row) (Value, *types.Error) {
-		micros := new(big.Int).Div(r.args[0].Decimal.BigInt(), unit)
-		if !micros.IsInt64() {
+		at, ok := sinceEpoch(new(big.Int).Div(r.args[0].Decimal.BigInt(), unit))
+		if !ok {
 			return null, errYears()
 		}
-		return momentValue(t.Kind, time.UnixMicro(micros.Int64()).UTC())
+		return momentValue(t.Kind, at.In(zone))
 	}), count)
+}
+
+// sinceEpoch returns the time that is some nanoseconds after 1970, if microseconds can count it.
+func sinceEpoch(nanos *big.Int) (_ time.Time, ok bool) {
+	micros, rest := new(big.Int).DivMod(nanos, big.NewInt(1000), new(big.Int))
+	return types.NewExtra(0, int(rest.Int64())).Time(micros.Int64()), micros.IsInt64()
 }
 
 // tried makes NULL of a function's faults, if the mode says so.

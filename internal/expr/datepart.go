@@ -111,10 +111,12 @@ func floorDiv(x, y int64) int64 { return (x - (x%y+y)%y) / y }
 func (p *datePart) add(t time.Time, n int64) (_ time.Time, ok bool) {
 	if p.span != 0 {
 		micros, ok := multiply(n, p.span.Microseconds())
+		nanos := int64(t.Nanosecond() % 1000)
 		if p.span < time.Microsecond {
-			micros = floorDiv(n>>1, 500) // halved, so that the least n does not overflow
+			micros, nanos = n/1000, nanos+n%1000
 		}
-		return time.UnixMicro(t.UnixMicro() + micros).In(t.Location()), ok && magnitude(micros) < farthest*microsPerDay
+		sum := time.UnixMicro(t.UnixMicro() + micros).Add(time.Duration(nanos))
+		return sum.In(t.Location()), ok && magnitude(micros) < farthest*microsPerDay
 	}
 	if magnitude(n) > farthest {
 		return t, false
@@ -160,7 +162,8 @@ func (p *datePart) between(a, b time.Time) (_ int64, ok bool) {
 	case p.days != 0:
 		return (dayOf(b) - dayOf(a)) / p.days, true
 	case p.span < time.Microsecond:
-		return multiply(micros, 1000)
+		passed := b.Sub(a) // which stops at the limits of a Duration
+		return int64(passed), a.Add(passed).Equal(b)
 	default:
 		return micros / p.span.Microseconds(), true
 	}

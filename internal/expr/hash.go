@@ -104,6 +104,9 @@ func (c *call) hash() term {
 // VARIANT those of the value that it holds. No result is the start of another.
 func appendHashed(dst []byte, t types.Type, v Value) []byte {
 	tagged := func(tag byte) []byte { return binary.BigEndian.AppendUint64(append(dst, tag), uint64(v.Int)) }
+	if nanos := v.Extra.Nanos(); nanos != 0 {
+		dst = binary.BigEndian.AppendUint16(append(dst, 'n'), uint16(nanos))
+	}
 	switch k := t.Kind; {
 	case v.Null:
 		return append(dst, 'N')

@@ -28,6 +28,9 @@ func AppendKey(dst []byte, t types.Type, v Value) []byte {
 		return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(v.Decimal.HighBits())^signBit), v.Decimal.LowBits())
 	case k == types.Boolean:
 		return append(dst, boolByte(v.Bool))
+	case t.HasNanos():
+		dst = binary.BigEndian.AppendUint64(dst, uint64(v.Int)^signBit)
+		return binary.BigEndian.AppendUint16(dst, uint16(v.Extra.Nanos()))
 	case k != types.Float:
 		return binary.BigEndian.AppendUint64(dst, uint64(v.Int)^signBit)
 	case math.IsNaN(v.Float):

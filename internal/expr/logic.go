@@ -50,7 +50,7 @@ func (c *call) choose(args []term) term {
 		}
 	}
 	t, results := c.alternatives(branches...)
-	return c.inZoneOf(branches, folded(term{Type: t, eval: func(f *Frame) *column.Vector {
+	return folded(term{Type: t, eval: func(f *Frame) *column.Vector {
 		chosen := slices.Repeat([]int{len(conditions)}, f.rows)
 		for i, condition := range conditions {
 			v := f.only(condition, func(row int) bool { return chosen[row] > i })
@@ -69,5 +69,5 @@ func (c *call) choose(args []term) term {
 			AppendValue(out, f.checked(out, row, ValueAt(vectors[i], row), nil))
 		}
 		return out
-	}}, args...))
+	}}, args...)
 }

@@ -40,6 +40,9 @@ type Node struct {
 	Distinct bool    // as in COUNT(DISTINCT x)
 	Over     *Window // as in ROW_NUMBER() OVER (...)
 
+	// FromGo says that a Literal is a time.Time of the program.
+	FromGo bool
+
 	height int
 }
 

@@ -105,7 +105,7 @@ func (p *Parser) typedLiteral() *Node {
 	if err != nil {
 		t = types.Of(types.Binary)
 	}
-	return &Node{Op: CastTo, Name: "CAST", Type: t, Args: []*Node{text}}
+	return &Node{Op: CastTo, Name: "CAST", Type: types.Finest(t.Kind), Args: []*Node{text}}
 }
 
 func (p *Parser) reference() *Node {

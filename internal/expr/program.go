@@ -100,12 +100,21 @@ func NewCompiler(env Env, scope Scope, p *Program) *Compiler {
 
 // Add gives the program one more result.
 func (c *Compiler) Add(n *Node, target types.Type) error {
+	return c.Assign(n, types.Column{Type: target})
+}
+
+// Assign is Add for the values of a column, which may be Exact.
+func (c *Compiler) Assign(n *Node, to types.Column) error {
+	mode := assigning
+	if to.Exact {
+		mode |= exactly
+	}
 	b := &c.binder
 	t, err := b.bind(n, true)
 	switch {
 	case err != nil:
-	case target.Kind != 0:
-		t, err = b.cast(n.Place, t, target, assigning)
+	case to.Type.Kind != 0:
+		t, err = b.cast(n.Place, t, to.Type, mode)
 	case t.Kind == 0:
 		t, err = b.cast(n.Place, t, types.Of(types.Varchar), 0)
 	}
@@ -134,7 +143,9 @@ type term struct {
 	types.Type
 	eval     func(f *Frame) *column.Vector // whose result must not be changed
 	constant *Value
-	location *time.Location // in which an instant is read, if not in the session's zone
+	// fromGo marks a time.Time of the program. Its zone is often just the machine's, so
+	// only a TIMESTAMP_TZ takes its offset. A cast to another type reads it in the session's zone.
+	fromGo bool
 }
 
 // Frame is the memory in which one goroutine runs programs. The zero value is ready.

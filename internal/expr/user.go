@@ -17,40 +17,40 @@ import (
 // goType is one that a user's function may take or return.
 type goType struct {
 	kind types.Kind
-	to   func(v Value, zone *time.Location) any
+	to   func(v Value) any
 	from func(r *row, result any) (Value, *types.Error)
 }
 
 // What a function is given is its own, to keep or to change.
 var goTypes = map[reflect.Type]goType{
 	reflect.TypeFor[bool](): {
-		types.Boolean, func(v Value, _ *time.Location) any { return v.Bool },
+		types.Boolean, func(v Value) any { return v.Bool },
 		func(_ *row, result any) (Value, *types.Error) { return Value{Bool: result.(bool)}, nil },
 	},
 	reflect.TypeFor[int64](): {
-		types.Int, func(v Value, _ *time.Location) any { return v.Int },
+		types.Int, func(v Value) any { return v.Int },
 		func(_ *row, result any) (Value, *types.Error) { return Value{Int: result.(int64)}, nil },
 	},
 	reflect.TypeFor[float64](): {
-		types.Float, func(v Value, _ *time.Location) any { return v.Float },
+		types.Float, func(v Value) any { return v.Float },
 		func(_ *row, result any) (Value, *types.Error) { return Value{Float: result.(float64)}, nil },
 	},
 	reflect.TypeFor[string](): {
-		types.Varchar, func(v Value, _ *time.Location) any { return string(v.Text) },
+		types.Varchar, func(v Value) any { return string(v.Text) },
 		func(_ *row, result any) (Value, *types.Error) { return validText([]byte(result.(string))) },
 	},
 	reflect.TypeFor[[]byte](): {
-		types.Binary, func(v Value, _ *time.Location) any { return append([]byte{}, v.Text...) },
+		types.Binary, func(v Value) any { return append([]byte{}, v.Text...) },
 		func(_ *row, result any) (Value, *types.Error) { return Value{Text: result.([]byte)}, nil },
 	},
 	reflect.TypeFor[time.Time](): {
-		types.TimestampTZ, func(v Value, zone *time.Location) any { return time.UnixMicro(v.Int).In(zone) },
+		types.TimestampTZ, func(v Value) any { return v.Clock(types.TimestampTZ, nil) },
 		func(_ *row, result any) (Value, *types.Error) {
 			return momentValue(types.TimestampTZ, result.(time.Time))
 		},
 	},
 	reflect.TypeFor[json.RawMessage](): {
-		types.Variant, func(v Value, _ *time.Location) any { return json.RawMessage(bytes.Clone(v.Text)) },
+		types.Variant, func(v Value) any { return json.RawMessage(bytes.Clone(v.Text)) },
 		func(r *row, result any) (Value, *types.Error) {
 			text, err := validText(result.(json.RawMessage))
 			if err != nil {
@@ -126,28 +126,43 @@ func newUserFunction(name string, fn reflect.Value) (_ *userFunction, err error)
 // bind never folds the call, since nothing says that the function is pure.
 func (u *userFunction) bind(c *call) term {
 	c.program.Volatile = true
-	args, zones := make([]term, len(c.args)), make([]*time.Location, len(c.args))
+	args := make([]term, len(c.args))
+	zones := make([]*time.Location, len(c.args))
 	for i, parameter := range u.parameters {
-		args[i], zones[i] = c.as(i, parameter.kind), c.zoneOf(c.args[i])
+		args[i] = c.as(i, parameter.kind)
+		if k := c.args[i].Kind; k != types.TimestampTZ && !isText(k) {
+			zones[i] = c.zone()
+		}
 	}
-	t := types.Of(u.result.kind)
-	return c.varying(t, bounded(t, func(r *row) (Value, *types.Error) {
+	t := types.Finest(u.result.kind)
+	result := c.varying(t, bounded(t, func(r *row) (Value, *types.Error) {
 		in := make([]reflect.Value, len(args))
 		for i, v := range r.args {
 			switch parameter := u.fn.Type().In(i); {
 			case parameter.Kind() != reflect.Pointer && v.Null:
 				return null, nil
 			case parameter.Kind() != reflect.Pointer:
-				in[i] = reflect.ValueOf(u.parameters[i].to(v, zones[i]))
+				in[i] = u.argument(i, v, zones[i])
 			case v.Null:
 				in[i] = reflect.Zero(parameter)
 			default:
 				in[i] = reflect.New(parameter.Elem())
-				in[i].Elem().Set(reflect.ValueOf(u.parameters[i].to(v, zones[i])))
+				in[i].Elem().Set(u.argument(i, v, zones[i]))
 			}
 		}
 		return u.call(r, in)
 	}), args...)
+	result.fromGo = t.Kind == types.TimestampTZ
+	return result
+}
+
+// argument puts a time in the zone, unless that is nil because the time has an offset of its own.
+func (u *userFunction) argument(i int, v Value, zone *time.Location) reflect.Value {
+	value := u.parameters[i].to(v)
+	if at, isTime := value.(time.Time); isTime && zone != nil {
+		value = at.In(zone)
+	}
+	return reflect.ValueOf(value)
 }
 
 func (u *userFunction) call(r *row, in []reflect.Value) (v Value, err *types.Error) {

@@ -19,7 +19,8 @@ import (
 type Value struct {
 	Null    bool
 	Bool    bool
-	Int     int64 // INT; a DATE in days; a TIME or timestamp in microseconds
+	Extra   types.Extra // of a TIME or timestamp
+	Int     int64       // INT; a DATE in days; a TIME or timestamp in microseconds
 	Float   float64
 	Decimal decimal128.Num // NUMBER of any precision, unscaled
 	Text    []byte         // VARCHAR, BINARY, and JSON with no space around it
@@ -35,7 +36,7 @@ func ValueAt(v *column.Vector, row int) Value {
 	case len(v.Int64s) > 0 && v.Type.Kind == types.Number:
 		return Value{Decimal: decimal128.FromI64(v.Int64s[row])}
 	case len(v.Int64s) > 0:
-		return Value{Int: v.Int64s[row]}
+		return Value{Int: v.Int64s[row], Extra: v.Extra(row)}
 	case len(v.Floats) > 0:
 		return Value{Float: v.Floats[row]}
 	case len(v.Bools) > 0:
@@ -65,12 +66,13 @@ func AppendValue(v *column.Vector, value Value) {
 	case v.Type.Kind == types.Number:
 		v.Int64s = append(v.Int64s, int64(value.Decimal.LowBits()))
 	default:
+		v.SetExtra(len(v.Int64s), value.Extra)
 		v.Int64s = append(v.Int64s, value.Int)
 	}
 }
 
 // AppendText appends a value that is not NULL as a cast to VARCHAR has it, but
-// JSON as it is. An instant is shown in the zone; nil is UTC.
+// JSON as it is. A TIMESTAMP_LTZ is shown in the zone; nil is UTC.
 func AppendText(dst []byte, t types.Type, v Value, zone *time.Location) []byte {
 	switch t.Kind {
 	case types.Boolean:
@@ -88,26 +90,44 @@ func AppendText(dst []byte, t types.Type, v Value, zone *time.Location) []byte {
 	case types.Date:
 		return spell.Date(dst, int32(v.Int))
 	case types.Time:
-		return spell.Time(dst, v.Int, 0)
+		return spell.Time(dst, v.Int, v.Extra.Nanos())
 	case types.TimestampNTZ, types.TimestampLTZ, types.TimestampTZ:
-		return appendTimestamp(dst, t.Kind, v.Int, zone)
+		return appendTimestamp(dst, v.Clock(t.Kind, zone), t.Kind.IsZoned())
 	default:
 		return append(dst, v.Text...)
 	}
 }
 
+// Clock returns a date, a time or a timestamp as it reads on the clock. A TIMESTAMP_TZ is
+// at its offset, a TIMESTAMP_LTZ in the zone, and a TIME on the first day of 1970.
+func (v Value) Clock(k types.Kind, zone *time.Location) time.Time {
+	switch {
+	case k == types.Date:
+		return time.Unix(v.Int*secondsPerDay, 0).UTC()
+	case k == types.TimestampLTZ && zone != nil:
+		return v.Extra.Time(v.Int).In(zone)
+	default:
+		return v.Extra.Time(v.Int)
+	}
+}
+
+// instantValue returns t as a TIMESTAMP_LTZ or a TIMESTAMP_TZ.
+func instantValue(k types.Kind, t time.Time) Value {
+	return Value{Int: t.UnixMicro(), Extra: types.ExtraOf(k, t)}
+}
+
 // appendTimestamp is Snowflake's default format, but drops no digit.
-func appendTimestamp(dst []byte, k types.Kind, micros int64, zone *time.Location) []byte {
-	at, layout := time.UnixMicro(micros).UTC(), "2006-01-02 15:04:05.000"
-	if micros%1000 != 0 {
+func appendTimestamp(dst []byte, at time.Time, zoned bool) []byte {
+	layout := "2006-01-02 15:04:05.000"
+	if at.Nanosecond()%1e3 != 0 {
+		layout = "2006-01-02 15:04:05.000000000"
+	} else if at.Nanosecond()%1e6 != 0 {
 		layout = "2006-01-02 15:04:05.000000"
 	}
-	if !k.IsZoned() {
+	if !zoned {
 		return at.AppendFormat(dst, layout)
 	}
-	if _, offset := at.In(cmp.Or(zone, time.UTC)).Zone(); zone != nil && offset%60 == 0 { // an offset has no seconds
-		at = at.In(zone)
-	}
+	at = types.WithWritableOffset(at)
 	return at.AppendFormat(append(at.AppendFormat(dst, layout), ' '), "Z0700")
 }
 
@@ -140,6 +160,8 @@ func Compare(t types.Type, a, b Value) int {
 		return cmp.Compare(a.Float, b.Float)
 	case k == types.Boolean:
 		return cmp.Compare(boolByte(a.Bool), boolByte(b.Bool))
+	case a.Int == b.Int: // an offset makes no instant another
+		return cmp.Compare(a.Extra.Nanos(), b.Extra.Nanos())
 	default:
 		return cmp.Compare(a.Int, b.Int)
 	}

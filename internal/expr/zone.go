@@ -2,7 +2,6 @@ package expr
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -27,41 +26,35 @@ func zoneNamed(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-func (b *binder) zoneOf(t term) *time.Location { return cmp.Or(t.location, b.zone()) }
-
-// severalZones is the location of a term whose rows are not all in one. It has
-// instants, and no clock to read them on.
-var severalZones = time.FixedZone("", 0)
-
-var errSeveralZones = errors.New("the branches are in several time zones, and a value keeps none; " +
-	"cast each branch to TIMESTAMP_NTZ for its clock, or to TIMESTAMP_LTZ for its instant")
-
-// inZoneOf gives a result the zone of the terms that it is chosen from.
-func (b *binder) inZoneOf(branches []term, result term) term {
-	var zone *time.Location
-	for _, t := range branches {
-		switch {
-		case !result.Kind.IsZoned() || t.constant != nil && t.constant.Null:
-		case zone == nil:
-			zone = b.zoneOf(t)
-		case zone.String() != b.zoneOf(t).String():
-			zone = severalZones
+// rezoned returns the instants of a zoned term as another zoned type, which has no fewer digits.
+func (b *binder) rezoned(from term, to types.Type) term {
+	zone := b.zone()
+	return folded(new(call).varying(to, func(r *row) (Value, *types.Error) {
+		if r.args[0].Null {
+			return null, nil
 		}
+		return instantValue(to.Kind, r.args[0].Clock(from.Kind, zone)), nil
+	}, from), from)
+}
+
+func (c *call) atZone() term {
+	name, instant := c.as(0, types.Varchar), c.as(1, types.TimestampTZ)
+	if c.args[1].Kind.IsTimestamp() {
+		instant = c.to(c.args[1], types.Type{Kind: types.TimestampTZ, Precision: c.args[1].Precision}, 0)
 	}
-	result.location = zone
-	return result
+	target := prepare(c, name, zoneNamed)
+	return c.strict(instant.Type, func(r *row) (Value, *types.Error) {
+		zone, err := target(r.args[0])
+		if err != nil {
+			return null, err
+		}
+		return instantValue(types.TimestampTZ, r.args[1].Clock(types.TimestampTZ, nil).In(zone)), nil
+	}, name, instant)
 }
 
 func (c *call) convertTimezone() term {
 	if len(c.args) == 2 {
-		// A value keeps no offset, so the term does.
-		zone, err := zoneNamed(string(c.constant(0, types.Varchar).Text))
-		if err != nil {
-			return c.refuse(CodeArgument, "%w", err)
-		}
-		instant := c.as(1, types.TimestampTZ)
-		instant.location = zone
-		return instant
+		return c.atZone()
 	}
 	args := c.converted(types.Varchar, types.Varchar, types.TimestampNTZ)
 	source, target := prepare(c, args[0], zoneNamed), prepare(c, args[1], zoneNamed)
@@ -71,6 +64,6 @@ func (c *call) convertTimezone() term {
 		if err := cmp.Or(errFrom, errTo); err != nil {
 			return null, err
 		}
-		return momentValue(types.TimestampNTZ, whenClockShows(time.UnixMicro(r.args[2].Int), from).In(to))
+		return momentValue(types.TimestampNTZ, whenClockShows(r.args[2].Clock(types.TimestampNTZ, nil), from).In(to))
 	}, args...)
 }

@@ -10,17 +10,21 @@ type guess struct {
 	kind            types.Kind // 0 until there is a value
 	whole, fraction int        // the most digits before and after the point
 	inexact         bool       // a float would change some number
+	nanos           bool       // some time has digits beyond the microsecond
 	declared        types.Type // by every file's schema, if they all have one and agree
 	untyped         bool       // some value is a CSV field, which a VARIANT cannot take
 }
 
 func guessOf(s convert.Shape) guess {
-	return guess{kind: s.Kind, whole: s.Whole, fraction: s.Fraction, inexact: s.Inexact}
+	return guess{kind: s.Kind, whole: s.Whole, fraction: s.Fraction, inexact: s.Inexact, nanos: s.Nanos}
 }
 
 func declared(t types.Type) guess {
 	const int64Digits, floatDigits = 19, 15
-	g := guess{kind: t.Kind, declared: t}
+	g := guess{kind: t.Kind, declared: t, nanos: t.HasNanos()}
+	if t.Kind.HasClock() {
+		g.declared = types.Of(t.Kind) // files that differ only in their units agree
+	}
 	switch t.Kind {
 	case types.Int:
 		g.kind, g.whole, g.inexact = types.Number, int64Digits, true
@@ -45,6 +49,7 @@ func (g *guess) merge(other guess) {
 	}
 	g.whole, g.fraction = max(g.whole, other.whole), max(g.fraction, other.fraction)
 	g.inexact, g.untyped = g.inexact || other.inexact, g.untyped || other.untyped
+	g.nanos = g.nanos || other.nanos
 }
 
 func common(a, b types.Kind) types.Kind {
@@ -68,6 +73,15 @@ func (g *guess) isText() bool {
 }
 
 func (g *guess) columnType() types.Type {
+	t := g.baseType()
+	if g.nanos && t.Kind.HasClock() {
+		// Not 7 or 8, since most writers leave out the zeros at the end of a fraction.
+		return types.Finest(t.Kind)
+	}
+	return t
+}
+
+func (g *guess) baseType() types.Type {
 	const int64Digits, spareDigits = 18, 2
 	exact := g.kind == types.Number
 	switch {

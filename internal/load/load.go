@@ -27,6 +27,7 @@ type Spec struct {
 	Metadata map[string]string // the METADATA$ name that fills each of these columns
 	Truncate bool
 	Location *time.Location
+	AnyEpoch bool // every integer is time since 1970, as in Snowflake
 	OnError  Policy
 	// IsolateFaults skips a file that cannot be read as Unreadable, rather than
 	// fail the load.
@@ -96,7 +97,8 @@ func (p *Plan) compile() (err error) {
 	p.batches, p.parsedBatches = column.NewPool(p.columns), column.NewPool(p.parsed)
 	plan := &parse.Plan{
 		Columns: p.parsed, Fields: p.fields, Match: p.match, Listed: len(p.spec.Columns)+len(p.spec.Select) > 0, Picked: p.transform != nil,
-		Truncate: p.spec.Truncate, Location: p.spec.Location, NeverWhole: p.streaming, Tuning: parse.Tuning{Workers: p.lake.Workers},
+		Truncate: p.spec.Truncate, Location: p.spec.Location, AnyEpoch: p.spec.AnyEpoch, NeverWhole: p.streaming,
+		Tuning: parse.Tuning{Workers: p.lake.Workers},
 	}
 	if p.mayEvolve() && p.takesDocuments() {
 		plan.Unmatched = "and a table whose one column takes whole records evolves only if Match is ByName"

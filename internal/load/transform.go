@@ -62,6 +62,7 @@ func (p *Plan) planSelect(listed []int) error {
 		return err
 	}
 	env.Spelling.Location, env.Spelling.Truncate = p.spec.Location, p.spec.Truncate
+	env.Spelling.StrictEpochs = !p.spec.AnyEpoch
 	nodes := make([]*expr.Node, len(listed))
 	for i, text := range p.spec.Select {
 		if nodes[i], err = expr.Parse(text); err != nil {
@@ -74,12 +75,12 @@ func (p *Plan) planSelect(listed []int) error {
 	compiler := expr.NewCompiler(env, s.resolve, p.transform.program)
 	for i, n := range nodes {
 		c := p.columns[listed[i]]
-		if source := s.direct(n, c.Type); source != nil {
+		if source := s.direct(n, c); source != nil {
 			s.read(source, listed[i])
 			continue
 		}
 		s.target, p.transform.columns = c.Name, append(p.transform.columns, listed[i])
-		if err := compiler.Add(n, c.Type); err != nil {
+		if err := compiler.Assign(n, c); err != nil {
 			return fmt.Errorf("the expression for column %q: %w", c.Name, err)
 		}
 	}
@@ -168,9 +169,12 @@ func (s *selection) isSource(n *expr.Node) bool {
 	return s.shape == byPosition && n.Op == expr.Field || s.shape == byKey && s.isPart(n) && s.uses[n.Path[0].Key] == 1
 }
 
-// direct returns the source of an expression that only moves it to a column of that type.
-func (s *selection) direct(n *expr.Node, to types.Type) *expr.Node {
-	if s.isConversion(n) && (n.Type == to || n.Type == types.Of(types.Varchar) && (s.shape == byPosition || to.Kind == types.Varchar)) {
+// direct returns the source of an expression that only moves it to that column. A
+// cast may change a value where an Exact column would not, so it stays a step of its own.
+func (s *selection) direct(n *expr.Node, to types.Column) *expr.Node {
+	isSameCast := n.Type == to.Type && !to.Exact
+	isOnlyText := n.Type == types.Of(types.Varchar) && (s.shape == byPosition || to.Type.Kind == types.Varchar)
+	if s.isConversion(n) && (isSameCast || isOnlyText) {
 		n = n.Args[0]
 	}
 	if s.isSource(n) {

@@ -41,6 +41,7 @@ type Plan struct {
 	Picked   bool
 	Truncate bool           // cut text to its column's length
 	Location *time.Location // of zoned timestamps that name no offset; nil is UTC
+	AnyEpoch bool           // every integer is time since 1970, as in Snowflake
 	// Unmatched is set for a table that evolves. It rejects what has a name that is
 	// no column's, whatever the Match, with this as the reason.
 	Unmatched string

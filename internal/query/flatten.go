@@ -90,7 +90,7 @@ func (e Env) compileFlatten(columns []types.Column, input *expr.Node, path strin
 	if path != "" {
 		input = &expr.Node{Op: expr.Apply, Name: "GET_PATH", Place: input.Place, Args: []*expr.Node{input, expr.Text(path)}}
 	}
-	return e.compile(in, []*expr.Node{input}, []types.Type{types.Of(types.Variant)})
+	return e.compile(in, []*expr.Node{input}, []types.Column{{Type: types.Of(types.Variant)}})
 }
 
 // origin is the place of a column among the source's, or else among flattenColumns.

@@ -44,13 +44,25 @@ type evaluated struct {
 	results []*column.Vector
 }
 
-func (e Env) compile(in Relation, nodes []*expr.Node, targets []types.Type) (*expr.Program, error) {
-	return expr.Compile(e.Env, func(n *expr.Node, _ bool) (*expr.Input, error) {
+// compile converts each result for its column of into, unless that is nil.
+func (e Env) compile(in Relation, nodes []*expr.Node, into []types.Column) (*expr.Program, error) {
+	p := &expr.Program{}
+	compiler := expr.NewCompiler(e.Env, func(n *expr.Node, _ bool) (*expr.Input, error) {
 		if n.Op != expr.Field {
 			return nil, nil
 		}
 		return &expr.Input{Index: n.Position - 1, Type: in.Columns[n.Position-1].Type}, nil
-	}, nodes, targets)
+	}, p)
+	for i, n := range nodes {
+		var to types.Column
+		if into != nil {
+			to = into[i]
+		}
+		if err := compiler.Assign(n, to); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
 }
 
 // evaluate yields the rows before one that fails, so that whether a LIMIT meets

@@ -12,7 +12,7 @@ import (
 const allRows = math.MaxInt64
 
 func (e Env) filter(in Relation, condition *expr.Node) (Relation, error) {
-	p, err := e.compile(in, []*expr.Node{condition}, []types.Type{types.Of(types.Boolean)})
+	p, err := e.compile(in, []*expr.Node{condition}, []types.Column{{Type: types.Of(types.Boolean)}})
 	return Relation{Columns: in.Columns, Batches: produced(func(emit func(*column.Batch) bool) error {
 		for rows, err := range e.evaluate(in, p) {
 			if err != nil {
@@ -44,11 +44,7 @@ func keep(batch *column.Batch, wanted func(row int) bool) *column.Batch {
 
 // project converts its results for the columns, unless those are nil.
 func (e Env) project(in Relation, nodes []*expr.Node, into []types.Column) (Relation, error) {
-	var targets []types.Type
-	for _, c := range into {
-		targets = append(targets, c.Type)
-	}
-	p, err := e.compile(in, nodes, targets)
+	p, err := e.compile(in, nodes, into)
 	if err != nil {
 		return Relation{}, err
 	}

@@ -23,6 +23,10 @@ func (e Env) Values(rows [][]*expr.Node, into []types.Column) (Relation, error) 
 			if err != nil {
 				return Relation{}, err
 			}
+			if cell.FromGo && into != nil && into[i].Type.Kind != types.TimestampTZ {
+				// As in a cast, only a TIMESTAMP_TZ takes the offset of a time.Time.
+				cell.Type.Kind, cell.Value.Extra = types.TimestampLTZ, types.NewExtra(0, cell.Value.Extra.Nanos())
+			}
 			cells[i] = append(cells[i], cell)
 		}
 		if into != nil {
@@ -32,7 +36,7 @@ func (e Env) Values(rows [][]*expr.Node, into []types.Column) (Relation, error) 
 	r := untypedWhereZero(all)
 	for i := range r.Columns {
 		if r.Columns[i].Name = fmt.Sprintf("COLUMN%d", i+1); into != nil {
-			r.Columns[i].Name = into[i].Name
+			r.Columns[i].Name, r.Columns[i].Exact = into[i].Name, into[i].Exact
 		}
 		if err := e.convertLiterals(cells[i], r.Columns[i]); err != nil {
 			return Relation{}, err
@@ -75,7 +79,7 @@ func (e Env) convertLiterals(cells []expr.Node, to types.Column) error {
 	}
 	for _, t := range order {
 		cells, in := alike[t], column.NewVector(t)
-		p, err := e.compile(Relation{Columns: []types.Column{{Type: t}}}, []*expr.Node{field(cells[0].Place, 0)}, []types.Type{to.Type})
+		p, err := e.compile(Relation{Columns: []types.Column{{Type: t}}}, []*expr.Node{field(cells[0].Place, 0)}, []types.Column{to})
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,7 @@ import (
 // Record appends a line for each row. A string field that Penstock marked as a
 // VARIANT, OBJECT or ARRAY is taken for JSON.
 func (e *Encoder) Record(dst []byte, record arrow.Record) (_ []byte, err error) {
-	style := spell.Style{Binary: base64.StdEncoding.AppendEncode, OmitNullVariants: true, Other: e.otherArrow}
+	style := spell.Style{Binary: base64.StdEncoding.AppendEncode, Offsets: true, OmitNullVariants: true, Other: e.otherArrow}
 	spellRow := style.Object(record.Schema().Fields(), record.Columns())
 	for row := 0; row < int(record.NumRows()) && e.hasRoom(dst); row++ {
 		if dst, err = spellRow(dst, row); err != nil {

@@ -86,10 +86,7 @@ var timeType = reflect.TypeFor[time.Time]()
 
 func spellTime(dst []byte, v reflect.Value) ([]byte, error) {
 	when, _ := reflect.TypeAssert[time.Time](v)
-	if _, offset := when.Zone(); offset%60 != 0 {
-		when = when.UTC() // an offset has no seconds, which old local times need
-	}
-	return append(when.AppendFormat(append(dst, '"'), "2006-01-02T15:04:05.999999Z07:00"), '"'), nil
+	return append(spell.AtOffset(append(dst, '"'), when), '"'), nil
 }
 
 func plainSpeller(t reflect.Type) spellValue {

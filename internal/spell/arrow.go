@@ -17,6 +17,8 @@ import (
 type Style struct {
 	Binary       func(dst, value []byte) []byte
 	TrimDecimals bool
+	// Offsets writes a TIMESTAMP_TZ at its own offset, and not in UTC.
+	Offsets bool
 	// OmitNullVariants leaves a NULL VARIANT out of its object, since JSON's null
 	// would be a value there.
 	OmitNullVariants bool
@@ -37,7 +39,7 @@ func (s Style) Scalar(values arrow.Array) Scalar {
 		return func(dst []byte, row int) []byte { return float(dst, value(row), width) }
 	}
 	if when := Times(values); when != nil {
-		return timeScalar(values.DataType(), when)
+		return s.timeScalar(values.DataType(), when)
 	}
 	switch a := values.(type) {
 	case *array.Boolean:
@@ -70,9 +72,12 @@ func (s Style) decimal(values arrow.Array, unscaled Scalar) Scalar {
 	}
 }
 
-func timeScalar(t arrow.DataType, when func(row int) time.Time) Scalar {
+func (s Style) timeScalar(t arrow.DataType, when func(row int) time.Time) Scalar {
 	switch t := t.(type) {
 	case *arrow.TimestampType:
+		if s.Offsets && t.TimeZone != "" {
+			return func(dst []byte, row int) []byte { return AtOffset(dst, when(row)) }
+		}
 		return func(dst []byte, row int) []byte { return instant(dst, when(row), t.TimeZone != "") }
 	case *arrow.Date32Type, *arrow.Date64Type:
 		return func(dst []byte, row int) []byte {
@@ -136,7 +141,8 @@ func half(n float16.Num) float64 {
 }
 
 // Times reads an array of dates, timestamps or times of day, which fall on the
-// first day of 1970. It returns nil for any other.
+// first day of 1970. A TIMESTAMP_TZ is at its offset, and the rest are in UTC. It
+// returns nil for any other array.
 func Times(values arrow.Array) func(row int) time.Time {
 	switch a := values.(type) {
 	case *array.Date32:
@@ -146,9 +152,9 @@ func Times(values arrow.Array) func(row int) time.Time {
 	case *array.Time32:
 		return since1970(a.Time32Values(), 1, a.DataType().(*arrow.Time32Type).Unit)
 	case *array.Time64:
-		return since1970(a.Time64Values(), 1, a.DataType().(*arrow.Time64Type).Unit)
+		return withExtras(a, since1970(a.Time64Values(), 1, a.DataType().(*arrow.Time64Type).Unit))
 	case *array.Timestamp:
-		return since1970(a.TimestampValues(), 1, a.DataType().(*arrow.TimestampType).Unit)
+		return withExtras(a, since1970(a.TimestampValues(), 1, a.DataType().(*arrow.TimestampType).Unit))
 	}
 	return nil
 }

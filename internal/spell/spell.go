@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
+
+	"github.com/penstock/penstock/internal/types"
 )
 
 // Float appends the fewest digits that give f back, or NaN, inf or -inf.
@@ -115,9 +117,17 @@ func Time(dst []byte, micros int64, nanos int) []byte {
 	return time.UnixMicro(micros).Add(time.Duration(nanos)).UTC().AppendFormat(dst, "15:04:05.999999999")
 }
 
-// Timestamp appends ISO 8601, with a Z if it is zoned.
-func Timestamp(dst []byte, micros int64, nanos int, zoned bool) []byte {
-	return instant(dst, time.UnixMicro(micros).Add(time.Duration(nanos)), zoned)
+// Timestamp appends ISO 8601. A zoned value ends in its offset, or in Z.
+func Timestamp(dst []byte, micros int64, extra types.Extra, zoned bool) []byte {
+	if zoned {
+		return AtOffset(dst, extra.Time(micros))
+	}
+	return instant(dst, extra.Time(micros), false)
+}
+
+// AtOffset appends an instant in ISO 8601, as the clock of its own zone shows it.
+func AtOffset(dst []byte, t time.Time) []byte {
+	return types.WithWritableOffset(t).AppendFormat(dst, time.RFC3339Nano)
 }
 
 func instant(dst []byte, t time.Time, zoned bool) []byte {

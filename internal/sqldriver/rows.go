@@ -79,6 +79,6 @@ func valueOf(values arrow.Array, row int) driver.Value {
 		}
 		return string(spell.Decimal(nil, n, int(scale)))
 	default:
-		return spell.Times(values)(row).UTC()
+		return spell.Times(values)(row)
 	}
 }

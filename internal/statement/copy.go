@@ -186,6 +186,7 @@ func (s *Session) takeCopyOptions(o *options, c *pipe.Copy) error {
 	}
 	c.Purge, c.Force, c.ReturnFailedOnly = o.boolean("PURGE", false), o.boolean("FORCE", false), o.boolean("RETURN_FAILED_ONLY", false)
 	c.LoadUncertainFiles, c.DedupByContent = o.boolean("LOAD_UNCERTAIN_FILES", false), o.boolean("DEDUP_BY_CONTENT", false)
+	c.AnyEpoch = o.boolean("ANY_EPOCH", true)
 	c.TruncateColumns = o.boolean("TRUNCATECOLUMNS", !o.boolean("ENFORCE_LENGTH", true))
 	if o.has("ENFORCE_LENGTH") && o.boolean("ENFORCE_LENGTH", true) == c.TruncateColumns {
 		o.refuse(o.take("TRUNCATECOLUMNS"), "the opposite of ENFORCE_LENGTH")
@@ -209,8 +210,12 @@ func (s *Session) takeCopyOptions(o *options, c *pipe.Copy) error {
 			return o.take(name).Errorf(expr.CodeUnsupported, "the option %s is not supported; leave it out, and the files load as by any COPY", name)
 		}
 	}
-	if given := o.take("DEDUP_BY_CONTENT"); given != nil && given.Line > 0 {
-		return cmp.Or(metadata.done(), s.beyond(given.Place, given.name))
+	for _, name := range []string{"DEDUP_BY_CONTENT", "ANY_EPOCH"} {
+		if given := o.take(name); given != nil && given.Line > 0 {
+			if err := s.beyond(given.Place, given.name); err != nil {
+				return err
+			}
+		}
 	}
 	return metadata.done()
 }

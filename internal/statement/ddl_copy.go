@@ -66,6 +66,7 @@ func copyStatement(c pipe.Copy) string {
 	words.flag("TRUNCATECOLUMNS", c.TruncateColumns, false)
 	words.flag("LOAD_UNCERTAIN_FILES", c.LoadUncertainFiles, false)
 	words.flag("DEDUP_BY_CONTENT", c.DedupByContent, false)
+	words.flag("ANY_EPOCH", c.AnyEpoch, true)
 	return words.String()
 }
 

@@ -104,7 +104,7 @@ func appendRow(batch *column.Batch, row []any) error {
 			return err
 		}
 		v := &batch.Vectors[i]
-		if literal.Type.Kind == v.Type.Kind && v.Type.Kind != types.Number {
+		if literal.Type.Kind == v.Type.Kind && v.Type.Kind != types.Number && !v.Type.Kind.HasClock() {
 			expr.AppendValue(v, literal.Value)
 			continue
 		}

@@ -29,6 +29,8 @@ type Column struct {
 	Initial   string     `json:"initial,omitempty"`
 	Evolution *Evolution `json:"evolution,omitempty"`
 	Comment   string     `json:"comment,omitempty"`
+	// FromVersion1 says that format version 1 stored the column, and so less of its declaration.
+	FromVersion1 bool `json:"fromVersion1,omitempty"`
 }
 
 // Identity is an AUTOINCREMENT, or none if it is zero.
@@ -150,9 +152,12 @@ func Schema(columns []Column) *arrow.Schema {
 
 const typeKey = "penstock:type"
 
-// KindOf returns the declared kind of a field that Schema made, or else 0.
-func KindOf(field arrow.Field) Kind {
+// Declared returns the type of a field that Schema made, or else the zero Type.
+func Declared(field arrow.Field) Type {
 	declared, _ := field.Metadata.GetValue(typeKey)
 	t, _ := Parse(declared)
-	return t.Kind
+	return t
 }
+
+// KindOf returns the declared kind of a field that Schema made, or else 0.
+func KindOf(field arrow.Field) Kind { return Declared(field).Kind }

@@ -40,6 +40,10 @@ const (
 	MaxBinary        = 64 << 20
 )
 
+// DefaultTimePrecision is that of a time or a timestamp that declares none. It is
+// what microseconds hold.
+const DefaultTimePrecision = 6
+
 // Type is a column type with its parameters filled in.
 type Type struct {
 	Kind      Kind
@@ -62,6 +66,9 @@ func (k Kind) IsJSON() bool { return k == Variant || k == Object || k == Array }
 // IsTimestamp reports whether the kind is one of the three timestamps.
 func (k Kind) IsTimestamp() bool { return k == TimestampNTZ || k.IsZoned() }
 
+// HasClock reports whether the kind is TIME or a timestamp, which have fractions of a second.
+func (k Kind) HasClock() bool { return k == Time || k.IsTimestamp() }
+
 // IsZoned reports whether values of the kind are instants, kept in UTC.
 func (k Kind) IsZoned() bool { return k == TimestampLTZ || k == TimestampTZ }
 
@@ -75,11 +82,22 @@ func Of(k Kind) Type {
 		t.Length = DefaultVarchar
 	case k == Binary:
 		t.Length = DefaultBinary
-	case k == Time || k.IsTimestamp():
-		t.Precision = MaxTimePrecision
+	case k.HasClock():
+		t.Precision = DefaultTimePrecision
 	}
 	return t
 }
+
+// Finest is Of, but a time or a timestamp keeps nanoseconds.
+func Finest(k Kind) Type {
+	if k.HasClock() {
+		return Type{Kind: k, Precision: MaxTimePrecision}
+	}
+	return Of(k)
+}
+
+// HasNanos reports whether the type keeps digits beyond the microsecond.
+func (t Type) HasNanos() bool { return t.Kind.HasClock() && t.Precision > DefaultTimePrecision }
 
 func named(name string) (Type, bool) {
 	switch name {
@@ -143,7 +161,7 @@ func (t *Type) setParameters(args []string) error {
 		params = []parameter{{"length", &t.Length, 1, MaxVarchar}}
 	case k == Binary:
 		params = []parameter{{"length", &t.Length, 1, MaxBinary}}
-	case k == Time || k.IsTimestamp():
+	case k.HasClock():
 		params = []parameter{{"precision", &t.Precision, 0, MaxTimePrecision}}
 	}
 	if len(args) > len(params) {

@@ -98,7 +98,7 @@ FROM VALUES ('YYYY/MM/DD"T"HH24:MI:SS.FF3'), ('Dy,  DD Mon YY'), ('MMMM HH12 AM'
 --> 2024-01/2024
 SELECT TO_CHAR(TIME '13:04:05', 'HH24MI') a, TO_CHAR('2024-01-01 00:00 +0100'::TIMESTAMP_TZ, 'HH24 TZH:TZM') b;
 --> A|B
---> 1304|23 +00:00
+--> 1304|00 +01:00
 SELECT '[' || TO_CHAR($1, '$9,999.00') || ']' a, '[' || TO_CHAR($1, '0000.99') || ']' b, '[' || TO_CHAR($1, 'FM9,999.0') || ']' c,
   '[' || TO_CHAR($1, '9999S') || ']' d FROM VALUES (1234.5), (-12.391), (0), (99999);
 --> A|B|C|D

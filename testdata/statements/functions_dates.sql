@@ -95,16 +95,18 @@ SELECT GETDATE() = CURRENT_TIMESTAMP() a, LOCALTIMESTAMP = SYSTIMESTAMP() b, LOC
 SELECT CURRENT_TIMESTAMP(10);
 --> error 100103: line 1, column 8: CURRENT_TIMESTAMP: the precision must be from 0 to 9, and is 10
 
--- A zone lasts through a conditional and a cast, and branches in several have no one clock.
+-- An offset lasts through a conditional and a cast.
 SELECT IFF($2, CONVERT_TIMEZONE('Asia/Tokyo', $1), NULL)::TIMESTAMP_NTZ a, HOUR(NULLIF(CONVERT_TIMEZONE('Asia/Tokyo', $1), CURRENT_TIMESTAMP)) b,
   CONVERT_TIMEZONE('Asia/Tokyo', $1)::TIMESTAMP_TZ(3)::DATE c, HOUR(CONVERT_TIMEZONE('Asia/Tokyo', $1)::TIMESTAMP_LTZ) d,
   IFF($2, CONVERT_TIMEZONE('Asia/Tokyo', $1), CURRENT_TIMESTAMP) e FROM VALUES ('2024-01-01 20:00 +0000', TRUE);
 --> A|B|C|D|E
 --> 2024-01-02T05:00:00|5|2024-01-02|15|2024-01-01T20:00:00
-SELECT IFF(TRUE, CONVERT_TIMEZONE('Asia/Tokyo', '2024-01-01'), CONVERT_TIMEZONE('UTC', '2024-01-01'))::DATE;
---> error 001044: line 1, column 102: the branches are in several time zones, and a value keeps none; cast each branch to TIMESTAMP_NTZ for its clock, or to TIMESTAMP_LTZ for its instant
-SELECT HOUR(GREATEST(CONVERT_TIMEZONE('Asia/Tokyo', '2024-01-01'), CURRENT_TIMESTAMP));
---> error 001044: line 1, column 8: HOUR: the branches are in several time zones, and a value keeps none; cast each branch to TIMESTAMP_NTZ for its clock, or to TIMESTAMP_LTZ for its instant
+SELECT IFF(TRUE, CONVERT_TIMEZONE('Asia/Tokyo', '2024-01-01'), CONVERT_TIMEZONE('UTC', '2024-01-01'))::DATE d;
+--> D
+--> 2024-01-01
+SELECT HOUR(GREATEST(CONVERT_TIMEZONE('Asia/Tokyo', '2024-01-01'), CURRENT_TIMESTAMP)) h;
+--> H
+--> 7
 SELECT DATE_FROM_PARTS(2024, 2, 29) a, DATE_FROM_PARTS(2024, 3, 0) b, DATEFROMPARTS('2024', 14, 1) c, DATE_FROM_PARTS(2024, -1, -1) d, DATE_FROM_PARTS(2024, NULL, 1) e;
 --> A|B|C|D|E
 --> 2024-02-29|2024-02-29|2025-02-01|2023-10-30|NULL

@@ -68,6 +68,7 @@ func (l *layout) expand(n *node, depth int) (*columnar.Type, error) {
 func (n *node) ownType() *columnar.Type {
 	t := &columnar.Type{Kind: n.kind, Required: n.encoding != nothing && n.encoding != union}
 	t.Single = n.kind == columnar.Float && n.size == 4
+	t.Nanos = n.perSecond == 1e9
 	if n.kind == columnar.Decimal {
 		t.Precision, t.Scale = n.precision, n.scale
 	}

@@ -10,9 +10,6 @@ import (
 type Array struct {
 	Of *Type
 	column.Vector
-	// Nanos has what times have beyond their microseconds, from 0 to 999. Like
-	// Null, it may be shorter than the array.
-	Nanos    []uint16
 	Children []Array
 
 	bad map[int]*types.Error
@@ -64,22 +61,7 @@ func (a *Array) isString(row int) bool {
 }
 
 // SetNanos gives a row its nanoseconds beyond the microsecond.
-func (a *Array) SetNanos(row int, nanos uint16) {
-	if nanos == 0 {
-		return
-	}
-	if row >= len(a.Nanos) {
-		a.Nanos = append(a.Nanos, make([]uint16, row+1-len(a.Nanos))...)
-	}
-	a.Nanos[row] = nanos
-}
-
-func (a *Array) nanos(row int) int {
-	if row < len(a.Nanos) {
-		return int(a.Nanos[row])
-	}
-	return 0
-}
+func (a *Array) SetNanos(row int, nanos uint16) { a.SetExtra(row, types.NewExtra(0, int(nanos))) }
 
 // Fail rejects the record that has this row, for a value that is well formed
 // but cannot be held, such as a time out of range.
@@ -92,7 +74,7 @@ func (a *Array) Fail(row int, err *types.Error) {
 
 // Size returns the bytes that the values take, with their children.
 func (a *Array) Size() int {
-	n := a.Vector.Size() + 2*len(a.Nanos)
+	n := a.Vector.Size()
 	for i := range a.Children {
 		n += a.Children[i].Size()
 	}
@@ -102,7 +84,7 @@ func (a *Array) Size() int {
 // Reset empties the array, and keeps its memory.
 func (a *Array) Reset() {
 	a.Truncate(0)
-	a.Nanos, a.bad = a.Nanos[:0], nil
+	a.bad = nil
 	for i := range a.Children {
 		a.Children[i].Reset()
 	}

@@ -139,9 +139,11 @@ func (c *caster) castArray(field int, a *Array, v *column.Vector) (shared bool) 
 	for row, err := range a.bad {
 		c.fail(row, field, err)
 	}
-	if ok, shared := c.direct(a, v); ok {
-		if len(a.Nanos) > 0 {
-			c.shortened = append(c.shortened, c.plan.Fields[field].Column)
+	at := c.plan.Fields[field].Column
+	if ok, shared := c.direct(a, v, c.plan.Columns[at].Exact); ok {
+		if len(a.Extras) > 0 && a.Of.Nanos && !v.Type.HasNanos() {
+			a.Extras = a.Extras[:0]
+			c.shortened = append(c.shortened, at)
 		}
 		return shared
 	}

@@ -89,6 +89,7 @@ func New(f Format, o Options, plan *parse.Plan) (parse.Parser, error) {
 		return nil, err
 	}
 	o.Convert.Location, o.Convert.Truncate, o.Convert.BinaryFormat = plan.Location, plan.Truncate, "UTF8"
+	o.Convert.StrictEpochs = !plan.AnyEpoch
 	if err := o.Convert.Check(); err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 // direct fills a vector from an array whose values all fit it as they are, or
 // by a change of scale. If it is unsure of any, it fills nothing. shared says
 // that the vector needs no values of its own, but can take the array's.
-func (c *caster) direct(a *Array, v *column.Vector) (ok, shared bool) {
+func (c *caster) direct(a *Array, v *column.Vector, exact bool) (ok, shared bool) {
 	if c.hasNullNumber(a) {
 		return false, false
 	}
@@ -31,14 +31,40 @@ func (c *caster) direct(a *Array, v *column.Vector) (ok, shared bool) {
 		return true, true
 	case (from == Int || from == Decimal) && to.Kind == types.Number:
 		return rescale(a, v)
-	case from == Time && to.Kind == types.Time, from == Instant && to.Kind.IsTimestamp(),
-		from == Timestamp && to.Kind == types.TimestampNTZ,
-		from == Timestamp && to.Kind.IsZoned() && (c.plan.Location == nil || c.plan.Location == time.UTC):
-		return to.Precision >= 6, true
+	case from == Time || from == Timestamp || from == Instant:
+		return c.keepsClock(from, to.Kind, exact) && keepsExtras(a, to, exact), true
 	case (from == String || from == Binary) && (to.Kind == types.Varchar || to.Kind == types.Binary):
 		return !c.TrimSpace && c.fitsAsItIs(a, to), true
 	}
 	return false, false
+}
+
+// keepsClock reports whether the microseconds of one kind are those of the other.
+func (c *caster) keepsClock(from Kind, to types.Kind, exact bool) bool {
+	switch from {
+	case Time:
+		return to == types.Time
+	case Instant:
+		return to.IsZoned() || to == types.TimestampNTZ && !exact
+	default:
+		inUTC := c.plan.Location == nil || c.plan.Location == time.UTC
+		return to == types.TimestampNTZ || to.IsZoned() && inUTC && !exact
+	}
+}
+
+// keepsExtras reports whether the type takes the array's Extras as they are, or
+// else may drop them all.
+func keepsExtras(a *Array, to types.Type, exact bool) bool {
+	switch {
+	case to.Precision < types.DefaultTimePrecision:
+		return false
+	case len(a.Extras) == 0:
+		return true
+	case a.Of.Offsets:
+		return to.Kind == types.TimestampTZ && (to.Precision == types.MaxTimePrecision || !a.Of.Nanos)
+	default:
+		return to.Precision == types.MaxTimePrecision || !to.HasNanos() && !exact
+	}
 }
 
 func (c *caster) fitsAsItIs(a *Array, to types.Type) bool {

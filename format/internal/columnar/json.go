@@ -71,9 +71,9 @@ func appendPlain(dst []byte, a *Array, row int) []byte {
 	case Date:
 		return spell.Date(dst, a.Int32s[row])
 	case Time:
-		return spell.Time(dst, a.Int64s[row], a.nanos(row))
+		return spell.Time(dst, a.Int64s[row], a.Extra(row).Nanos())
 	case Timestamp, Instant:
-		return spell.Timestamp(dst, a.Int64s[row], a.nanos(row), a.Of.Kind == Instant)
+		return spell.Timestamp(dst, a.Int64s[row], a.Extra(row), a.Of.Kind == Instant)
 	default:
 		return append(dst, a.Text(row)...)
 	}

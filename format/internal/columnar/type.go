@@ -21,9 +21,9 @@ const (
 	JSON                   // Bytes, likewise
 	Binary                 // Bytes
 	Date                   // Int32s: days since 1970
-	Time                   // Int64s and Nanos: since midnight
-	Timestamp              // Int64s and Nanos: a wall clock
-	Instant                // Int64s and Nanos: since 1970, in UTC
+	Time                   // Int64s and Extras: since midnight
+	Timestamp              // Int64s and Extras: a wall clock
+	Instant                // Int64s and Extras: since 1970, in UTC
 	List                   // Offsets into its one child
 	Map                    // Offsets into its two children, the keys and the values
 	Struct                 // Offsets into all its children, which have a row for each of its own that is not NULL
@@ -45,6 +45,8 @@ type Type struct {
 
 	Precision, Scale int    // of a Decimal: 1 to 38, and 0 to Precision
 	Single           bool   // a Float was widened from 32 bits
+	Nanos            bool   // a time can have digits beyond the microsecond
+	Offsets          bool   // an Instant can have an offset from UTC
 	Tagged           bool   // a Union becomes {"tag":n,"value":v}, and not just v
 	Feature          string // what makes it Unreadable, such as "an encrypted column"
 }
@@ -79,11 +81,14 @@ func (t *Type) Natural() types.Type {
 	case Date:
 		return types.Of(types.Date)
 	case Time:
-		return types.Of(types.Time)
+		return t.timeType(types.Time)
 	case Timestamp:
-		return types.Of(types.TimestampNTZ)
+		return t.timeType(types.TimestampNTZ)
 	case Instant:
-		return types.Of(types.TimestampLTZ)
+		if t.Offsets {
+			return t.timeType(types.TimestampTZ)
+		}
+		return t.timeType(types.TimestampLTZ)
 	case List:
 		return types.Of(types.Array)
 	case Map, Struct:
@@ -93,6 +98,13 @@ func (t *Type) Natural() types.Type {
 	default:
 		return types.Of(types.Varchar)
 	}
+}
+
+func (t *Type) timeType(k types.Kind) types.Type {
+	if t.Nanos {
+		return types.Finest(k)
+	}
+	return types.Of(k)
 }
 
 // stored returns a column type with the layout of t's arrays.

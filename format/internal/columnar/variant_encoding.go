@@ -271,7 +271,7 @@ func appendVariantTime(dst []byte, v *variantValue) ([]byte, *types.Error) {
 		return spell.Time(dst, n, 0), nil
 	case variantInstantNanos, variantTimestampNanos:
 		micros, nanos := FloorDiv(n, 1000)
-		return spell.Timestamp(dst, micros, int(nanos), v.kind == Instant), nil
+		return spell.Timestamp(dst, micros, types.NewExtra(0, int(nanos)), v.kind == Instant), nil
 	default:
 		if n == math.MaxInt64 || n == -math.MaxInt64 {
 			return dst, errVariantInfinite

@@ -102,8 +102,8 @@ func countTrue(values []bool) int { return bytes.Count(raw.Bytes(values), []byte
 
 // insertNulls moves the array's values to the rows that are present.
 func insertNulls(a *columnar.Array, present []bool) {
-	if len(a.Nanos) > 0 {
-		a.Nanos = spread(append(a.Nanos, make([]uint16, a.Len()-len(a.Nanos))...), present)
+	if len(a.Extras) > 0 {
+		a.Extras = spread(append(a.Extras, make([]types.Extra, a.Len()-len(a.Extras))...), present)
 	}
 	switch column.LayoutOf(a.Type) {
 	case column.Bools:

@@ -169,6 +169,7 @@ func (n *node) parse(message storedType, columns int) (subtypes []uint64, names 
 		err = errTypes
 	case n.kind != kindDecimal:
 		shown.Kind, shown.Tagged = shownKinds[n.kind], n.kind == kindUnion
+		shown.Nanos = n.kind == kindTimestamp || n.kind == kindInstant
 	case precision == 0 || precision > maxPrecision || scale > precision: // Hive 0.11 declared neither
 		shown.Kind = columnar.Numeral
 	default:

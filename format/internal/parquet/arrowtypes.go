@@ -48,12 +48,14 @@ func refineInteger(n *node, t *arrowType) {
 	case t.id == arrowTimestamp && isLong:
 		n.Kind, l.convert = columnar.Timestamp, fromArrowUnit[t.unit]
 		l.settle = proleptic.settleTimestamps
+		n.Nanos = t.unit == arrowNanos
 		if t.zoned {
 			n.Kind = columnar.Instant
 		}
 	case t.id == arrowTime:
 		n.Kind, l.convert = columnar.Time, fromArrowUnit[t.unit]
 		l.settle = settleTimes
+		n.Nanos = t.unit == arrowNanos
 	case t.id == arrowDate && isLong:
 		n.Kind, l.convert = columnar.Date, toDays(1000*columnar.SecondsPerDay)
 	case t.extension == "arrow.bool8" && !isLong:

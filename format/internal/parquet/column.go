@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/penstock/penstock/format/internal/columnar"
+	"github.com/penstock/penstock/internal/sidecar"
 )
 
 var (
@@ -16,10 +17,11 @@ var (
 // each with a repetition level, a definition level, and perhaps a value.
 type columnReader struct {
 	*node
-	field int       // which of the wanted fields it is in
-	path  []nesting // from that field down to the leaf's parent
-	work  *workspace
-	pages pageReader
+	field   int       // which of the wanted fields it is in
+	path    []nesting // from that field down to the leaf's parent
+	work    *workspace
+	pages   pageReader
+	sidecar *sidecar.Reader // nil unless Penstock wrote one
 
 	repeats []int32 // the levels of the page's next entries, which show where rows end
 	buffer  []int32
@@ -96,7 +98,11 @@ func span(repeats []int32, most int) (entries, rows int) {
 // read appends rows that are at hand. The last may go on over many pages.
 func (c *columnReader) read(field *columnar.Array, rows int) error {
 	if c.repeated == 0 {
-		return c.take(field, neverRepeated[:rows])
+		err := c.take(field, neverRepeated[:rows])
+		if err == nil && c.sidecar != nil {
+			c.sidecar.Complete(&field.Vector, rows)
+		}
+		return err
 	}
 	for {
 		repeats := c.repeats[:min(len(c.repeats), entriesInStep(c.entryBytes()))]

@@ -12,6 +12,7 @@ import (
 
 	"github.com/penstock/penstock/format/internal/columnar"
 	"github.com/penstock/penstock/format/internal/decode"
+	"github.com/penstock/penstock/internal/sidecar"
 )
 
 const (
@@ -38,6 +39,8 @@ type keyValue struct {
 type groupMetadata struct {
 	Columns []chunk `thrift:"1,required"`
 	NumRows int64   `thrift:"3,required"`
+
+	sidecars map[*node]*sidecar.Reader
 }
 
 type chunk struct {
@@ -56,6 +59,7 @@ type chunkMetadata struct {
 	NumValues        int64                   `thrift:"5,required"`
 	UncompressedSize int64                   `thrift:"6"`
 	CompressedSize   int64                   `thrift:"7,required"`
+	KeyValues        []keyValue              `thrift:"8"`
 	DataOffset       int64                   `thrift:"9,required"`
 	DictionaryOffset int64                   `thrift:"11"`
 }

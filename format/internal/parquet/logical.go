@@ -82,9 +82,11 @@ func (b *schemaBuilder) interpret(n *node, annotation format.LogicalTypeValue) b
 		return l.physical == format.Int32
 	case *format.TimeType:
 		n.Kind, l.convert, l.settle = columnar.Time, fromUnit(t.Unit), settleTimes
+		n.Nanos = isNanos(t.Unit)
 		return l.holdsIntegers() && l.convert != nil
 	case *format.TimestampType:
 		n.Kind, l.convert, l.settle = columnar.Timestamp, fromUnit(t.Unit), proleptic.settleTimestamps
+		n.Nanos = isNanos(t.Unit)
 		if t.IsAdjustedToUTC {
 			n.Kind, l.settle = columnar.Instant, b.calendar.instants.settleTimestamps
 		}
@@ -103,6 +105,7 @@ func (b *schemaBuilder) interpretPhysical(n *node) {
 		n.Kind = columnar.Int
 	case format.Int96:
 		n.Kind, l.convert, l.settle = columnar.Instant, fromInt96, b.calendar.int96.settleTimestamps
+		n.Nanos = true
 	case format.Float, format.Double:
 		n.Kind, l.convert = columnar.Float, fromFloatBits
 		n.Single = l.physical == format.Float

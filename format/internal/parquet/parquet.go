@@ -44,6 +44,9 @@ func (f Format) Open(in *decode.Input) (columnar.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := findSidecars(root, footer.RowGroups); err != nil {
+		return nil, err
+	}
 	return &file{source: source, dataEnd: dataEnd, root: root, groups: footer.RowGroups, likelyPage: footer.likelyPage()}, nil
 }
 

@@ -25,6 +25,7 @@ type rowGroup struct {
 	columns []columnReader
 	rows    int64 // still to read
 	memory  int64
+	started bool
 	work    *workspace
 }
 
@@ -54,6 +55,10 @@ func newRowGroup(f *file, metadata *groupMetadata, fields []int) *rowGroup {
 		c := &g.columns[i]
 		c.pages = pageReader{node: c.node, work: g.work, chunk: &metadata.Columns[c.leaf.column].Metadata}
 		c.pages.window = window{source: f.source, readSize: readSize, limit: f.dataEnd}
+		c.sidecar = metadata.sidecars[c.node]
+		if c.sidecar != nil {
+			g.memory += c.sidecar.Size
+		}
 		// A dictionary and a page, and one of them as it is stored.
 		chunk := &c.pages.chunk.V
 		g.memory += min(max(chunk.UncompressedSize, 0), 2*f.likelyPage) + min(max(chunk.CompressedSize, 0), f.likelyPage)
@@ -82,6 +87,12 @@ func (g *rowGroup) Memory() int { return int(min(g.memory, maxHeld)) }
 
 func (g *rowGroup) Read(arrays []columnar.Array, limit int) (rows int, err error) {
 	const mostInStep = columnar.MaxRecordSize + stepBytes
+	if !g.started {
+		g.started = true
+		if err := g.loadSidecars(arrays); err != nil {
+			return 0, err
+		}
+	}
 	for size := 0; rows < limit && g.rows > 0 && size < columnar.BatchBytes; size += mostInStep - g.work.room {
 		g.work.room = mostInStep
 		n, err := g.step(arrays, int(min(int64(limit-rows), g.rows)))

@@ -37,6 +37,11 @@ func fromUnit(unit format.TimeUnit) converter {
 	return nil
 }
 
+func isNanos(unit format.TimeUnit) bool {
+	_, ok := unit.Value.(*format.NanoSeconds)
+	return ok
+}
+
 func fromSeconds(a *columnar.Array, stored *column.Vector) { toMicros(a, stored, 1_000_000) }
 
 func fromMillis(a *columnar.Array, stored *column.Vector) { toMicros(a, stored, 1000) }

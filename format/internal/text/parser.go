@@ -91,6 +91,7 @@ type Parser struct {
 // NewParser returns a parser that calls grammar once for each file.
 func NewParser(o Options, plan *parse.Plan, grammar func(parse.Source) Grammar) (*Parser, error) {
 	o.Convert.Location, o.Convert.Truncate = plan.Location, plan.Truncate
+	o.Convert.StrictEpochs = !plan.AnyEpoch
 	encoding, err := decode.LookupEncoding(o.Encoding)
 	if err := cmp.Or(err, decode.CheckCompression(o.Compression), o.Convert.Check()); err != nil {
 		return nil, err
