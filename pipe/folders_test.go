@@ -139,6 +139,19 @@ func TestAPartitionedUnloadLoadsBackEqual(t *testing.T) {
 	}
 }
 
+func TestStatementsReadFolders(t *testing.T) {
+	l := laketest.New(t, "id INT")
+	l.Put("year=2025/a.json", `{"id":1}`)
+	runScript(t, l, `CREATE FILE FORMAT any_kind TYPE = AUTO;
+		CREATE OR REPLACE TABLE t USING TEMPLATE (
+		  SELECT ARRAY_AGG(OBJECT_CONSTRUCT(*)) FROM TABLE(INFER_SCHEMA(LOCATION => '@"in"', FILE_FORMAT => 'any_kind')));
+		COPY INTO t FROM @"in" FILE_FORMAT = any_kind`)
+	laketest.Equal(t, l.Rows("id", "year"), "1|2025")
+
+	_, err := l.Exec(t.Context(), `CREATE TABLE u (id INT); COPY INTO u FROM @"in" FILE_FORMAT = any_kind`)
+	laketest.Says(t, err, "set MATCH_BY_COLUMN_NAME to CASE_INSENSITIVE to leave the folder out")
+}
+
 func TestAPipeReadsFolders(t *testing.T) {
 	l := laketest.New(t, "id INT, day DATE")
 	p, err := l.CreatePipe(t.Context(), "p", laketest.FromIn(detected))

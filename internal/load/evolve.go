@@ -131,7 +131,7 @@ func (e *evolution) evolved() (*Plan, error) {
 	for i, f := range e.added.Fields {
 		p.columns = append(p.columns, types.Column{
 			ID: p.state.Definition.LastColumnID + i + 1, Name: f.Name, Type: f.Type(), Evolution: &types.Evolution{Added: true},
-			Exact: f.Type() == types.Of(types.Int) || f.Type() == types.Of(types.Number),
+			Exact: true, // nobody chose the type, so it must not change a later value
 		})
 	}
 	return &p, p.compile()

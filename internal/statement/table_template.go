@@ -109,7 +109,10 @@ func (s *Session) runTemplate(ctx context.Context, t tableTemplate) (declared de
 	})
 	for _, row := range rows {
 		at := func(result int) expr.Value { return expr.ValueAt(results[result], row) }
-		declared.add(table.Column{Name: string(at(name).Text), Type: format.Type(at(sort).Text), NotNull: !at(nullable).Null && !at(nullable).Bool}, "")
+		declared.add(table.Column{
+			Name: string(at(name).Text), Type: format.Type(at(sort).Text), NotNull: !at(nullable).Null && !at(nullable).Bool,
+			Exact: true, // the type comes from some values, so it must not change others
+		}, "")
 	}
 	if len(rows) == 0 {
 		err = t.from.Errorf(expr.CodeArgument, "the template has no columns; are there files at its location?")
