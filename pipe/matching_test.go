@@ -173,6 +173,13 @@ func TestByNameGivesNullAndEvolutionKeepsNotNullWithADefault(t *testing.T) {
 	laketest.Equal(t, columns[3].NotNull, true)
 }
 
+func TestANullThatWouldLoadBackAsADefaultIsNotUnloaded(t *testing.T) {
+	l := withColumns(t, []table.Column{{Name: "id", Type: format.Int}, {Name: "v", Type: format.Variant, Default: "PARSE_JSON('{}')"}})
+	runScript(t, l, "INSERT INTO t VALUES (1, NULL)")
+	_, err := l.Unload(t.Context(), pipe.Unload{From: "t", Into: "in", Format: format.JSON{}})
+	laketest.Says(t, err, "would load back as the column's default")
+}
+
 func TestALoneJSONColumnLoadsBackEqual(t *testing.T) {
 	const documents = `{"a":1} {"d":2} [3] "four" null`
 	for _, f := range []format.Format{format.Parquet{}, format.JSON{}} {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/penstock/penstock/format/internal/json"
 	"github.com/penstock/penstock/format/internal/text"
@@ -86,6 +87,8 @@ func (s *jsonSyntax) object(dst []byte, b *column.Batch, row int) (_ []byte, err
 			dst = append(dst, ',')
 		case v.Type.Kind != types.Variant: // where null would be a value
 			dst = append(append(dst, s.keys[c]...), "null,"...)
+		case s.columns[c].Default != "" && !strings.EqualFold(s.columns[c].Default, "NULL"):
+			return dst, inColumn(&s.columns[c], errors.New("JSON leaves a NULL out, so it would load back as the column's default; write CSV or Parquet"))
 		}
 	}
 	return append(spell.Close(dst, '}'), '\n'), nil
