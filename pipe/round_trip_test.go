@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/format"
@@ -55,20 +57,57 @@ func eachTrip(t *testing.T, write func(*trip) (accepted bool)) {
 
 func newTrip(t *testing.T, l *laketest.Lake, seed uint64) *trip {
 	r := &trip{Lake: l, awkward: awkward{rand.New(rand.NewPCG(seed, 3))}, t: t, seed: seed}
-	record, columns := r.table(t)
-	r.columns = columns
-	var err error
-	r.source, err = l.CreateTable(t.Context(), "source", columns)
-	laketest.Check(t, err)
-	l.T, err = l.CreateTable(t.Context(), "t", columns)
-	laketest.Check(t, err)
-
-	_, err = l.Unload(t.Context(), pipe.Unload{Rows: readerOf(t, record), Into: "%source", Format: format.Parquet{}})
-	laketest.Check(t, err)
-	_, err = l.Copy(t.Context(), pipe.Copy{Into: "source", Format: format.Parquet{}, Match: format.ByName})
-	laketest.Check(t, err)
-	sameRows(t, r.rowsOf(r.source), exactly(t, readerOf(t, record)))
+	if r.oneIn(5) {
+		r.drawExactTimes()
+	} else {
+		r.drawAnyTypes()
+	}
 	return r
+}
+
+func (r *trip) create(columns []table.Column) {
+	var err error
+	r.columns = columns
+	r.source, err = r.CreateTable(r.t.Context(), "source", columns)
+	laketest.Check(r.t, err)
+	r.T, err = r.CreateTable(r.t.Context(), "t", columns)
+	laketest.Check(r.t, err)
+}
+
+func (r *trip) drawAnyTypes() {
+	t := r.t
+	record, columns := r.table(t)
+	r.create(columns)
+	_, err := r.Unload(t.Context(), pipe.Unload{Rows: readerOf(t, record), Into: "%source", Format: format.Parquet{}})
+	laketest.Check(t, err)
+	_, err = r.Copy(t.Context(), pipe.Copy{Into: "source", Format: format.Parquet{}})
+	laketest.Check(t, err)
+	scan, err := r.source.Scan(t.Context())
+	laketest.Check(t, err)
+	sameRows(t, exactly(t, scan), exactly(t, readerOf(t, record)))
+}
+
+// timeLayouts spell every digit and offset of the types that Arrow's values do not show whole.
+var timeLayouts = map[format.Type]struct{ layout, model string }{
+	"TIME(9)":          {"15:04:05.000000000", "HH24:MI:SS.FF9"},
+	"TIMESTAMP_NTZ(7)": {"2006-01-02 15:04:05.0000000", "YYYY-MM-DD HH24:MI:SS.FF7"},
+	"TIMESTAMP_TZ(3)":  {"2006-01-02 15:04:05.000 -07:00", "YYYY-MM-DD HH24:MI:SS.FF3 TZH:TZM"},
+	"TIMESTAMP_TZ(9)":  {"2006-01-02 15:04:05.000000000 -07:00", "YYYY-MM-DD HH24:MI:SS.FF9 TZH:TZM"},
+}
+
+func (r *trip) drawExactTimes() {
+	kind := oneOf(r.awkward, slices.Sorted(maps.Keys(timeLayouts))...)
+	r.create([]table.Column{{Name: "at", Type: kind}})
+	var texts []string
+	for range 1 + r.IntN(3) {
+		zone := time.FixedZone("", oneOf(r.awkward, 0, -8*60, 5*60+45, -30, 14*60)*60)
+		year := oneOf(r.awkward, 1, 1969, 2026, 9999)
+		nanos := oneOf(r.awkward, 0, 1, 999_999_999, r.IntN(1e9))
+		texts = append(texts, time.Date(year, 6, 1, r.IntN(24), r.IntN(60), 0, nanos, zone).Format(timeLayouts[kind].layout))
+	}
+	_, err := query(r.t, r.Lake, "INSERT INTO source VALUES ('"+strings.Join(texts, "'), ('")+"')")
+	laketest.Check(r.t, err)
+	sameRows(r.t, r.rowsOf(r.source), []string{strings.Join(texts, " ")})
 }
 
 func (r *trip) clear() {
@@ -77,6 +116,11 @@ func (r *trip) clear() {
 }
 
 func (r *trip) rowsOf(of *table.Table) []string {
+	if spelling, isExactTime := timeLayouts[r.columns[0].Type]; isExactTime {
+		texts, err := query(r.t, r.Lake, "SELECT TO_VARCHAR(x.at, '"+spelling.model+"') FROM "+of.Name()+" x")
+		laketest.Check(r.t, err)
+		return []string{texts}
+	}
 	scan, err := of.Scan(r.t.Context())
 	laketest.Check(r.t, err)
 	return exactly(r.t, scan)
