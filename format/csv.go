@@ -43,8 +43,8 @@ type CSV struct {
 	// RowNames reads a Header that leaves out the first field's name, as R writes
 	// it. That field is called c1.
 	RowNames bool
-	// SkipRepeatedHeaders skips each line that equals the Header, as in files that
-	// were joined.
+	// SkipRepeatedHeaders skips each line that has the Header's names, as in files
+	// that were joined. Those names in another order fail the file.
 	SkipRepeatedHeaders bool
 	// SkipTrailer passes over that many lines at the end, whatever they hold.
 	// Blank lines after the last that has text do not count.

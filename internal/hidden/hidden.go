@@ -28,8 +28,11 @@ var (
 	// Hadoop's stand-in for a folder on S3, and the name under which "hadoop fs -put" writes.
 	jobEndings = []string{"_$folder$", "._COPYING_"}
 
-	checksumEndings = []string{".crc", ".md5", ".sha1", ".sha256", ".sha512", ".md5sum", ".sha256sum"}
-	sidecarNames    = []string{"MD5SUMS", "SHA1SUMS", "SHA256SUMS", "SHA512SUMS", "manifest.checksum", "Thumbs.db", "desktop.ini"}
+	checksumEndings = []string{".crc", ".crc32", ".crc32c", ".sfv", ".md5", ".sha1", ".sha256", ".sha512", ".md5sum", ".sha256sum"}
+	sidecarNames    = []string{
+		"MD5SUMS", "SHA1SUMS", "SHA256SUMS", "SHA512SUMS", "checksums.txt", "md5sums.txt", "sha256sums.txt", "manifest.checksum",
+		"_SUCCESS.json", "Thumbs.db", "desktop.ini",
+	}
 
 	// The lists of files that Athena, S3 Inventory and DynamoDB write, where the path leaves no doubt.
 	manifestEndings = []string{"-manifest.csv", ".metadata", "/symlink.txt", "/manifest-summary.json", "/manifest-files.json"}

@@ -33,9 +33,11 @@ type tableKind struct {
 	logFile *regexp.Regexp // nil if any file in that folder shows a table
 }
 
+var hudi = tableKind{name: "a Hudi table", log: ".hoodie/"}
+
 var tableKinds = []tableKind{
 	{name: "a Delta table", log: "_delta_log/"},
-	{name: "a Hudi table", log: ".hoodie/"},
+	hudi,
 	{name: "an Iceberg table", log: "metadata/", logFile: regexp.MustCompile(
 		`^((v\d+|\d+-` + uuid + `)(\.gz)?\.metadata\.json(\.gz)?|version-hint\.text|(snap-\d+-\d+-` + uuid + `|` + uuid + `-m\d+)\.avro)$`)},
 }
@@ -137,7 +139,7 @@ func (t *Tables) Search(ctx context.Context) error {
 	if err := t.listIfCheaper(ctx, folders); err != nil {
 		return err
 	}
-	found, err := probe(ctx, t.from.Backend(), slices.DeleteFunc(folders, t.isListed))
+	found, err := probe(ctx, t.from.Backend(), slices.DeleteFunc(folders, t.isListed), tableKinds)
 	if err != nil {
 		return fmt.Errorf("stage %q: %w", t.from.Name(), err)
 	}
@@ -191,13 +193,25 @@ func sharedFolder(folders []string) string {
 // searchAboveStage finds the table that a local stage is a part of, as one at
 // sales/year=2026 or sales/data is. Remote access ends at the stage's URL.
 func (t *Tables) searchAboveStage(ctx context.Context) error {
+	// Hudi's partitions may be plain folders, as deep as 2026/01/31.
+	const plainPartitions = 3
 	if !lake.IsLocal(t.from.URL()) {
 		return nil
 	}
 	folder := path.Clean(strings.TrimPrefix(lake.RootOf(t.from.URL()).Real, "file://"))
-	for path.Base(folder) == "data" || strings.Contains(path.Base(folder), "=") {
+	for plain := 0; folder != path.Dir(folder); {
+		if path.Base(folder) != "data" && !strings.Contains(path.Base(folder), "=") {
+			plain++
+		}
+		if plain > plainPartitions {
+			break
+		}
+		kinds := tableKinds
+		if plain > 0 {
+			kinds = []tableKind{hudi}
+		}
 		folder = path.Dir(folder)
-		found, err := probe(ctx, stage.Local(filepath.Clean(lake.LocalPath(folder)), nil), []string{""})
+		found, err := probe(ctx, stage.Local(filepath.Clean(lake.LocalPath(folder)), nil), []string{""}, kinds)
 		if err != nil {
 			return fmt.Errorf("above the stage %q: %w", t.from.Name(), err)
 		}
@@ -207,10 +221,10 @@ func (t *Tables) searchAboveStage(ctx context.Context) error {
 }
 
 // probe returns the kinds of those folders that are tables.
-func probe(ctx context.Context, backend stage.Backend, folders []string) (map[string]string, error) {
-	n := len(folders) * len(tableKinds)
+func probe(ctx context.Context, backend stage.Backend, folders []string, kinds []tableKind) (map[string]string, error) {
+	n := len(folders) * len(kinds)
 	isTable, failures := make([]bool, n), make([]error, n)
-	at := func(i int) (string, tableKind) { return folders[i/len(tableKinds)], tableKinds[i%len(tableKinds)] }
+	at := func(i int) (string, tableKind) { return folders[i/len(kinds)], kinds[i%len(kinds)] }
 	ahead.Each(backend, 1, n, func(i int) {
 		folder, kind := at(i)
 		isTable[i], failures[i] = kind.isAt(ctx, backend, folder)

@@ -36,7 +36,7 @@ type layout struct {
 	widthOf   string
 	// usualWidth is that of the first record with no escaped delimiter, if width is 0.
 	usualWidth int
-	header     [][]byte // its names, if its repeats are skipped
+	header     *header // nil unless its repeats are skipped
 }
 
 // New returns a parser of CSV files.

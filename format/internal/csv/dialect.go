@@ -182,7 +182,8 @@ func (d *dialect) looksQuoted(records []byte) bool {
 
 // isBlank reports whether a record of one unquoted field is to be skipped.
 func (d *dialect) isBlank(field []byte) bool {
-	return d.SkipBlankLines && (len(field) == 0 || d.TrimSpace && len(text.Trim(field)) == 0)
+	const ctrlZ = "\x1a" // with which DOS ends a file, and which an editor may give a line end
+	return d.SkipBlankLines && (len(field) == 0 || string(field) == ctrlZ || d.TrimSpace && len(text.Trim(field)) == 0)
 }
 
 // unquotedValue gives a field's text, or nil for NULL.

@@ -62,16 +62,17 @@ func (g *grammar) readHeader(data []byte, start int, final bool) (consumed int, 
 		if t.blank() {
 			continue
 		}
-		names := t.bareNames()
+		var repeats *header
+		if g.SkipRepeatedHeaders {
+			repeats = newHeader(&t)
+		}
 		if g.RowNames {
 			t.fields = slices.Insert(t.fields, 0, field{text: []byte(PositionName(0))})
 		}
 		if err := g.bind(&t); err != nil {
 			return start, true, types.Errorf(err.Code, "in the header, %s", err.Message)
 		}
-		if g.SkipRepeatedHeaders {
-			g.layout.header = names
-		}
+		g.layout.header = repeats
 		return t.record.end, true, nil
 	}
 	return start, final, nil

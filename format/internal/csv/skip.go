@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/penstock/penstock/format/internal/text"
@@ -26,9 +25,8 @@ func (p *parser) actionFor(start int) action {
 			p.rows.Warn(emptyWarning)
 		}
 		return skip
-	case p.repeatsHeader():
-		p.rows.Warn("lines that repeat the header were skipped")
-		return skip
+	case p.layout.header.mayBe(p.in.Data[start:t.record.contentEnd]) && !t.isEmpty():
+		return p.actionForNames(start)
 	case !p.SkipTrailingEmptyRows || !t.isEmpty():
 		return load
 	case t.record.count == 1 && p.SkipBlankLines, p.layout.width != 0 && t.record.count != p.layout.width:
@@ -57,7 +55,7 @@ func (p *parser) findText(i int) {
 
 // maySkip reports whether a record of the index is one for actionFor to judge.
 func (p *parser) maySkip(record []byte) bool {
-	if p.layout.header != nil && p.mayRepeatHeader(record) {
+	if p.layout.header.mayBe(record) {
 		return true
 	}
 	return (p.SkipEmptyRows || p.SkipTrailingEmptyRows) && p.hasOnlyFiller(record)
@@ -82,41 +80,6 @@ func (d *dialect) markFiller() {
 	for _, c := range []byte(d.field + d.record) {
 		d.filler[c] = true
 	}
-}
-
-// mayRepeatHeader compares just the two ends of a record of the index.
-func (p *parser) mayRepeatHeader(record []byte) bool {
-	header := p.layout.header
-	record = p.bareName(record)
-	return bytes.HasPrefix(record, header[0]) && bytes.HasSuffix(record, header[len(header)-1])
-}
-
-// repeatsHeader judges the record that the tokenizer has just read.
-func (p *parser) repeatsHeader() bool {
-	t := &p.tokenizer
-	isName := func(f field, name []byte) bool { return bytes.Equal(p.bareName(f.text), name) }
-	return t.record.fault == nil && slices.EqualFunc(t.fields[t.record.first:], p.layout.header, isName)
-}
-
-// bareName strips spaces, quotes, and the byte order mark of a file that was joined to another.
-func (d *dialect) bareName(name []byte) []byte {
-	name = bytes.TrimPrefix(name, []byte("\ufeff"))
-	for len(name) > 0 && (name[0] == ' ' || int(name[0]) == d.quote) {
-		name = name[1:]
-	}
-	for len(name) > 0 && (name[len(name)-1] == ' ' || int(name[len(name)-1]) == d.quote) {
-		name = name[:len(name)-1]
-	}
-	return name
-}
-
-// bareNames returns the fields of a header, to compare with its repeats.
-func (t *tokenizer) bareNames() [][]byte {
-	names := make([][]byte, len(t.fields))
-	for i, f := range t.fields {
-		names[i] = bytes.Clone(t.bareName(f.text))
-	}
-	return names
 }
 
 // isEmpty reports whether every field of t.record is empty or white space.

@@ -56,9 +56,8 @@ func (s *Sample) settleHeader(l layout, v verdict) error {
 	case likelyHeader:
 		s.doubt("line %d is taken for a header, though it could be data; if it is, give CSV options with no Header", first.Line+1)
 	}
-	if other, found := l.reorderedHeader(); found {
-		return types.Errorf(types.CodeColumnCount, "the header is repeated in line %d with its names in another order, so the file "+
-			"seems to be several that were joined; load each by itself", other.Line+1)
+	if l.RowNames {
+		s.warn("the header has one name too few, so the first field is taken for the row's name, and called c1")
 	}
 	l.Header, l.UniqueNames = true, true
 	l.SkipRepeatedHeaders = l.width > 1 || v == isHeader && l.countTyped() > 0

@@ -6,11 +6,14 @@ import (
 	"slices"
 
 	"github.com/penstock/penstock/format/internal/csv"
+	"github.com/penstock/penstock/internal/types"
 )
 
 // nullMark is how the text dumps of PostgreSQL, MySQL, ClickHouse and Hive spell NULL.
 // A field of just that marks a file as a dump. All but Hive also escape with backslashes.
 const nullMark = `\N`
+
+const hiveDelimiter = "\x01"
 
 // backslashes is what a text does with them.
 type backslashes struct {
@@ -19,7 +22,9 @@ type backslashes struct {
 
 	nulls   bool // \N as a whole field
 	letters bool // \n and the like, which a Windows path has too
-	certain bool // a doubled backslash, or an escaped delimiter or quote
+	doubled bool
+	joins   bool // an escaped delimiter or quote
+	endMark bool
 	invalid bool // a backslash that no dump would leave bare
 }
 
@@ -47,8 +52,11 @@ func (b *backslashes) note(before, after []byte) {
 	case c == 'N' && isField:
 		b.nulls = true
 	case c == '.' && isField:
-	case c == '\\', b.isBoundary(c), c == '"' && b.enclosed:
-		b.certain = true
+		b.endMark = true
+	case c == '\\':
+		b.doubled = true
+	case b.isBoundary(c), c == '"' && b.enclosed:
+		b.joins = true
 	case isEscape && c != '"':
 		b.letters = true
 	default:
@@ -60,9 +68,16 @@ func (b *backslashes) isBoundary(c byte) bool {
 	return c == '\n' || c == '\r' || c == b.delimiter[0]
 }
 
-// areEscapes judges those of a dump. Only among tabs are letters proof enough.
-func (b *backslashes) areEscapes() bool {
-	return !b.invalid && (b.certain || b.letters && b.delimiter == "\t")
+// mayBeEscapes reports whether some dump with that delimiter would have written them.
+func (b *backslashes) mayBeEscapes() bool {
+	switch {
+	case b.invalid:
+		return false
+	case b.delimiter == hiveDelimiter: // Hive escapes only if it is told to
+		return b.joins
+	default: // only PostgreSQL and ClickHouse write letters
+		return b.doubled || b.joins || b.endMark || b.letters && b.delimiter == "\t"
+	}
 }
 
 // asDump reads the sample again as a database's dump, if it is one.
@@ -81,31 +96,51 @@ func (s *Sample) asDump(ctx context.Context, t *table) (*table, error) {
 			return nil, err
 		}
 	}
-	s.Habits.Backslashes = b.nulls && b.areEscapes()
-	isDump, err := s.isDump(b)
-	if !isDump {
+	escapes, err := s.areEscapes(b, t)
+	if !b.nulls && !escapes || err != nil {
 		return t, err
 	}
+	s.Habits.Backslashes = escapes
+	return s.splitDump(t, b, escapes), nil
+}
+
+// areEscapes refuses a file whose backslashes may as well be escapes as data.
+func (s *Sample) areEscapes(b backslashes, t *table) (bool, error) {
+	if !b.mayBeEscapes() {
+		return false, nil
+	}
+	escaped := t.Options
+	escaped.Backslashes = true
+	if s.split(escaped).faults > t.faults {
+		return false, nil // as for the quoted value "C:\"
+	}
+	isHeaderless := !t.startsWithHeader()
+	if b.endMark || b.nulls && (b.doubled || b.joins || isHeaderless) || t.Escape != "" && b.doubled {
+		return true, nil
+	}
+	habits, err := s.source.LoadHabits()
+	if habits.Backslashes || err != nil {
+		return true, err
+	}
+	if b.nulls || isHeaderless && (b.doubled || b.letters) {
+		return false, types.Errorf(types.CodeColumnCount, "the file's backslashes could be the escapes of a database's dump, or data; "+
+			"give CSV options, with or without Backslashes")
+	}
+	return false, nil
+}
+
+func (s *Sample) splitDump(t *table, b backslashes, escapes bool) *table {
 	o := t.Options
-	o.NullIf, o.Backslashes = []string{nullMark}, b.areEscapes()
+	o.NullIf, o.Backslashes = []string{nullMark}, escapes
 	dump := s.split(o)
 	if b.enclosed || !t.hasDumpDelimiter() {
-		return dump, nil
+		return dump
 	}
 	o.Quote, o.TrimSpace = csv.None, false
 	if unquoted := s.split(o); unquoted.even >= dump.even {
-		return unquoted, nil
+		return unquoted
 	}
-	return dump, nil
-}
-
-// isDump takes a file with no NULL for a dump if another file of its load is one.
-func (s *Sample) isDump(b backslashes) (bool, error) {
-	if b.nulls || !b.areEscapes() {
-		return b.nulls, nil
-	}
-	habits, err := s.source.LoadHabits()
-	return habits.Backslashes, err
+	return dump
 }
 
 func (s *Sample) endOfLines() int {
@@ -116,12 +151,19 @@ func (s *Sample) endOfLines() int {
 }
 
 func (t *table) hasDumpDelimiter() bool {
-	return t.FieldDelimiter == "\t" || t.FieldDelimiter == "\x01"
+	return t.FieldDelimiter == "\t" || t.FieldDelimiter == hiveDelimiter
 }
 
 // mayBeDump reports whether a table has a dump's delimiter and, like a dump, no header.
 func (t *table) mayBeDump() bool {
-	return t.hasDumpDelimiter() && newLayout(t).judge(t.records[0]) != isHeader
+	return t.hasDumpDelimiter() && !t.startsWithHeader()
+}
+
+// startsWithHeader takes words above words for a header too.
+func (t *table) startsWithHeader() bool {
+	l := newLayout(t)
+	v := l.weigh(l.afterTitles())
+	return v == isHeader || v == likelyHeader
 }
 
 // hasQuotedColumn reports whether some column has all its values in quotes.

@@ -15,6 +15,8 @@ type Evidence struct {
 	columns []column
 	// last is the latest record that has a number, which may be a row of totals.
 	last [][]byte
+	// labelledTotal is the first record that says it is a total, and is.
+	labelledTotal [][]byte
 }
 
 type column struct {
@@ -47,6 +49,7 @@ func (e *Evidence) Add(values [][]byte) {
 	for len(e.columns) < len(values) {
 		e.columns = append(e.columns, column{})
 	}
+	e.noteLabelledTotal(values)
 	hasNumber := false
 	for i, value := range values {
 		hasNumber = e.columns[i].add(value) || hasNumber

@@ -31,19 +31,6 @@ func (l layout) find(isColumn func(string) bool) (start int, v verdict) {
 	return start, l.weigh(start)
 }
 
-// reorderedHeader finds a record that has the first one's names in another order.
-func (l layout) reorderedHeader() (csv.Record, bool) {
-	header := l.records[0]
-	sorted := func(r csv.Record) [][]byte { return slices.SortedFunc(slices.Values(textsOf(r)), bytes.Compare) }
-	names := sorted(header)
-	for _, r := range l.records[1:] {
-		if !areSame(r, header) && slices.EqualFunc(sorted(r), names, bytes.Equal) && sortOf(names[len(names)-1]) == words {
-			return r, true
-		}
-	}
-	return csv.Record{}, false
-}
-
 // hasRowNames reports whether the first record is a header that leaves out the first
 // name. R quotes that header and the rows' names; a matrix has names before its numbers.
 func (t *table) hasRowNames() bool {
@@ -54,7 +41,8 @@ func (t *table) hasRowNames() bool {
 	if len(header.Fields) != t.width-1 || header.Fault != nil || t.hasUnevenEnd() {
 		return false
 	}
-	isQuoted := !slices.ContainsFunc(header.Fields, func(f csv.Field) bool { return !f.Quoted })
+	// Among commas, a writer that quotes every field is likelier than R.
+	isQuoted := !slices.ContainsFunc(header.Fields, func(f csv.Field) bool { return !f.Quoted }) && (t.mayKnowNoQuotes() || !t.quotesNulls())
 	seen := map[string]bool{}
 	for _, r := range rows {
 		if len(r.Fields) != t.width || seen[string(r.Fields[0].Text)] {
@@ -126,8 +114,10 @@ func (l layout) weigh(start int) verdict {
 		return l.weighNumbers(first, below, fitting)
 	case unfitting > 0:
 		return isHeader
-	case looksLikeData(first, below):
+	case looksLikeData(first, below), l.FieldDelimiter == hiveDelimiter:
 		return isData
+	case l.FieldDelimiter == "\t" && slices.Contains(l.NullIf, nullMark): // few dumps have a header
+		return ambiguous
 	default:
 		return likelyHeader
 	}
@@ -138,13 +128,13 @@ func (l layout) weighNumbers(first csv.Record, below []csv.Record, fitting int) 
 	names := l.countNames(first, below)
 	hasCorner := hasEmptyCorner(first) && !slices.ContainsFunc(below, hasEmptyCorner)
 	switch {
-	case names > fitting, names > 0 && hasYears(first), l.namesYears(first), hasCorner && countsFromZero(first):
+	case names > fitting, names > 0 && hasYears(first), l.namesYears(first) && areClose(integers(first)), hasCorner && countsFromZero(first):
 		return likelyHeader
 	case names > 0, hasCorner && ascends(first):
 		return ambiguous
 	case standsOut(first, below, hasYears), len(numbersOf(first)) > 1 && standsOut(first, below, countsFromZero):
 		return ambiguous
-	case standsOut(first, below, ascends) && isScale(first, below):
+	case standsOut(first, below, ascends) && isScale(first, below), standsOut(first, below, ascendsEvenly):
 		return ambiguous
 	default:
 		return isData
@@ -170,7 +160,7 @@ func startsWithDigit(text []byte) bool { return '0' <= text[0] && text[0] <= '9'
 func hasEmptyCorner(r csv.Record) bool { return len(r.Fields) > 1 && len(r.Fields[0].Text) == 0 }
 
 // looksLikeData is the last resort for a record of words above more words: one
-// of them is an address or a line of a log, or comes again in a record that is no copy of this one.
+// of them is an address, a line of a log or a row of numbers, or comes again in a record that is no copy of this one.
 func looksLikeData(first csv.Record, below []csv.Record) bool {
 	lastText := func(r csv.Record) []byte { return r.Fields[len(r.Fields)-1].Text }
 	for i, f := range first.Fields {
@@ -184,4 +174,4 @@ func looksLikeData(first csv.Record, below []csv.Record) bool {
 	return false
 }
 
-var neverAName = regexp.MustCompile(`^\S+@\S+\.\w+$|^https?://\S+$|\d\d:\d\d:\d\d|\b\d+\.\d+\.\d+\.\d+\b`)
+var neverAName = regexp.MustCompile(`^\S+@\S+\.\w+$|^https?://\S+$|\d\d:\d\d:\d\d|\b\d+\.\d+\.\d+\.\d+\b|^\\N$|^[-+(]?[\d.]+\)?([ -]+[\d.]+){2,}$`)

@@ -44,7 +44,7 @@ func (n Numbers) Of(position int, isDeclared bool) string {
 		return n.Usual
 	case n.isWhole && c.marked == 0 && (n.Usual == "" || !c.has(convert.OpenPoint)):
 		return n.Usual // which reads them all, and keeps the detected format short
-	case !isDeclared && c.mayBeLists() && (point || !n.commasAreDecimal):
+	case !isDeclared && c.mayBeLists() && (point || c.has(convert.OpenComma) || !n.commasAreDecimal):
 		return "" // which takes none of them for a number
 	case point && comma:
 		return convert.EitherMark

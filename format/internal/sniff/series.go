@@ -94,6 +94,17 @@ func isScale(first csv.Record, below []csv.Record) bool {
 	return len(all) >= many || hasEvenSteps(all) || len(below) > 1 && 2*countOutliers(first, below) > len(all)
 }
 
+func ascendsEvenly(r csv.Record) bool {
+	all := numbersOf(r)
+	return len(all) > 2 && ascends(r) && hasEvenSteps(all)
+}
+
+// areClose tells the years of a header from amounts such as 1850 and 1900.
+func areClose(years []int) bool {
+	const longestStep = 10
+	return slices.Max(years)-slices.Min(years) <= longestStep*(len(years)-1)
+}
+
 func hasEvenSteps(all []float64) bool {
 	const roundingError = 1e-9
 	step := all[1] - all[0]

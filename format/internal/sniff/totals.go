@@ -13,7 +13,7 @@ import (
 )
 
 // A row of totals doubles every sum if it loads, and is lost if it was data after all.
-// So a file whose last row adds up the others is refused, where chance cannot explain that.
+// So a file with a row that adds up the others is refused, where chance cannot explain that.
 
 // marks are the readings under which amounts are added, before a column's own is known.
 var marks = [...]string{convert.DecimalPoint, convert.DecimalComma}
@@ -44,11 +44,15 @@ func (t *tally) add(value []byte, clue convert.Clue) bool {
 	return true
 }
 
-// hasTotal reports whether one of the amounts is the sum of two or more others, within that share of itself.
-func (t *tally) hasTotal(value []byte, tolerance float64) bool {
+// How many times a column's sum counts each amount of a row.
+const withTotal, withSubtotals = 2, 3
+
+// hasTotal reports whether one of the amounts is the total of two or more others.
+func (t *tally) hasTotal(value []byte, counted float64) bool {
+	const floatError = 1e-12
 	for i, mark := range marks {
 		total := convert.Amount(bytes.Trim(value, currencySigns), mark)
-		if total != 0 && t.nonZero > 2 && math.Abs(t.sums[i]-2*total) <= math.Abs(total)*tolerance {
+		if total != 0 && t.nonZero > 2 && math.Abs(t.sums[i]-counted*total) <= math.Abs(total)*floatError {
 			return true
 		}
 	}
@@ -75,57 +79,85 @@ func countSignificant(value []byte) (digits int) {
 	return digits
 }
 
-var totalLabel = regexp.MustCompile(`(?i)^\s*(grand )?(totals?|totaal|totale|sum|summe|suma|somme|gesamt|razem|итого|合計|合计)\s*:?\s*$`)
+var totalLabel = regexp.MustCompile(`(?i)(^|\PL)((sub)?totals?|totaal|totale|sum|summe|suma|somme|gesamt\pL*|overall|razem|итого)($|\PL)|合計|合计|^all$`)
 
-// CheckTotals refuses a file whose last row is the totals of the others. The evidence is that of the whole file.
-func (s *Sample) CheckTotals(e *Evidence, delimiter string) error {
-	row := types.Quote(bytes.Join(e.last, []byte(delimiter)))
-	if e.endsInTotals() {
-		return types.Errorf(types.CodeColumnCount, "the last row, %s, is the total of the others; SkipTrailer skips it, "+
-			"and explicit CSV options load it as data", row)
+func hasLabel(record [][]byte) bool { return slices.ContainsFunc(record, totalLabel.Match) }
+
+// isNextTotal reports whether an amount is the sum of two or more before it. The sum of
+// rounded fractions may be a little off.
+func (t *tally) isNextTotal(value []byte) bool {
+	const rounding = 0.02
+	if t.nonZero < 2 {
+		return false
 	}
-	if slices.ContainsFunc(e.last, totalLabel.Match) {
-		s.warn("the last row, %s, does not add up the others, and is read as data; SkipTrailer skips it", row)
+	for i, mark := range marks {
+		total := convert.Amount(bytes.Trim(value, currencySigns), mark)
+		difference := math.Abs(t.sums[i] - total)
+		if total != 0 && (difference == 0 || difference <= math.Abs(total)*rounding && bytes.ContainsAny(value, ".,")) {
+			return true
+		}
+	}
+	return false
+}
+
+// noteLabelledTotal looks at a record before it is added, wherever in the file it stands.
+func (e *Evidence) noteLabelledTotal(record [][]byte) {
+	if e.labelledTotal != nil || !slices.ContainsFunc(record, mayBeLabel) {
+		return
+	}
+	for i, value := range record {
+		if e.columns[i].tally.isNextTotal(value) && hasLabel(record) {
+			for _, value := range record {
+				e.labelledTotal = append(e.labelledTotal, bytes.Clone(value))
+			}
+			return
+		}
+	}
+}
+
+func mayBeLabel(value []byte) bool {
+	const shortest, longest = len("all"), 48
+	return shortest <= len(value) && len(value) <= longest && value[0] > '9'
+}
+
+// CheckTotals refuses a file that has a row of totals. The evidence is that of the whole file.
+func (s *Sample) CheckTotals(e *Evidence, delimiter string) error {
+	quote := func(row [][]byte) string { return types.Quote(bytes.Join(row, []byte(delimiter))) }
+	totals := e.labelledTotal
+	if totals == nil && e.endsInTotals() {
+		totals = e.last
+	}
+	if totals != nil {
+		return types.Errorf(types.CodeColumnCount, "the row %s is the total of those above it; SkipTrailer skips lines at the end, "+
+			"and explicit CSV options load it as data", quote(totals))
+	}
+	if hasLabel(e.last) {
+		s.warn("the last row, %s, does not add up the others, and is read as data; SkipTrailer skips it", quote(e.last))
 	}
 	return nil
 }
 
+// endsInTotals judges the last row. Chance may explain a match of few
+// digits or few addends, and the less so the more the row differs from the others.
 func (e *Evidence) endsInTotals() bool {
-	const (
-		exact, rounded = 1e-12, 0.02
-		// With nothing else to set the row apart, a match takes this many digits and addends.
-		fewestDigits, fewestAddends = 3, 3
-	)
-	isLabelled := slices.ContainsFunc(e.last, totalLabel.Match)
-	isSetApart := e.isSetApart(e.last, 1)
-	digits := 0
+	digits, hasManyAddends, hasOtherValues := 0, false, false
 	for i, value := range e.last {
 		t := &e.columns[i].tally
-		// Subtotals, as in a pivot table, count each amount once more.
-		if isLabelled && (t.hasTotal(value, rounded) || t.withoutSubtotals().hasTotal(value, rounded)) {
+		if t.hasTotal(value, withSubtotals) && hasLabel(e.last) {
 			return true
 		}
 		isCount := string(value) == "3" // 1 and 2 add up to the next id
-		if isCount || !t.hasTotal(value, exact) {
+		if isCount || !t.hasTotal(value, withTotal) {
+			hasOtherValues = hasOtherValues || !isBlank(value)
 			continue
 		}
-		if isSetApart {
-			return true
-		}
-		if t.nonZero > fewestAddends {
-			digits += countSignificant(value)
-		}
+		digits += countSignificant(value)
+		hasManyAddends = hasManyAddends || t.nonZero > 3
 	}
-	return digits >= fewestDigits
-}
-
-// withoutSubtotals takes a column that has its rows, their subtotals and their total.
-func (t *tally) withoutSubtotals() *tally {
-	rest := *t
-	for i := range rest.sums {
-		rest.sums[i] *= 2.0 / 3
+	if digits > 0 && e.isSetApart(e.last, 1) {
+		return hasManyAddends || digits > 1 || !hasOtherValues
 	}
-	return &rest
+	return hasManyAddends && digits > 2
 }
 
 // isSetApart reports whether a record alone has no value in some column, or alone has a
@@ -148,8 +180,8 @@ func (e *Evidence) isSetApart(record [][]byte, added int) bool {
 
 // MayEndInTotals looks at the end of a file that CanReadOn, with the evidence of its sample.
 func (s *Sample) MayEndInTotals(ctx context.Context, o csv.Options, e *Evidence) (bool, error) {
-	if e.last == nil {
-		return false, nil
+	if e.last == nil || e.labelledTotal != nil {
+		return e.labelledTotal != nil, nil
 	}
 	lines, err := s.lastLines(ctx)
 	if err != nil {
@@ -160,14 +192,19 @@ func (s *Sample) MayEndInTotals(ctx context.Context, o csv.Options, e *Evidence)
 	if err != nil {
 		return false, err
 	}
+	const trailerRows = 5
+	all := slices.Collect(records)
 	var last [][]byte
-	for r := range records {
+	for _, r := range all[max(len(all)-trailerRows, 0):] {
+		if hasLabel(textsOf(r)) {
+			return true, nil
+		}
 		if len(numbersOf(r)) > 0 {
 			last = textsOf(r)
 		}
 	}
 	for i, value := range last[:min(len(last), len(e.columns))] {
-		if totalLabel.Match(value) || e.columns[i].tally.isReachedBy(value) {
+		if e.columns[i].tally.isReachedBy(value) {
 			return true, nil
 		}
 	}

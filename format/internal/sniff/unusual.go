@@ -2,6 +2,7 @@ package sniff
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 
 	"github.com/penstock/penstock/format/internal/csv"
@@ -83,12 +84,17 @@ func (t *table) provesDelimiter() bool {
 	switch {
 	case t.hasUnquoted(isEmpty), t.quoted == 0 && convert.ClueOf(line) != convert.NoClue && !(hasHeader && t.width > 2):
 		return false // the columns are aligned, or a line is one value such as 3 Apr 2026
+	case !hasHeader && groupedCode.Match(line):
+		return false
 	case t.width == 2:
 		return typed == 2 && bytes.ContainsRune(line, '.')
 	default:
 		return typed > 1 || typed == 1 && hasHeader
 	}
 }
+
+// groupedCode matches the number of a telephone or a card.
+var groupedCode = regexp.MustCompile(`^(\+\d{1,3} )?\d{2,5}( \d{2,4}){2,4}$`)
 
 func textsOf(r csv.Record) [][]byte {
 	texts := make([][]byte, len(r.Fields))
