@@ -64,16 +64,19 @@ func TestADifferingDefinitionNamesTheDifference(t *testing.T) {
 
 func TestEveryOptionSurvivesAReopen(t *testing.T) {
 	csv := format.CSV{
-		FieldDelimiter: "\x01", RecordDelimiter: ";", Quote: "'", Escape: `\`, EscapeUnquoted: "^", SkipLines: 2, Header: true,
+		FieldDelimiter: "\x01", RecordDelimiter: ";", Quote: "'", Escape: `\`, EscapeUnquoted: `\`, SkipLines: 2, Header: true,
 		SkipBlankLines: true, SingleLine: true, Ragged: true, TrimSpace: true, NullIf: []string{"", "<é>"}, KeepEmpty: true,
 		DateFormat: "DD.MM.YYYY", TimeFormat: "HH24:MI", TimestampFormat: "YYYY-MM-DD HH24", BinaryFormat: format.Base64,
 		Compression: format.Gzip, Encoding: "ISO-8859-1", ReplaceInvalid: true, KeepBOM: true,
 		UniqueNames: true, SkipTrailer: 1, SkipEmptyRows: true, DateOrder: format.DayFirst, Numbers: format.DecimalComma, KeepFormulas: true,
+		Backslashes: true, RowNames: true, SkipRepeatedHeaders: true, SkipTrailingEmptyRows: true,
+		ColumnDateOrder: map[string]format.DateOrder{"id": format.MonthFirst}, ColumnNumbers: map[string]format.Numbers{"id": ""},
 	}
 	json := format.JSON{
 		StripOuterArray: true, SingleLine: true, StripNulls: true, AllowDuplicate: true, EnableOctal: true, TrimSpace: true, NullIf: []string{"-"},
 		DateFormat: "DD.MM.YYYY", TimeFormat: "HH24:MI", TimestampFormat: "YYYY-MM-DD HH24", BinaryFormat: format.UTF8,
 		Compression: format.Zstd, ReplaceInvalid: true, KeepBOM: true, DateOrder: format.MonthFirst, Encoding: "UTF16",
+		AllowNaN: true, RecordsKey: "r", ColumnDateOrder: map[string]format.DateOrder{"id": format.DayFirst},
 	}
 	for _, f := range []format.Format{csv, json} {
 		for field, value := range reflect.ValueOf(f).Fields() {
@@ -82,6 +85,8 @@ func TestEveryOptionSurvivesAReopen(t *testing.T) {
 			}
 		}
 	}
+	records := format.JSON{RecordsKey: json.RecordsKey} // which cannot go with StripOuterArray
+	json.RecordsKey = ""
 	r := newRig(t, t.TempDir())
 	r.ok(laketest.Err(r.CreateTable(t.Context(), "wide", laketest.Columns("id INT, file TEXT"))))
 	for i, want := range []struct {
@@ -102,6 +107,9 @@ func TestEveryOptionSurvivesAReopen(t *testing.T) {
 			IncludeMetadata: map[string]pipe.Metadata{"file": pipe.FileName},
 		},
 		pipe.Options{AutoIngest: true, Poll: time.Minute, Settle: 1, LoadRetention: day},
+	}, {
+		pipe.Copy{Into: "wide", From: "in", Format: records, OnError: pipe.Continue},
+		pipe.Options{Settle: 1, LoadRetention: day},
 	}} {
 		if i > 0 {
 			r.ok(r.p.Drop(t.Context()))
