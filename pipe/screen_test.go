@@ -146,6 +146,17 @@ func TestALocalStageWithinATableIsRefused(t *testing.T) {
 	}
 }
 
+func TestAPlainPartitionOfAHudiTableIsRefused(t *testing.T) {
+	r := newRig(t, "")
+	dir := t.TempDir()
+	for _, path := range []string{".hoodie/hoodie.properties", "2026/01/a.parquet"} {
+		r.ok(os.MkdirAll(filepath.Dir(filepath.Join(dir, path)), 0o700))
+		r.write(filepath.Join(dir, path), "1")
+	}
+	_, err := r.Copy(t.Context(), pipe.Copy{Into: "t", From: "file://" + filepath.ToSlash(filepath.Join(dir, "2026", "01"))})
+	laketest.Says(t, err, "a Hudi table")
+}
+
 func TestAPipeFailsTheFilesOfATable(t *testing.T) {
 	for log, kind := range tableLogs {
 		for _, options := range []pipe.Options{{Events: "queue"}, {Poll: time.Minute}, {AutoIngest: true}} {
