@@ -91,7 +91,7 @@ func TestAPipeMadeInGoHasADefinitionThatLoadsTheSameRows(t *testing.T) {
 			Header: true, RowNames: true, Backslashes: true, SkipRepeatedHeaders: true, SkipTrailingEmptyRows: true,
 			ColumnNumbers: map[string]format.Numbers{"id": format.DecimalComma}, ColumnDateOrder: map[string]format.DateOrder{"id": ""},
 		}, Match: format.ByName}, "id,name\nr,1.000,a\\'b\nid,name\n,,\n", "1000|a'b"},
-		"records": {pipe.Copy{Format: format.JSON{RecordsKey: "r", AllowNaN: true}}, `{"r":[{"id":1,"name":NaN}]}`, "1|NaN"},
+		"records":  {pipe.Copy{Format: format.JSON{RecordsKey: "r", AllowNaN: true}}, `{"r":[{"id":1,"name":NaN}]}`, "1|NaN"},
 		"metadata": {pipe.Copy{IncludeMetadata: map[string]pipe.Metadata{"name": pipe.FileRowNumber}}, "7\n", "7|1"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -82,7 +82,7 @@ func (t *table) provesDelimiter() bool {
 	last := t.records[len(t.records)-1]
 	line := bytes.Join(textsOf(last), []byte(" "))
 	switch {
-	case t.hasUnquoted(isEmpty), t.quoted == 0 && convert.ClueOf(line) != convert.NoClue && !(hasHeader && t.width > 2):
+	case t.hasUnquoted(isEmpty), t.quoted == 0 && convert.ClueOf(line) != convert.NoClue && (!hasHeader || t.width == 2):
 		return false // the columns are aligned, or a line is one value such as 3 Apr 2026
 	case !hasHeader && groupedCode.Match(line):
 		return false
