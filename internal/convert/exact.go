@@ -25,14 +25,13 @@ func (c *Converter) refusesCodes() bool {
 }
 
 // isCode reports whether a number starts as only a code or a telephone number
-// does: with a zero before another digit, or with a plus sign.
+// does: with a zero before another digit, or with a plus sign. +Inf is no code.
 func isCode(number []byte) bool {
+	hasPlus := false
 	for i, b := range number {
-		if b == '+' {
-			return true
-		}
+		hasPlus = hasPlus || b == '+'
 		if isDigit(b) || b == '.' || b == ',' {
-			return b == '0' && i+1 < len(number) && isDigit(number[i+1])
+			return hasPlus || b == '0' && i+1 < len(number) && isDigit(number[i+1])
 		}
 	}
 	return false

@@ -17,6 +17,8 @@ func TestExactRefusesWhatTheTypeWouldChange(t *testing.T) {
 		{"FLOAT", "0.30000000000000004", "0.3000000000000000000001", "cannot hold all its digits"},
 		{"FLOAT", "5e-324", "1e-400", "cannot hold all its digits"},
 		{"FLOAT", "-inf", "01.5", "leading zeros"},
+		{"FLOAT", "+Inf", "+1.5", "plus sign"},
+		{"FLOAT", "+NaN", "+.5", "plus sign"},
 		{"DATE", "2026-01-02 00:00:00", "2026-01-02 13:45:00", "time of day"},
 		{"DATE", "2026-01-02", "2026-01-02T00:00:00+02:00", "offset from UTC would be dropped"},
 		{"TIME", "10:00:00.123456000", "10:00:00.1234567", "cut to 6 digits"},
