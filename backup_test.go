@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock/penstock"
-	"github.com/penstock/penstock/internal/laketest"
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/testenv"
 	"github.com/penstock/penstock/pipe"
 )
 

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/laketest"
 	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/table"

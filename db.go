@@ -13,7 +13,7 @@ import (
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/internal/statement"
+	"github.com/penstock/penstock/internal/sql/statement"
 	"github.com/penstock/penstock/internal/upkeep"
 	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/loadmeta"

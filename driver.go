@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 
-	"github.com/penstock/penstock/internal/sqldriver"
+	sqldriver "github.com/penstock/penstock/internal/sql/driver"
 )
 
 // The driver's data source name is the lake's folder, or "" for one in memory.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
-	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/sql/syntax"
 )
 
 // Test for these errors with errors.Is. A fault of the data is a
@@ -41,17 +41,17 @@ type StatementError struct {
 
 // Error gives the place and the cause.
 func (e *StatementError) Error() string {
-	return (&expr.Error{Place: expr.Place{Line: e.Line, Column: e.Column}, Err: e.Err}).Error()
+	return (&syntax.Error{Place: syntax.Place{Line: e.Line, Column: e.Column}, Err: e.Err}).Error()
 }
 
 // Unwrap returns Err.
 func (e *StatementError) Unwrap() error { return e.Err }
 
 // SQLState returns the SQLSTATE that Snowflake gives with the code.
-func (e *StatementError) SQLState() string { return expr.SQLState(e.Code) }
+func (e *StatementError) SQLState() string { return syntax.SQLState(e.Code) }
 
 func statementError(err error) error {
-	if e, ok := errors.AsType[*expr.Error](err); ok {
+	if e, ok := errors.AsType[*syntax.Error](err); ok {
 		return &StatementError{e.Code, e.Line, e.Column, e.Err}
 	}
 	return err

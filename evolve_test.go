@@ -10,7 +10,7 @@ import (
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/stage"

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/penstock/penstock/internal/expr"
-	"github.com/penstock/penstock/internal/statement"
+	"github.com/penstock/penstock/internal/sql/statement"
+	"github.com/penstock/penstock/internal/sql/syntax"
 )
 
 // Exec runs a script of Snowflake's ingestion statements, and returns the rows
@@ -70,7 +70,7 @@ func (s *Session) Exec(ctx context.Context, script string, args ...any) (*Rows, 
 			return rows, nil
 		}
 	}
-	return nil, &StatementError{Code: expr.CodeSyntax, Err: errors.New("the script has no statement")}
+	return nil, &StatementError{Code: syntax.CodeSyntax, Err: errors.New("the script has no statement")}
 }
 
 // Script is [DB.Script] within the session.
@@ -78,7 +78,7 @@ func (s *Session) Script(ctx context.Context, script string, args ...any) iter.S
 	return func(yield func(*Rows, error) bool) {
 		arguments, err := argumentsOf(args)
 		if err != nil {
-			yield(nil, &StatementError{Code: expr.CodeTypes, Err: err})
+			yield(nil, &StatementError{Code: syntax.CodeTypes, Err: err})
 			return
 		}
 		for result, err := range s.state.Run(ctx, script, arguments) {
@@ -100,8 +100,8 @@ func (s *Session) Script(ctx context.Context, script string, args ...any) iter.S
 	}
 }
 
-func argumentsOf(args []any) (expr.Arguments, error) {
-	arguments := expr.Arguments{Named: map[string]*expr.Node{}}
+func argumentsOf(args []any) (syntax.Arguments, error) {
+	arguments := syntax.Arguments{Named: map[string]*syntax.Node{}}
 	for i, arg := range args {
 		named, isNamed := arg.(sql.NamedArg)
 		if isNamed {
@@ -120,20 +120,20 @@ func argumentsOf(args []any) (expr.Arguments, error) {
 	return arguments, nil
 }
 
-func literalOf(arg any) (*expr.Node, error) {
+func literalOf(arg any) (*syntax.Node, error) {
 	switch arg := arg.(type) {
 	case sql.Null[json.RawMessage]: // its Value method would give plain bytes
 		if !arg.Valid {
-			return expr.Null(), nil
+			return syntax.Null(), nil
 		}
-		return expr.LiteralOf(arg.V)
+		return syntax.LiteralOf(arg.V)
 	case driver.Valuer:
 		value, err := driver.DefaultParameterConverter.ConvertValue(arg)
 		if err != nil {
 			return nil, err
 		}
-		return expr.LiteralOf(value)
+		return syntax.LiteralOf(value)
 	default:
-		return expr.LiteralOf(arg)
+		return syntax.LiteralOf(arg)
 	}
 }

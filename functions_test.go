@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 func TestUserFunctions(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 const module = "github.com/penstock/penstock"
@@ -89,15 +89,15 @@ func TestConfinedImports(t *testing.T) {
 		"cloud.google.com":                       "stage/gcs",
 		"github.com/twmb/franz-go":               "channel/kafka",
 		"github.com/apache/iceberg-go":           "table/iceberg",
-		"internal/laketest":                      "internal/cloudtest",
-		"internal/cloudtest":                     "internal/cloudtest",
+		"internal/test/laketest":                 "internal/test/cloudtest",
+		"internal/test/cloudtest":                "internal/test/cloudtest",
 	}
 	// The first are the driver's side of database/sql, and run no SQL. Then come a leaf's own example, and its emulator.
 	guests := map[string]string{
-		".": "database/sql", "internal/testenv": "database/sql", "examples/internal/lakeflags": "database/sql",
-		"internal/sqldriver": "database/sql",
-		"internal/rowjson":   "database/sql/driver", "examples/kafka": "github.com/twmb/franz-go",
-		"internal/cloudtest/moto": "github.com/aws", "internal/cloudtest/azurite": "github.com/Azure", "internal/cloudtest/google": "cloud.google.com",
+		".": "database/sql", "internal/test/testenv": "database/sql", "examples/internal/lakeflags": "database/sql",
+		"internal/sql/driver": "database/sql",
+		"internal/rowjson":    "database/sql/driver", "examples/kafka": "github.com/twmb/franz-go",
+		"internal/test/cloudtest/moto": "github.com/aws", "internal/test/cloudtest/azurite": "github.com/Azure", "internal/test/cloudtest/google": "cloud.google.com",
 	}
 	for folder, list := range imports(t) {
 		for _, imported := range list {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/penstock/penstock"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 // oddNames are names as the Go API takes them, which a lexer would change or refuse.

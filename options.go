@@ -17,9 +17,9 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/internal/statement"
+	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/sql/statement"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/stage"

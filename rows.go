@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
-	"github.com/penstock/penstock/internal/statement"
+	"github.com/penstock/penstock/internal/sql/statement"
 	"github.com/penstock/penstock/internal/types"
 )
 

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/penstock/penstock"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 func TestAStatementThatWouldTakeAccessAwayIsRefused(t *testing.T) {

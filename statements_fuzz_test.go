@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/penstock/penstock"
-	"github.com/penstock/penstock/internal/laketest"
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/testenv"
 )
 
 // fuzzedObjects have the names that the golden scripts use most.

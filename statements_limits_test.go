@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/penstock/penstock/internal/laketest"
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/testenv"
 )
 
 func TestLimitsOfStatements(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/statement"
+	"github.com/penstock/penstock/internal/sql/statement"
 	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/table"

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/penstock/penstock/channel"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 func TestAnAppendOfOneStructDoesNotAllocate(t *testing.T) {

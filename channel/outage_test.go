@@ -10,7 +10,7 @@ import (
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 // withOutage runs a test in fake time, with a switch that fails each use of one of the catalog's tables.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/internal/budget"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/stage"
 )

@@ -19,7 +19,7 @@ import (
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 // landed renders a new table that was given the rows, then the columns of any rejects.

@@ -10,8 +10,8 @@ import (
 	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/jsonscan"
-	"github.com/penstock/penstock/internal/laketest"
 	"github.com/penstock/penstock/internal/parse"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/internal/types"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/testenv"
 )
 
 // eachFile runs a subtest for each file of a corpus that matches the pattern.

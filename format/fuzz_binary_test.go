@@ -12,7 +12,7 @@ import (
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/parse"
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/testenv"
 	"github.com/penstock/penstock/internal/types"
 )
 

@@ -13,7 +13,7 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/testenv"
 )
 
 // hollow is a large file that takes no memory: zeros, between a head and a tail.

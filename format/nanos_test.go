@@ -7,7 +7,7 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 func TestTypedFilesKeepTheirNanoseconds(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/penstock/penstock/internal/parse"
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/testenv"
 )
 
 // parquetPeers runs the script with those files, and returns the folder that it wrote to.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/testenv"
 )
 
 // xmlCompare checks that each file is read as expat reads it, or refused by both.

@@ -11,7 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
 )

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/penstock/penstock/internal/laketest"
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/testenv"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
 )

@@ -7,8 +7,9 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/convert"
-	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/upkeep"
 	"github.com/penstock/penstock/loadmeta"
 )
@@ -17,7 +18,7 @@ func (b *bound) planDeletion(state catalog.TableState) error {
 	if b.DeleteWhere == "" {
 		return nil
 	}
-	where, err := expr.Parse(b.DeleteWhere)
+	where, err := syntax.Parse(b.DeleteWhere)
 	if err == nil {
 		env := expr.Env{Spelling: convert.Options{Location: b.spec.Location, StrictEpochs: !b.AnyEpoch}, Functions: b.lake.Functions}
 		b.deletion, err = upkeep.NewDeletion(b.lake, state, upkeep.Condition{Where: where, Env: env})

@@ -11,9 +11,10 @@ import (
 
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/convert"
-	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/hidden"
 	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -48,10 +49,10 @@ func (u *Unload) partitions(l *lake.Lake, columns []types.Column) (*partitions, 
 		return nil, nil
 	}
 	p := &partitions{frame: expr.Frame{Now: l.Now()}, columns: columns, waiting: map[string]*column.Batch{}}
-	n, err := expr.Parse(u.PartitionBy)
+	n, err := syntax.Parse(u.PartitionBy)
 	if err == nil {
 		env := expr.Env{Spelling: convert.Options{Location: zone}, Functions: l.Functions}
-		p.program, err = expr.Compile(env, expr.Columns(columns), []*expr.Node{n}, []types.Type{types.Of(types.Varchar)})
+		p.program, err = expr.Compile(env, expr.Columns(columns), []*syntax.Node{n}, []types.Type{types.Of(types.Varchar)})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the option PartitionBy: %w", err)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/pipe"
 )
 

@@ -3,7 +3,7 @@ package rest_test
 import (
 	"testing"
 
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/pipe"
 )
 

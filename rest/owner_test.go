@@ -5,7 +5,7 @@ import (
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/rest"
 )
 

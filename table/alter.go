@@ -7,7 +7,7 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/change"
-	"github.com/penstock/penstock/internal/expr"
+	"github.com/penstock/penstock/internal/sql/expr"
 )
 
 // AddColumn adds a column after the others. The rows already there have its

@@ -9,7 +9,7 @@ import (
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/expr"
+	"github.com/penstock/penstock/internal/sql/expr"
 	"github.com/penstock/penstock/internal/types"
 )
 

@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/internal/convert"
-	"github.com/penstock/penstock/internal/expr"
+	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/upkeep"
 )
 
@@ -22,7 +23,7 @@ func (t *Table) Delete(ctx context.Context, where string) (rows int64, err error
 	condition := upkeep.Condition{Env: expr.Env{Spelling: convert.Options{StrictEpochs: true}, Functions: t.lake.Functions}}
 	if strings.TrimSpace(where) == "" {
 		err = errors.New(`the condition is empty; "TRUE" deletes every row`)
-	} else if condition.Where, err = expr.Parse(where); err == nil {
+	} else if condition.Where, err = syntax.Parse(where); err == nil {
 		rows, err = upkeep.Delete(ctx, t.lake, t.stored, condition)
 	}
 	if err != nil {

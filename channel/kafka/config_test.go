@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 
 	"github.com/penstock/penstock/channel/kafka"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 func TestAWrongSetupIsRefusedBeforeTheGroupIsJoined(t *testing.T) {

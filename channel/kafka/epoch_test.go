@@ -17,7 +17,7 @@ import (
 
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/channel/kafka"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 // replicas returns a leader with the ids 0 to 3, and a way to replace it with a replica that has only 0 and 1.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/penstock/penstock/channel/kafka"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/table"
 )
 

@@ -23,7 +23,7 @@ import (
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/channel/kafka"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 func TestTwoGroupsDoNotFenceEachOther(t *testing.T) {

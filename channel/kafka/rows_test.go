@@ -19,7 +19,7 @@ import (
 
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/channel/kafka"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 func TestFieldsAreColumnsBesideTheMetadata(t *testing.T) {

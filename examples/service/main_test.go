@@ -23,7 +23,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/penstock/penstock"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 // The test binary is the service too, so that it gets real signals.

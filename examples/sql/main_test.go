@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/penstock/penstock/internal/cloudtest/azurite"
-	"github.com/penstock/penstock/internal/cloudtest/google"
-	"github.com/penstock/penstock/internal/cloudtest/moto"
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/cloudtest/azurite"
+	"github.com/penstock/penstock/internal/test/cloudtest/google"
+	"github.com/penstock/penstock/internal/test/cloudtest/moto"
+	"github.com/penstock/penstock/internal/test/testenv"
 )
 
 func sql(t *testing.T, script string, args ...string) (stdout string, err error) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/penstock/penstock/internal/ahead"
 	"github.com/penstock/penstock/internal/budget"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/stage"
 )
 

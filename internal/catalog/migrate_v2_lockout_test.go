@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/testenv"
 )
 
 // version1Commit starts every commit of the release with format version 1.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/datafile"
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/testenv"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/stage"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/datafile"
-	"github.com/penstock/penstock/internal/expr"
+	"github.com/penstock/penstock/internal/sql/expr"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/stage"
 )

@@ -15,8 +15,8 @@ import (
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
-	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/metrics"
+	"github.com/penstock/penstock/internal/sql/expr"
 	"github.com/penstock/penstock/internal/wake"
 	"github.com/penstock/penstock/stage"
 )

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/penstock/penstock/internal/column"
-	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/spell"
+	"github.com/penstock/penstock/internal/sql/expr"
 )
 
 // completion makes whole rows of the table from a parser's blocks.
@@ -126,9 +126,9 @@ func (c *completion) fieldsAsJSON(batch *column.Batch, row int) string {
 	for _, f := range c.plan.fields {
 		v := &batch.Vectors[f.Column]
 		if f.Name == "" {
-			return string(expr.AppendJSON(nil, v.Type, expr.ValueAt(v, row), nil))
+			return string(column.AppendAsJSON(nil, v.Type, column.ValueAt(v, row), nil))
 		}
-		text = append(expr.AppendJSON(append(spell.Quoted(text, f.Name), ':'), v.Type, expr.ValueAt(v, row), nil), ',')
+		text = append(column.AppendAsJSON(append(spell.Quoted(text, f.Name), ':'), v.Type, column.ValueAt(v, row), nil), ',')
 	}
 	return string(spell.Close(text, '}'))
 }

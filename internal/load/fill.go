@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/internal/column"
-	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/parse"
+	"github.com/penstock/penstock/internal/sql/expr"
 	"github.com/penstock/penstock/internal/types"
 )
 

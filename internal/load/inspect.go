@@ -9,9 +9,9 @@ import (
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
-	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/parse"
+	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/stage"
 )
@@ -38,11 +38,11 @@ func (in Inspection) Columns() ([]types.Column, error) {
 }
 
 // Column returns the one for a field or for metadata, or nil for any other name.
-func (in Inspection) Column(n *expr.Node) (*types.Column, error) {
+func (in Inspection) Column(n *syntax.Node) (*types.Column, error) {
 	if name := types.Fold(n.Name); metadataTypes[name] != 0 {
 		return &types.Column{Name: name, Type: types.Of(metadataTypes[name])}, nil
 	}
-	if n.Op != expr.Field {
+	if n.Op != syntax.Field {
 		return nil, nil
 	}
 	shape, _, err := traitsOf(in.Format)

@@ -10,9 +10,10 @@ import (
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/convert"
-	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/jsonscan"
 	"github.com/penstock/penstock/internal/parse"
+	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -63,9 +64,9 @@ func (p *Plan) planSelect(listed []int) error {
 	}
 	env.Spelling.Location, env.Spelling.Truncate = p.spec.Location, p.spec.Truncate
 	env.Spelling.StrictEpochs = !p.spec.AnyEpoch
-	nodes := make([]*expr.Node, len(listed))
+	nodes := make([]*syntax.Node, len(listed))
 	for i, text := range p.spec.Select {
-		if nodes[i], err = expr.Parse(text); err != nil {
+		if nodes[i], err = syntax.Parse(text); err != nil {
 			return fmt.Errorf("the expression for column %q: %w", p.columns[listed[i]].Name, err)
 		}
 	}
@@ -85,7 +86,7 @@ func (p *Plan) planSelect(listed []int) error {
 		}
 	}
 	if len(p.fields) == 0 { // the records must still be found
-		_, err = s.resolve(&expr.Node{Op: expr.Field, Position: 1}, false)
+		_, err = s.resolve(&syntax.Node{Op: syntax.Field, Position: 1}, false)
 	}
 	if p.match = parse.ByPosition; s.shape == byKey {
 		p.match = parse.ByExactName
@@ -125,15 +126,15 @@ func traitsOf(f format.Format) (recordShape, convert.Options, error) {
 
 // findKeys sees whether the paths into $1 can be read as fields, for which by key
 // each is cut after its first. If $1 is used in any other way, it must be read whole.
-func (s *selection) findKeys(nodes []*expr.Node) {
+func (s *selection) findKeys(nodes []*syntax.Node) {
 	if s.shape != byKey && s.shape != byPath {
 		return
 	}
-	var paths []*expr.Node
+	var paths []*syntax.Node
 	fields := 0
 	for _, root := range nodes {
 		for n := range root.All() {
-			if n.Op == expr.Field {
+			if n.Op == syntax.Field {
 				fields++
 			} else if s.isPart(n) {
 				paths = append(paths, n)
@@ -150,14 +151,14 @@ func (s *selection) findKeys(nodes []*expr.Node) {
 	for _, n := range paths {
 		if s.uses[n.Path[0].Key]++; len(n.Path) > 1 {
 			first := *n
-			first.Path, n.Path, n.Args = n.Path[:1], n.Path[1:], []*expr.Node{&first}
+			first.Path, n.Path, n.Args = n.Path[:1], n.Path[1:], []*syntax.Node{&first}
 		}
 	}
 }
 
 // isPart reports whether a node is a path into $1 that the parser can find.
-func (s *selection) isPart(n *expr.Node) bool {
-	if n.Op != expr.Reach || n.Args[0].Op != expr.Field || n.Args[0].Position != 1 {
+func (s *selection) isPart(n *syntax.Node) bool {
+	if n.Op != syntax.Reach || n.Args[0].Op != syntax.Field || n.Args[0].Position != 1 {
 		return false
 	}
 	return s.shape == byPath || s.shape == byKey && n.Path[0].Index == jsonscan.ByKey && n.Path[0].Key != ""
@@ -165,13 +166,13 @@ func (s *selection) isPart(n *expr.Node) bool {
 
 // isSource reports whether the parser can convert a node to any type. A key can
 // be matched with only one column.
-func (s *selection) isSource(n *expr.Node) bool {
-	return s.shape == byPosition && n.Op == expr.Field || s.shape == byKey && s.isPart(n) && s.uses[n.Path[0].Key] == 1
+func (s *selection) isSource(n *syntax.Node) bool {
+	return s.shape == byPosition && n.Op == syntax.Field || s.shape == byKey && s.isPart(n) && s.uses[n.Path[0].Key] == 1
 }
 
 // direct returns the source of an expression that only moves it to that column. A
 // cast may change a value where an Exact column would not, so it stays a step of its own.
-func (s *selection) direct(n *expr.Node, to types.Column) *expr.Node {
+func (s *selection) direct(n *syntax.Node, to types.Column) *syntax.Node {
 	isSameCast := n.Type == to.Type && !to.Exact
 	isOnlyText := n.Type == types.Of(types.Varchar) && (s.shape == byPosition || to.Type.Kind == types.Varchar)
 	if s.isConversion(n) && (isSameCast || isOnlyText) {
@@ -183,33 +184,33 @@ func (s *selection) direct(n *expr.Node, to types.Column) *expr.Node {
 	return nil
 }
 
-func (s *selection) isConversion(n *expr.Node) bool {
-	return n.Op == expr.CastTo && n.Name == "CAST" && !n.Type.Kind.IsJSON() && s.isSource(n.Args[0])
+func (s *selection) isConversion(n *syntax.Node) bool {
+	return n.Op == syntax.CastTo && n.Name == "CAST" && !n.Type.Kind.IsJSON() && s.isSource(n.Args[0])
 }
 
-func (s *selection) read(source *expr.Node, column int) {
+func (s *selection) read(source *syntax.Node, column int) {
 	field := parse.Field{Column: column, Position: source.Position - 1}
 	if s.shape == byPath {
 		field = parse.Field{Column: column, Path: source.Path}
-	} else if source.Op == expr.Reach {
+	} else if source.Op == syntax.Reach {
 		field = parse.Field{Column: column, Name: source.Path[0].Key}
 	}
 	s.plan.fields = append(s.plan.fields, field)
 }
 
 // resolve is the scope of the expressions.
-func (s *selection) resolve(n *expr.Node, certain bool) (*expr.Input, error) {
+func (s *selection) resolve(n *syntax.Node, certain bool) (*expr.Input, error) {
 	source, t := n, types.Of(types.Variant)
 	switch {
-	case n.Op == expr.Column:
+	case n.Op == syntax.Column:
 		return s.metadata(n)
 	case certain && s.isConversion(n):
 		source, t = n.Args[0], n.Type
-	case n.Op == expr.Field && s.shape == byPosition:
+	case n.Op == syntax.Field && s.shape == byPosition:
 		t = types.Type{Kind: types.Varchar, Length: types.MaxVarchar}
-	case n.Op == expr.Field && n.Position > 1:
+	case n.Op == syntax.Field && n.Position > 1:
 		return nil, oneValueError(n)
-	case n.Op != expr.Field && !s.isPart(n):
+	case n.Op != syntax.Field && !s.isPart(n):
 		return nil, nil
 	}
 	in, isNew := s.input(n, t)
@@ -219,19 +220,19 @@ func (s *selection) resolve(n *expr.Node, certain bool) (*expr.Input, error) {
 	return in, nil
 }
 
-func oneValueError(n *expr.Node) error {
-	return n.Errorf(expr.CodeIdentifier, "a record of this format is one value, $1; reach into it as in $1:name")
+func oneValueError(n *syntax.Node) error {
+	return n.Errorf(syntax.CodeIdentifier, "a record of this format is one value, $1; reach into it as in $1:name")
 }
 
-func (s *selection) metadata(n *expr.Node) (*expr.Input, error) {
+func (s *selection) metadata(n *syntax.Node) (*expr.Input, error) {
 	name := types.Fold(n.Name)
 	switch {
 	case !strings.HasPrefix(name, "METADATA$"):
-		return nil, n.Errorf(expr.CodeIdentifier, "a file has no column %s; its fields are $1, $2 and so on, or paths such as $1:name", types.Quote(n.Name))
+		return nil, n.Errorf(syntax.CodeIdentifier, "a file has no column %s; its fields are $1, $2 and so on, or paths such as $1:name", types.Quote(n.Name))
 	case metadataTypes[name] == 0:
-		return nil, n.Errorf(expr.CodeIdentifier, "there is no column %s%s", name, expr.Nearest(name, slices.Sorted(maps.Keys(metadataTypes))))
+		return nil, n.Errorf(syntax.CodeIdentifier, "there is no column %s%s", name, syntax.Nearest(name, slices.Sorted(maps.Keys(metadataTypes))))
 	case s.plan.streaming && name != StartScanTime:
-		return nil, n.Errorf(expr.CodeIdentifier, "the rows of a channel have no %s", name)
+		return nil, n.Errorf(syntax.CodeIdentifier, "the rows of a channel have no %s", name)
 	}
 	in, isNew := s.input(n, types.Of(metadataTypes[name]))
 	if isNew {
@@ -241,7 +242,7 @@ func (s *selection) metadata(n *expr.Node) (*expr.Input, error) {
 }
 
 // input returns the further column that holds a node.
-func (s *selection) input(n *expr.Node, t types.Type) (in *expr.Input, isNew bool) {
+func (s *selection) input(n *syntax.Node, t types.Type) (in *expr.Input, isNew bool) {
 	if in = s.inputs[n.String()]; in != nil {
 		return in, false
 	}

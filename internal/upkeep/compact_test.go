@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/table"
 )
 

@@ -8,16 +8,18 @@ import (
 	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/datafile"
-	"github.com/penstock/penstock/internal/expr"
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/internal/query"
+	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/sql/query"
+	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
 
 // Condition says which rows to delete.
 type Condition struct {
-	Where *expr.Node
+	Where *syntax.Node
 	Env   expr.Env
 	Name  []string // that may qualify a column; nil is the table's
 }
@@ -89,11 +91,11 @@ func NewDeletion(l *lake.Lake, state catalog.TableState, c Condition) (*Deletion
 // checkType refuses what would only be cast to a condition: "id" holds for nearly every row.
 func (d *Deletion) checkType() error {
 	values, err := d.env.Select(query.Select{Items: []query.Item{{Node: d.Where}}}, d.source(context.Background()))
-	if err != nil || d.Where.Op == expr.Literal && d.Where.Value.Null {
+	if err != nil || d.Where.Op == syntax.Literal && d.Where.Value.Null {
 		return err
 	}
 	if k := values.Columns[0].Type.Kind; k != types.Boolean && k != types.Variant {
-		return d.Where.Errorf(expr.CodeTypes, "the condition must be BOOLEAN, and is %s; compare it with something", k)
+		return d.Where.Errorf(syntax.CodeTypes, "the condition must be BOOLEAN, and is %s; compare it with something", k)
 	}
 	return nil
 }
@@ -211,10 +213,10 @@ func (d *Deletion) source(ctx context.Context, files ...datafile.File) query.Sou
 	return source
 }
 
-func call(name string, args ...*expr.Node) *expr.Node {
-	return &expr.Node{Op: expr.Apply, Name: name, Args: args}
+func call(name string, args ...*syntax.Node) *syntax.Node {
+	return &syntax.Node{Op: syntax.Apply, Name: name, Args: args}
 }
 
-func truth(value bool) *expr.Node {
-	return &expr.Node{Type: types.Of(types.Boolean), Value: expr.Value{Bool: value}}
+func truth(value bool) *syntax.Node {
+	return &syntax.Node{Type: types.Of(types.Boolean), Value: column.Value{Bool: value}}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/internal/query"
+	"github.com/penstock/penstock/internal/sql/query"
 )
 
 // usualExpansion is how much larger rows are in memory than in a data file.

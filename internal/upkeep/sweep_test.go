@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/channel"
-	"github.com/penstock/penstock/internal/laketest"
-	"github.com/penstock/penstock/internal/statement"
+	"github.com/penstock/penstock/internal/sql/statement"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/table"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow/array"
 
-	"github.com/penstock/penstock/internal/expr"
+	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/pipe"
 )
 
@@ -75,7 +75,7 @@ func find[T any](l *Lake, name string, open func(context.Context, string) (T, er
 	bare, isTable := strings.CutPrefix(strings.TrimPrefix(name, "@"), "%")
 	var candidates []string
 	if rows.Next() && bare != "~" && !strings.Contains(bare, "://") {
-		part := func(i int) string { return expr.QuoteName(rows.Record().Column(i).(*array.String).Value(0)) + "." }
+		part := func(i int) string { return syntax.QuoteName(rows.Record().Column(i).(*array.String).Value(0)) + "." }
 		sign := map[bool]string{true: "%"}[isTable]
 		candidates = []string{sign + part(0) + part(1) + bare, sign + part(0) + bare}
 	}

@@ -12,8 +12,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/penstock/penstock"
-	"github.com/penstock/penstock/internal/cloudtest/azurite"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/cloudtest/azurite"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/azure"
 )

@@ -16,9 +16,9 @@ import (
 
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 
-	"github.com/penstock/penstock/internal/cloudtest"
-	"github.com/penstock/penstock/internal/cloudtest/google"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/cloudtest"
+	"github.com/penstock/penstock/internal/test/cloudtest/google"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/stage"
 )
 

@@ -8,8 +8,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/penstock/penstock"
-	"github.com/penstock/penstock/internal/cloudtest/google"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/cloudtest/google"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/gcs"
 )

@@ -7,9 +7,9 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/penstock/penstock/internal/cloudtest"
-	"github.com/penstock/penstock/internal/cloudtest/google"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/cloudtest"
+	"github.com/penstock/penstock/internal/test/cloudtest/google"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/stage"
 )
 

@@ -18,7 +18,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/gcs"
 )

@@ -3,8 +3,8 @@ package gcs_test
 import (
 	"testing"
 
-	"github.com/penstock/penstock/internal/cloudtest"
-	"github.com/penstock/penstock/internal/cloudtest/google"
+	"github.com/penstock/penstock/internal/test/cloudtest"
+	"github.com/penstock/penstock/internal/test/cloudtest/google"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/gcs"
 	"github.com/penstock/penstock/stage/stagetest"

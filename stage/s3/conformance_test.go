@@ -5,9 +5,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/penstock/penstock/internal/cloudtest"
-	"github.com/penstock/penstock/internal/cloudtest/moto"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/cloudtest"
+	"github.com/penstock/penstock/internal/test/cloudtest/moto"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/s3"
 	"github.com/penstock/penstock/stage/stagetest"

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/s3"
 )

@@ -16,8 +16,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/penstock/penstock"
-	"github.com/penstock/penstock/internal/cloudtest/moto"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/cloudtest/moto"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/s3"
 )

@@ -14,7 +14,7 @@ import (
 	icetable "github.com/apache/iceberg-go/table"
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/table/iceberg"
 )

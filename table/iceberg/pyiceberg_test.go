@@ -12,9 +12,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 
 	"github.com/penstock/penstock"
-	"github.com/penstock/penstock/internal/cloudtest/moto"
-	"github.com/penstock/penstock/internal/laketest"
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/cloudtest/moto"
+	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/testenv"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/table/iceberg"
 )

@@ -3,8 +3,8 @@ package iceberg_test
 import (
 	"testing"
 
-	"github.com/penstock/penstock/internal/laketest"
-	"github.com/penstock/penstock/internal/testenv"
+	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/testenv"
 	"github.com/penstock/penstock/table/iceberg"
 )
 

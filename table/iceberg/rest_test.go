@@ -15,7 +15,7 @@ import (
 	"github.com/apache/iceberg-go/catalog/rest"
 	icetable "github.com/apache/iceberg-go/table"
 
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 )
 
 // restServer puts as much of the REST protocol as publishing needs in front of a SQL

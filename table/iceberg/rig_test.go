@@ -18,7 +18,7 @@ import (
 	icetable "github.com/apache/iceberg-go/table"
 
 	"github.com/penstock/penstock"
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/table"
 	"github.com/penstock/penstock/table/iceberg"

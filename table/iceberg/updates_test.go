@@ -6,7 +6,7 @@ import (
 
 	icetable "github.com/apache/iceberg-go/table"
 
-	"github.com/penstock/penstock/internal/laketest"
+	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/table/iceberg"
 )
 

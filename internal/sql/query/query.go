@@ -1,0 +1,148 @@
+// Package query answers the SELECTs that check a load: one source, and no joins.
+//
+// Binding turns every name into the position of a column, and stacks operators,
+// each of which makes a Relation of another. No row is read until one is asked
+// for, and no operator ever waits for memory.
+package query
+
+import (
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/penstock/penstock/internal/budget"
+	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/sql/syntax"
+	"github.com/penstock/penstock/internal/types"
+)
+
+// Env is what a query runs in.
+type Env struct {
+	expr.Env
+	Now    time.Time
+	Budget *budget.Budget
+}
+
+// Batches are rows, which end at the first error. Each batch is its reader's
+// own, and may be empty.
+type Batches = iter.Seq2[*column.Batch, error]
+
+// Relation is rows that are still to be read.
+type Relation struct {
+	Columns []types.Column
+	Batches Batches
+
+	untyped map[int]bool // the columns that are a bare NULL, which suits any type
+}
+
+// IsUntyped reports whether a column is a bare NULL.
+func (r Relation) IsUntyped(i int) bool { return r.untyped[i] }
+
+// evaluated is a batch with what a program made of it, which lasts until the next.
+type evaluated struct {
+	*column.Batch
+	results []*column.Vector
+}
+
+// compile converts each result for its column of into, unless that is nil.
+func (e Env) compile(in Relation, nodes []*syntax.Node, into []types.Column) (*expr.Program, error) {
+	p := &expr.Program{}
+	compiler := expr.NewCompiler(e.Env, func(n *syntax.Node, _ bool) (*expr.Input, error) {
+		if n.Op != syntax.Field {
+			return nil, nil
+		}
+		return &expr.Input{Index: n.Position - 1, Type: in.Columns[n.Position-1].Type}, nil
+	}, p)
+	for i, n := range nodes {
+		var to types.Column
+		if into != nil {
+			to = into[i]
+		}
+		if err := compiler.Assign(n, to); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// evaluate yields the rows before one that fails, so that whether a LIMIT meets
+// the fault does not depend on the size of batches. If the results are for
+// columns, a fault names its own.
+func (e Env) evaluate(in Relation, p *expr.Program, into ...types.Column) iter.Seq2[evaluated, error] {
+	return func(yield func(evaluated, error) bool) {
+		frame := &expr.Frame{Now: e.Now}
+		for batch, err := range in.Batches {
+			if err != nil {
+				yield(evaluated{}, err)
+				return
+			}
+			inputs := make([]*column.Vector, len(batch.Vectors))
+			for i := range inputs {
+				inputs[i] = &batch.Vectors[i]
+			}
+			results, faults := frame.Run(p, inputs, batch.Rows)
+			if len(faults) > 0 {
+				batch.Truncate(faults[0].Row)
+			}
+			if !yield(evaluated{batch, results}, nil) {
+				return
+			}
+			if len(faults) > 0 {
+				yield(evaluated{}, faultError(faults[0], into))
+				return
+			}
+		}
+	}
+}
+
+func faultError(f expr.Fault, into []types.Column) error {
+	if len(into) == 0 {
+		return f.Err
+	}
+	return fmt.Errorf("column %s: %w", types.Quote(into[f.Result].Name), f.Err)
+}
+
+// appendKey appends what two rows share only if they are equal in the vectors.
+func appendKey(key []byte, vectors []*column.Vector, row int) []byte {
+	for _, v := range vectors {
+		key = expr.AppendKey(key, v.Type, column.ValueAt(v, row))
+	}
+	return key
+}
+
+// produced makes Batches of a function that emits them until it is told to stop.
+func produced(produce func(emit func(*column.Batch) bool) error) Batches {
+	return func(yield func(*column.Batch, error) bool) {
+		if err := produce(func(b *column.Batch) bool { return yield(b, nil) }); err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// batchBytes is the size at which a batch that is made row by row is cut.
+const batchBytes = 1 << 20
+
+// gather emits that many rows, each of which fill appends to the vectors.
+func gather(columns []types.Column, rows int, emit func(*column.Batch) bool, fill func(to []column.Vector, row int) error) error {
+	for row := 0; row < rows; {
+		batch := column.NewBatch(columns)
+		for ; row < rows && batch.Size() < batchBytes; row, batch.Rows = row+1, batch.Rows+1 {
+			if err := fill(batch.Vectors, row); err != nil {
+				return err
+			}
+		}
+		if !emit(batch) {
+			break
+		}
+	}
+	return nil
+}
+
+func columnsOf(all []types.Type) []types.Column {
+	columns := make([]types.Column, len(all))
+	for i, t := range all {
+		columns[i].Type = t
+	}
+	return columns
+}

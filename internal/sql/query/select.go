@@ -1,0 +1,251 @@
+package query
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/penstock/penstock/internal/sql/syntax"
+	"github.com/penstock/penstock/internal/types"
+)
+
+// Select is one SELECT as it was written, without its FROM. A clause may be nil.
+type Select struct {
+	Distinct               bool
+	Items                  []Item
+	Where, Having, Qualify *syntax.Node
+	GroupBy                []*syntax.Node
+	GroupByAll             bool
+	OrderBy                []syntax.SortKey
+	Limit                  *int64
+	Offset                 int64
+}
+
+// Item is an expression to select, or a Star with any qualifier.
+type Item struct {
+	*syntax.Node
+	Alias string
+	Text  string // names the result, unless it has an alias or is a column
+}
+
+// Everything is SELECT *.
+func Everything() Select { return Select{Items: []Item{{Node: &syntax.Node{Op: syntax.Star}}}} }
+
+// Expressions returns where the Select's nodes are, after making them its own to change.
+func (q *Select) Expressions() []**syntax.Node {
+	q.Items, q.GroupBy, q.OrderBy = slices.Clone(q.Items), slices.Clone(q.GroupBy), slices.Clone(q.OrderBy)
+	all := slices.Concat([]**syntax.Node{&q.Where, &q.Having, &q.Qualify}, slots(q.GroupBy), keySlots(q.OrderBy))
+	for i := range q.Items {
+		all = append(all, &q.Items[i].Node)
+	}
+	return all
+}
+
+// selection is a Select being bound. Its nodes refer to the columns of rows.
+type selection struct {
+	Select
+	env     Env
+	rows    Relation
+	results []*syntax.Node
+	names   []string // of those
+}
+
+// Select binds a query to its source.
+func (e Env) Select(q Select, from Source) (Relation, error) {
+	s := &selection{Select: q, env: e}
+	s.GroupBy, s.OrderBy = slices.Clone(q.GroupBy), slices.Clone(q.OrderBy)
+	err := s.read(from)
+	for _, step := range []func() error{
+		s.checkClauses, s.filterBy(&s.Where), s.group, s.filterBy(&s.Having), s.number, s.filterBy(&s.Qualify), s.finish,
+	} {
+		if err == nil {
+			err = step()
+		}
+	}
+	return s.rows, err
+}
+
+// read binds every name, and so learns which columns to read.
+func (s *selection) read(from Source) (err error) {
+	scope := newNames(from)
+	for _, item := range s.Items {
+		if err := s.bindItem(scope, item); err != nil {
+			return err
+		}
+	}
+	for _, key := range slots(s.GroupBy) {
+		if *key, err = s.bindKey(scope, *key); err != nil {
+			return err
+		}
+	}
+	for _, key := range keySlots(s.OrderBy) {
+		if *key, err = s.bindSortKey(scope, *key); err != nil {
+			return err
+		}
+	}
+	if err = rewriteAll([]**syntax.Node{&s.Where, &s.Having, &s.Qualify}, scope.bind); err == nil {
+		s.rows.Columns = scope.used
+		s.rows.Batches, err = from.Read(scope.used)
+	}
+	return err
+}
+
+func (s *selection) bindItem(scope *names, item Item) error {
+	if len(s.results) >= types.MaxColumns {
+		return item.Errorf(syntax.CodeSyntax, "the query is over the limit of %d columns", types.MaxColumns)
+	}
+	if item.Op == syntax.Star {
+		within, err := scope.starred(item.Node)
+		for i := within.from; i < within.to; i++ {
+			s.results, s.names = append(s.results, scope.column(item.Place, i)), append(s.names, scope.from.Columns[i].Name)
+		}
+		return err
+	}
+	bound, err := Rewrite(item.Node, scope.bind)
+	if err != nil {
+		return err
+	}
+	name := item.Text
+	switch {
+	case item.Op == syntax.Field:
+		name = item.String()
+	case item.Op == syntax.Column && sameName(bound.Name, item.Name):
+		name = bound.Name
+	case item.Op == syntax.Column:
+		name = item.Name
+	}
+	if item.Alias != "" {
+		scope.define(item.Alias, bound)
+	}
+	s.results, s.names = append(s.results, bound), append(s.names, cmp.Or(item.Alias, name))
+	return nil
+}
+
+// bindKey takes a whole number as the position of a result.
+func (s *selection) bindKey(scope *names, n *syntax.Node) (*syntax.Node, error) {
+	if n.Op != syntax.Literal || n.Type.Kind != types.Int {
+		return Rewrite(n, scope.bind)
+	}
+	if n.Value.Int < 1 || n.Value.Int > int64(len(s.results)) {
+		return nil, n.Errorf(syntax.CodeIdentifier, "there is no result %d: they go from 1 to %d", n.Value.Int, len(s.results))
+	}
+	return s.results[n.Value.Int-1], nil
+}
+
+// bindSortKey has a bare name mean a result first, as all of SQL does.
+func (s *selection) bindSortKey(scope *names, n *syntax.Node) (*syntax.Node, error) {
+	if _, isAlias := scope.aliases[types.Fold(n.Name)]; isAlias && n.Op == syntax.Column && len(n.Qualifier) == 0 {
+		return scope.alias(n)
+	}
+	return s.bindKey(scope, n)
+}
+
+// checkClauses refuses what is worked out only after the clause that has it.
+func (s *selection) checkClauses() error {
+	if n := search(isSummary, s.Where); n != nil {
+		return n.Errorf(syntax.CodeGrouping, "%s cannot stand in WHERE; HAVING and QUALIFY filter by its result", n.Name)
+	}
+	if n := search(isSummary, s.GroupBy...); n != nil {
+		return n.Errorf(syntax.CodeGrouping, "%s cannot stand in GROUP BY", n.Name)
+	}
+	if n := search(isWindow, s.Having); n != nil {
+		return n.Errorf(syntax.CodeGrouping, "%s cannot stand in HAVING; QUALIFY filters by its result", n.Name)
+	}
+	if s.Qualify != nil && search(isWindow, append(slices.Clone(s.results), s.Qualify)...) == nil {
+		return s.Qualify.Errorf(syntax.CodeGrouping, "QUALIFY needs a window function, such as ROW_NUMBER() OVER (...)")
+	}
+	return nil
+}
+
+func isSummary(n *syntax.Node) bool { return isAggregate(n) || isWindow(n) }
+
+// later returns where the nodes are that come after grouping.
+func (s *selection) later() []**syntax.Node {
+	return slices.Concat(slots(s.results), []**syntax.Node{&s.Having, &s.Qualify}, keySlots(s.OrderBy))
+}
+
+func (s *selection) filterBy(condition **syntax.Node) func() error {
+	return func() (err error) {
+		if *condition != nil {
+			s.rows, err = s.env.filter(s.rows, *condition)
+		}
+		return err
+	}
+}
+
+func (s *selection) group() error {
+	for _, n := range s.results {
+		if s.GroupByAll && search(isSummary, n) == nil && search(isField, n) != nil {
+			s.GroupBy = append(s.GroupBy, n)
+		}
+	}
+	grouped := len(s.GroupBy) > 0 || s.Having != nil
+	if !grouped && !slices.ContainsFunc(s.later(), func(n **syntax.Node) bool { return search(isAggregate, *n) != nil }) {
+		return nil
+	}
+	var aggregates []*syntax.Node
+	err := rewriteAll(s.later(), func(n *syntax.Node) (*syntax.Node, error) {
+		switch i := indexOf(s.GroupBy, n); {
+		case n.Op == syntax.Literal:
+			return nil, nil
+		case i >= 0:
+			return field(n.Place, i), nil
+		case isAggregate(n):
+			return field(n.Place, len(s.GroupBy)+intern(&aggregates, n)), nil
+		case isField(n):
+			return nil, n.Errorf(syntax.CodeGrouping, "column %s is neither in GROUP BY nor within an aggregate", types.Quote(n.Name))
+		}
+		return nil, nil
+	})
+	if err == nil {
+		s.rows, err = s.env.group(s.rows, s.GroupBy, aggregates)
+	}
+	return err
+}
+
+// number adds a column for each window function.
+func (s *selection) number() error {
+	var windows []*syntax.Node
+	err := rewriteAll(s.later(), func(n *syntax.Node) (*syntax.Node, error) {
+		if !isWindow(n) {
+			return nil, nil
+		}
+		return field(n.Place, len(s.rows.Columns)+intern(&windows, n)), nil
+	})
+	for i := 0; i < len(windows) && err == nil; i++ {
+		s.rows, err = s.env.number(s.rows, windows[i])
+	}
+	return err
+}
+
+// finish works out the results, with any other sort keys beside them until the rows are in order.
+func (s *selection) finish() (err error) {
+	nodes := slices.Clone(s.results)
+	for i, key := range s.OrderBy {
+		if s.OrderBy[i].Node = field(key.Place, intern(&nodes, key.Node)); s.Distinct && len(nodes) > len(s.results) {
+			return key.Errorf(syntax.CodeGrouping, "with DISTINCT, ORDER BY takes only what is selected")
+		}
+	}
+	if s.rows, err = s.env.project(s.rows, nodes, nil); err == nil && s.Distinct {
+		s.rows, err = s.env.distinct(s.rows)
+	}
+	if err == nil && len(s.OrderBy) > 0 {
+		s.rows, err = s.env.sort(s.rows, s.OrderBy, s.wanted(), "ORDER BY")
+	}
+	if err != nil {
+		return err
+	}
+	s.rows = limit(s.rows, s.Offset, s.wanted(), len(s.results))
+	s.rows.untyped = map[int]bool{}
+	for i, n := range s.results {
+		s.rows.Columns[i].Name, s.rows.untyped[i] = s.names[i], n.Op == syntax.Literal && n.Type.Kind == 0
+	}
+	return nil
+}
+
+// wanted returns how many rows count, those of the offset included.
+func (s *selection) wanted() int64 {
+	if s.Limit == nil || *s.Limit > allRows-s.Offset {
+		return allRows
+	}
+	return *s.Limit + s.Offset
+}

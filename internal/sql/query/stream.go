@@ -1,0 +1,190 @@
+package query
+
+import (
+	"math"
+
+	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/sql/syntax"
+	"github.com/penstock/penstock/internal/types"
+)
+
+// allRows is no limit.
+const allRows = math.MaxInt64
+
+func (e Env) filter(in Relation, condition *syntax.Node) (Relation, error) {
+	p, err := e.compile(in, []*syntax.Node{condition}, []types.Column{{Type: types.Of(types.Boolean)}})
+	return Relation{Columns: in.Columns, Batches: produced(func(emit func(*column.Batch) bool) error {
+		for rows, err := range e.evaluate(in, p) {
+			if err != nil {
+				return err
+			}
+			holds := rows.results[0]
+			if !emit(keep(rows.Batch, func(row int) bool { return !holds.IsNull(row) && holds.Bools[row] })) {
+				break
+			}
+		}
+		return nil
+	})}, err
+}
+
+// keep removes the other rows from a batch, once it has asked of them all.
+func keep(batch *column.Batch, wanted func(row int) bool) *column.Batch {
+	var others []int
+	for row := range batch.Rows {
+		if !wanted(row) {
+			others = append(others, row)
+		}
+	}
+	for i := range batch.Vectors {
+		batch.Vectors[i].Delete(others)
+	}
+	batch.Rows -= len(others)
+	return batch
+}
+
+// project converts its results for the columns, unless those are nil.
+func (e Env) project(in Relation, nodes []*syntax.Node, into []types.Column) (Relation, error) {
+	p, err := e.compile(in, nodes, into)
+	if err != nil {
+		return Relation{}, err
+	}
+	columns := columnsOf(p.Types)
+	return Relation{Columns: columns, Batches: produced(func(emit func(*column.Batch) bool) error {
+		for rows, err := range e.evaluate(in, p, into...) {
+			if err != nil {
+				return err
+			}
+			batch := column.NewBatch(columns)
+			for i, result := range rows.results {
+				batch.Vectors[i].Append(result, 0, rows.Rows)
+			}
+			if batch.Rows = rows.Rows; !emit(batch) {
+				break
+			}
+		}
+		return nil
+	})}, nil
+}
+
+// Convert casts each column for its own among a table's.
+func (e Env) Convert(at syntax.Place, in Relation, into []types.Column) (Relation, error) {
+	return e.project(in, in.fields(at), into)
+}
+
+func (r Relation) fields(at syntax.Place) []*syntax.Node {
+	nodes := make([]*syntax.Node, len(r.Columns))
+	for i := range nodes {
+		if nodes[i] = field(at, i); r.untyped[i] {
+			nodes[i] = syntax.Null()
+		}
+	}
+	return nodes
+}
+
+// limit keeps the rows [from, to), and that many of the columns.
+func limit(in Relation, from, to int64, width int) Relation {
+	return Relation{Columns: in.Columns[:width], Batches: produced(func(emit func(*column.Batch) bool) error {
+		if from == to {
+			return nil
+		}
+		var seen int64
+		for batch, err := range in.Batches {
+			if err != nil {
+				return err
+			}
+			before := seen
+			batch.Vectors, seen = batch.Vectors[:width], seen+int64(batch.Rows)
+			if before < from || seen > to {
+				keep(batch, func(row int) bool { return from <= before+int64(row) && before+int64(row) < to })
+			}
+			if !emit(batch) || seen >= to {
+				break
+			}
+		}
+		return nil
+	})}
+}
+
+func (e Env) distinct(in Relation) (Relation, error) {
+	p, err := e.compile(in, in.fields(syntax.Place{}), nil)
+	return Relation{Columns: in.Columns, Batches: produced(func(emit func(*column.Batch) bool) error {
+		held := e.hold("DISTINCT")
+		defer held.release()
+		seen := keySet{}
+		for rows, err := range e.evaluate(in, p) {
+			if err != nil {
+				return err
+			}
+			var key []byte
+			keep(rows.Batch, func(row int) bool {
+				key = appendKey(key[:0], rows.results, row)
+				return seen.add(key, held)
+			})
+			if err := held.settle(); err != nil || !emit(rows.Batch) {
+				return err
+			}
+		}
+		return nil
+	})}, err
+}
+
+// Union is UNION ALL. The columns have the names of the first part's.
+func (e Env) Union(at syntax.Place, parts []Relation) (Relation, error) {
+	common := make([]types.Type, len(parts[0].Columns))
+	for _, part := range parts {
+		if len(part.Columns) != len(common) {
+			return Relation{}, at.Errorf(syntax.CodeColumnCount, "one part of UNION ALL has %d columns, and another %d", len(common), len(part.Columns))
+		}
+		for i, c := range part.Columns {
+			if part.untyped[i] {
+				continue
+			}
+			if err := widen(at, &common[i], c.Type, i); err != nil {
+				return Relation{}, err
+			}
+		}
+	}
+	all := untypedWhereZero(common)
+	for i, c := range parts[0].Columns {
+		all.Columns[i].Name = c.Name
+	}
+	converted := make([]Relation, len(parts))
+	for i, part := range parts {
+		var err error
+		if converted[i], err = e.Convert(at, part, all.Columns); err != nil {
+			return Relation{}, err
+		}
+	}
+	all.Batches = func(yield func(*column.Batch, error) bool) {
+		for _, part := range converted {
+			for batch, err := range part.Batches {
+				if !yield(batch, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+	return all, nil
+}
+
+// widen makes the type of a column hold values of another too.
+func widen(at syntax.Place, common *types.Type, t types.Type, index int) error {
+	wider, ok := expr.Common(*common, t)
+	if !ok {
+		return at.Errorf(syntax.CodeTypes, "in column %d, %s and %s have no type in common", index+1, common.Kind, t.Kind)
+	}
+	*common = wider
+	return nil
+}
+
+// untypedWhereZero starts a relation of those types. One that is zero is shown as VARCHAR.
+func untypedWhereZero(all []types.Type) Relation {
+	r := Relation{Columns: columnsOf(all), untyped: map[int]bool{}}
+	for i, t := range all {
+		if r.untyped[i] = t.Kind == 0; r.untyped[i] {
+			r.Columns[i].Type = types.Of(types.Varchar)
+		}
+	}
+	return r
+}

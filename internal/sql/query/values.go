@@ -1,0 +1,99 @@
+package query
+
+import (
+	"fmt"
+
+	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/sql/syntax"
+	"github.com/penstock/penstock/internal/types"
+)
+
+// Values works out rows of constant expressions, all as wide as the first. Each
+// value is converted to its column of into or, if that is nil, to the type that
+// its column's values have in common.
+func (e Env) Values(rows [][]*syntax.Node, into []types.Column) (Relation, error) {
+	all := make([]types.Type, len(rows[0]))
+	cells := make([][]syntax.Node, len(all))
+	for i := range all {
+		for _, row := range rows {
+			cell, err := e.literal(row[i])
+			if err == nil && into == nil {
+				err = widen(cell.Place, &all[i], cell.Type, i)
+			}
+			if err != nil {
+				return Relation{}, err
+			}
+			if cell.FromGo && into != nil && into[i].Type.Kind != types.TimestampTZ {
+				// As in a cast, only a TIMESTAMP_TZ takes the offset of a time.Time.
+				cell.Type.Kind, cell.Value.Extra = types.TimestampLTZ, types.NewExtra(0, cell.Value.Extra.Nanos())
+			}
+			cells[i] = append(cells[i], cell)
+		}
+		if into != nil {
+			all[i] = into[i].Type
+		}
+	}
+	r := untypedWhereZero(all)
+	for i := range r.Columns {
+		if r.Columns[i].Name = fmt.Sprintf("COLUMN%d", i+1); into != nil {
+			r.Columns[i].Name, r.Columns[i].Exact = into[i].Name, into[i].Exact
+		}
+		if err := e.convertLiterals(cells[i], r.Columns[i]); err != nil {
+			return Relation{}, err
+		}
+	}
+	r.Batches = produced(func(emit func(*column.Batch) bool) error {
+		return gather(r.Columns, len(rows), emit, func(to []column.Vector, row int) error {
+			for i := range to {
+				column.AppendValue(&to[i], cells[i][row].Value)
+			}
+			return nil
+		})
+	})
+	return r, nil
+}
+
+func (e Env) literal(n *syntax.Node) (syntax.Node, error) {
+	if n.Op == syntax.Literal {
+		return *n, nil
+	}
+	v, err := expr.Evaluate(e.Env, n, types.Type{}, e.Now)
+	if fault, ok := err.(*types.Error); ok { //nolint:errorlint // one that is wrapped has its place
+		return *n, n.Errorf(fault.Code, "%w", fault)
+	} else if err != nil {
+		return *n, err
+	}
+	return syntax.Node{Place: n.Place, Type: v.Type, Value: column.ValueAt(v, 0)}, nil
+}
+
+// convertLiterals casts those of each type together, which is far quicker than one by one.
+func (e Env) convertLiterals(cells []syntax.Node, to types.Column) error {
+	var order []types.Type
+	alike := map[types.Type][]*syntax.Node{}
+	for i := range cells {
+		if cell := &cells[i]; !cell.Value.Null && cell.Type != to.Type {
+			if alike[cell.Type] = append(alike[cell.Type], cell); len(alike[cell.Type]) == 1 {
+				order = append(order, cell.Type)
+			}
+		}
+	}
+	for _, t := range order {
+		cells, in := alike[t], column.NewVector(t)
+		p, err := e.compile(Relation{Columns: []types.Column{{Type: t}}}, []*syntax.Node{field(cells[0].Place, 0)}, []types.Column{to})
+		if err != nil {
+			return err
+		}
+		for _, cell := range cells {
+			column.AppendValue(&in, cell.Value)
+		}
+		results, faults := new(expr.Frame).Run(p, []*column.Vector{&in}, len(cells))
+		if len(faults) > 0 {
+			return cells[faults[0].Row].Errorf(faults[0].Err.Code, "%w", faultError(faults[0], []types.Column{to}))
+		}
+		for row, cell := range cells {
+			cell.Value = column.ValueAt(results[0], row)
+		}
+	}
+	return nil
+}

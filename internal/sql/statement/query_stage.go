@@ -1,0 +1,125 @@
+package statement
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/penstock/penstock/format"
+	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/internal/sql/query"
+	"github.com/penstock/penstock/internal/sql/syntax"
+	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/pipe"
+)
+
+// stageSource consumes @stage/path, with any (FILE_FORMAT => name, PATTERN => '...'), which may follow its alias.
+func (p queryParser) stageSource() parsedSource {
+	s, written := p.s, copySource{from: p.s.parseLocation(p.Parser)}
+	var name []string
+	if p.PeekAt(3).Is("=>") && p.PeekAt(1).Is("(") || p.Is("AS") && p.PeekAt(4).Is("=>") {
+		name = []string{p.alias()}
+	}
+	written.parseArguments(p.Parser)
+	return func(ctx context.Context, _ *expansion) (source query.Source, err error) {
+		o := &options{list: written.arguments}
+		for i, given := range o.list {
+			if o.take(given.name) != &o.list[i] {
+				return source, given.Errorf(syntax.CodeOption, "the option %s is given twice", given.name)
+			}
+		}
+		formatName := o.objectName("FILE_FORMAT")
+		files, err := s.selectFiles(ctx, written.from, o)
+		if err != nil {
+			return source, err
+		}
+		in := load.Inspection{Lake: s.lake, From: files.Stage, Files: files.data(ctx), Location: s.zone}
+		if in.Format, err = s.formatAt(ctx, files.at, formatName); err != nil {
+			return source, err
+		}
+		if csv, isCSV := in.Format.(format.CSV); isCSV && p.selectsAll {
+			width, err := s.countFields(ctx, files, csv)
+			source = wholeRecords(ctx, in, width)
+			source.Name = name
+			return source, err
+		}
+		source.Name = name
+		source.Hidden = func(n *syntax.Node) (*types.Column, error) { return in.Column(asField(n)) }
+		source.Read = func(used []types.Column) (query.Batches, error) { return in.Read(ctx, used) }
+		source.Columns, err = in.Columns()
+		return source, err
+	}
+}
+
+// asField reads the column "$1" as the field $1, and returns any other node as it is.
+func asField(n *syntax.Node) *syntax.Node {
+	position := fieldPosition(n.Name)
+	if n.Op != syntax.Column || position == 0 {
+		return n
+	}
+	return &syntax.Node{Op: syntax.Field, Place: n.Place, Position: position}
+}
+
+// countFields returns how many fields * stands for: those of the first record or,
+// if the format lets records differ, the most that the start of any file has.
+func (s *Session) countFields(ctx context.Context, files stagedFiles, csv format.CSV) (width int, err error) {
+	csv.UniqueNames = csv.Header // the names are not used, so none is wrong
+	for file, err := range files.data(ctx) {
+		if err != nil {
+			return 0, err
+		}
+		c := pipe.Copy{From: files.at.stage, Files: []string{file.Path}, Format: csv}
+		err = s.pipes.InferEach(ctx, c, 1, 1, func(_ string, schema *format.Schema) { width = max(width, len(schema.Columns())) })
+		if err != nil {
+			return 0, inSQL(err)
+		}
+		if width > 0 && !csv.Ragged {
+			break
+		}
+	}
+	return width, nil
+}
+
+// wholeRecords is the source of a SELECT * from CSV. It reads the records as a plain
+// COPY does, so that a record with more fields is an error and is not cut short.
+func wholeRecords(ctx context.Context, in load.Inspection, width int) (source query.Source) {
+	in.WholeRecords = true
+	var fields []types.Column
+	for i := range width {
+		fields = append(fields, types.Column{ID: i + 1, Name: "$" + strconv.Itoa(i+1), Type: types.Of(types.Varchar)})
+	}
+	source.Columns = fields
+	source.Hidden = func(n *syntax.Node) (*types.Column, error) {
+		if n.Op == syntax.Field {
+			return nil, nil
+		}
+		return in.Column(n)
+	}
+	source.Read = func(used []types.Column) (query.Batches, error) {
+		all, picked := slices.Clone(fields), slices.Clone(used)
+		for i, c := range used {
+			if isMetadata := c.ID == 0; isMetadata {
+				c.ID = len(all) + 1
+				all, picked[i] = append(all, c), c
+			}
+		}
+		batches, err := in.Read(ctx, all)
+		if err != nil {
+			return nil, err
+		}
+		return query.Relation{Columns: all, Batches: batchesInSQL(batches)}.Source().Read(picked)
+	}
+	return source
+}
+
+// batchesInSQL makes the error of a bad record name options as statements do.
+func batchesInSQL(batches query.Batches) query.Batches {
+	return func(yield func(*column.Batch, error) bool) {
+		for batch, err := range batches {
+			if !yield(batch, inSQL(err)) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,246 @@
+package statement
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/sql/syntax"
+	"github.com/penstock/penstock/pipe"
+)
+
+func (s *Session) parseCreateStage(p *syntax.Parser, c creation) statement {
+	if p.Is("CLONE") {
+		p.Unsupported("CLONE")
+	}
+	o := parseOptionsAmong(p, func() bool { return s.parseGovernance(p) })
+	return func(ctx context.Context) (*Result, error) {
+		definition, keep, err := s.stageWith(ctx, catalog.Stage{Name: c.name, Session: s.owner(c)}, o)
+		if err != nil {
+			return nil, err
+		}
+		var alter func(context.Context) error
+		if c.orAlter {
+			alter = func(ctx context.Context) error { return s.redefineStage(ctx, c, definition) }
+		}
+		result, err := s.finish(ctx, c, making(ctx, s, definition), alter)
+		if err != nil {
+			return nil, err
+		}
+		keep() // under IF NOT EXISTS too, so that a script can run at every start
+		return result, nil
+	}
+}
+
+// redefineStage is CREATE OR ALTER, under which the stage keeps its files.
+func (s *Session) redefineStage(ctx context.Context, c creation, definition catalog.StageDefinition) error {
+	return redefineNamed(ctx, s, c.name, func(stored *catalog.Stage) error {
+		if (stored.Definition.URL == "") != (definition.URL == "") {
+			return c.at.Errorf(syntax.CodeOption, "a stage cannot change between internal and external; use OR REPLACE")
+		}
+		stored.Definition = definition
+		return nil
+	})
+}
+
+// stageWith checks a stage's options, and returns its definition with them set.
+// keep holds on to its credentials.
+func (s *Session) stageWith(ctx context.Context, stored catalog.Stage, o *options) (_ catalog.StageDefinition, keep func(), err error) {
+	name, d := stored.Name, stored.Definition
+	changes := o.sources()
+	for _, option := range accessOptions {
+		delete(changes, option)
+	}
+	url, directory := o.take("URL"), o.group("DIRECTORY")
+	o.text("COMMENT", "")
+	directory.boolean("ENABLE", false)
+	directory.boolean("AUTO_REFRESH", false)
+	directory.boolean("REFRESH_ON_CREATE", false)
+	s.meaningless(directory, "NOTIFICATION_INTEGRATION", "AWS_SNS_TOPIC")
+	if url != nil {
+		was := d.URL
+		if d.URL, err = s.stageURL(url); err != nil {
+			return d, nil, err
+		}
+		if cloudOf(was) != cloudOf(d.URL) {
+			// One cloud's secret must not be sent to another. The integration stays, and refuses the URL.
+			d.Access = catalog.Access{Integration: d.Access.Integration}
+		}
+		changes["URL"] = syntax.QuoteString(d.URL) // which marks it as a statement's
+	}
+	err = cmp.Or(s.takeAccess(o, d.URL, &d.Access), s.takeStageDefaults(ctx, changes, o, ""), o.done(), directory.done())
+	if err == nil && (url != nil || slices.ContainsFunc(accessOptions, o.has) && d.URL != "") {
+		_, err = s.lake.StageURL(ctx, name.String(), d.URL, d.Access.Access)
+	}
+	if err != nil {
+		return d, nil, err
+	}
+	keep = s.lake.Seal(name, stored.Session, d.URL, &d.Access)
+	properties := catalog.Properties{}
+	maps.Copy(properties, d.Properties)
+	maps.Copy(properties, changes)
+	if d.Properties = properties; url == nil && !o.has("STORAGE_INTEGRATION") {
+		return d, keep, nil
+	}
+	return d, keep, s.checkReach(ctx, d, nil)
+}
+
+// accessOptions are stored as a stage's Access, and not among its properties.
+var accessOptions = []string{"CREDENTIALS", "ENCRYPTION", "ENDPOINT", "STORAGE_INTEGRATION"}
+
+// stageURL never shows the URL that it refuses, which may hold a secret.
+func (s *Session) stageURL(given *option) (string, error) {
+	url := given.text
+	if !lake.IsURL(url) {
+		return "", given.Errorf(syntax.CodeOptionValue, "the URL must start with a scheme, as in 's3://bucket/path/' or 'file:///folder/'")
+	}
+	if path, isLocal := localPathOf(url); isLocal {
+		allowed, err := s.allow(path)
+		if err = cmp.Or(err, s.beyond(given.Place, "a stage at a file:// URL")); err != nil {
+			return "", err
+		}
+		url = fileURL(allowed.String())
+	}
+	return lake.CanonicalURL(url)
+}
+
+func (s *Session) parseAlterStage(p *syntax.Parser, name catalog.Name) statement {
+	switch p.Expect("SET", "RENAME TO", "REFRESH") {
+	case "RENAME TO":
+		to := s.name(p)
+		return func(ctx context.Context) (*Result, error) {
+			stored, err := catalog.Find[catalog.StageDefinition](ctx, s.lake.Catalog, name)
+			if err != nil {
+				return nil, err
+			}
+			return succeeded(), s.lake.RenameStage(ctx, stored, to)
+		}
+	case "REFRESH":
+		o := parseOptions(p)
+		return func(context.Context) (*Result, error) {
+			o.text("SUBPATH", "")
+			s.notice("a stage's directory is always fresh, so there is nothing to refresh")
+			return listed("file VARCHAR, status VARCHAR, description VARCHAR"), o.done()
+		}
+	}
+	o := parseOptions(p)
+	if len(o.list) == 0 {
+		p.Expected("an option")
+	}
+	return func(ctx context.Context) (*Result, error) {
+		return succeeded(), catalog.RetryOnConflict(func() error { return s.alterStage(ctx, name, o) })
+	}
+}
+
+func (s *Session) alterStage(ctx context.Context, name catalog.Name, o *options) error {
+	stored, err := catalog.Find[catalog.StageDefinition](ctx, s.lake.Catalog, name)
+	if err != nil {
+		return err
+	}
+	if stored.Definition.URL == "" && o.has("URL") {
+		return o.take("URL").Errorf(syntax.CodeOption, "an internal stage cannot be given a URL, which would strand its files")
+	}
+	altered, keep, err := s.stageWith(ctx, stored, o)
+	if err != nil {
+		return err
+	}
+	err = catalog.Redefine(ctx, s.lake.Catalog, stored, func(current *catalog.Stage) error {
+		if current.Version != stored.Version {
+			return catalog.ErrConflict
+		}
+		current.Definition = altered
+		return nil
+	})
+	if err == nil {
+		keep()
+	}
+	return err
+}
+
+func (s *Session) showStages(ctx context.Context, selected filter) (*Result, error) {
+	all, err := catalog.List[catalog.StageDefinition](ctx, s.lake.Catalog)
+	var rows [][]any
+	for _, stored := range all {
+		if !selected.takes(stored.Name) {
+			continue
+		}
+		o, url, kind := storedOptions(stored.Definition.Properties), stored.Definition.URL, "EXTERNAL"
+		if url == "" {
+			kind = "INTERNAL"
+		}
+		if stored.IsTemporary() {
+			kind += " TEMPORARY"
+		}
+		access := stored.Definition.Access
+		hasCredentials := map[bool]string{true: "Y", false: "N"}[access.Secret != ""]
+		cloud := map[string]string{"s3": "AWS", "azure": "AZURE", "gcs": "GCP"}[cloudOf(url)]
+		rows = append(rows, []any{
+			stored.Created, stored.Name.Object, stored.Name.Database, stored.Name.Schema, url, hasCredentials, "N", nil, o.text("COMMENT", ""), nil,
+			kind, orNull(cloud), nil, orNull(access.Integration), orNull(access.Endpoint), nil, "Y",
+		})
+	}
+	return listed("created_on TIMESTAMP_LTZ, name VARCHAR, database_name VARCHAR, schema_name VARCHAR, url VARCHAR, has_credentials VARCHAR, "+
+		"has_encryption_key VARCHAR, owner VARCHAR, comment VARCHAR, region VARCHAR, type VARCHAR, cloud VARCHAR, notification_channel VARCHAR, "+
+		"storage_integration VARCHAR, endpoint VARCHAR, owner_role_type VARCHAR, directory_enabled VARCHAR", rows...), err
+}
+
+func (s *Session) describeStage(ctx context.Context, name catalog.Name) (*Result, error) {
+	stored, err := catalog.Find[catalog.StageDefinition](ctx, s.lake.Catalog, name)
+	if err != nil {
+		return nil, err
+	}
+	var rows [][]any
+	add := func(parent string, row ...any) { rows = append(rows, append([]any{parent}, row...)) }
+	defaults := defaultsIn(stored.Definition.Properties, "")
+
+	// A named format is shown by its name, since it may be gone.
+	formatName, formatOptions, err := splitFormat(cmp.Or(defaults.format, &option{value: value{isList: true, inner: &options{}}}))
+	if err != nil {
+		return nil, err
+	}
+	if formatName != "" {
+		full, err := s.nameOf(formatName)
+		if err != nil {
+			return nil, err
+		}
+		add("STAGE_FILE_FORMAT", "FORMAT_NAME", "String", full.Full(), "")
+		for _, given := range formatOptions.list {
+			add("STAGE_FILE_FORMAT", given.name, "String", given.source, "")
+		}
+	} else {
+		f, err := formatOf(formatOptions)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range f.properties() {
+			add("STAGE_FILE_FORMAT", row...)
+		}
+	}
+
+	copying := defaults.copyOptions
+	add("STAGE_COPY_OPTIONS", "ON_ERROR", "String", strings.ToUpper(copying.text("ON_ERROR", string(pipe.Abort))), string(pipe.Abort))
+	add("STAGE_COPY_OPTIONS", "SIZE_LIMIT", "Long", copying.text("SIZE_LIMIT", ""), "")
+	add("STAGE_COPY_OPTIONS", "MATCH_BY_COLUMN_NAME", "String", strings.ToUpper(copying.text("MATCH_BY_COLUMN_NAME", "NONE")), "NONE")
+	for _, flag := range []string{"PURGE", "RETURN_FAILED_ONLY", "ENFORCE_LENGTH", "TRUNCATECOLUMNS", "FORCE", "LOAD_UNCERTAIN_FILES"} {
+		otherwise := flag == "ENFORCE_LENGTH"
+		add("STAGE_COPY_OPTIONS", flag, "Boolean", strconv.FormatBool(copying.boolean(flag, otherwise)), strconv.FormatBool(otherwise))
+	}
+	if url := stored.Definition.URL; url == "" {
+		add("STAGE_LOCATION", "URL", "String", "", "")
+	} else {
+		add("STAGE_LOCATION", "URL", "String", "["+strconv.Quote(url)+"]", "")
+	}
+	if endpoint := stored.Definition.Access.Endpoint; endpoint != "" {
+		add("STAGE_LOCATION", "ENDPOINT", "String", endpoint, "")
+	}
+	if integration := stored.Definition.Access.Integration; integration != "" {
+		add("STAGE_INTEGRATION", "STORAGE_INTEGRATION", "String", integration, "")
+	}
+	add("DIRECTORY", "ENABLE", "Boolean", "true", "true")
+	return listed("parent_property VARCHAR, "+propertyColumns, rows...), nil
+}

@@ -1,0 +1,89 @@
+package syntax
+
+import "regexp"
+
+// Unsupported refuses a feature by name, and says what to do instead.
+func (p Place) Unsupported(feature string) error {
+	for _, rule := range alternatives {
+		// Refusals are rare, so no program pays for these patterns as it starts.
+		if regexp.MustCompile(rule.feature).MatchString(feature) {
+			return p.Errorf(CodeUnsupported, "%s is not supported; %s", feature, rule.advice)
+		}
+	}
+	return p.Errorf(CodeUnsupported, "%s is not supported", feature)
+}
+
+const inAnotherEngine = "docs/querying.md says how another engine can query the tables"
+
+// alternatives has the advice for each family of features. The first pattern that matches counts.
+var alternatives = []struct{ feature, advice string }{
+	// Features that hold a name of the user's come first, so that the name matches no other pattern.
+	{`^ALTER \.\.\. (RENAME TO|SWAP WITH)`, "create it under the new name, and move its tables with ALTER TABLE ... RENAME TO"},
+	{`^the view `, "INFORMATION_SCHEMA has TABLES, COLUMNS, STAGES, PIPES and LOAD_HISTORY, " +
+		"and ACCOUNT_USAGE has COPY_HISTORY, LOAD_HISTORY and PIPE_USAGE_HISTORY"},
+	{`^the table function |^SYSTEM\$`, "docs/statements.md lists the table functions and the system functions"},
+
+	// Queries.
+	{`^a join in a COPY`, "load each source into a table; " + inAnotherEngine},
+	{` in a COPY$`, "a COPY takes each record as it comes, so load into a table and query that, " +
+		"or use INSERT ... SELECT ... FROM @stage, which keeps no load metadata"},
+	{`^the (aggregate|window function) .* here$`, "work it out in an inner query, and refer to its column"},
+	{`^the aggregate |^WITHIN GROUP`, "the aggregates are COUNT, COUNT_IF, SUM, AVG, MIN and MAX; " + inAnotherEngine},
+	{`^the window function `, "the only one is ROW_NUMBER; " + inAnotherEngine},
+	{`^a subquery`, "for one value, run SET x = (SELECT ...) and use $x; " + inAnotherEngine},
+	{`^UNION without ALL`, "use SELECT DISTINCT * FROM (... UNION ALL ...)"},
+	{`^UNION ALL BY NAME`, "list the columns in the same order in each SELECT"},
+	{`^(EXCLUDE|RENAME|REPLACE|ILIKE)$`, "list the columns in place of *"},
+	{`^(TABLE)?SAMPLE$`, "use LIMIT, or ORDER BY RANDOM() with LIMIT"},
+	{`^(AT|BEFORE|CHANGES)$`, "a query reads a table as it is now; CREATE TABLE ... AS SELECT keeps a copy of its rows"},
+	{`JOIN$|^a second source|^(LATERAL|EXCEPT|MINUS|INTERSECT|(UN)?PIVOT|MATCH_RECOGNIZE|ROLLUP|CUBE|GROUPING SETS)$`, inAnotherEngine},
+	{`^(START WITH|CONNECT BY)$|RECURSIVE`, inAnotherEngine},
+	{`^SET of several`, "write a SET for each variable"},
+
+	// Changes of rows.
+	{`^(MERGE|UPDATE)$`, "DELETE the old rows and INSERT the new ones, or run CREATE OR REPLACE TABLE ... AS SELECT"},
+	{`^INSERT OVERWRITE`, "use CREATE OR REPLACE TABLE ... AS SELECT, or TRUNCATE and then INSERT"},
+	{`^INSERT (ALL|FIRST)`, "write an INSERT ... SELECT ... WHERE for each table"},
+	{`^DELETE with USING`, "name the rows with a condition on the table's own columns"},
+	{`^DEFAULT for an AUTOINCREMENT`, "insert those rows with a statement of their own"},
+	{`^(BEGIN|ROLLBACK)$|TRANSACTION|LOCKS?$`, "each statement is a transaction of its own, and commits as it ends"},
+	{`^COPY FILES`, "GET the files and PUT them in the other stage"},
+	{`^UNDROP`, "a DROP is final, so restore a backup; docs/operations.md says how"},
+	{`^EXPLAIN`, "run the query with a LIMIT, or the COPY with VALIDATION_MODE"},
+
+	// Tables and columns.
+	{`CLONE$`, "GET_DDL gives the statements that make the object, and INSERT ... SELECT copies a table's rows"},
+	{`^CREATE (DATABASE|SCHEMA) \.\.\.`, "create it empty, and load its tables"},
+	{`SWAP WITH`, "rename the tables with ALTER TABLE ... RENAME TO, or run CREATE OR REPLACE TABLE ... AS SELECT"},
+	{`^CREATE OR ALTER`, "use CREATE ... IF NOT EXISTS, and then ALTER"},
+	{`^CREATE (LOCAL|GLOBAL|TEMP|TEMPORARY|VOLATILE|TRANSIENT|SECURE) `, "leave out the word after CREATE, and DROP the object when it is no longer needed"},
+	{`POLIC(Y|IES)$`, "nothing here hides data from a query, so leave such data out as it is loaded"},
+	{`\bTAGS?$`, "use a COMMENT"},
+	{`^a CHECK`, "leave it out, and check the rows with a query after the load"},
+	{`CONSTRAINT$`, "DROP the constraint, and ADD it again"},
+	{`^changing a column's type|^ALTER COLUMN`, "declare the column as you want it in CREATE OR REPLACE TABLE ... (columns) AS SELECT"},
+	{`^a collation`, "text is compared by its bytes, so use UPPER or ILIKE to ignore case"},
+	{`^a computed column|^a default that refers`, "work the value out in the COPY's SELECT, or in a view"},
+	{`NEXTVAL|SEQUENCES?$`, "use an AUTOINCREMENT column"},
+	{`^the type DECFLOAT`, "use NUMBER or FLOAT"},
+	{`^the type `, "keep such values in a VARCHAR or VARIANT column"},
+	{`^a template other`, "for any other choice of columns, read INFER_SCHEMA's result and list them in CREATE TABLE"},
+	{`^a KIND other|^INFER_NESTED_TYPES`, "leave the argument out; nested values are inferred as VARIANT"},
+	{`another program's Iceberg`, "export the table's rows with the program that writes it, and COPY those files"},
+	{`EXTERNAL TABLES?$`, "COPY the files into a table, or read them with SELECT ... FROM @stage"},
+
+	// Other objects.
+	{`^CALL|^EXECUTE|^DECLARE|PROCEDURES?$|TASKS?$|ALERTS?$`, "run the statements from your program; a pipe loads new files by itself"},
+	{`STREAMS?$`, "give the table a column for the time of each load, and select the rows after the last one that you read"},
+	{`FUNCTIONS?$`, "write it in Go, and register it in Options.Functions"},
+	{`(DYNAMIC|MATERIALIZED|SEMANTIC) `, "use a plain view, or run CREATE OR REPLACE TABLE ... AS SELECT after each load"},
+	{`(HYBRID|EVENT) TABLE|INDEX`, "use a plain table, which needs no index"},
+	{`EXTERNAL VOLUME|CATALOG INTEGRATION`, "an Iceberg table's files are in the lake's own storage; docs/querying.md says how to publish it"},
+	{`^a notification integration`, "a pipe's errors go to Options.OnPipeError"},
+	{`INTEGRATIONS?$`, "there are only STORAGE INTEGRATION and NOTIFICATION INTEGRATION"},
+	{`KEYS?$`, "DESCRIBE TABLE and GET_DDL show a table's keys"},
+	{`OBJECTS?$`, "use SHOW TABLES and SHOW VIEWS"},
+	{`^SHOW VARIABLE`, "SELECT $name gives a variable's value"},
+	{`RESULTS?$`, "select from TABLE(RESULT_SCAN(LAST_QUERY_ID()))"},
+	{`^(CREATE|ALTER|DROP|SHOW|DESCRIBE|COMMENT ON) `, "docs/statements.md lists the kinds of object and their statements"},
+}
