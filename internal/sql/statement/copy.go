@@ -193,7 +193,7 @@ func (s *Session) takeCopyOptions(o *options, c *pipe.Copy) error {
 	}
 	c.Match = matchWords[o.choice("MATCH_BY_COLUMN_NAME", "NONE", "CASE_INSENSITIVE", "CASE_SENSITIVE", "AUTO")]
 	if given := o.take("MATCH_BY_COLUMN_NAME"); c.Match == format.MatchAuto && given.Line > 0 {
-		if err := s.beyond(given.Place, "MATCH_BY_COLUMN_NAME = AUTO"); err != nil {
+		if err := s.noteExtension(given.Place, "MATCH_BY_COLUMN_NAME = AUTO"); err != nil {
 			return err
 		}
 	}
@@ -212,7 +212,7 @@ func (s *Session) takeCopyOptions(o *options, c *pipe.Copy) error {
 	}
 	for _, name := range []string{"DEDUP_BY_CONTENT", "ANY_EPOCH"} {
 		if given := o.take(name); given != nil && given.Line > 0 {
-			if err := s.beyond(given.Place, given.name); err != nil {
+			if err := s.noteExtension(given.Place, given.name); err != nil {
 				return err
 			}
 		}
@@ -239,11 +239,11 @@ func (s *Session) judgeCopy(into *copyInto, c pipe.Copy, validates bool) error {
 		{transforms && into.from.isURL(), "a SELECT from a URL"},
 	} {
 		if rule.applies {
-			errs = append(errs, s.beyond(into.Place, rule.what))
+			errs = append(errs, s.noteExtension(into.Place, rule.what))
 		}
 	}
 	for _, call := range into.unlisted {
-		errs = append(errs, s.beyond(call.Place, call.Name+" in a COPY"))
+		errs = append(errs, s.noteExtension(call.Place, call.Name+" in a COPY"))
 	}
 	return cmp.Or(errs...)
 }

@@ -126,11 +126,11 @@ func (s *Session) remarkOnFormat(f *fileFormat) error {
 		switch known, _ := formatOptionNamed(given.name); {
 		case given.Line == 0:
 		case given.name == "TYPE" && f.kind == "AUTO":
-			err = s.beyond(given.Place, "TYPE = AUTO")
+			err = s.noteExtension(given.Place, "TYPE = AUTO")
 		case strings.Contains(known.ours, f.kind):
-			err = s.beyond(given.Place, given.name+" with TYPE = "+f.kind)
+			err = s.noteExtension(given.Place, given.name+" with TYPE = "+f.kind)
 		case given.name == "SKIP_HEADER" && f.number(given.name) > 0 && f.flag("PARSE_HEADER"):
-			err = s.beyond(given.Place, "SKIP_HEADER with PARSE_HEADER")
+			err = s.noteExtension(given.Place, "SKIP_HEADER with PARSE_HEADER")
 		case given.name == "DISABLE_SNOWFLAKE_DATA":
 			s.meaningless(f.options, given.name)
 		case given.name == "USE_LOGICAL_TYPE" && !f.flag(given.name):

@@ -17,7 +17,7 @@ func (s *Session) parseGet(p *syntax.Parser) statement {
 		parallel := takeParallel(o, 10)
 		files, err := s.selectFiles(ctx, at, o)
 		if err == nil && !lake.IsInternal(files.URL()) {
-			err = s.beyond(at.Place, "GET from an external stage")
+			err = s.noteExtension(at.Place, "GET from an external stage")
 		}
 		if err != nil {
 			return nil, err

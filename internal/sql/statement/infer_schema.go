@@ -78,11 +78,11 @@ func (s *Session) filesToInfer(ctx context.Context, a *callArguments) (c pipe.Co
 	}
 	switch _, isXML := c.Format.(format.XML); {
 	case formatName == "":
-		err = s.beyond(a.call.Place, "INFER_SCHEMA with no FILE_FORMAT")
+		err = s.noteExtension(a.call.Place, "INFER_SCHEMA with no FILE_FORMAT")
 	case strings.HasPrefix(at.stage, "%"):
-		err = s.beyond(a.call.Place, "INFER_SCHEMA on a table's stage")
+		err = s.noteExtension(a.call.Place, "INFER_SCHEMA on a table's stage")
 	case isXML:
-		err = s.beyond(a.call.Place, "INFER_SCHEMA on XML")
+		err = s.noteExtension(a.call.Place, "INFER_SCHEMA on XML")
 	}
 	return c, err
 }

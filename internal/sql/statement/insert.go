@@ -99,7 +99,7 @@ func (s *Session) insertedQuery(ctx context.Context, in insertion, into []types.
 	}
 	for i := 0; i < len(into) && err == nil; i++ {
 		if into[i].Type.Kind.IsJSON() && rows.Columns[i].Type.Kind == types.Varchar && !rows.IsUntyped(i) {
-			err = s.beyond(in.at, "inserting text as JSON without PARSE_JSON")
+			err = s.noteExtension(in.at, "inserting text as JSON without PARSE_JSON")
 		}
 	}
 	if err != nil {
@@ -136,7 +136,7 @@ func (s *Session) insertedValues(ctx context.Context, rows [][]*syntax.Node, int
 			case isDefault(n):
 				row[i], err = syntax.Parse(cmp.Or(c.Default, "NULL"))
 			case c.Type.Kind.IsJSON() && !n.Value.Null:
-				err = s.beyond(n.Place, "inserting a VARIANT, OBJECT or ARRAY by VALUES rather than SELECT")
+				err = s.noteExtension(n.Place, "inserting a VARIANT, OBJECT or ARRAY by VALUES rather than SELECT")
 			}
 			if err != nil {
 				return query.Relation{}, err

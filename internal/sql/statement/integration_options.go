@@ -131,7 +131,7 @@ func (s *Session) setIntegrationOptions(d *catalog.IntegrationDefinition, o *opt
 			what += " = " + into[given.name]
 		}
 		if what == "ENDPOINT" || what == "CREDENTIALS" || what == "NOTIFICATION_PROVIDER = AWS_SQS" {
-			o.err = cmp.Or(o.err, s.beyond(given.Place, what+" on an integration"))
+			o.err = cmp.Or(o.err, s.noteExtension(given.Place, what+" on an integration"))
 		}
 	}
 	return o.done()

@@ -49,7 +49,7 @@ func (s *Session) selectFiles(ctx context.Context, at location, o *options) (sta
 		return stagedFiles{}, err
 	}
 	if at.isURL() {
-		if err := s.beyond(at.Place, "a URL in place of a stage"); err != nil {
+		if err := s.noteExtension(at.Place, "a URL in place of a stage"); err != nil {
 			return stagedFiles{}, err
 		}
 	}

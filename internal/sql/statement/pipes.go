@@ -191,7 +191,7 @@ func (s *Session) redeclarePipe(ctx context.Context, c creation, d lake.PipeDecl
 		if status.State != pipe.StoppedStageAltered && differOnlyInComment(stored.Definition.Properties, d.Properties) {
 			return s.pipes.Amend(ctx, d.Name, catalog.Properties{pipeComment: d.Properties[pipeComment]}, d.Paused)
 		}
-		if err := s.beyond(c.at, "CREATE OR ALTER PIPE that changes more than the comment and "+pipePaused); err != nil {
+		if err := s.noteExtension(c.at, "CREATE OR ALTER PIPE that changes more than the comment and "+pipePaused); err != nil {
 			return err
 		}
 	}

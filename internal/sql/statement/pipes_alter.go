@@ -84,7 +84,7 @@ func (s *Session) sendToPipe(ctx context.Context, name catalog.Name, o *options)
 	}
 	err := o.done()
 	if err == nil && given != nil && s.now.Sub(r.ModifiedAfter) > reach {
-		err = s.beyond(given.Place, "a MODIFIED_AFTER of over 7 days ago")
+		err = s.noteExtension(given.Place, "a MODIFIED_AFTER of over 7 days ago")
 	}
 	if err != nil {
 		return nil, err

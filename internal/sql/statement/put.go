@@ -91,7 +91,7 @@ func (s *Session) parsePut(p *syntax.Parser) statement {
 		}
 		to, err := s.stageAt(ctx, at)
 		if err == nil && !lake.IsInternal(to.URL()) {
-			err = s.beyond(at.Place, "PUT to an external stage")
+			err = s.noteExtension(at.Place, "PUT to an external stage")
 		}
 		if err != nil {
 			return nil, err

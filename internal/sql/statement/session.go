@@ -117,9 +117,9 @@ func (s *Session) notice(format string, args ...any) {
 	}
 }
 
-// beyond marks something that works here and not in Snowflake. It must be
+// noteExtension marks something that works here and not in Snowflake. It must be
 // called before the statement changes anything, since Strict makes it an error.
-func (s *Session) beyond(at syntax.Place, what string) error {
+func (s *Session) noteExtension(at syntax.Place, what string) error {
 	if s.Strict {
 		return at.Errorf(syntax.CodeUnsupported, "%s does not work in Snowflake, and strict mode is on", what)
 	}

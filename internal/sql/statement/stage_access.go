@@ -33,7 +33,7 @@ func (s *Session) takeAccess(o *options, url string, a *catalog.Access) error {
 			return given.Errorf(syntax.CodeOptionValue, "the ENDPOINT must be an address with no credentials or query, which would be stored")
 		}
 		if a.Endpoint = given.text; !strings.HasPrefix(url, "s3compat:") {
-			if err := s.beyond(given.Place, "ENDPOINT with a URL that is not s3compat://"); err != nil {
+			if err := s.noteExtension(given.Place, "ENDPOINT with a URL that is not s3compat://"); err != nil {
 				return err
 			}
 		}
@@ -78,7 +78,7 @@ func (s *Session) takeCredentials(o *options, url string, a *catalog.Access) err
 		}
 	}
 	if group.has("GCP_ACCESS_TOKEN") {
-		return cmp.Or(group.done(), s.beyond(given.Place, "GCP_ACCESS_TOKEN"))
+		return cmp.Or(group.done(), s.noteExtension(given.Place, "GCP_ACCESS_TOKEN"))
 	}
 	return group.done()
 }
@@ -109,7 +109,7 @@ func (s *Session) takeURLAccess(ctx context.Context, o *options, at location) (s
 		return a.Access, nil
 	}
 	if _, isLocal := localPathOf(at.stage); isLocal {
-		if err := s.beyond(at.Place, "COPY with a file:// URL"); err != nil {
+		if err := s.noteExtension(at.Place, "COPY with a file:// URL"); err != nil {
 			return a.Access, err
 		}
 	}

@@ -101,7 +101,7 @@ func (s *Session) stageURL(given *option) (string, error) {
 	}
 	if path, isLocal := localPathOf(url); isLocal {
 		allowed, err := s.allow(path)
-		if err = cmp.Or(err, s.beyond(given.Place, "a stage at a file:// URL")); err != nil {
+		if err = cmp.Or(err, s.noteExtension(given.Place, "a stage at a file:// URL")); err != nil {
 			return "", err
 		}
 		url = fileURL(allowed.String())

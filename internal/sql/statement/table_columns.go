@@ -99,7 +99,7 @@ func (s *Session) parseDeclaration(p *syntax.Parser, d *declarations) {
 		case p.Accept("NULL"), s.parseGovernance(p):
 		case p.Is("EXACT"):
 			c.Exact = true
-			p.Fail(s.beyond(p.Next().Place, "EXACT"))
+			p.Fail(s.noteExtension(p.Next().Place, "EXACT"))
 		case p.Accept("COMMENT"):
 			comment = text(p)
 		case p.Accept("DEFAULT"):

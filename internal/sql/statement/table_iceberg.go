@@ -29,7 +29,7 @@ func (s *Session) setIcebergOptions(d *catalog.TableDefinition, o *options) erro
 		given := o.take("CATALOG")
 		if given == nil {
 			return nil
-		} else if err := s.beyond(given.Place, "CATALOG on a plain table"); err != nil {
+		} else if err := s.noteExtension(given.Place, "CATALOG on a plain table"); err != nil {
 			return err
 		}
 	}
@@ -59,7 +59,7 @@ func (s *Session) unsetIcebergOptions(d *catalog.TableDefinition, o *options) er
 	}
 	if given := o.take("CATALOG"); given != nil {
 		d.Iceberg = nil
-		return s.beyond(given.Place, "UNSET CATALOG")
+		return s.noteExtension(given.Place, "UNSET CATALOG")
 	}
 	return nil
 }

@@ -101,7 +101,7 @@ func (s *Session) unload(ctx context.Context, out *copyOut) (*Result, error) {
 	}
 	defer rows.Close()
 	if _, isJSON := u.Format.(format.JSON); isJSON && (len(rows.Columns) != 1 || !rows.Columns[0].Type.Kind.IsJSON()) {
-		if err := s.beyond(out.to.Place, "unloading to JSON anything but one VARIANT column"); err != nil {
+		if err := s.noteExtension(out.to.Place, "unloading to JSON anything but one VARIANT column"); err != nil {
 			return nil, err
 		}
 		u.GenericNames = false
