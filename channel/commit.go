@@ -109,7 +109,7 @@ func (a *attempt) dropRepeatedRequests(ctx context.Context) (requests []catalog.
 		return nil, nil
 	}
 	now := a.engine.lake.Now()
-	taken, err := a.engine.lake.Catalog.Requested(ctx, a.table, ids, now)
+	taken, err := a.engine.lake.Catalog.CommittedRequests(ctx, a.table, ids, now)
 	if err != nil {
 		return nil, err
 	}

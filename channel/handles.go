@@ -22,7 +22,7 @@ func (e *engine) Open(ctx context.Context, table catalog.Table, name string, opt
 	if err := o.completeFor(name); err != nil {
 		return nil, fmt.Errorf("open channel: %w", err)
 	}
-	return e.open(ctx, table, o, catalog.Opening{Name: name, By: catalog.OwnerProgram})
+	return e.open(ctx, table, o, catalog.OpenRequest{Name: name, By: catalog.OwnerProgram})
 }
 
 // OpenForREST opens a channel unless the program owns it. A token that is not
@@ -31,11 +31,11 @@ func (e *engine) OpenForREST(ctx context.Context, table catalog.Table, name stri
 	if err := o.complete(); err != nil {
 		return nil, fmt.Errorf("open channel: %w", err)
 	}
-	return e.open(ctx, table, o, catalog.Opening{Name: name, By: catalog.OwnerREST, Token: token})
+	return e.open(ctx, table, o, catalog.OpenRequest{Name: name, By: catalog.OwnerREST, Token: token})
 }
 
 // open fills in the rest of the opening from the options, which are complete.
-func (e *engine) open(ctx context.Context, table catalog.Table, o Options, opening catalog.Opening) (*Channel, error) {
+func (e *engine) open(ctx context.Context, table catalog.Table, o Options, opening catalog.OpenRequest) (*Channel, error) {
 	s, err := e.stream(ctx, table, o.Pipe, o.Match)
 	if err != nil {
 		return nil, err

@@ -83,7 +83,7 @@ func (e *engine) Ingest(ctx context.Context, table catalog.Table, name string, s
 	}
 	defer end()
 	in := ingestion{engine: e, table: table, source: source, options: o}
-	in.opening = catalog.Opening{Name: name, By: catalog.OwnerProgram, MergeOrigin: o.mergeOrigin}
+	in.opening = catalog.OpenRequest{Name: name, By: catalog.OwnerProgram, MergeOrigin: o.mergeOrigin}
 	err = in.run(ctx)
 	if in.channel == nil {
 		return err
@@ -103,7 +103,7 @@ type ingestion struct {
 	source  Source
 	options IngestOptions
 
-	opening  catalog.Opening
+	opening  catalog.OpenRequest
 	channel  *Channel // nil until it is opened, and after it has failed
 	position string   // as committed at the latest failure
 	failures int      // in a row

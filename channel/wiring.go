@@ -12,7 +12,7 @@ type door = wiring.Door[inside]
 var _ = new(Channel).door // only other packages use it, which a linter cannot see
 
 // Connect sets what only the module's own connectors need. mergeOrigin is that of
-// catalog.Opening, and onOpen is given each handle before the source is read for it.
+// catalog.OpenRequest, and onOpen is given each handle before the source is read for it.
 func (inside) Connect(o *IngestOptions, mergeOrigin func(stored string) (string, bool), onOpen func(*Channel)) {
 	o.mergeOrigin, o.onOpen = mergeOrigin, onOpen
 }

@@ -80,7 +80,7 @@ func (m *LoadMetadata) judge(ctx context.Context, from *stage.Stage, identity Id
 	}
 	if identity != ByContent && !m.ledger.IsPipe {
 		// A backfill into a new table often has the most files, and none needs a look.
-		marks, err := m.lake.Catalog.Marks(ctx, m.ledger)
+		marks, err := m.lake.Catalog.LedgerPosition(ctx, m.ledger)
 		if err != nil || marks.Seq == 0 {
 			return &judgment{verdicts: make([]Verdict, len(files))}, err
 		}

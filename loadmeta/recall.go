@@ -26,10 +26,10 @@ type subject struct {
 }
 
 // recall gathers what this ledger and its peers remember of each file.
-func (m *LoadMetadata) recall(ctx context.Context, root lake.Root, expiry time.Time, files []stage.File) ([]subject, catalog.Marks, error) {
+func (m *LoadMetadata) recall(ctx context.Context, root lake.Root, expiry time.Time, files []stage.File) ([]subject, catalog.LedgerPosition, error) {
 	peers, err := m.peers(ctx, root)
 	if err != nil {
-		return nil, catalog.Marks{}, err
+		return nil, catalog.LedgerPosition{}, err
 	}
 	r := recollection{root: root, files: files, realURLs: make([]string, len(files)), traces: map[string][]trace{}}
 	for i, file := range files {
@@ -61,7 +61,7 @@ type recollection struct {
 }
 
 // ask adds what one ledger has.
-func (r *recollection) ask(ctx context.Context, c *catalog.Catalog, of lake.Peer, isPeer bool) (catalog.Marks, error) {
+func (r *recollection) ask(ctx context.Context, c *catalog.Catalog, of lake.Peer, isPeer bool) (catalog.LedgerPosition, error) {
 	names, owners := make([]string, 0, len(r.files)), make([]int, 0, len(r.files))
 	for i := range r.files {
 		names = r.appendNames(names, i, of)
@@ -69,7 +69,7 @@ func (r *recollection) ask(ctx context.Context, c *catalog.Catalog, of lake.Peer
 			owners = append(owners, i)
 		}
 	}
-	marks, records, err := c.Recall(ctx, of.Ledger, catalog.Question{Names: names, RealURLs: r.realURLs, Expiry: of.Expiry})
+	marks, records, err := c.LookUpFiles(ctx, of.Ledger, catalog.FileQuery{Names: names, RealURLs: r.realURLs, Expiry: of.Expiry})
 	if err != nil || len(records) == 0 {
 		return marks, err
 	}

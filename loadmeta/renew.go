@@ -28,7 +28,7 @@ func (m *LoadMetadata) restamp(ctx context.Context, j *judgment) {
 	// A file and a link to it have the same record.
 	slices.SortFunc(stale, func(a, b catalog.Record) int { return a.Key.Compare(b.Key) })
 	stale = slices.CompactFunc(stale, func(a, b catalog.Record) bool { return a.Key == b.Key })
-	if err := m.lake.Catalog.Restamp(ctx, m.ledger, stale); err != nil {
+	if err := m.lake.Catalog.UpdateVersions(ctx, m.ledger, stale); err != nil {
 		m.lake.Logger.WarnContext(ctx, "versions of loaded files were not stored", "error", err)
 	}
 }
@@ -65,7 +65,7 @@ func (m *LoadMetadata) renew(ctx context.Context, j *judgment) error {
 	if len(renewed) == 0 {
 		return nil
 	}
-	if err := m.lake.Catalog.Renew(ctx, m.ledger, renewed); err != nil {
+	if err := m.lake.Catalog.RememberListed(ctx, m.ledger, renewed); err != nil {
 		return fmt.Errorf("renew the records of loaded files: %w", err)
 	}
 	return nil

@@ -145,12 +145,12 @@ func newFault(err error, now time.Time) *catalog.Fault {
 func (v *view) record(ctx context.Context, activity catalog.Activity, outcome error) error {
 	switch {
 	case outcome == nil && v.state.Faults[activity].Active:
-		return v.lake.Catalog.Clear(ctx, v.state.Pipe, activity)
+		return v.lake.Catalog.ClearFault(ctx, v.state.Pipe, activity)
 	case outcome == nil, ctx.Err() != nil, isNoFault(outcome):
 		return outcome
 	}
 	v.lake.Logger.WarnContext(ctx, "a pipe met a fault", "pipe", v.state.Name.String(), "while", activity, "error", outcome)
-	if err := v.lake.Catalog.Raise(ctx, v.state.Pipe, activity, *newFault(outcome, v.lake.Now())); err != nil && !isNoFault(err) {
+	if err := v.lake.Catalog.RaiseFault(ctx, v.state.Pipe, activity, *newFault(outcome, v.lake.Now())); err != nil && !isNoFault(err) {
 		return errors.Join(outcome, fmt.Errorf("store that in the pipe's status: %w", err))
 	}
 	return outcome

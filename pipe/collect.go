@@ -38,7 +38,7 @@ func (v *view) list(ctx context.Context, reconcile bool) error {
 	}
 	in := catalog.Intake{Chosen: true, Reconcile: reconcile}
 	in.Absent = slices.Collect(maps.Values(known))
-	if unknown, err = v.reviewAbsent(ctx, unknown, &in.Attendance); err != nil {
+	if unknown, err = v.reviewAbsent(ctx, unknown, &in.AbsenceUpdate); err != nil {
 		return err
 	}
 	for _, file := range unknown {
@@ -73,7 +73,7 @@ func (v *view) knownPresent(ctx context.Context) (map[string]catalog.KnownFile, 
 // reviewAbsent finds which absent files are back among the listed ones, and
 // whether any has been away for long enough to be forgotten. It returns the
 // listed files that the pipe still does not know.
-func (v *view) reviewAbsent(ctx context.Context, listed []stage.File, a *catalog.Attendance) ([]stage.File, error) {
+func (v *view) reviewAbsent(ctx context.Context, listed []stage.File, a *catalog.AbsenceUpdate) ([]stage.File, error) {
 	oldest, err := v.lake.Catalog.OldestAbsence(ctx, v.state.Pipe)
 	if err != nil || oldest.IsZero() {
 		return listed, err

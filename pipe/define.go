@@ -36,7 +36,7 @@ func (e *engine) define(ctx context.Context, s settings, former *view) (edit cat
 		return edit, err
 	}
 	if v.lists() || v.options.LoadExisting {
-		edit.Outset, err = v.existingFiles(ctx, former)
+		edit.InitialFiles, err = v.existingFiles(ctx, former)
 	}
 	return edit, err
 }
@@ -51,7 +51,7 @@ func (v *view) inheritFormat(ctx context.Context) (err error) {
 // existingFiles says what becomes of the files that are there already. Those that
 // the former settings would have listed are left for the next listing, since they
 // may have come while no process ran.
-func (v *view) existingFiles(ctx context.Context, former *view) (outset catalog.Outset, err error) {
+func (v *view) existingFiles(ctx context.Context, former *view) (outset catalog.InitialFiles, err error) {
 	d := v.state.Definition
 	// A new pipe's first listing queues whatever it does not know.
 	if v.options.LoadExisting && former == nil && (d.Watch || v.options.Poll > 0) {

@@ -41,8 +41,8 @@ func (inside) ReportLately(ctx context.Context, p *Pipe, mark string, age time.D
 	if err != nil {
 		return lately{}, p.wrap(err)
 	}
-	l.Next = fmt.Sprintf(layout, w.Marks.Seq+1)
-	l.Complete = !w.Full && (mark == "" || !w.Behind && seq <= w.Marks.Seq+1)
+	l.Next = fmt.Sprintf(layout, w.Position.Seq+1)
+	l.Complete = !w.Full && (mark == "" || !w.Behind && seq <= w.Position.Seq+1)
 	for i := range w.Records {
 		l.Entries = append(l.Entries, ledgers.Entry(&w.Records[i]))
 	}

@@ -94,7 +94,7 @@ func (e *engine) deliverOne(ctx context.Context, notice catalog.Notice) error {
 		if err := e.notify(ctx, n); err != nil {
 			return errors.Join(fmt.Errorf("OnPipeError: %w", err), e.lake.Catalog.KeepNotice(ctx, notice, e.lake.Now()))
 		}
-		return e.lake.Catalog.Delivered(context.WithoutCancel(ctx), notice)
+		return e.lake.Catalog.DeleteNotice(context.WithoutCancel(ctx), notice)
 	})
 	return err
 }

@@ -78,7 +78,7 @@ func (b *bound) purge(ctx context.Context, result *Result) {
 			result.Warnings = append(result.Warnings, fmt.Sprintf("%q is still not purged: %v", p.Path, fault))
 		}
 	}
-	if err := b.lake.Catalog.Purged(ctx, b.table.Ledger(), b.from.URL(), deleted, changed); err != nil {
+	if err := b.lake.Catalog.FinishPurges(ctx, b.table.Ledger(), b.from.URL(), deleted, changed); err != nil {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("the purge is left to the next COPY: %v", err))
 	}
 }

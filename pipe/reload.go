@@ -64,7 +64,7 @@ func (b *bound) reload(ctx context.Context, prepared *load.Prepared, commit *cat
 	}
 	if err == nil {
 		deleted, err = b.deletion.Commit(ctx, prepared.Writer(), func(replaced []catalog.Replacement, seen *catalog.TableState) error {
-			commit.Replaces, commit.Expect.FilesAsOf = replaced, &seen.Marks
+			commit.Replaces, commit.Expect.FilesAsOf = replaced, &seen.LedgerPosition
 			return prepared.Commit(ctx, commit)
 		})
 	}

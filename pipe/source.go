@@ -226,5 +226,5 @@ func (v *view) recoverLost(ctx context.Context) error {
 		return err
 	}
 	v.lake.Logger.WarnContext(ctx, "a pipe may have missed files", "pipe", v.state.Name.String(), "error", err)
-	return v.lake.Catalog.Raise(ctx, v.state.Pipe, catalog.Collecting, *newFault(err, v.lake.Now()))
+	return v.lake.Catalog.RaiseFault(ctx, v.state.Pipe, catalog.Collecting, *newFault(err, v.lake.Now()))
 }

@@ -81,8 +81,8 @@ func (c *Catalog) changeChannel(ctx context.Context, table Table, name string, n
 	})
 }
 
-// Opening is a request for a channel.
-type Opening struct {
+// OpenRequest is a request for a channel.
+type OpenRequest struct {
 	Name        string
 	By          Owner
 	Pipe        string
@@ -98,7 +98,7 @@ type Opening struct {
 }
 
 // OpenChannel makes the channel if need be, and gives it a new holder.
-func (c *Catalog) OpenChannel(ctx context.Context, table Table, o Opening, now time.Time) (opened Channel, err error) {
+func (c *Catalog) OpenChannel(ctx context.Context, table Table, o OpenRequest, now time.Time) (opened Channel, err error) {
 	err = c.changeChannel(ctx, table, o.Name, now, func(t tx) error {
 		stored, err := t.channel(table, o.Name)
 		if errors.Is(err, ErrNotFound) {
@@ -127,7 +127,7 @@ func (c *Catalog) OpenChannel(ctx context.Context, table Table, o Opening, now t
 }
 
 // applyTo returns the channel with the origin and position that the opening leaves, or refuses.
-func (o Opening) applyTo(c Channel) (Channel, error) {
+func (o OpenRequest) applyTo(c Channel) (Channel, error) {
 	if o.IfHeldBy != "" && c.Holder != o.IfHeldBy {
 		return c, ErrFenced
 	}
@@ -145,7 +145,7 @@ func (o Opening) applyTo(c Channel) (Channel, error) {
 	return c, nil
 }
 
-func (o Opening) originOver(stored string) (origin string, ok bool) {
+func (o OpenRequest) originOver(stored string) (origin string, ok bool) {
 	switch {
 	case stored == "":
 		return o.Origin, true

@@ -77,7 +77,7 @@ type Expectations struct {
 	// AnyName, nor has another file of the same content.
 	Unloaded, AnyName bool
 	// FilesAsOf expects that no live data file was added after those marks.
-	FilesAsOf *Marks
+	FilesAsOf *LedgerPosition
 	// SameRows expects that no commit has added or removed a row since Seen.
 	SameRows bool
 	// Used must all be as they were.
@@ -145,10 +145,10 @@ func (a applying) judge() error {
 	if a.Expect.Seen == nil {
 		return nil
 	}
-	seen := a.Expect.Seen.Marks
+	seen := a.Expect.Seen.LedgerPosition
 	now, err := unchanged(a.tx, a.Expect.Seen.Table)
 	if err == nil && a.Pipe != nil {
-		seen = a.Pipe.Seen.Marks
+		seen = a.Pipe.Seen.LedgerPosition
 		now, err = unchanged(a.tx, a.Pipe.Seen.Pipe)
 	}
 	if err != nil {
@@ -157,7 +157,7 @@ func (a applying) judge() error {
 	return a.checkUnloaded(seen, now)
 }
 
-func unchanged[D Definition](t tx, seen Object[D]) (Marks, error) {
+func unchanged[D Definition](t tx, seen Object[D]) (LedgerPosition, error) {
 	now, marks, err := current(t, seen)
 	if err == nil && now.Version != seen.Version {
 		err = fmt.Errorf("%w: the %s was changed", ErrConflict, seen.Definition.kind())

@@ -8,7 +8,7 @@ import (
 
 // checkUnloaded refuses a commit if one of its files has been loaded since its
 // plan. seen and now are the marks of the commit's ledger at the plan and now.
-func (a applying) checkUnloaded(seen, now Marks) error {
+func (a applying) checkUnloaded(seen, now LedgerPosition) error {
 	if !a.Expect.Unloaded {
 		return nil
 	}
@@ -18,7 +18,7 @@ func (a applying) checkUnloaded(seen, now Marks) error {
 	return a.checkOtherLedgers()
 }
 
-func (a applying) checkOwnLedger(seen, now Marks) error {
+func (a applying) checkOwnLedger(seen, now LedgerPosition) error {
 	if a.ledgerSeq == seen.Seq+1 {
 		return nil
 	}

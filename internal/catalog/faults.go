@@ -43,12 +43,12 @@ func (t tx) raise(pipeID string, activity Activity, f Fault) error {
 		pipeID, activity, asText(f.Message), f.Denied, micros(f.Time))
 }
 
-// Raise records a fault.
-func (c *Catalog) Raise(ctx context.Context, pipe Pipe, activity Activity, f Fault) error {
+// RaiseFault records a fault.
+func (c *Catalog) RaiseFault(ctx context.Context, pipe Pipe, activity Activity, f Fault) error {
 	return c.writeHolding(ctx, pipe.ID, func(t tx) error { return t.raise(pipe.ID, activity, f) })
 }
 
-// Clear records that an activity works again.
-func (c *Catalog) Clear(ctx context.Context, pipe Pipe, activity Activity) error {
+// ClearFault records that an activity works again.
+func (c *Catalog) ClearFault(ctx context.Context, pipe Pipe, activity Activity) error {
 	return c.write(ctx, func(t tx) error { return t.exec(clearFault, pipe.ID, activity) })
 }

@@ -39,7 +39,7 @@ func (l Ledger) history() (clauses, seq string) {
 
 // History returns a page of records from a key on, and the key of the next
 // page, which a table counts in its own commits.
-func (c *Catalog) History(ctx context.Context, l Ledger, span Span, from RecordKey) (page []Record, next RecordKey, marks Marks, err error) {
+func (c *Catalog) History(ctx context.Context, l Ledger, span Span, from RecordKey) (page []Record, next RecordKey, marks LedgerPosition, err error) {
 	clauses, seq := l.history()
 	err = c.read(ctx, func(t tx) error {
 		if marks, err = t.marks(l); err != nil {
@@ -61,10 +61,10 @@ func (c *Catalog) History(ctx context.Context, l Ledger, span Span, from RecordK
 
 // Window is the end of a pipe's history.
 type Window struct {
-	Records []Record // oldest first
-	Marks   Marks
-	Full    bool // more records would have fitted its times
-	Behind  bool // a load that was asked for is older, or is gone
+	Records  []Record // oldest first
+	Position LedgerPosition
+	Full     bool // more records would have fitted its times
+	Behind   bool // a load that was asked for is older, or is gone
 }
 
 // Window returns the latest n records of a pipe's loads from a number on, and
@@ -72,7 +72,7 @@ type Window struct {
 func (c *Catalog) Window(ctx context.Context, l Ledger, seq int64, since time.Time, n int) (w Window, err error) {
 	clauses, _ := l.history()
 	err = c.read(ctx, func(t tx) error {
-		if w.Marks, err = t.marks(l); err != nil {
+		if w.Position, err = t.marks(l); err != nil {
 			return err
 		}
 		w.Records, err = collect(t, scanLoad, loadColumns+clauses+` AND l.seq >= $4 ORDER BY l.seq DESC, f.ordinal DESC LIMIT $5`,
@@ -82,7 +82,7 @@ func (c *Catalog) Window(ctx context.Context, l Ledger, seq int64, since time.Ti
 		}
 		return t.row(`SELECT EXISTS (SELECT 1 FROM loads WHERE ledger_id = $1 AND seq >= $2 AND loaded_at < $3)`, l.ID, seq, micros(since)).Scan(&w.Behind)
 	})
-	w.Full, w.Behind = len(w.Records) > n, w.Behind || seq <= w.Marks.PrunedSeq
+	w.Full, w.Behind = len(w.Records) > n, w.Behind || seq <= w.Position.PrunedSeq
 	w.Records = w.Records[:min(n, len(w.Records))]
 	slices.Reverse(w.Records)
 	return w, err

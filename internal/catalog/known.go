@@ -65,9 +65,9 @@ func (a applying) changeKnown() error {
 		})
 }
 
-// Attendance is what a complete listing showed of a pipe's known files. One
+// AbsenceUpdate is what a complete listing showed of a pipe's known files. One
 // listing proves little, since a disk that is not mounted lists as empty.
-type Attendance struct {
+type AbsenceUpdate struct {
 	Absent []KnownFile // that were there at the listing before
 	Back   []KnownFile // that were absent
 	// ForgetUntil forgets the files that have been absent since then or longer. It may be zero.
@@ -75,9 +75,11 @@ type Attendance struct {
 }
 
 // IsEmpty reports whether there is nothing to store.
-func (a Attendance) IsEmpty() bool { return len(a.Absent)+len(a.Back) == 0 && a.ForgetUntil.IsZero() }
+func (a AbsenceUpdate) IsEmpty() bool {
+	return len(a.Absent)+len(a.Back) == 0 && a.ForgetUntil.IsZero()
+}
 
-func (t tx) takeAttendance(pipeID string, a Attendance, now time.Time) error {
+func (t tx) takeAttendance(pipeID string, a AbsenceUpdate, now time.Time) error {
 	err := t.execEach(`UPDATE known_files SET absent_since = NULL WHERE pipe_id = $1 AND path = $2`,
 		len(a.Back), func(i int) []any { return []any{pipeID, []byte(a.Back[i].Path)} })
 	if err != nil {

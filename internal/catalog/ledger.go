@@ -35,8 +35,8 @@ func (l Ledger) notFound(err error) error {
 	return notFound(err, "table", l.Name)
 }
 
-// Marks say how far a ledger has got, and how far back it reaches.
-type Marks struct {
+// LedgerPosition say how far a ledger has got, and how far back it reaches.
+type LedgerPosition struct {
 	Seq       int64     // of its latest commit
 	PrunedSeq int64     // of the latest load whose records are gone
 	FirstLoad time.Time // zero if no file has been loaded since it was made or cleared
@@ -44,14 +44,14 @@ type Marks struct {
 	ByContent bool      // its loaded files are indexed by digest
 }
 
-func (t tx) marks(l Ledger) (m Marks, err error) {
+func (t tx) marks(l Ledger) (m LedgerPosition, err error) {
 	err = t.row(`SELECT seq, pruned_seq, first_load_at, horizon, by_content FROM ledgers WHERE id = $1`, l.ID).
 		Scan(&m.Seq, &m.PrunedSeq, (*instant)(&m.FirstLoad), (*instant)(&m.Horizon), &m.ByContent)
 	return m, l.notFound(err)
 }
 
-// Marks returns how far a ledger has got.
-func (c *Catalog) Marks(ctx context.Context, l Ledger) (m Marks, err error) {
+// LedgerPosition returns how far a ledger has got.
+func (c *Catalog) LedgerPosition(ctx context.Context, l Ledger) (m LedgerPosition, err error) {
 	err = c.read(ctx, func(t tx) error {
 		m, err = t.marks(l)
 		return err
@@ -60,10 +60,10 @@ func (c *Catalog) Marks(ctx context.Context, l Ledger) (m Marks, err error) {
 }
 
 // current reads a table or pipe again.
-func current[D Definition](t tx, old Object[D]) (Object[D], Marks, error) {
+func current[D Definition](t tx, old Object[D]) (Object[D], LedgerPosition, error) {
 	o, err := reread(t, old)
 	if err != nil {
-		return o, Marks{}, err
+		return o, LedgerPosition{}, err
 	}
 	marks, err := t.marks(o.Ledger())
 	return o, marks, err

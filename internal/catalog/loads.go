@@ -129,7 +129,7 @@ func (a applying) addLoads() (err error) {
 	if err == nil && slices.ContainsFunc(a.Loads, func(f FileLoad) bool { return f.IsLoaded() }) {
 		err = a.exec(`UPDATE ledgers SET first_load_at = $2 WHERE id = $1 AND first_load_at IS NULL`, a.ledger.ID, micros(a.Time))
 	}
-	var marks Marks
+	var marks LedgerPosition
 	if err == nil {
 		marks, err = a.marks(a.ledger)
 	}
@@ -157,7 +157,7 @@ func bytesOrNull(text string) any {
 
 // LoadedByDigest returns the records of full and partial loads of that content, under any name.
 func (c *Catalog) LoadedByDigest(ctx context.Context, l Ledger, digests []string) (records []Record, err error) {
-	var marks Marks
+	var marks LedgerPosition
 	find := func(t tx) error {
 		if marks, err = t.marks(l); err == nil && marks.ByContent {
 			records, err = collectIn(t, scanLoad, selectLoads+` WHERE '' || f.ledger_id = $1 AND f.by_content AND f.digest`,
@@ -181,9 +181,9 @@ func (c *Catalog) LoadedByDigest(ctx context.Context, l Ledger, digests []string
 	return records, err
 }
 
-// Restamp stores the Version and Modified under which the content of each
+// UpdateVersions stores the Version and Modified under which the content of each
 // record was seen again.
-func (c *Catalog) Restamp(ctx context.Context, l Ledger, records []Record) error {
+func (c *Catalog) UpdateVersions(ctx context.Context, l Ledger, records []Record) error {
 	keptFrom := map[int64]int64{} // by load
 	for _, r := range records {
 		keptFrom[r.Key.Seq] = max(keptFrom[r.Key.Seq], micros(r.Modified))

@@ -35,8 +35,8 @@ func (c *Catalog) IsUndelivered(ctx context.Context, n Notice) (stored bool, err
 	return stored, err
 }
 
-// Delivered drops a notice.
-func (c *Catalog) Delivered(ctx context.Context, n Notice) error {
+// DeleteNotice drops a notice.
+func (c *Catalog) DeleteNotice(ctx context.Context, n Notice) error {
 	return c.write(ctx, func(t tx) error { return t.exec(`DELETE FROM notices WHERE id = $1`, n.ID) })
 }
 

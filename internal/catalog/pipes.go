@@ -11,7 +11,7 @@ import (
 // PipeState is a pipe as of one moment. Times that have not come are zero.
 type PipeState struct {
 	Pipe
-	Marks
+	LedgerPosition
 	PausedAt, ReconciledAt, ForwardedAt, IngestedAt time.Time
 	ForwardedPath, IngestedPath                     string
 	LostEvents                                      int64
@@ -19,7 +19,7 @@ type PipeState struct {
 }
 
 func (t tx) pipeState(pipe Pipe) (s PipeState, err error) {
-	if s.Pipe, s.Marks, err = current(t, pipe); err != nil {
+	if s.Pipe, s.LedgerPosition, err = current(t, pipe); err != nil {
 		return s, err
 	}
 	var forwarded, ingested sql.NullString
@@ -40,18 +40,18 @@ func (c *Catalog) PipeState(ctx context.Context, pipe Pipe) (s PipeState, err er
 	return s, err
 }
 
-// Outset is what a pipe does about the files that are there when it is defined.
-type Outset struct {
+// InitialFiles is what a pipe does about the files that are there when it is defined.
+type InitialFiles struct {
 	Known    []KnownFile // passed over, unless the pipe has queued them already
 	Arrivals []Arrival
 }
 
 // PipeEdit is a pipe's new definition, and what changes in the same transaction.
 type PipeEdit struct {
-	Definition PipeDefinition
-	Outset     Outset
-	Forget     bool  // its history and its queue
-	Paused     *bool // nil for no change
+	Definition   PipeDefinition
+	InitialFiles InitialFiles
+	Forget       bool  // its history and its queue
+	Paused       *bool // nil for no change
 }
 
 // CreatePipe is Create for a pipe. Replacing one is for EditPipe.
@@ -74,15 +74,15 @@ func (t tx) startPipe(pipe Pipe, edit PipeEdit, now time.Time) error {
 			return err
 		}
 	}
-	if len(edit.Outset.Known)+len(edit.Outset.Arrivals) == 0 {
+	if len(edit.InitialFiles.Known)+len(edit.InitialFiles.Arrivals) == 0 {
 		return nil
 	}
-	return t.setOut(pipe, edit.Outset, now)
+	return t.setOut(pipe, edit.InitialFiles, now)
 }
 
 const insertPipe = `INSERT INTO pipes (id, tickets, lost_events, reconciled_at) VALUES ($1, 0, 0, $2)`
 
-func (t tx) setOut(pipe Pipe, outset Outset, now time.Time) error {
+func (t tx) setOut(pipe Pipe, outset InitialFiles, now time.Time) error {
 	if err := t.addKnown(pipe.ID, outset.Known, updateKnown); err != nil {
 		return err
 	}

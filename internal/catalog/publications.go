@@ -40,7 +40,7 @@ func (c *Catalog) Publication(ctx context.Context, tableID string) (p Publicatio
 		tables, err := collect(t, scanObject[TableDefinition], all+` AND o.id = $2`, "table", tableID)
 		if err == nil && len(tables) > 0 {
 			p.Table = &TableState{Table: tables[0]}
-			p.Table.Marks, err = t.marks(tables[0].Ledger())
+			p.Table.LedgerPosition, err = t.marks(tables[0].Ledger())
 		}
 		return err
 	})

@@ -39,8 +39,8 @@ func (c *Catalog) Purges(ctx context.Context, l Ledger, location string) (purges
 	return purges, err
 }
 
-// Purged forgets the purges that deleted their files, and those whose files had changed.
-func (c *Catalog) Purged(ctx context.Context, l Ledger, location string, deleted, changed []Purge) error {
+// FinishPurges forgets the purges that deleted their files, and those whose files had changed.
+func (c *Catalog) FinishPurges(ctx context.Context, l Ledger, location string, deleted, changed []Purge) error {
 	done := slices.Concat(deleted, changed)
 	if len(done) == 0 {
 		return nil

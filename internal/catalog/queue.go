@@ -42,8 +42,8 @@ type Intake struct {
 	// Reconcile counts those not queued or known yet as files whose event was lost.
 	Reconcile bool
 	// Refresh lets them in even if they were there before the pipe.
-	Refresh    bool
-	Attendance // if a complete listing brought them
+	Refresh       bool
+	AbsenceUpdate // if a complete listing brought them
 }
 
 // Enqueue makes an intake durable, and returns how many of its files were new to the queue.
@@ -62,7 +62,7 @@ func (c *Catalog) Enqueue(ctx context.Context, pipe Pipe, in Intake, now time.Ti
 		if err != nil {
 			return err
 		}
-		return t.takeAttendance(pipe.ID, in.Attendance, now)
+		return t.takeAttendance(pipe.ID, in.AbsenceUpdate, now)
 	})
 	return added, err
 }

@@ -21,22 +21,22 @@ const (
 	FromKnown          // it does not expire, and has no Location
 )
 
-// Question asks a ledger about some files.
-type Question struct {
+// FileQuery asks a ledger about some files.
+type FileQuery struct {
 	Names    []string  // as the ledger knows files
 	RealURLs []string  // finds the files that were loaded through a link
 	Expiry   time.Time // of the ledger's history
 }
 
-// Recall returns all that a ledger has on the files, with its marks as of the
+// LookUpFiles returns all that a ledger has on the files, with its marks as of the
 // same moment. A record may come twice.
-func (c *Catalog) Recall(ctx context.Context, l Ledger, q Question) (marks Marks, records []Record, err error) {
+func (c *Catalog) LookUpFiles(ctx context.Context, l Ledger, q FileQuery) (marks LedgerPosition, records []Record, err error) {
 	err = c.read(ctx, func(t tx) error {
 		if marks, err = t.marks(l); err != nil {
 			return err
 		}
 		records = nil
-		for _, find := range []func(Ledger, Marks, Question) ([]Record, error){t.byName, t.byRealURL, t.listed, t.knownLoads} {
+		for _, find := range []func(Ledger, LedgerPosition, FileQuery) ([]Record, error){t.byName, t.byRealURL, t.listed, t.knownLoads} {
 			found, err := find(l, marks, q)
 			if err != nil {
 				return err
@@ -49,12 +49,12 @@ func (c *Catalog) Recall(ctx context.Context, l Ledger, q Question) (marks Marks
 }
 
 // RecordsByName returns the history of those files.
-func (c *Catalog) RecordsByName(ctx context.Context, l Ledger, names []string) (marks Marks, records []Record, err error) {
+func (c *Catalog) RecordsByName(ctx context.Context, l Ledger, names []string) (marks LedgerPosition, records []Record, err error) {
 	err = c.read(ctx, func(t tx) error {
 		if marks, err = t.marks(l); err != nil {
 			return err
 		}
-		records, err = t.byName(l, marks, Question{Names: names})
+		records, err = t.byName(l, marks, FileQuery{Names: names})
 		return err
 	})
 	return marks, records, err
@@ -68,7 +68,7 @@ func (l Ledger) decisive() string {
 	return ` AND f.status <> '` + Failed + `'`
 }
 
-func (t tx) byName(l Ledger, marks Marks, q Question) ([]Record, error) {
+func (t tx) byName(l Ledger, marks LedgerPosition, q FileQuery) ([]Record, error) {
 	if !l.IsPipe && marks.FirstLoad.IsZero() {
 		return nil, nil
 	}
@@ -76,7 +76,7 @@ func (t tx) byName(l Ledger, marks Marks, q Question) ([]Record, error) {
 	return collectIn(t, scanLoad, query, l.ID, len(q.Names), asBytes(q.Names))
 }
 
-func (t tx) byRealURL(l Ledger, _ Marks, q Question) ([]Record, error) {
+func (t tx) byRealURL(l Ledger, _ LedgerPosition, q FileQuery) ([]Record, error) {
 	const ofLedger = ` WHERE '' || f.ledger_id || '' = $1`
 	if found, err := t.exists(`SELECT 1 FROM file_loads f`+ofLedger+` AND f.real_url IS NOT NULL`, l.ID); err != nil || !found {
 		return nil, err
@@ -98,7 +98,7 @@ func summaryStatus(errorsSeen int64) string {
 	return Loaded
 }
 
-func (t tx) listed(l Ledger, _ Marks, q Question) ([]Record, error) {
+func (t tx) listed(l Ledger, _ LedgerPosition, q FileQuery) ([]Record, error) {
 	if l.IsPipe {
 		return nil, nil
 	}
@@ -117,7 +117,7 @@ func (t tx) listed(l Ledger, _ Marks, q Question) ([]Record, error) {
 		FROM listed_files WHERE table_id = $1 AND url`, l.ID, len(q.Names), asBytes(q.Names))
 }
 
-func (t tx) knownLoads(l Ledger, marks Marks, q Question) ([]Record, error) {
+func (t tx) knownLoads(l Ledger, marks LedgerPosition, q FileQuery) ([]Record, error) {
 	hasExpired := marks.FirstLoad.Before(q.Expiry) || !marks.Horizon.IsZero()
 	if !l.IsPipe || marks.FirstLoad.IsZero() || !hasExpired {
 		return nil, nil // the history has it all
@@ -135,10 +135,10 @@ func (t tx) knownLoads(l Ledger, marks Marks, q Question) ([]Record, error) {
 		FROM known_files k WHERE k.pipe_id = $1 AND k.loaded_digest IS NOT NULL AND k.path`, l.ID, len(q.Names), asBytes(q.Names))
 }
 
-// Renew has a table remember loads of files that it has just listed, each from
+// RememberListed has a table remember loads of files that it has just listed, each from
 // its Modified time on. It does nothing if the table has been truncated since
 // the loads were made.
-func (c *Catalog) Renew(ctx context.Context, table Ledger, records []Record) error {
+func (c *Catalog) RememberListed(ctx context.Context, table Ledger, records []Record) error {
 	return c.writeHolding(ctx, table.ID, func(t tx) error {
 		var cleared int64
 		if err := t.row(`SELECT cleared_seq FROM ledgers WHERE id = $1`, table.ID).Scan(&cleared); err != nil {

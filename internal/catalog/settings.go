@@ -23,8 +23,8 @@ func (c *Catalog) Settings(ctx context.Context) (s Settings, err error) {
 	return s, err
 }
 
-// StateSettings stores the settings that are not zero, and keeps the others.
-func (c *Catalog) StateSettings(ctx context.Context, stated Settings) error {
+// UpdateSettings stores the settings that are not zero, and keeps the others.
+func (c *Catalog) UpdateSettings(ctx context.Context, stated Settings) error {
 	stored, err := c.Settings(ctx)
 	if err != nil {
 		return err

@@ -125,8 +125,8 @@ func (c *Catalog) Holders(ctx context.Context, table Table, names []string, now 
 	return holders, err
 }
 
-// Requested returns those of the ids that have been committed, and have not expired.
-func (c *Catalog) Requested(ctx context.Context, table Table, ids []string, now time.Time) (taken map[string]bool, err error) {
+// CommittedRequests returns those of the ids that have been committed, and have not expired.
+func (c *Catalog) CommittedRequests(ctx context.Context, table Table, ids []string, now time.Time) (taken map[string]bool, err error) {
 	byKey := map[string]bool{}
 	err = c.read(ctx, func(t tx) error {
 		_, err := collectIn(t, func(row scanner) (key string, err error) {

@@ -14,7 +14,7 @@ import (
 // TableState is a table as of one commit.
 type TableState struct {
 	Table
-	Marks
+	LedgerPosition
 }
 
 // What a data file holds.
@@ -25,7 +25,7 @@ const (
 )
 
 func (t tx) state(table Table) (s TableState, err error) {
-	s.Table, s.Marks, err = current(t, table)
+	s.Table, s.LedgerPosition, err = current(t, table)
 	return s, err
 }
 

@@ -93,7 +93,7 @@ func (l *Lake) open(ctx context.Context, dir string) (err error) {
 	if err := l.openPlaces(ctx, dir); err != nil {
 		return err
 	}
-	if err := l.Catalog.StateSettings(ctx, l.Stated); err != nil {
+	if err := l.Catalog.UpdateSettings(ctx, l.Stated); err != nil {
 		return err
 	}
 	l.Metrics, err = metrics.New(l.Meters, l.observeQueues)
