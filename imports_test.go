@@ -1,10 +1,12 @@
 package penstock_test
 
 import (
+	"bytes"
 	"go/parser"
 	"go/token"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -110,5 +112,14 @@ func TestConfinedImports(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestTheRootPackageLinksNoCloudSDK(t *testing.T) {
+	linked, err := exec.Command("go", "list", "-deps", ".", "./rest", "./pipe/pipetest", "./examples/load").Output()
+	laketest.Check(t, err)
+	laketest.Equal(t, bytes.Contains(linked, []byte("modernc.org/sqlite")), true)
+	for _, sdk := range []string{"github.com/aws", "github.com/Azure", "cloud.google.com", "google.golang.org/api"} {
+		laketest.Equal(t, bytes.Contains(linked, []byte(sdk)), false)
 	}
 }

@@ -7,13 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"go.uber.org/goleak"
-
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/parse"
+	"github.com/penstock/penstock/internal/test/leaktest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { leaktest.Main(m) }
 
 // columns reads "name type, name type!", where ! is NOT NULL.
 func columns(list string) (all []format.Column) {

@@ -10,16 +10,16 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
-	"go.uber.org/goleak"
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/leaktest"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/table"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { leaktest.Main(m) }
 
 func TestBadDefinitions(t *testing.T) {
 	l := laketest.New(t, "id INT")

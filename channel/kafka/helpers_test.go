@@ -11,12 +11,12 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"go.uber.org/goleak"
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/channel/kafka"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/leaktest"
 	"github.com/penstock/penstock/internal/wake"
 	"github.com/penstock/penstock/loadmeta"
 )
@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	if dir := os.Getenv(workerDir); dir != "" {
 		runWorker(dir)
 	}
-	goleak.VerifyTestMain(m)
+	leaktest.Main(m)
 }
 
 const (

@@ -14,16 +14,16 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
-	"go.uber.org/goleak"
 
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/datafile"
+	"github.com/penstock/penstock/internal/test/leaktest"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/stage"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { leaktest.Main(m) }
 
 var everyType = strings.Fields(`INT NUMBER(1,0) NUMBER(9,2) NUMBER(10,0) NUMBER(18,18) NUMBER(19,0) NUMBER(28,5)
 	NUMBER(38,10) FLOAT BOOLEAN VARCHAR BINARY DATE TIME TIMESTAMP_NTZ TIMESTAMP_LTZ TIMESTAMP_TZ VARIANT OBJECT ARRAY`)

@@ -9,20 +9,19 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
-
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/leaktest"
 	"github.com/penstock/penstock/internal/test/testenv"
 	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/table"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { leaktest.Main(m) }
 
 // rig is a lake whose table has the ids from 1, in order.
 type rig struct {

@@ -3,17 +3,16 @@ package azure_test
 import (
 	"testing"
 
-	"go.uber.org/goleak"
-
 	"github.com/penstock/penstock/internal/test/cloudtest"
 	"github.com/penstock/penstock/internal/test/cloudtest/azurite"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/leaktest"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/azure"
 	"github.com/penstock/penstock/stage/stagetest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { leaktest.Main(m) }
 
 func open(t *testing.T, opener stage.Opener, url string, access stage.Access) stage.Backend {
 	t.Helper()

@@ -9,11 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
-
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/internal/test/cloudtest/azurite"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/leaktest"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/azure"
 )
@@ -136,10 +135,10 @@ func TestCloseLeavesNoGoroutine(t *testing.T) {
 	a := azurite.NewAccount(t)
 	upload(t, a, "in/a.csv", "1")
 	a.Announce("a.csv")
-	others := goleak.IgnoreCurrent()
+	checkLeaks := leaktest.Watch(t)
 	l := pipeline(t, a)
 	laketest.Check(t, l.Drain(t.Context()))
 	laketest.Equal(t, l.Rows(), "1")
 	laketest.Check(t, l.Close())
-	goleak.VerifyNone(t, others)
+	checkLeaks()
 }

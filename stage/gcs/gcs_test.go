@@ -5,11 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"go.uber.org/goleak"
-
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/internal/test/cloudtest/google"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/leaktest"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/gcs"
 )
@@ -48,7 +47,7 @@ func TestCloseLeavesNoGoroutine(t *testing.T) {
 	laketest.Check(t, laketest.Err(in.Put(ctx, "1.csv", strings.NewReader("1"))))
 	in.Backend().(stage.Remote).CloseIdleConnections()
 	f.Announce("1.csv")
-	defer goleak.VerifyNone(t, goleak.IgnoreCurrent()) // while the fakes still run, and would keep connections open
+	defer leaktest.Watch(t)() // while the fakes still run, and would keep connections open
 
 	db, err := penstock.Open(ctx, "", &penstock.Options{Backends: []stage.Opener{gcs.Opener{}}})
 	laketest.Check(t, err)

@@ -5,16 +5,15 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"go.uber.org/goleak"
-
 	"github.com/penstock/penstock/internal/test/cloudtest"
 	"github.com/penstock/penstock/internal/test/cloudtest/google"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/leaktest"
 	"github.com/penstock/penstock/stage"
 )
 
 // The Pub/Sub fake links OpenCensus, which starts a goroutine in its init.
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m, goleak.IgnoreCurrent()) }
+func TestMain(m *testing.M) { leaktest.Main(m, "go.opencensus.io/stats/view.") }
 
 func open(t *testing.T, s cloudtest.Storage) *stage.Stage {
 	t.Helper()

@@ -13,11 +13,11 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"go.uber.org/goleak"
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/internal/test/cloudtest/moto"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/leaktest"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/stage/s3"
 )
@@ -155,7 +155,7 @@ func TestAnIntegrationAssumesItsRole(t *testing.T) {
 // The only event here is the one that the bucket sends by itself.
 func TestCloseLeavesNoGoroutine(t *testing.T) {
 	a := moto.NewAccount(t)
-	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	defer leaktest.Watch(t)()
 	db, err := penstock.Open(t.Context(), "", &penstock.Options{Backends: []stage.Opener{s3.Opener{}}})
 	laketest.Check(t, err)
 	// A mock keeps its connections open, as moto does not.

@@ -17,13 +17,13 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
-	"go.uber.org/goleak"
 
 	"github.com/penstock/penstock/format/internal/decode"
+	"github.com/penstock/penstock/internal/test/leaktest"
 	"github.com/penstock/penstock/internal/types"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { leaktest.Main(m) }
 
 const small = "id,name\n1,ab\n2,cd\n"
 

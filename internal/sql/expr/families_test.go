@@ -8,7 +8,7 @@ import (
 )
 
 func TestEveryFunctionIsInAGoldenScript(t *testing.T) {
-	paths, _ := filepath.Glob("../../../testdata/statements/functions_*.sql")
+	paths, _ := filepath.Glob("../statement/testdata/statements/functions_*.sql")
 	word, written := regexp.MustCompile(`\w+`), map[string]bool{}
 	for _, path := range paths {
 		script, err := os.ReadFile(path)

@@ -16,9 +16,8 @@ import (
 	"syscall"
 	"testing"
 
-	"go.uber.org/goleak"
-
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/leaktest"
 	"github.com/penstock/penstock/internal/test/testenv"
 )
 
@@ -62,7 +61,7 @@ func TestMain(m *testing.M) {
 			r.Err = err.Error()
 		}
 		if o.Do == doClose {
-			if leak := goleak.Find(); leak != nil {
+			if leak := leaktest.Find(); leak != nil {
 				r.Leak = leak.Error()
 			}
 		} else if p.DB != nil && charged(ctx, p.DB) > 0 {

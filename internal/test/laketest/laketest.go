@@ -17,6 +17,7 @@ import (
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/format"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/table"
@@ -212,6 +213,12 @@ func (l *Lake) Stored() (n int) {
 		return err
 	}))
 	return n
+}
+
+// Charged returns the bytes charged to the memory budget now, and the most that
+// ever were. It needs the table "t".
+func (l *Lake) Charged() (now, peak int) {
+	return wiring.Of[table.Table]().Lake(l.T).Budget.Usage()
 }
 
 // Collect gathers a sequence that must have no error.

@@ -1,0 +1,9 @@
+package process_test
+
+import (
+	"testing"
+
+	"github.com/penstock/penstock/internal/test/leaktest"
+)
+
+func TestMain(m *testing.M) { leaktest.Main(m) }
