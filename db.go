@@ -11,6 +11,7 @@ import (
 
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/format"
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/sql/statement"
@@ -26,7 +27,7 @@ import (
 // open one folder.
 type DB struct {
 	seal
-	door
+	accessor
 	lake       *lake.Lake
 	pipes      pipeEngine
 	channels   channelEngine
@@ -53,13 +54,13 @@ func Open(ctx context.Context, dir string, options *Options) (*DB, error) {
 	}
 	l, err := lake.Open(ctx, dir, config)
 	if err != nil {
-		if dir == "" || lake.IsURL(dir) { // which may hold a secret
+		if dir == "" || access.IsURL(dir) { // which may hold a secret
 			return nil, fmt.Errorf("open lake: %w", err)
 		}
 		return nil, fmt.Errorf("open lake %q: %w", dir, err)
 	}
 	pipes := wiring.Of[pipe.Pipe]().NewEngine(l, statement.NewReader(l), options.EventSources, options.OnPipeError)
-	return &DB{seal{}, door{}, l, pipes, wiring.Of[channel.Channel]().NewEngine(l), statements}, nil
+	return &DB{seal{}, accessor{}, l, pipes, wiring.Of[channel.Channel]().NewEngine(l), statements}, nil
 }
 
 // Close commits what channels have buffered, cancels the loads under way, waits
@@ -100,13 +101,13 @@ func (db *DB) CreateStage(ctx context.Context, name, location string, access ...
 	if err != nil {
 		return nil, err
 	}
-	return db.lake.CreateStage(ctx, name, location, a)
+	return db.lake.Access.CreateStage(ctx, name, location, a)
 }
 
 // Stage returns the stage of that name. "~" is the user stage, "%orders" is a
 // table's own stage, and a URL is the stage rooted there.
 func (db *DB) Stage(ctx context.Context, name string) (*stage.Stage, error) {
-	return db.lake.Stage(ctx, name, stage.Access{})
+	return db.lake.Access.Stage(ctx, name, stage.Access{})
 }
 
 // Stages returns the names of all named stages, in order.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/sql/syntax"
 )
 
@@ -15,7 +14,7 @@ var (
 	// ErrNotFound means that there is no such table, stage, pipe, channel or load.
 	ErrNotFound = catalog.ErrNotFound
 	// ErrDiffers means that the name to create is taken by another definition.
-	ErrDiffers = lake.ErrDiffers
+	ErrDiffers = catalog.ErrDiffers
 	// ErrClosed means that the DB was closed before the call, or during it.
 	ErrClosed = catalog.ErrClosed
 	// ErrNewerFormat means that a later release wrote the lake.

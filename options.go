@@ -16,6 +16,7 @@ import (
 
 	"go.opentelemetry.io/otel/metric"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/sql/expr"
@@ -153,7 +154,7 @@ func (o *Options) config() (lake.Config, error) {
 			return c, errors.New("the option Backends has a nil opener")
 		}
 		scheme := strings.ToLower(opener.Scheme())
-		if c.Openers[scheme] != nil || lake.IsBuiltIn(scheme) {
+		if c.Openers[scheme] != nil || access.IsBuiltIn(scheme) {
 			return c, fmt.Errorf("the option Backends has an opener for %q URLs, which have one already", scheme)
 		}
 		c.Openers[scheme] = opener

@@ -20,9 +20,9 @@ type seal = wiring.Seal
 // inside has, as its methods, what the module's other packages may call and users may not.
 type inside struct{}
 
-type door = wiring.Door[inside]
+type accessor = wiring.Accessor[inside]
 
-var _ = new(DB).door // only other packages use it, which a linter cannot see
+var _ = new(DB).accessor // only other packages use it, which a linter cannot see
 
 // Channels serves package rest, whose callers may change fewer channels than the program may.
 func (inside) Channels(db *DB) channelEngine { return db.channels }

@@ -40,7 +40,7 @@ var (
 // discarded and every call fails with the cause. Open the channel again, and
 // resume after its OffsetToken.
 type Channel struct {
-	door
+	accessor
 	*sender
 }
 

@@ -7,9 +7,9 @@ import (
 // inside has, as its methods, what the module's other packages may call and users may not.
 type inside struct{}
 
-type door = wiring.Door[inside]
+type accessor = wiring.Accessor[inside]
 
-var _ = new(Channel).door // only other packages use it, which a linter cannot see
+var _ = new(Channel).accessor // only other packages use it, which a linter cannot see
 
 // Connect sets what only the module's own connectors need. mergeOrigin is that of
 // catalog.OpenRequest, and onOpen is given each handle before the source is read for it.

@@ -40,7 +40,7 @@ const readerBudget = 128 << 20
 // Reader yields the rows of one file as Arrow records. It is not safe for
 // concurrent use.
 type Reader struct {
-	door
+	accessor
 	schema  *arrow.Schema
 	stream  parse.Stream
 	onError func(*RowError) error

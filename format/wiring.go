@@ -7,6 +7,6 @@ import (
 // inside has, as its methods, what the module's other packages may call and users may not.
 type inside struct{}
 
-type door = wiring.Door[inside]
+type accessor = wiring.Accessor[inside]
 
-var _ = new(Reader).door // only other packages use it, which a linter cannot see
+var _ = new(Reader).accessor // only other packages use it, which a linter cannot see

@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/ahead"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/digest"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -68,7 +68,7 @@ func (inside) CheckAndRenew(ctx context.Context, m *LoadMetadata, from *stage.St
 // judgment is one Check. Its slices are in the order of the files.
 type judgment struct {
 	memory
-	root      lake.Root
+	root      access.Root
 	subjects  []subject
 	decisions []decision
 	verdicts  []Verdict
@@ -89,7 +89,7 @@ func (m *LoadMetadata) judge(ctx context.Context, from *stage.Stage, identity Id
 	if err != nil {
 		return nil, err
 	}
-	root := lake.RootOf(from.URL())
+	root := access.RootOf(from.URL())
 	subjects, marks, err := m.recall(ctx, root, rules.Expiry, files)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/format"
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/lake"
@@ -28,21 +29,21 @@ const Forever time.Duration = -1
 // LoadMetadata is what one table or one pipe remembers of its loads. A table's
 // history shows its pipes' loads too. It is safe for concurrent use.
 type LoadMetadata struct {
-	door
+	accessor
 	lake   *lake.Lake
 	ledger catalog.Ledger
 	rules  func(context.Context) (lake.Rules, error)
-	peers  func(context.Context, lake.Root) ([]lake.Peer, error)
+	peers  func(context.Context, access.Root) ([]lake.Peer, error)
 }
 
 // New returns the load metadata of a table's or a pipe's ledger.
 func (inside) New(l *lake.Lake, ledger catalog.Ledger, rules func(context.Context) (lake.Rules, error)) *LoadMetadata {
-	noPeers := func(context.Context, lake.Root) ([]lake.Peer, error) { return nil, nil }
+	noPeers := func(context.Context, access.Root) ([]lake.Peer, error) { return nil, nil }
 	return &LoadMetadata{lake: l, ledger: ledger, rules: rules, peers: noPeers}
 }
 
 // WithPeers has m's checks count the loads of other ledgers too, and returns m.
-func (inside) WithPeers(m *LoadMetadata, peers func(context.Context, lake.Root) ([]lake.Peer, error)) *LoadMetadata {
+func (inside) WithPeers(m *LoadMetadata, peers func(context.Context, access.Root) ([]lake.Peer, error)) *LoadMetadata {
 	m.peers = peers
 	return m
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/stage"
@@ -26,7 +27,7 @@ type subject struct {
 }
 
 // recall gathers what this ledger and its peers remember of each file.
-func (m *LoadMetadata) recall(ctx context.Context, root lake.Root, expiry time.Time, files []stage.File) ([]subject, catalog.LedgerPosition, error) {
+func (m *LoadMetadata) recall(ctx context.Context, root access.Root, expiry time.Time, files []stage.File) ([]subject, catalog.LedgerPosition, error) {
 	peers, err := m.peers(ctx, root)
 	if err != nil {
 		return nil, catalog.LedgerPosition{}, err
@@ -54,7 +55,7 @@ func (m *LoadMetadata) recall(ctx context.Context, root lake.Root, expiry time.T
 
 // recollection is the traces of some files of one stage.
 type recollection struct {
-	root     lake.Root
+	root     access.Root
 	files    []stage.File
 	realURLs []string           // of each file
 	traces   map[string][]trace // by real URL
@@ -124,7 +125,7 @@ func (r *recollection) appendNames(names []string, i int, of lake.Peer) []string
 }
 
 // locate gives a summary the Location that it does not store.
-func locate(r *catalog.Record, root lake.Root, of lake.Peer) {
+func locate(r *catalog.Record, root access.Root, of lake.Peer) {
 	switch r.Origin {
 	case catalog.FromKnown:
 		r.Location = of.Root.URL

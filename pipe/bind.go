@@ -87,7 +87,7 @@ func (b *bound) findTable(ctx context.Context) (err error) {
 }
 
 func (b *bound) findStage(ctx context.Context) (err error) {
-	b.from, err = b.lake.Stage(ctx, cmp.Or(b.From, "%"+b.Into), b.Access)
+	b.from, err = b.lake.Access.Stage(ctx, cmp.Or(b.From, "%"+b.Into), b.Access)
 	return err
 }
 

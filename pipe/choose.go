@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/format"
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/ahead"
 	"github.com/penstock/penstock/internal/digest"
 	"github.com/penstock/penstock/internal/hidden"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/internal/wiring"
@@ -45,7 +45,7 @@ func (b *bound) choose(ctx context.Context, why purpose) (chosen []candidate, mi
 	if err != nil {
 		return nil, nil, err
 	}
-	root := lake.RootOf(b.from.URL())
+	root := access.RootOf(b.from.URL())
 	for i := range chosen {
 		c := &chosen[i]
 		if c.skip != "" {
@@ -223,7 +223,7 @@ func (b *bound) listed(ctx context.Context) ([]candidate, error) {
 		if b.pattern != nil && !b.pattern.MatchString(file.Path) {
 			continue
 		}
-		names.Unfinished = lake.MayBeUnfinished(b.from.URL(), file)
+		names.Unfinished = access.MayBeUnfinished(b.from.URL(), file)
 		page = append(page, candidate{load.File{File: file}, names.Reason(file.Path)})
 	}
 	tables.Listed(b.Prefix)
@@ -246,7 +246,7 @@ func holdsNoRows(reason loadmeta.Reason) bool {
 
 func (b *bound) named(ctx context.Context) (files []stage.File, missing []string, err error) {
 	prefix := b.Prefix
-	if prefix != "" && !strings.HasSuffix(prefix, "/") && lake.IsInternal(b.from.URL()) {
+	if prefix != "" && !strings.HasSuffix(prefix, "/") && access.IsInternal(b.from.URL()) {
 		prefix += "/" // as Snowflake does, on internal stages alone
 	}
 	var paths []string

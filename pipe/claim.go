@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/ahead"
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/lake"
 )
 
 // claim takes as many of the entries as make a batch, from the first on. It
@@ -38,7 +38,7 @@ func (v *view) claim(ctx context.Context, entries []catalog.QueueEntry) (b *batc
 }
 
 func (b *batch) stat(ctx context.Context, items []*item) {
-	root := lake.RootOf(b.from.URL())
+	root := access.RootOf(b.from.URL())
 	ahead.Each(b.from.Backend(), 4*b.lake.Workers, len(items), func(i int) {
 		it := items[i]
 		it.file.File, it.err = b.from.Stat(ctx, it.Path)

@@ -143,7 +143,7 @@ func (v *view) announce(ctx context.Context, events []stage.Event, root string) 
 	// A source's event may have been on its way when its file was taken for an
 	// earlier one. A watcher has none from before its start.
 	in := catalog.Intake{Chosen: true, Refresh: root != ""}
-	isLakesOwn := v.lake.Hides(v.state.Definition.Location)
+	isLakesOwn := v.lake.Access.MatchLakeFiles(v.state.Definition.Location)
 	for _, event := range events {
 		if event.Folder && strings.HasPrefix(root+v.Prefix, event.Path) {
 			in.Forwarded, in.Arrivals = everyFolder, append(in.Arrivals, catalog.Arrival{Path: everyFolder})

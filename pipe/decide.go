@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/digest"
 	"github.com/penstock/penstock/internal/lake"
@@ -118,7 +119,7 @@ func (b *batch) sortUnsettled(context.Context) error {
 		age := now.Sub(it.file.Modified)
 		// A chmod in mid-write hides the write from the file's times, but not from a watcher.
 		written := b.isLocal() && (it.Observed != "" || b.state.Definition.Watch && it.Listed == "" && !it.Requested)
-		if !it.file.InPlace && !written || it.Complete || lake.IsInternal(b.from.URL()) || age >= b.options.Settle {
+		if !it.file.InPlace && !written || it.Complete || access.IsInternal(b.from.URL()) || age >= b.options.Settle {
 			continue
 		}
 		if it.Observed != it.file.Version {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
@@ -56,11 +57,11 @@ func (e *engine) withEvents(ctx context.Context, d lake.PipeDeclaration, define 
 		}
 	}
 	if o.Events == "" && d.Integration != "" {
-		_, err := e.lake.QueueSpec(ctx, d.Integration)
+		_, err := e.lake.Access.QueueSpec(ctx, d.Integration)
 		if catalog.IsReadFailure(err) {
 			return o, err
 		}
-		if !errors.Is(err, lake.ErrNoQueue) {
+		if !errors.Is(err, access.ErrNoQueue) {
 			o.Events = d.Integration
 		}
 	}

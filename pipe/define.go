@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -92,13 +92,13 @@ func (v *view) addDigests(ctx context.Context, known []catalog.KnownFile) error 
 
 func (v *view) chooseSource(ctx context.Context) error {
 	d := &v.state.Definition
-	scheme, _, _ := strings.Cut(lake.Family(v.from.URL()), "://")
+	scheme, _, _ := strings.Cut(access.NormalizeScheme(v.from.URL()), "://")
 	switch o := v.options; {
 	case !o.AutoIngest || o.Poll > 0:
 		return nil
 	case o.Events != "" && v.engine.sources[o.Events] == nil:
 		d.Source, d.Queue = o.Events, true
-		if _, err := v.lake.QueueSpec(ctx, o.Events); errors.Is(err, catalog.ErrNotFound) {
+		if _, err := v.lake.Access.QueueSpec(ctx, o.Events); errors.Is(err, catalog.ErrNotFound) {
 			return fmt.Errorf("Options.EventSources has no %q, and no integration has that name", o.Events)
 		} else if !errors.Is(err, stage.ErrDenied) { // credentials may come later
 			return err

@@ -86,7 +86,7 @@ func (e *engine) deliverOne(ctx context.Context, notice catalog.Notice) error {
 	if err := json.Unmarshal([]byte(notice.Body), &n); err != nil {
 		return err
 	}
-	_, err := e.lake.Alone(ctx, "notify "+notice.ID, func() error {
+	_, err := e.lake.RunExclusive(ctx, "notify "+notice.ID, func() error {
 		// Another process may have delivered it since it was read.
 		if waits, err := e.lake.Catalog.IsUndelivered(ctx, notice); !waits {
 			return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/loadmeta"
@@ -16,13 +17,13 @@ import (
 
 // TableMetadata is penstock.DB.LoadMetadata.
 func (inside) TableMetadata(l *lake.Lake, table catalog.Table) *loadmeta.LoadMetadata {
-	return ledgers.WithPeers(ledgers.New(l, table.Ledger(), l.BulkRules), func(ctx context.Context, root lake.Root) ([]lake.Peer, error) {
+	return ledgers.WithPeers(ledgers.New(l, table.Ledger(), l.BulkRules), func(ctx context.Context, root access.Root) ([]lake.Peer, error) {
 		return pipesOver(ctx, l, table, root)
 	})
 }
 
 // pipesOver returns the pipes that may have loaded files from under a root.
-func pipesOver(ctx context.Context, l *lake.Lake, table catalog.Table, root lake.Root) ([]lake.Peer, error) {
+func pipesOver(ctx context.Context, l *lake.Lake, table catalog.Table, root access.Root) ([]lake.Peer, error) {
 	pipes, err := catalog.List[catalog.PipeDefinition](ctx, l.Catalog)
 	if err != nil {
 		return nil, err
@@ -33,7 +34,7 @@ func pipesOver(ctx context.Context, l *lake.Lake, table catalog.Table, root lake
 		if sameLocation(location, root.URL) {
 			location = root.URL
 		}
-		its := lake.RootOf(location)
+		its := access.RootOf(location)
 		if location == "" || !nest(its.URL, root.URL) && !nest(its.Real, root.Real) {
 			continue
 		}
@@ -51,7 +52,7 @@ func pipesOver(ctx context.Context, l *lake.Lake, table catalog.Table, root lake
 func nest(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }
 
 // bulkPeer returns the ledger of the pipe's table, which must have been found.
-func (v *view) bulkPeer(ctx context.Context, _ lake.Root) ([]lake.Peer, error) {
+func (v *view) bulkPeer(ctx context.Context, _ access.Root) ([]lake.Peer, error) {
 	rules, err := v.lake.BulkRules(ctx)
 	if err != nil {
 		return nil, err
@@ -60,7 +61,7 @@ func (v *view) bulkPeer(ctx context.Context, _ lake.Root) ([]lake.Peer, error) {
 }
 
 // bulkPeer returns the ledger of the pipe's table, if that exists.
-func (p *Pipe) bulkPeer(ctx context.Context, root lake.Root) ([]lake.Peer, error) {
+func (p *Pipe) bulkPeer(ctx context.Context, root access.Root) ([]lake.Peer, error) {
 	v, err := p.view(ctx)
 	if err != nil {
 		return nil, err

@@ -23,7 +23,7 @@ var (
 // for concurrent use. Every path that it takes or gives is relative to its stage.
 // One whose Copy is from [Streaming] has neither, and takes rows from channels.
 type Pipe struct {
-	door
+	accessor
 	engine   *engine
 	stored   catalog.Pipe
 	activity *activity
@@ -65,7 +65,7 @@ func (e *engine) CreatePipe(ctx context.Context, name string, c Copy, options []
 		return nil, err
 	}
 	if difference != "" {
-		return nil, fmt.Errorf("pipe %q %w: %s; Alter changes it, and keeps its queue and history", stored.Name, lake.ErrDiffers, difference)
+		return nil, fmt.Errorf("pipe %q %w: %s; Alter changes it, and keeps its queue and history", stored.Name, catalog.ErrDiffers, difference)
 	}
 	return p, nil
 }

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/ahead"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/digest"
-	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/durable"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/localfile"
-	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/stage"
 )
@@ -30,8 +30,8 @@ func (b *bound) checkPurge(chosen []candidate) error {
 	if !b.Purge || !b.lake.IsInMemory() {
 		return nil
 	}
-	isDurable := func(c candidate) bool { return !strings.HasPrefix(c.Version, wiring.MemoryVersion) }
-	if lake.IsLocal(b.from.URL()) || slices.ContainsFunc(chosen, isDurable) {
+	isDurable := func(c candidate) bool { return !strings.HasPrefix(c.Version, durable.MemoryVersionPrefix) }
+	if access.IsLocal(b.from.URL()) || slices.ContainsFunc(chosen, isDurable) {
 		return fmt.Errorf("the lake is in memory, so Purge would delete the files of stage %q although their rows end with the process; "+
 			"open the lake in a folder, or leave Purge out", b.from.Name())
 	}
@@ -40,7 +40,7 @@ func (b *bound) checkPurge(chosen []candidate) error {
 
 func (b *bound) newPurge(file load.File) catalog.Purge {
 	p := catalog.Purge{File: file.File, Digest: file.Digest}
-	if file.InPlace && !lake.IsInternal(b.from.URL()) {
+	if file.InPlace && !access.IsInternal(b.from.URL()) {
 		p.WrittenAt = file.Modified
 	}
 	return p
@@ -107,7 +107,7 @@ func (b *bound) deleteLoaded(ctx context.Context, p catalog.Purge) error {
 // checkFinished refuses to delete a file under its writer, whose later bytes would be lost.
 func (b *bound) checkFinished(ctx context.Context, p catalog.Purge) (err error) {
 	isFresh := !p.WrittenAt.IsZero() && b.lake.Now().Sub(p.WrittenAt) < quietBeforePurge
-	if !isFresh && !lake.IsLocal(b.from.URL()) {
+	if !isFresh && !access.IsLocal(b.from.URL()) {
 		return nil
 	}
 	source, err := b.from.Backend().Open(ctx, p.File)

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/stage"
 )
@@ -51,7 +51,7 @@ func (p *Pipe) Refresh(ctx context.Context, r Refresh) (queued []string, err err
 
 // recent lists the files that a refresh covers.
 func (v *view) recent(ctx context.Context, r Refresh) (files []stage.File, err error) {
-	root, since := lake.RootOf(v.from.URL()), v.lake.Now().Add(-refreshSpan)
+	root, since := access.RootOf(v.from.URL()), v.lake.Now().Add(-refreshSpan)
 	for file, err := range v.from.List(ctx, v.Prefix+r.Prefix) {
 		if err != nil {
 			return nil, err

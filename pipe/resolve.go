@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -108,7 +108,7 @@ func (v *view) openStage(ctx context.Context) error {
 }
 
 // sameLocation takes an internal stage that is made again for the same place.
-func sameLocation(a, b string) bool { return a == b || lake.IsInternal(a) && lake.IsInternal(b) }
+func sameLocation(a, b string) bool { return a == b || access.IsInternal(a) && access.IsInternal(b) }
 
 // resolveCopy gives the Copy the format and the options that it inherits now, or
 // returns a *halt and leaves it as it was stored.
@@ -151,9 +151,9 @@ func (v *view) checkSource(ctx context.Context) error {
 		}
 		return nil
 	}
-	_, err := v.lake.QueueSpec(ctx, d.Source)
+	_, err := v.lake.Access.QueueSpec(ctx, d.Source)
 	switch {
-	case errors.Is(err, catalog.ErrNotFound), errors.Is(err, lake.ErrNoQueue):
+	case errors.Is(err, catalog.ErrNotFound), errors.Is(err, access.ErrNoQueue):
 		return &halt{StoppedEventSourceMissing, err}
 	case errors.Is(err, stage.ErrDenied):
 		return &halt{StalledPermission, err}

@@ -107,7 +107,7 @@ func (s *source) keepPumping(ctx context.Context) {
 	// A source that will not wait must not make this loop spin.
 	const idle = 10 * time.Millisecond
 	for failures := 0; ctx.Err() == nil; {
-		mended := s.engine.lake.AccessGiven.Next()
+		mended := s.engine.lake.Access.Changed.Next()
 		got, err := s.pump(ctx, true)
 		if err != nil && ctx.Err() == nil {
 			failures++

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/stage"
 )
@@ -41,7 +41,7 @@ func (e *engine) sourceOf(d catalog.PipeDefinition) *source {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.queues[d.Source] == nil {
-		e.queues[d.Source] = e.newSource(d.Source, e.lake.Queue(d.Source))
+		e.queues[d.Source] = e.newSource(d.Source, e.lake.Access.Queue(d.Source))
 	}
 	return e.queues[d.Source]
 }
@@ -168,7 +168,7 @@ func (s *source) listeners(ctx context.Context) ([]catalog.Pipe, error) {
 		return nil, err
 	}
 	listens := map[string]bool{s.name: true} // by the name of a source
-	if queue, isQueue := s.events.(*lake.Queue); isQueue {
+	if queue, isQueue := s.events.(*access.Queue); isQueue {
 		integrations, err := catalog.List[catalog.IntegrationDefinition](ctx, s.engine.lake.Catalog)
 		if err != nil {
 			return nil, err
@@ -193,7 +193,7 @@ func (p *Pipe) receive(ctx context.Context, d stage.Delivery) error {
 		if err != nil {
 			return err
 		}
-		if err := v.announce(ctx, d.Events, lake.Family(v.state.Definition.Location)); err != nil {
+		if err := v.announce(ctx, d.Events, access.NormalizeScheme(v.state.Definition.Location)); err != nil {
 			return err
 		}
 		if d.Lost {

@@ -125,7 +125,7 @@ func (v *view) describeEvents(ctx context.Context, s *Status) {
 			heard = source.heard.latest()
 		}
 		if s.EventSource = d.Source; d.Queue {
-			spec, _ := v.lake.QueueSpec(ctx, d.Source) // the state tells of its fault
+			spec, _ := v.lake.Access.QueueSpec(ctx, d.Source) // the state tells of its fault
 			s.EventSource = cmp.Or(spec.Address, d.Source)
 		}
 	}

@@ -153,7 +153,7 @@ func (e *engine) unload(ctx context.Context, u Unload) (*UnloadResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	into, err := e.lake.Stage(ctx, u.Into, u.Access)
+	into, err := e.lake.Access.Stage(ctx, u.Into, u.Access)
 	if err != nil {
 		return nil, err
 	}

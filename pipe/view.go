@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/hidden"
 	"github.com/penstock/penstock/internal/lake"
@@ -47,7 +48,7 @@ func (v *view) lists() bool {
 	return v.state.Definition.Watch || v.options.Poll > 0 || v.options.Reconcile > 0
 }
 
-func (v *view) isLocal() bool { return lake.IsLocal(v.from.URL()) }
+func (v *view) isLocal() bool { return access.IsLocal(v.from.URL()) }
 
 // matches reports whether a path has the prefix and fits the pattern.
 func (v *view) matches(path string) bool {

@@ -8,8 +8,8 @@ import (
 // inside has, as its methods, what the module's other packages may call and users may not.
 type inside struct{}
 
-type door = wiring.Door[inside]
+type accessor = wiring.Accessor[inside]
 
-var _ = new(Pipe).door // only other packages use it, which a linter cannot see
+var _ = new(Pipe).accessor // only other packages use it, which a linter cannot see
 
 var ledgers = wiring.Of[loadmeta.LoadMetadata]()

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/penstock/penstock/internal/durable"
 	"github.com/penstock/penstock/internal/localfile"
-	"github.com/penstock/penstock/internal/wiring"
 )
 
 // Local returns a backend over a local folder, which it does not touch until it
@@ -71,7 +71,7 @@ type local struct {
 	dir      string
 	now      func() time.Time
 	pageSize int
-	rules    wiring.LocalRules
+	rules    localfile.Rules
 
 	// folders keeps a writer out of a new folder until its maker has synced it.
 	folders sync.Mutex
@@ -297,8 +297,8 @@ func checkLocalPath(name string) error {
 		return invalidPath(name, "it is no plain file name on this system")
 	}
 	for part := range strings.SplitSeq(name, "/") {
-		if strings.HasPrefix(part, wiring.TemporaryPrefix) {
-			return invalidPath(name, "names that start with "+wiring.TemporaryPrefix+" are reserved")
+		if strings.HasPrefix(part, durable.TemporaryPrefix) {
+			return invalidPath(name, "names that start with "+durable.TemporaryPrefix+" are reserved")
 		}
 	}
 	return nil
@@ -308,4 +308,4 @@ func statFile(root *os.Root, name string) (fs.FileInfo, error) {
 	return regular(follow(root, name, root.Stat))
 }
 
-func temporaryName() string { return wiring.TemporaryPrefix + rand.Text() }
+func temporaryName() string { return durable.TemporaryPrefix + rand.Text() }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/penstock/penstock/internal/wiring"
+	"github.com/penstock/penstock/internal/durable"
 )
 
 // memoryBlock is the unit that files are held in, so that growing one never
@@ -101,7 +101,7 @@ func (m *memory) Create(ctx context.Context, path string, mode CreateMode) (Writ
 	if err != nil {
 		return nil, classify(path, err)
 	}
-	draft := &memoryDraft{backend: m, mode: mode, file: &memoryFile{File: File{Path: path, Version: wiring.MemoryVersion + version.String()}}}
+	draft := &memoryDraft{backend: m, mode: mode, file: &memoryFile{File: File{Path: path, Version: durable.MemoryVersionPrefix + version.String()}}}
 	return &draftWriter{ctx: ctx, path: path, draft: draft}, nil
 }
 

@@ -21,7 +21,7 @@ const (
 // Stage is a named place that holds files to load. It is safe for concurrent
 // use, and has nothing to close.
 type Stage struct {
-	door
+	accessor
 	name    string
 	url     string
 	backend Backend

@@ -15,7 +15,7 @@ import (
 // is dropped its methods fail, even if another takes the name. CREATE OR REPLACE
 // TABLE is no drop: the handle then has the new table.
 type Table struct {
-	door
+	accessor
 	lake   *lake.Lake
 	stored catalog.Table
 }
@@ -35,7 +35,7 @@ func (in inside) Create(ctx context.Context, l *lake.Lake, name string, columns 
 		return nil, err
 	}
 	if d := difference(stored.Definition, definition); d != "" {
-		return nil, fmt.Errorf("table %q %w: %s", stored.Name, lake.ErrDiffers, d)
+		return nil, fmt.Errorf("table %q %w: %s", stored.Name, catalog.ErrDiffers, d)
 	}
 	t := &Table{lake: l, stored: stored}
 	if err := t.makeExact(ctx, definition.Columns); err != nil {

@@ -11,9 +11,9 @@ import (
 // inside has, as its methods, what the module's other packages may call and users may not.
 type inside struct{}
 
-type door = wiring.Door[inside]
+type accessor = wiring.Accessor[inside]
 
-var _ = new(Table).door // only other packages use it, which a linter cannot see
+var _ = new(Table).accessor // only other packages use it, which a linter cannot see
 
 // Incarnation returns a text that changes each time that CREATE OR REPLACE TABLE replaces the table.
 func (inside) Incarnation(ctx context.Context, t *Table) (string, error) {

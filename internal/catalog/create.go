@@ -14,6 +14,9 @@ import (
 // ErrExists refuses a name that another object has.
 var ErrExists = errors.New("already exists")
 
+// ErrDiffers refuses to create an object whose name has another definition.
+var ErrDiffers = errors.New("exists with a different definition")
+
 // Creation says how a new object gets its name.
 type Creation struct {
 	Name Name

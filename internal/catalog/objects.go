@@ -113,6 +113,15 @@ func Find[D Definition](ctx context.Context, c *Catalog, name Name) (o Object[D]
 	return o, err
 }
 
+// Lookup is Find by the text of a name.
+func Lookup[D Definition](ctx context.Context, c *Catalog, name string) (Object[D], error) {
+	parsed, err := ParseName(name)
+	if err != nil {
+		return Object[D]{}, err
+	}
+	return Find[D](ctx, c, parsed)
+}
+
 // List returns every object of a kind that the context's session sees, in order of name.
 func List[D Definition](ctx context.Context, c *Catalog) (all []Object[D], err error) {
 	var d D

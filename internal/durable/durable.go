@@ -1,4 +1,5 @@
-// Package durable makes the names in a local folder outlast a power loss.
+// Package durable makes the names in a local folder outlast a power loss. It also
+// tells the files that would not: those not yet committed, and those in memory.
 package durable
 
 import (

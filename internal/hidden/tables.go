@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/ahead"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -195,10 +195,10 @@ func sharedFolder(folders []string) string {
 func (t *Tables) searchAboveStage(ctx context.Context) error {
 	// Hudi's partitions may be plain folders, as deep as 2026/01/31.
 	const plainPartitions = 3
-	if !lake.IsLocal(t.from.URL()) {
+	if !access.IsLocal(t.from.URL()) {
 		return nil
 	}
-	folder := path.Clean(strings.TrimPrefix(lake.RootOf(t.from.URL()).Real, "file://"))
+	folder := path.Clean(strings.TrimPrefix(access.RootOf(t.from.URL()).Real, "file://"))
 	for plain := 0; folder != path.Dir(folder); {
 		if path.Base(folder) != "data" && !strings.Contains(path.Base(folder), "=") {
 			plain++
@@ -211,7 +211,7 @@ func (t *Tables) searchAboveStage(ctx context.Context) error {
 			kinds = []tableKind{hudi}
 		}
 		folder = path.Dir(folder)
-		found, err := probe(ctx, stage.Local(filepath.Clean(lake.LocalPath(folder)), nil), []string{""}, kinds)
+		found, err := probe(ctx, stage.Local(filepath.Clean(access.LocalPath(folder)), nil), []string{""}, kinds)
 		if err != nil {
 			return fmt.Errorf("above the stage %q: %w", t.from.Name(), err)
 		}

@@ -82,15 +82,18 @@ func (l *Lake) EmptyDroppedStages(ctx context.Context) error {
 }
 
 func (l *Lake) emptyStage(ctx context.Context, id string) error {
-	s, err := l.internalStage(ctx, id, id)
+	s, err := l.Access.InternalStage(ctx, id, id)
 	if err != nil {
 		return err
 	}
 	for file, err := range s.List(ctx, "") {
-		if err == nil {
-			err = s.Remove(ctx, file.Path)
+		if errors.Is(err, stage.ErrNotFound) {
+			continue
 		}
-		if err != nil && !errors.Is(err, stage.ErrNotFound) {
+		if err != nil {
+			return err
+		}
+		if err := s.Remove(ctx, file.Path); err != nil && !errors.Is(err, stage.ErrNotFound) {
 			return err
 		}
 	}

@@ -1,86 +1,72 @@
 package lake
 
 import (
+	"context"
 	"errors"
-	"io/fs"
-	"path/filepath"
-	"time"
+	"fmt"
+	"io"
+	"strings"
 
-	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/localfile"
 	"github.com/penstock/penstock/stage"
 )
 
-// IsLocal reports whether a stage's URL is that of a local folder.
-func IsLocal(url string) bool { return localFolder(url) != "" }
+// maxIDFileSize bounds what is read of idFile, which could be any file.
+const maxIDFileSize = 100
 
-// IsInMemory reports whether the lake's tables end with the process.
-func (l *Lake) IsInMemory() bool { return l.storage == "" }
-
-// MayBeUnfinished reports whether a stage can show a file before its writer has
-// finished. Where a file appears whole, no writer needs a temporary name.
-func MayBeUnfinished(stageURL string, file stage.File) bool {
-	return IsLocal(stageURL) || file.InPlace && !IsInternal(stageURL)
-}
-
-// Root is the URL of a stage, as it is spelled and without symbolic links.
-type Root struct{ URL, Real string }
-
-// RootOf resolves the links in a stage's URL. A folder that is missing, or out
-// of reach, has no files to tell apart, and keeps its spelling.
-func RootOf(url string) Root {
-	if !IsLocal(url) {
-		return Root{url, url}
-	}
-	dir, err := filepath.EvalSymlinks(localFolder(url))
+// claimStorage checks that the storage and the catalog belong together, and ties
+// them to each other if both are new. This keeps a process with a wrong setting from
+// committing files that no other finds, and from taking a lake for empty.
+// The id is what the storage held before the catalog was opened.
+func (l *Lake) claimStorage(ctx context.Context, root *stage.Stage, id string) error {
+	isClaimed, err := l.Catalog.HasStorage(ctx)
 	if err != nil {
-		return Root{url, url}
+		return err
 	}
-	resolved, err := CanonicalURL(dir)
+	if id == "" && !isClaimed {
+		err := writeID(ctx, root.Backend(), l.Catalog.LakeID())
+		if err != nil && !errors.Is(err, stage.ErrExists) {
+			return fmt.Errorf("write %s: %w", idFile, err)
+		}
+	}
+	if id == "" { // this process or another may have written it since
+		if id, err = readID(ctx, root); err != nil {
+			return err
+		}
+	}
+	switch {
+	case id == "":
+		return fmt.Errorf("the catalog's files are not at %s, which has no %s", l.storageURL, idFile)
+	case id != l.Catalog.LakeID():
+		return fmt.Errorf("the files at %s are another catalog's, as its %s shows", l.storageURL, idFile)
+	case isClaimed:
+		return nil
+	default:
+		return l.Catalog.SetStorage(ctx)
+	}
+}
+
+// readID returns the id of the lake whose files the storage holds, or "" if it holds none.
+func readID(ctx context.Context, root *stage.Stage) (string, error) {
+	content, err := root.Get(ctx, idFile)
+	if errors.Is(err, stage.ErrNotFound) {
+		return "", nil
+	}
 	if err != nil {
-		return Root{url, url}
+		return "", err
 	}
-	return Root{url, resolved}
+	id, err := io.ReadAll(io.LimitReader(content, maxIDFileSize))
+	return strings.TrimSpace(string(id)), errors.Join(err, content.Close())
 }
 
-// RealURL returns the one URL that all the paths to a file share.
-func (r Root) RealURL(file stage.File) string {
-	if file.Target != "" {
-		return r.Real + file.Target
+func writeID(ctx context.Context, root stage.Backend, id string) error {
+	file, err := root.Create(ctx, idFile, stage.IfAbsent)
+	if err != nil {
+		return err
 	}
-	return r.Real + file.Path
-}
-
-// LinkedURL returns the RealURL if a link leads to the file, and else "".
-func (r Root) LinkedURL(file stage.File) string {
-	if r.Real == r.URL && file.Target == "" {
-		return ""
+	defer file.Abort() //nolint:errcheck // the failure that led here is the one to report
+	if _, err := io.WriteString(file, id+"\n"); err != nil {
+		return err
 	}
-	return r.RealURL(file)
-}
-
-// ArrivedSince reports whether a file was written or put in its stage at that
-// time or later. A local file may have been copied in with an older time, as
-// cp -p, rsync and tar leave it.
-func (r Root) ArrivedSince(file stage.File, since time.Time) (bool, error) {
-	if !file.Modified.Before(since) {
-		return true, nil
-	}
-	if !IsLocal(r.URL) {
-		return false, nil
-	}
-	created, err := localfile.Created(filepath.Join(localFolder(r.URL), filepath.FromSlash(file.Path)))
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return !created.Before(since), err
-}
-
-// Peer is another ledger whose loads into a table count too: a pipe's for bulk
-// COPY, and the table's own for a pipe.
-type Peer struct {
-	Ledger  catalog.Ledger
-	Root    Root // of a pipe's paths
-	TableID string
-	Expiry  time.Time
+	_, err = file.Commit()
+	return err
 }

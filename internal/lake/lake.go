@@ -1,5 +1,5 @@
-// Package lake holds what an open DB's tables, stages and loads share: the
-// catalog, the storage, the clock and the memory budget.
+// Package lake opens and closes a lake, and holds what its tables, stages and loads
+// share: the catalog, the storage, the clock, the memory budget and the writers.
 package lake
 
 import (
@@ -12,17 +12,14 @@ import (
 
 	"go.opentelemetry.io/otel/metric"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/metrics"
 	"github.com/penstock/penstock/internal/sql/expr"
-	"github.com/penstock/penstock/internal/wake"
 	"github.com/penstock/penstock/stage"
 )
-
-// ErrDiffers refuses to create an object whose name has another definition.
-var ErrDiffers = errors.New("exists with a different definition")
 
 // Config is penstock.Options with its defaults filled in.
 type Config struct {
@@ -50,41 +47,55 @@ type Lake struct {
 	Data    stage.Backend // holds the data files
 	Scratch datafile.Scratch
 	Metrics *metrics.Metrics
-	// AccessGiven fires when a stage or an integration is defined or altered.
-	AccessGiven wake.Signal
+	Access  *access.Manager
 	// OnAlter is given a table just before a change of its definition commits,
 	// and again after. The channels set it while the DB opens, if it has any.
 	OnAlter func(catalog.Table)
 
-	storage  string       // the canonical URL above data/ and stages/; empty in memory
-	own      []string     // that, and the URL of the catalog's folder
-	internal stage.Opener // nil if the storage is remote
-	remotes  remotes
-	secrets  sync.Map // of stage.Credentials, by catalog.Access.Secret
-	sessions sync.Map // the ids of this process's sessions that have temporary objects
+	storageURL     string       // the canonical URL above data/ and stages/; empty in memory
+	ownFolders     []string     // storageURL, and the URL of the catalog's folder
+	internalStages stage.Opener // nil if the storage is remote
+	backends       *access.Backends
+	sessions       sync.Map // the ids of this process's sessions that have temporary objects
 
 	writerMu sync.Mutex
 	writers  map[string]*Writer // by table id
 
-	mu       sync.Mutex
+	closeMu  sync.Mutex // keeps Begin from adding work once Close waits for it
 	closing  context.Context
 	shutDown context.CancelCauseFunc
 	running  sync.WaitGroup
-	queues   []*Queue
 }
 
 // Open opens or creates a lake. What the config does not put elsewhere is in
 // dir, or in memory if that is empty.
-func Open(ctx context.Context, dir string, config Config) (_ *Lake, err error) {
-	l := &Lake{Config: config, Budget: budget.New(config.MemoryLimit), writers: map[string]*Writer{}}
-	l.OnAlter = func(catalog.Table) {}
+func Open(ctx context.Context, dir string, config Config) (*Lake, error) {
+	l := &Lake{
+		Config:   config,
+		Budget:   budget.New(config.MemoryLimit),
+		OnAlter:  func(catalog.Table) {},
+		backends: access.NewBackends(config.Openers),
+		writers:  map[string]*Writer{},
+	}
 	if err := l.open(ctx, dir); err != nil {
-		if l.remotes.close(); l.Catalog != nil {
+		l.backends.CloseIdleConnections()
+		if l.Catalog != nil {
 			err = errors.Join(err, l.Catalog.Close())
 		}
 		return nil, err
 	}
 	l.closing, l.shutDown = context.WithCancelCause(context.Background())
+	l.Access = access.NewManager(access.Config{
+		Catalog:         l.Catalog,
+		Backends:        l.backends,
+		Credentials:     l.Credentials,
+		Now:             l.Now,
+		Logger:          l.Logger,
+		LakeFolders:     l.ownFolders,
+		ReservedFolders: []string{dataFolder, stagesFolder},
+		OpenInternal:    l.openInternalStage,
+		Err:             l.Err,
+	})
 	l.Reclaim(ctx)
 	return l, nil
 }
@@ -103,8 +114,8 @@ func (l *Lake) open(ctx context.Context, dir string) (err error) {
 // Begin registers work that has goroutines or unfinished files. Close cancels
 // the context, and waits until end is called.
 func (l *Lake) Begin(ctx context.Context) (_ context.Context, end func(), err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.closeMu.Lock()
+	defer l.closeMu.Unlock()
 	if err := l.Err(); err != nil {
 		return nil, nil, err
 	}
@@ -123,25 +134,27 @@ func (l *Lake) Err() error { return context.Cause(l.closing) }
 
 // Close may be called more than once.
 func (l *Lake) Close() error {
-	l.mu.Lock()
+	l.closeMu.Lock()
 	l.shutDown(catalog.ErrClosed)
-	l.mu.Unlock()
+	l.closeMu.Unlock()
 	l.running.Wait()
+
 	sessionsErr := l.endOwnSessions()
-	l.remotes.close()
-	if data, ok := l.Data.(stage.Remote); ok { // remotes may have let go of it
+	l.backends.CloseIdleConnections()
+	if data, ok := l.Data.(stage.Remote); ok { // the cache of backends may have let go of it
 		data.CloseIdleConnections()
 	}
-	l.mu.Lock()
-	for _, q := range l.queues {
-		q.close()
-	}
-	l.mu.Unlock()
-	return errors.Join(sessionsErr, l.Metrics.Close(), l.Catalog.Close())
+	l.Access.Close()
+	metricsErr := l.Metrics.Close()
+	catalogErr := l.Catalog.Close()
+	return errors.Join(sessionsErr, metricsErr, catalogErr)
 }
 
 func (l *Lake) observeQueues(ctx context.Context, observe func(metrics.Queue)) error {
 	pipes, err := catalog.List[catalog.PipeDefinition](ctx, l.Catalog)
+	if err != nil {
+		return err
+	}
 	for _, pipe := range pipes {
 		backlog, err := l.Catalog.Backlog(ctx, pipe)
 		if err != nil {
@@ -153,36 +166,7 @@ func (l *Lake) observeQueues(ctx context.Context, observe func(metrics.Queue)) e
 		}
 		observe(queue)
 	}
-	return err
-}
-
-// Rules say which load records count.
-type Rules struct {
-	Expiry time.Time // those before it do not; zero if all do
-	Retry  bool      // only those of files that loaded do
-}
-
-// Expiry returns the Rules.Expiry of a retention, which is for ever if negative.
-func Expiry(now time.Time, retention time.Duration) time.Time {
-	if retention < 0 {
-		return time.Time{}
-	}
-	return now.Add(-retention).Truncate(time.Microsecond)
-}
-
-// BulkRules returns the rules of a table's own load metadata.
-func (l *Lake) BulkRules(ctx context.Context) (Rules, error) {
-	settings, err := l.Catalog.Settings(ctx)
-	if err != nil {
-		return Rules{}, err
-	}
-	return Rules{Expiry: Expiry(l.Now(), settings.LoadRetention)}, nil
-}
-
-// GraceStart returns the time since which removed files, and silent writers, are spared.
-func (l *Lake) GraceStart(ctx context.Context) (time.Time, error) {
-	settings, err := l.Catalog.Settings(ctx)
-	return l.Now().Add(-settings.GracePeriod), err
+	return nil
 }
 
 // AtMostOne returns an optional last argument, or its zero value.

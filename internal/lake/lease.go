@@ -32,12 +32,16 @@ func (l *Lake) KeepLease(ctx context.Context, lease func(ctx context.Context, la
 	}
 }
 
-// Alone does a job unless another process is at it, and reports whether it did.
+// RunExclusive does a job unless another process is at it, and reports whether it did.
 // The job must still be right if two do it at once.
-func (l *Lake) Alone(ctx context.Context, job string, do func() error) (done bool, err error) {
-	if held, err := l.Catalog.Lease(ctx, job, l.Catalog.LeaseTime()); !held || err != nil {
+func (l *Lake) RunExclusive(ctx context.Context, job string, do func() error) (done bool, err error) {
+	held, err := l.Catalog.Lease(ctx, job, l.Catalog.LeaseTime())
+	if err != nil || !held {
 		return false, err
 	}
-	defer l.KeepLease(ctx, func(ctx context.Context, lasting time.Duration) { _, _ = l.Catalog.Lease(ctx, job, lasting) })()
+	release := l.KeepLease(ctx, func(ctx context.Context, lasting time.Duration) {
+		_, _ = l.Catalog.Lease(ctx, job, lasting) // a lost lease only wastes work
+	})
+	defer release()
 	return true, do()
 }

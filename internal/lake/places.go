@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/durable"
@@ -31,34 +31,25 @@ const (
 const privateFolder = 0o700
 
 // openPlaces opens the catalog and the storage, and checks that they belong together.
-func (l *Lake) openPlaces(ctx context.Context, dir string) (err error) {
-	switch external := l.Postgres != nil; {
-	case IsURL(dir):
-		return errors.New("it must be a folder's path; a URL goes in Options.Storage")
-	case l.Storage == "" && l.StorageAccess != (stage.Access{}):
-		return errors.New("the option StorageAccess needs a Storage")
-	case external && dir != "" && l.Storage != "":
-		return errors.New("with both a Catalog and a Storage nothing is kept in the folder, so leave it empty")
-	case external && dir == "" && l.Storage == "":
-		return errors.New("a Catalog needs a folder or a Storage for the files, which would else be lost with this process")
-	case !external && dir == "" && l.Storage != "":
-		return errors.New("a Storage needs a folder or a Catalog for the catalog, which would else be lost with this process")
-	case !external && dir == "":
-		l.Data, l.internal = stage.Memory(l.Now), stage.Mount(internalScheme, stage.Memory(l.Now))
-		l.Catalog, err = catalog.OpenMemory(ctx)
+func (l *Lake) openPlaces(ctx context.Context, dir string) error {
+	if err := l.checkPlaces(dir); err != nil {
 		return err
 	}
-	if l.storage, err = CanonicalURL(cmp.Or(l.Storage, dir)); err != nil {
+	if dir == "" && l.Postgres == nil {
+		return l.openInMemory(ctx)
+	}
+	var err error
+	if l.storageURL, err = access.CanonicalURL(cmp.Or(l.Storage, dir)); err != nil {
 		return err
 	}
-	l.own = []string{l.storage}
-	home, err := CanonicalURL(dir)
+	l.ownFolders = []string{l.storageURL}
+	home, err := access.CanonicalURL(dir)
 	if err != nil {
 		return err
 	}
-	if _, holdsStorage := within(home, l.storage); l.Postgres == nil && holdsStorage {
-		// First, or it would be made as a mere parent of the storage.
-		if err := makePrivateFolder(localFolder(home)); err != nil {
+	if _, holdsStorage := access.RelativePath(home, l.storageURL); holdsStorage && l.Postgres == nil {
+		// First, or it would be made as a mere parent of the storage, and not be private.
+		if err := makePrivateFolder(access.LocalFolder(home)); err != nil {
 			return err
 		}
 	}
@@ -66,7 +57,7 @@ func (l *Lake) openPlaces(ctx context.Context, dir string) (err error) {
 	if err != nil {
 		return err
 	}
-	// In this order, since another process that starts now writes the id after the catalog.
+	// The id is read first, since another process that starts now writes it after the catalog.
 	id, err := readID(ctx, root)
 	if err != nil {
 		return err
@@ -82,23 +73,52 @@ func (l *Lake) openPlaces(ctx context.Context, dir string) (err error) {
 	return l.claimStorage(ctx, root, id)
 }
 
+// checkPlaces refuses options that would be ignored, or would keep only half of the lake.
+func (l *Lake) checkPlaces(dir string) error {
+	hasFolder := dir != ""
+	hasCatalog := l.Postgres != nil
+	hasStorage := l.Storage != ""
+	switch {
+	case access.IsURL(dir):
+		return errors.New("it must be a folder's path; a URL goes in Options.Storage")
+	case !hasStorage && l.StorageAccess != (stage.Access{}):
+		return errors.New("the option StorageAccess needs a Storage")
+	case hasFolder && hasCatalog && hasStorage:
+		return errors.New("with both a Catalog and a Storage nothing is kept in the folder, so leave it empty")
+	case !hasFolder && hasCatalog && !hasStorage:
+		return errors.New("a Catalog needs a folder or a Storage for the files, which would else be lost with this process")
+	case !hasFolder && !hasCatalog && hasStorage:
+		return errors.New("a Storage needs a folder or a Catalog for the catalog, which would else be lost with this process")
+	default:
+		return nil
+	}
+}
+
+func (l *Lake) openInMemory(ctx context.Context) (err error) {
+	l.Data = stage.Memory(l.Now)
+	l.internalStages = stage.Mount(access.InternalScheme, stage.Memory(l.Now))
+	l.Catalog, err = catalog.OpenMemory(ctx)
+	return err
+}
+
+// openStorage opens the data files' folder, and returns the whole storage as a stage.
 func (l *Lake) openStorage(ctx context.Context) (*stage.Stage, error) {
 	if dir := l.Dir(); dir != "" {
 		return l.openLocalStorage(ctx, dir)
 	}
-	whole, err := l.openRemote(ctx, "")
+	root, err := l.openRemote(ctx, "")
 	if err != nil {
 		return nil, err
 	}
 	if l.Data, err = l.openRemote(ctx, dataFolder+"/"); err != nil {
 		return nil, err
 	}
-	return stage.New("storage", l.storage, whole), nil
+	return stage.New("storage", l.storageURL, root), nil
 }
 
 func (l *Lake) openLocalStorage(ctx context.Context, dir string) (*stage.Stage, error) {
 	if l.StorageAccess != (stage.Access{}) {
-		return nil, errNotRemote
+		return nil, access.ErrNotRemote
 	}
 	if err := makePrivateFolder(dir); err != nil {
 		return nil, err
@@ -108,17 +128,21 @@ func (l *Lake) openLocalStorage(ctx context.Context, dir string) (*stage.Stage, 
 		return nil, fmt.Errorf("make the folder: %w", err)
 	}
 	l.Data = stage.Local(filepath.Join(dir, dataFolder), nil)
-	l.internal = stage.Mount(internalScheme, stage.Local(stages, l.Now))
-	return stage.New("storage", l.storage, stage.Local(dir, nil)), nil
+	l.internalStages = stage.Mount(access.InternalScheme, stage.Local(stages, l.Now))
+	return stage.New("storage", l.storageURL, stage.Local(dir, nil)), nil
 }
 
 // openRemote opens a folder of a storage that is not local.
 func (l *Lake) openRemote(ctx context.Context, folder string) (stage.Backend, error) {
-	opener, err := l.Opener(l.storage)
-	if err != nil {
-		return nil, err
+	return l.backends.Open(endpoint.WithTrust(ctx), l.storageURL+folder, l.StorageAccess)
+}
+
+// openInternalStage opens the folder of the storage that holds an internal stage's files.
+func (l *Lake) openInternalStage(ctx context.Context, id string) (stage.Backend, error) {
+	if l.internalStages == nil {
+		return l.openRemote(ctx, stagesFolder+"/"+id+"/")
 	}
-	return l.remotes.open(endpoint.WithTrust(ctx), opener, l.storage+folder, l.StorageAccess)
+	return l.internalStages.Open(ctx, access.InternalURL(id), stage.Access{})
 }
 
 func makePrivateFolder(dir string) error {
@@ -135,14 +159,6 @@ func makeKeptFolder(ctx context.Context, dir string) error {
 	}
 	_, err := stage.New("", "", stage.Local(dir, nil)).Put(ctx, ".keep", strings.NewReader(""))
 	return err
-}
-
-// localFolder returns the path of a canonical URL, or "" if it is not a local one.
-func localFolder(url string) string {
-	if path, isLocal := strings.CutPrefix(url, fileScheme+"://"); isLocal {
-		return filepath.Clean(LocalPath(path))
-	}
-	return ""
 }
 
 // openPostgres makes no catalog for a storage that already has a lake's id.
@@ -162,16 +178,16 @@ func (l *Lake) openPostgres(ctx context.Context, storedID string) (*catalog.Cata
 
 // openSQLite is openPostgres for the catalog in the folder at the URL home.
 func (l *Lake) openSQLite(ctx context.Context, home, storedID string) (*catalog.Catalog, error) {
-	path := filepath.Join(localFolder(home), catalogFile)
+	path := filepath.Join(access.LocalFolder(home), catalogFile)
 	if storedID != "" {
 		if err := checkCatalogFile(path); err != nil {
 			return nil, err
 		}
 	}
-	if home != l.storage {
-		l.own = append(l.own, home)
+	if home != l.storageURL {
+		l.ownFolders = append(l.ownFolders, home)
 	}
-	if err := makePrivateFolder(localFolder(home)); err != nil {
+	if err := makePrivateFolder(access.LocalFolder(home)); err != nil {
 		return nil, err
 	}
 	return catalog.OpenFile(ctx, path)
@@ -191,69 +207,19 @@ func checkCatalogFile(path string) error {
 	return nil
 }
 
-// readID returns that of the lake whose files the storage holds, or "" if it holds none.
-func readID(ctx context.Context, root *stage.Stage) (string, error) {
-	content, err := root.Get(ctx, idFile)
-	if errors.Is(err, stage.ErrNotFound) {
-		return "", nil
-	} else if err != nil {
-		return "", err
-	}
-	const most = 100
-	id, err := io.ReadAll(io.LimitReader(content, most))
-	return strings.TrimSpace(string(id)), errors.Join(err, content.Close())
-}
-
-// claimStorage keeps a process with a wrong setting from committing files that
-// no other finds, and from taking a lake for empty.
-func (l *Lake) claimStorage(ctx context.Context, root *stage.Stage, id string) error {
-	claimed, err := l.Catalog.HasStorage(ctx)
-	if err != nil {
-		return err
-	}
-	if id == "" && !claimed {
-		if err := writeID(ctx, root.Backend(), l.Catalog.LakeID()); err != nil && !errors.Is(err, stage.ErrExists) {
-			return fmt.Errorf("write %s: %w", idFile, err)
-		}
-	}
-	if id == "" {
-		id, err = readID(ctx, root)
-	}
-	switch {
-	case err != nil:
-		return err
-	case id == "":
-		return fmt.Errorf("the catalog's files are not at %s, which has no %s", l.storage, idFile)
-	case id != l.Catalog.LakeID():
-		return fmt.Errorf("the files at %s are another catalog's, as its %s shows", l.storage, idFile)
-	case claimed:
-		return nil
-	}
-	return l.Catalog.SetStorage(ctx)
-}
-
-func writeID(ctx context.Context, root stage.Backend, id string) error {
-	file, err := root.Create(ctx, idFile, stage.IfAbsent)
-	if err != nil {
-		return err
-	}
-	defer file.Abort() //nolint:errcheck // the failure that led here is the one to report
-	if _, err := io.WriteString(file, id+"\n"); err != nil {
-		return err
-	}
-	_, err = file.Commit()
-	return err
-}
+// IsInMemory reports whether the lake's tables end with the process.
+func (l *Lake) IsInMemory() bool { return l.storageURL == "" }
 
 // Dir returns the folder of the lake's files, or "" if they are not on a local disk.
-func (l *Lake) Dir() string { return localFolder(l.storage) }
+func (l *Lake) Dir() string { return access.LocalFolder(l.storageURL) }
 
 // Locate returns where another program finds a file of Data: a path or a URL, or "" in memory.
 func (l *Lake) Locate(path string) string {
-	if dir := l.Dir(); dir != "" {
-		return filepath.Join(dir, dataFolder, filepath.FromSlash(path))
-	} else if l.storage == "" {
+	if l.IsInMemory() {
 		return ""
 	}
-	return l.storage + dataFolder + "/" + path
+	if dir := l.Dir(); dir != "" {
+		return filepath.Join(dir, dataFolder, filepath.FromSlash(path))
+	}
+	return l.storageURL + dataFolder + "/" + path
 }

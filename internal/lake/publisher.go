@@ -30,20 +30,20 @@ func (l *Lake) PublishError(stored catalog.Publication) string {
 	return ""
 }
 
-// PublisherOptions is table.Publisher. Only a struct with a [PublisherDoor] has its method.
+// PublisherOptions is table.Publisher. Only a struct with a [PublisherAccessor] has its method.
 type PublisherOptions interface {
 	maker() PublisherMaker
 }
 
-// PublisherMaker is what a [PublisherDoor] leads to.
+// PublisherMaker is what a [PublisherAccessor] leads to.
 type PublisherMaker interface {
 	NewPublisher(PublisherOptions) Publisher
 }
 
-// PublisherDoor is a wiring.Door for a package that its caller must not import.
-type PublisherDoor[T PublisherMaker] struct{}
+// PublisherAccessor is a wiring.Accessor for a package that its caller must not import.
+type PublisherAccessor[T PublisherMaker] struct{}
 
-func (PublisherDoor[T]) maker() PublisherMaker { return *new(T) }
+func (PublisherAccessor[T]) maker() PublisherMaker { return *new(T) }
 
 // NewPublisher returns the publisher that has those options.
 func NewPublisher(o PublisherOptions) Publisher { return o.maker().NewPublisher(o) }

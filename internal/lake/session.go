@@ -3,7 +3,6 @@ package lake
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
@@ -53,11 +52,7 @@ func (l *Lake) EndSession(ctx context.Context, id string) error {
 		return err
 	}
 	l.sessions.Delete(id)
-	for secret := range l.secrets.Range {
-		if strings.HasPrefix(secret.(string), id) {
-			l.secrets.Delete(secret)
-		}
-	}
+	l.Access.ForgetSession(id)
 	l.CleanUp(ctx)
 	return nil
 }

@@ -20,10 +20,10 @@ import (
 // its uncommitted files. A process takes a new name now and then, so that its
 // leftovers are swept too.
 type Writer struct {
-	lake  *Lake
-	id    string
-	since time.Time
-	pace  time.Duration // how often it shows that it is alive, and how long it is used
+	lake     *Lake
+	id       string
+	created  time.Time
+	interval time.Duration // how often it shows that it is alive, and how long it takes new work
 
 	mu      sync.Mutex
 	touched time.Time
@@ -35,23 +35,32 @@ func (l *Lake) Writer(ctx context.Context, table catalog.Table) (*Writer, error)
 	l.writerMu.Lock()
 	defer l.writerMu.Unlock()
 	now := l.Now()
-	isOld := func(_ string, w *Writer) bool { return now.Sub(w.since).Abs() > w.pace }
-	if w := l.writers[table.ID]; w != nil && !isOld(table.ID, w) {
+	if w := l.writers[table.ID]; w != nil && !w.isOld(now) {
 		return w, nil
 	}
 	settings, err := l.Catalog.Settings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{lake: l, id: randomPart(catalog.NewID()), since: now, touched: now, pace: max(settings.GracePeriod/4, time.Second)}
+	w := &Writer{
+		lake:     l,
+		id:       randomPart(catalog.NewID()),
+		created:  now,
+		interval: max(settings.GracePeriod/4, time.Second),
+		touched:  now,
+	}
 	if err := l.Catalog.AddWriter(ctx, w.id, now); err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(l.writers, isOld)
+	maps.DeleteFunc(l.writers, func(_ string, w *Writer) bool { return w.isOld(now) })
 	l.writers[table.ID] = w
 	return w, nil
 }
 
+// isOld also holds if the clock was set back.
+func (w *Writer) isOld(now time.Time) bool { return now.Sub(w.created).Abs() > w.interval }
+
+// randomPart returns the last group of a UUID.
 func randomPart(id string) string { return id[strings.LastIndexByte(id, '-')+1:] }
 
 // Rows returns how to write a table's rows.
@@ -67,7 +76,11 @@ func (w *Writer) Rejects(ctx context.Context, table catalog.Table, share *budget
 func (w *Writer) options(ctx context.Context, table catalog.Table, folder string, share *budget.Share) datafile.Options {
 	l := w.lake
 	options := datafile.Options{
-		Backend: l.Data, TargetSize: table.Definition.TargetFileSize, Workers: l.Workers, Share: share, Scratch: &l.Scratch,
+		Backend:    l.Data,
+		TargetSize: table.Definition.TargetFileSize,
+		Workers:    l.Workers,
+		Share:      share,
+		Scratch:    &l.Scratch,
 		NextPath: func() string {
 			w.Touch(ctx)
 			return fmt.Sprintf("%s%s-%s-%s.parquet", folder, randomPart(l.Catalog.LakeID()), w.id, catalog.NewID())
@@ -83,7 +96,7 @@ func (w *Writer) options(ctx context.Context, table catalog.Table, folder string
 func (w *Writer) Touch(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if now := w.lake.Now(); now.Sub(w.touched).Abs() > w.pace {
+	if now := w.lake.Now(); now.Sub(w.touched).Abs() > w.interval {
 		w.touched = now
 		_ = w.lake.Catalog.TouchWriter(ctx, w.id, now)
 	}
@@ -94,13 +107,18 @@ func (w *Writer) Apply(ctx context.Context, commit *catalog.Commit) error {
 	commit.Writer = w.id
 	err := w.lake.Catalog.Apply(ctx, commit)
 	if errors.Is(err, catalog.ErrRevoked) {
-		w.lake.writerMu.Lock()
-		defer w.lake.writerMu.Unlock()
-		if w.lake.writers[commit.Table.ID] == w {
-			delete(w.lake.writers, commit.Table.ID)
-		}
+		w.lake.retireWriter(commit.Table.ID, w)
 	}
 	return err
+}
+
+// retireWriter makes a table's next piece of work take a new writer.
+func (l *Lake) retireWriter(tableID string, w *Writer) {
+	l.writerMu.Lock()
+	defer l.writerMu.Unlock()
+	if l.writers[tableID] == w {
+		delete(l.writers, tableID)
+	}
 }
 
 // WriterOf returns the writer in a data file's name, or "" if the file is not this lake's.

@@ -1,5 +1,6 @@
 // Package localfile asks the system what a local file's size and times do not
-// show: whether a writer has it open, and when it came into being.
+// show: whether a writer has it open, and when it came into being. It also
+// has the rules by which a lake uses a local folder.
 package localfile
 
 import "io"

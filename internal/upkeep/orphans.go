@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/penstock/penstock/internal/durable"
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -54,7 +54,7 @@ func eachUnfinished(ctx context.Context, l *lake.Lake, visit func(path string, i
 	}
 	walk := func(path string, entry fs.DirEntry, err error) error {
 		var info fs.FileInfo
-		if err == nil && strings.HasPrefix(entry.Name(), wiring.TemporaryPrefix) {
+		if err == nil && strings.HasPrefix(entry.Name(), durable.TemporaryPrefix) {
 			if info, err = entry.Info(); err == nil {
 				err = visit(path, info)
 			}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/channel"
+	"github.com/penstock/penstock/internal/durable"
 	"github.com/penstock/penstock/internal/sql/statement"
 	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/internal/wiring"
@@ -95,7 +96,7 @@ func TestOldTemporaryFilesAreSwept(t *testing.T) {
 	r.commit(1)
 	var paths []string
 	for _, folder := range []string{filepath.Dir(r.Live()[0].Path), filepath.Join(r.dir, "stages")} {
-		path := filepath.Join(folder, wiring.TemporaryPrefix+"left")
+		path := filepath.Join(folder, durable.TemporaryPrefix+"left")
 		r.ok(os.WriteFile(path, nil, 0o600))
 		r.ok(os.Chtimes(path, r.Now(), r.Now()))
 		paths = append(paths, path)

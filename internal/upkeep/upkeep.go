@@ -28,7 +28,7 @@ func Run(ctx context.Context, l *lake.Lake) {
 		now := l.Now()
 		if now.Sub(swept).Abs() >= sweepEvery {
 			swept = now
-			_, err = l.Alone(ctx, "sweep", func() error { return errors.Join(k.eachTable(ctx, k.prune), Sweep(ctx, l)) })
+			_, err = l.RunExclusive(ctx, "sweep", func() error { return errors.Join(k.eachTable(ctx, k.prune), Sweep(ctx, l)) })
 		}
 		if now.Sub(compacted).Abs() >= compactEvery {
 			compacted, err = now, errors.Join(err, k.eachTable(ctx, k.compact), l.DeleteRemoved(ctx))
@@ -83,7 +83,7 @@ func (k keeper) compact(ctx context.Context, table catalog.Table) error {
 	if err != nil || state.Seq == k.seen[table.ID] {
 		return err
 	}
-	done, err := k.lake.Alone(ctx, "compact "+table.ID, func() error {
+	done, err := k.lake.RunExclusive(ctx, "compact "+table.ID, func() error {
 		return errors.Join(compact(ctx, k.lake, table, worthwhile), k.erase(ctx, state.Table))
 	})
 	if done && err == nil {

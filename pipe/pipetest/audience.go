@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock"
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/hidden"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/pipe"
 )
 
@@ -55,7 +55,7 @@ func describe(ctx context.Context, db *penstock.DB, name string) (listener, erro
 	}
 	l := listener{pipe: p, source: status.EventSource, prefix: c.Prefix, options: options}
 	if s, err := db.Stage(ctx, cmp.Or(c.From, "%"+c.Into)); err == nil && status.State != pipe.StoppedStageAltered {
-		l.root = lake.Family(s.URL())
+		l.root = access.NormalizeScheme(s.URL())
 	}
 	return l, nil
 }

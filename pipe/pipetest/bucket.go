@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -14,8 +14,8 @@ var schemes = []string{"mem", "s3", "azure", "gcs"}
 // family serves s3compat:// and the like as s3://.
 type family struct{ stage.Opener }
 
-func (f family) Open(ctx context.Context, url string, access stage.Access) (stage.Backend, error) {
-	return f.Opener.Open(ctx, lake.Family(url), access)
+func (f family) Open(ctx context.Context, url string, a stage.Access) (stage.Backend, error) {
+	return f.Opener.Open(ctx, access.NormalizeScheme(url), a)
 }
 
 // bucket is the storage of one scheme. It announces each file that is

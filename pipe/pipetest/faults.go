@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -68,7 +68,7 @@ func (l *Lake) locate(method, stageName, path string) (b *bucket, key string) {
 	l.t.Helper()
 	s := l.stage(stageName)
 	l.check(stage.CheckPath(path))
-	scheme, folder, _ := strings.Cut(lake.Family(s.URL()), "://")
+	scheme, folder, _ := strings.Cut(access.NormalizeScheme(s.URL()), "://")
 	if l.buckets[scheme] == nil {
 		l.t.Fatalf("pipetest: %s cannot act on stage %q: the kit does not serve the reads or events of %s stages; "+
 			"give the stage a URL that starts with one of %s://", method, stageName, scheme, strings.Join(schemes, "://, "))

@@ -36,7 +36,7 @@ func foreign(format string, args ...any) error {
 
 // Publisher goes in penstock.Options.Iceberg. The zero value is ready.
 type Publisher struct {
-	door
+	accessor
 	// Catalogs are those that a table's option IcebergCatalog may name, without regard
 	// to case. Each must be able to write in the lake's storage.
 	Catalogs map[string]icecatalog.Catalog
@@ -50,7 +50,7 @@ type Publisher struct {
 	MaxSnapshots int
 }
 
-type door = lake.PublisherDoor[inside]
+type accessor = lake.PublisherAccessor[inside]
 
 type inside struct{}
 
@@ -59,7 +59,7 @@ func (inside) NewPublisher(o lake.PublisherOptions) lake.Publisher {
 	return o.(interface{ working() lake.Publisher }).working()
 }
 
-var _ = Publisher{}.door // only other packages use it, which a linter cannot see
+var _ = Publisher{}.accessor // only other packages use it, which a linter cannot see
 
 // publisher has the methods that users are not to call.
 type publisher Publisher
@@ -146,7 +146,7 @@ func (p publisher) visit(ctx context.Context, l *lake.Lake, id string, visits ma
 	if isIdle && this.at.Sub(last.at).Abs() < idleVisitEvery {
 		return nil
 	}
-	done, err := l.Alone(ctx, "publish "+id, func() error {
+	done, err := l.RunExclusive(ctx, "publish "+id, func() error {
 		_, err := p.Publish(ctx, l, id, false)
 		return err
 	})

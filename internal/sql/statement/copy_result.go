@@ -21,7 +21,7 @@ const copyColumns = "file VARCHAR, status VARCHAR, rows_parsed INT, rows_loaded 
 	"first_error VARCHAR, first_error_line INT, first_error_character INT, first_error_column_name VARCHAR"
 
 func (s *Session) loadFiles(ctx context.Context, into *copyInto, c pipe.Copy) (*Result, error) {
-	from, err := s.lake.Stage(ctx, c.From, c.Access)
+	from, err := s.lake.Access.Stage(ctx, c.From, c.Access)
 	if err != nil {
 		return nil, err
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/format"
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/pipe"
 )
@@ -76,7 +76,7 @@ func sourceText(c pipe.Copy) string {
 	switch {
 	case c.From == pipe.Streaming:
 		return "TABLE(DATA_SOURCE(TYPE => 'STREAMING'))"
-	case lake.IsURL(c.From):
+	case access.IsURL(c.From):
 		return syntax.QuoteString(strings.TrimSuffix(c.From, "/") + "/" + c.Prefix)
 	}
 	at := "@" + fullSQLName(c.From)

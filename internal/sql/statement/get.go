@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"path"
 
-	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/sql/syntax"
 )
 
@@ -16,7 +16,7 @@ func (s *Session) parseGet(p *syntax.Parser) statement {
 	return func(ctx context.Context) (*Result, error) {
 		parallel := takeParallel(o, 10)
 		files, err := s.selectFiles(ctx, at, o)
-		if err == nil && !lake.IsInternal(files.URL()) {
+		if err == nil && !access.IsInternal(files.URL()) {
 			err = s.noteExtension(at.Place, "GET from an external stage")
 		}
 		if err != nil {
@@ -26,7 +26,7 @@ func (s *Session) parseGet(p *syntax.Parser) statement {
 		if err != nil {
 			return nil, err
 		}
-		to, err := s.lake.DownloadStage(allowed.folder)
+		to, err := s.lake.Access.DownloadStage(allowed.folder)
 		if err != nil {
 			return nil, err
 		}

@@ -195,5 +195,5 @@ func (s *Session) completeIntegration(ctx context.Context, name catalog.Name, d 
 		}
 		_ = queue.Close() // it was opened only to check the options
 	}
-	return s.lake.Seal(name, "", d.Queue, a), nil
+	return s.lake.Access.DetachCredentials(name, "", d.Queue, a), nil
 }

@@ -143,7 +143,7 @@ func (s *Session) showIntegrations(ctx context.Context, category integrationCate
 func (s *Session) withIdentity(ctx context.Context, o storedIntegration) catalog.Properties {
 	const property, patience = "STORAGE_AWS_IAM_USER_ARN", 10 * time.Second
 	d := o.Definition
-	opener, _ := s.lake.Opener(d.Scheme + "://")
+	opener, _ := s.lake.Access.Opener(d.Scheme + "://")
 	identifier, ok := opener.(stage.Identifier)
 	if !ok || d.Access.Role == "" {
 		return d.Properties
@@ -151,7 +151,7 @@ func (s *Session) withIdentity(ctx context.Context, o storedIntegration) catalog
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var identity string
-	access, err := s.lake.Unseal(o.Name, d.Queue, d.Access)
+	access, err := s.lake.Access.AttachCredentials(o.Name, d.Queue, d.Access)
 	if err == nil {
 		identity, err = identifier.Identity(ctx, access)
 	}

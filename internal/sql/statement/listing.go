@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/stage"
 )
@@ -89,7 +89,7 @@ func (f stagedFiles) rows(ctx context.Context, rowOf func(stage.File) ([]any, er
 // checksum is the MD5 of a file of an internal stage. Any other gives its
 // version, which in a cloud is the ETag, so that listing downloads nothing.
 func (f stagedFiles) checksum(ctx context.Context, file stage.File) (string, error) {
-	if !lake.IsInternal(f.URL()) {
+	if !access.IsInternal(f.URL()) {
 		return file.Version, nil
 	}
 	content, err := f.Get(ctx, file.Path)
@@ -126,7 +126,7 @@ func (s *Session) directory(ctx context.Context, at location) (*Result, error) {
 		return nil, err
 	}
 	root := files.URL()
-	if lake.IsInternal(root) {
+	if access.IsInternal(root) {
 		root = "@" + files.at.stage + "/"
 	}
 	const columns = "RELATIVE_PATH VARCHAR, SIZE INT, LAST_MODIFIED TIMESTAMP_TZ, MD5 VARCHAR, ETAG VARCHAR, FILE_URL VARCHAR"

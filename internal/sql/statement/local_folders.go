@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -19,9 +19,9 @@ func localPathOf(url string) (path string, isLocal bool) {
 		return "", false
 	}
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
-		return home + lake.LocalPath(path[1:]), true
+		return home + access.LocalPath(path[1:]), true
 	}
-	return lake.LocalPath(path), true
+	return access.LocalPath(path), true
 }
 
 func fileURL(path string) string { return "file://" + filepath.ToSlash(path) }

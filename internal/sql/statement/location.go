@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/sql/syntax"
@@ -24,7 +25,7 @@ type location struct {
 	tableStage string
 }
 
-func (at location) isURL() bool { return lake.IsURL(at.stage) }
+func (at location) isURL() bool { return access.IsURL(at.stage) }
 
 func (at location) isNamed() bool {
 	return at.stage != userStage && !strings.HasPrefix(at.stage, "%") && !at.isURL()
@@ -61,7 +62,7 @@ var stageReference = regexp.MustCompile(`^@((?:` + namePart + `\.)*)(%?)((?:` + 
 func (s *Session) locationOf(text string) (location, error) {
 	parts := stageReference.FindStringSubmatch(text)
 	switch {
-	case parts == nil && lake.IsURL(text):
+	case parts == nil && access.IsURL(text):
 		return s.locationOfURL(text)
 	case parts == nil:
 		return location{}, syntax.Place{}.Errorf(syntax.CodeSyntax, "%s is no location: write @stage/path, or a URL", types.Quote(text))
@@ -100,7 +101,7 @@ func (s *Session) locationOfURL(url string) (location, error) {
 	if path, isLocal := localPathOf(url); isLocal {
 		return s.localLocation(path)
 	}
-	if _, err := lake.CanonicalURL(url); err != nil {
+	if _, err := access.CanonicalURL(url); err != nil {
 		return location{}, err
 	}
 	start := strings.Index(url, "://") + len("://")
@@ -157,7 +158,7 @@ func (s *Session) stageAt(ctx context.Context, at location) (*stage.Stage, error
 
 // shownRoot is what results put before the path of each of a stage's files.
 func shownRoot(at location, from *stage.Stage) string {
-	if !lake.IsInternal(from.URL()) {
+	if !access.IsInternal(from.URL()) {
 		return from.URL()
 	}
 	if name, err := catalog.ParseName(at.stage); err == nil && at.isNamed() {

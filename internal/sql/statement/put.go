@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/internal/wiring"
@@ -90,7 +90,7 @@ func (s *Session) parsePut(p *syntax.Parser) statement {
 			return nil, err
 		}
 		to, err := s.stageAt(ctx, at)
-		if err == nil && !lake.IsInternal(to.URL()) {
+		if err == nil && !access.IsInternal(to.URL()) {
 			err = s.noteExtension(at.Place, "PUT to an external stage")
 		}
 		if err != nil {

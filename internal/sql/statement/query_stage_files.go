@@ -4,8 +4,8 @@ import (
 	"context"
 	"iter"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/hidden"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -67,7 +67,7 @@ func (f stagedFiles) dataPages(ctx context.Context, tables *hidden.Tables) iter.
 
 // isData keeps in linked the targets that a link has led to.
 func (f stagedFiles) isData(ctx context.Context, file stage.File, linked map[string]bool) (bool, error) {
-	names := hidden.Rules{Prefix: f.at.path, Pattern: f.pattern, Unfinished: lake.MayBeUnfinished(f.URL(), file)}
+	names := hidden.Rules{Prefix: f.at.path, Pattern: f.pattern, Unfinished: access.MayBeUnfinished(f.URL(), file)}
 	if !f.selects(file.Path) || names.Reason(file.Path) != "" {
 		return false, nil
 	}

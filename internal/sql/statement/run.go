@@ -10,7 +10,6 @@ import (
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -104,7 +103,7 @@ func classified(err error, at syntax.Place) error {
 		e.Code = bad.Code
 	} else if errors.Is(err, catalog.ErrNotFound) {
 		e.Code = syntax.CodeMissing
-	} else if errors.Is(err, lake.ErrDiffers) || errors.Is(err, catalog.ErrExists) {
+	} else if errors.Is(err, catalog.ErrDiffers) || errors.Is(err, catalog.ErrExists) {
 		e.Code = syntax.CodeExists
 	} else {
 		e.Code = syntax.CodeOther

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/stage"
 )
@@ -46,7 +46,7 @@ func (s *Session) takeAccess(o *options, url string, a *catalog.Access) error {
 
 // cloudOf returns a URL's scheme, and "s3" for any of S3's.
 func cloudOf(url string) string {
-	scheme, _, _ := strings.Cut(lake.Family(url), "://")
+	scheme, _, _ := strings.Cut(access.NormalizeScheme(url), "://")
 	return scheme
 }
 
@@ -118,7 +118,7 @@ func (s *Session) takeURLAccess(ctx context.Context, o *options, at location) (s
 		err = s.checkIntegration(ctx, a.Integration, at.stage, &at.path)
 	}
 	if err == nil && a.Integration != "" {
-		a.Access, _, err = s.lake.Through(ctx, a.Integration, at.stage, a.Access)
+		a.Access, err = s.lake.Access.ViaIntegration(ctx, a.Integration, at.stage, a.Access)
 	}
 	return a.Access, err
 }
@@ -139,7 +139,7 @@ func (s *Session) checkIntegration(ctx context.Context, integration, url string,
 	if integration == "" {
 		return nil
 	}
-	_, err := s.lake.Admit(ctx, integration, url, prefix)
+	err := s.lake.Access.CheckLocation(ctx, integration, url, prefix)
 	if errors.Is(err, stage.ErrDenied) {
 		return syntax.Place{}.Errorf(syntax.CodeOptionValue, "%w", err)
 	}

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/pipe"
 )
@@ -75,12 +75,12 @@ func (s *Session) stageWith(ctx context.Context, stored catalog.Stage, o *option
 	}
 	err = cmp.Or(s.takeAccess(o, d.URL, &d.Access), s.takeStageDefaults(ctx, changes, o, ""), o.done(), directory.done())
 	if err == nil && (url != nil || slices.ContainsFunc(accessOptions, o.has) && d.URL != "") {
-		_, err = s.lake.StageURL(ctx, name.String(), d.URL, d.Access.Access)
+		_, err = s.lake.Access.StageURL(ctx, name.String(), d.URL, d.Access.Access)
 	}
 	if err != nil {
 		return d, nil, err
 	}
-	keep = s.lake.Seal(name, stored.Session, d.URL, &d.Access)
+	keep = s.lake.Access.DetachCredentials(name, stored.Session, d.URL, &d.Access)
 	properties := catalog.Properties{}
 	maps.Copy(properties, d.Properties)
 	maps.Copy(properties, changes)
@@ -96,7 +96,7 @@ var accessOptions = []string{"CREDENTIALS", "ENCRYPTION", "ENDPOINT", "STORAGE_I
 // stageURL never shows the URL that it refuses, which may hold a secret.
 func (s *Session) stageURL(given *option) (string, error) {
 	url := given.text
-	if !lake.IsURL(url) {
+	if !access.IsURL(url) {
 		return "", given.Errorf(syntax.CodeOptionValue, "the URL must start with a scheme, as in 's3://bucket/path/' or 'file:///folder/'")
 	}
 	if path, isLocal := localPathOf(url); isLocal {
@@ -106,7 +106,7 @@ func (s *Session) stageURL(given *option) (string, error) {
 		}
 		url = fileURL(allowed.String())
 	}
-	return lake.CanonicalURL(url)
+	return access.CanonicalURL(url)
 }
 
 func (s *Session) parseAlterStage(p *syntax.Parser, name catalog.Name) statement {
@@ -118,7 +118,7 @@ func (s *Session) parseAlterStage(p *syntax.Parser, name catalog.Name) statement
 			if err != nil {
 				return nil, err
 			}
-			return succeeded(), s.lake.RenameStage(ctx, stored, to)
+			return succeeded(), s.lake.Access.RenameStage(ctx, stored, to)
 		}
 	case "REFRESH":
 		o := parseOptions(p)

@@ -1,24 +1,21 @@
 package lake
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/penstock/penstock/internal/ahead"
-	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/stage"
 )
 
-// Prune drops a ledger's expired records. Like Reclaim, it only logs a failure.
-func (l *Lake) Prune(ctx context.Context, ledger catalog.Ledger, rules func(context.Context) (Rules, error)) {
-	r, err := rules(ctx)
-	if err == nil && !r.Expiry.IsZero() {
-		err = l.Catalog.Prune(ctx, ledger, r.Expiry, l.Now())
+// GraceStart returns the time since which removed files, and silent writers, are spared.
+func (l *Lake) GraceStart(ctx context.Context) (time.Time, error) {
+	settings, err := l.Catalog.Settings(ctx)
+	if err != nil {
+		return time.Time{}, err
 	}
-	if err != nil && ctx.Err() == nil && !errors.Is(err, catalog.ErrNotFound) {
-		l.Logger.WarnContext(ctx, "expired load records were not pruned", "of", ledger.Name.String(), "error", err)
-	}
+	return l.Now().Add(-settings.GracePeriod), nil
 }
 
 // Reclaim deletes the data files that left their tables a grace period ago. It
@@ -37,20 +34,31 @@ func (l *Lake) DeleteRemoved(ctx context.Context) error {
 	}
 	for {
 		paths, err := l.Catalog.RemovedFiles(ctx, graceStart)
-		if err != nil || len(paths) == 0 {
+		if err != nil {
 			return err
 		}
-		faults := make([]error, len(paths))
-		ahead.Each(l.Data, ahead.Deleters, len(paths), func(i int) {
-			if err := l.Data.Delete(ctx, paths[i], ""); !errors.Is(err, stage.ErrNotFound) {
-				faults[i] = err
-			}
-		})
-		if err := cmp.Or(faults...); err != nil {
+		if len(paths) == 0 {
+			return nil
+		}
+		if err := l.deleteDataFiles(ctx, paths); err != nil {
 			return err
 		}
 		if err := l.Catalog.ForgetFiles(ctx, paths); err != nil {
 			return err
 		}
 	}
+}
+
+// deleteDataFiles tries every path, and returns the first failure. A missing file is none.
+func (l *Lake) deleteDataFiles(ctx context.Context, paths []string) error {
+	results := make([]error, len(paths))
+	ahead.Each(l.Data, ahead.Deleters, len(paths), func(i int) {
+		results[i] = l.Data.Delete(ctx, paths[i], "")
+	})
+	for _, err := range results {
+		if err != nil && !errors.Is(err, stage.ErrNotFound) {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,0 +1,68 @@
+// Package access turns the name or URL of a stage into storage that can be used.
+// It finds the stage's definition, adds the credentials that this process has for
+// it, applies the rules of its integration, and guards the paths that are out of reach.
+package access
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/wake"
+	"github.com/penstock/penstock/stage"
+)
+
+// Config is what a [Manager] needs from the lake.
+type Config struct {
+	Catalog     *catalog.Catalog
+	Backends    *Backends
+	Credentials map[string]stage.Credentials // by the name of a stage or an integration
+	Now         func() time.Time
+	Logger      *slog.Logger
+
+	// LakeFolders are the canonical URLs of the lake's storage and of its catalog's folder.
+	LakeFolders []string
+	// ReservedFolders are the folders in those where no stage may be.
+	ReservedFolders []string
+	// OpenInternal opens the storage of the internal stage with that id.
+	OpenInternal func(ctx context.Context, id string) (stage.Backend, error)
+	// Err returns an error once the lake has begun to close.
+	Err func() error
+}
+
+// Manager opens a lake's stages and queues. It is safe for concurrent use.
+type Manager struct {
+	// Changed fires when a stage or an integration is defined or altered.
+	Changed wake.Signal
+
+	config  Config
+	secrets sync.Map // of stage.Credentials, by catalog.Access.Secret
+
+	queuesMu sync.Mutex
+	queues   []*Queue
+}
+
+// NewManager returns a manager that must be closed.
+func NewManager(config Config) *Manager { return &Manager{config: config} }
+
+// Opener returns the opener that serves a URL.
+func (m *Manager) Opener(url string) (stage.Opener, error) { return m.config.Backends.opener(url) }
+
+// Close closes the queues, which must no longer be in use.
+func (m *Manager) Close() {
+	m.queuesMu.Lock()
+	defer m.queuesMu.Unlock()
+	for _, q := range m.queues {
+		q.close()
+	}
+}
+
+// denial is a stage.ErrDenied that Penstock, and not the storage, decided on.
+type denial struct{ error }
+
+func (denial) Is(target error) bool { return target == stage.ErrDenied }
+
+func deny(format string, args ...any) error { return denial{fmt.Errorf(format, args...)} }
