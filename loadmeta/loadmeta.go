@@ -20,6 +20,7 @@ import (
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/rejects"
+	"github.com/penstock/penstock/internal/scan"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -154,7 +155,7 @@ func (m *LoadMetadata) Rejects(ctx context.Context, loadID string) iter.Seq2[*fo
 	return func(yield func(*format.RowError, error) bool) {
 		files, err := m.lake.Catalog.RejectFiles(ctx, m.ledger, loadID)
 		if err == nil {
-			err = m.lake.EachRow(ctx, files, rejects.Columns(), func(b *column.Batch, i int) bool {
+			err = scan.Files(m.lake, files, rejects.Columns()).EachRow(ctx, func(b *column.Batch, i int) bool {
 				return yield(new(format.RowError(rejects.At(b, i))), nil)
 			})
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/rejects"
+	"github.com/penstock/penstock/internal/scan"
 )
 
 // StreamReject is a row that a channel was given and its table refused. Its
@@ -34,7 +35,7 @@ func (m *LoadMetadata) StreamRejects(ctx context.Context, from, to time.Time) it
 		}
 		files, err := m.lake.Catalog.StreamRejectFiles(ctx, m.ledger, span.From)
 		if err == nil {
-			err = m.lake.EachRow(ctx, files, rejects.StreamColumns(), func(b *column.Batch, i int) bool {
+			err = scan.Files(m.lake, files, rejects.StreamColumns()).EachRow(ctx, func(b *column.Batch, i int) bool {
 				o := rejects.OriginAt(b, i)
 				if o.Time.Before(span.From.Truncate(time.Microsecond)) || !to.IsZero() && !o.Time.Before(to) {
 					return true

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/load"
-	"github.com/penstock/penstock/internal/upkeep"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/stage"
 )
@@ -25,7 +25,7 @@ type bound struct {
 	pattern  *regexp.Regexp
 	spec     load.Spec
 	plan     *load.Plan
-	deletion *upkeep.Deletion // nil without DeleteWhere
+	deletion *change.Deletion // nil without DeleteWhere
 }
 
 // with runs work on the bound Copy.

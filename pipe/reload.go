@@ -6,11 +6,12 @@ import (
 	"fmt"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/sql/query"
 	"github.com/penstock/penstock/internal/sql/syntax"
-	"github.com/penstock/penstock/internal/upkeep"
 	"github.com/penstock/penstock/loadmeta"
 )
 
@@ -19,13 +20,15 @@ func (b *bound) planDeletion(state catalog.TableState) error {
 		return nil
 	}
 	where, err := syntax.Parse(b.DeleteWhere)
-	if err == nil {
-		env := expr.Env{Spelling: convert.Options{Location: b.spec.Location, StrictEpochs: !b.AnyEpoch}, Functions: b.lake.Functions}
-		b.deletion, err = upkeep.NewDeletion(b.lake, state, upkeep.Condition{Where: where, Env: env})
-	}
 	if err != nil {
 		return fmt.Errorf("the option DeleteWhere: %w", err)
 	}
+	env := expr.Env{Spelling: convert.Options{Location: b.spec.Location, StrictEpochs: !b.AnyEpoch}, Functions: b.lake.Functions}
+	filter, err := query.Env{Env: env, Now: b.lake.Now()}.Filter(state.Table, "", where)
+	if err != nil {
+		return fmt.Errorf("the option DeleteWhere: %w", err)
+	}
+	b.deletion = change.NewDeletion(b.lake, state.Table, filter)
 	return nil
 }
 

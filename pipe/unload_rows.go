@@ -12,6 +12,7 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/scan"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -30,22 +31,15 @@ func (u *Unload) open(ctx context.Context, l *lake.Lake) (batches, []types.Colum
 	if err != nil {
 		return nil, nil, err
 	}
-	state, files, err := l.Catalog.Snapshot(ctx, table)
+	current, err := scan.Current(ctx, l, table)
 	if err != nil {
 		return nil, nil, err
 	}
-	columns := state.Definition.Columns
-	if len(u.Columns) > 0 {
-		picked, err := types.Pick(columns, u.Columns)
-		if err != nil {
-			return nil, nil, err
-		}
-		columns = make([]types.Column, len(picked))
-		for i, at := range picked {
-			columns[i] = state.Definition.Columns[at]
-		}
+	columns, err := current.Pick(u.Columns)
+	if err != nil {
+		return nil, nil, err
 	}
-	return l.Read(files, columns), columns, nil
+	return current.Read(columns), columns, nil
 }
 
 // records turns a caller's records, of any size, into batches of about a MiB.

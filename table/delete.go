@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/convert"
+	"github.com/penstock/penstock/internal/scan"
 	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/sql/query"
 	"github.com/penstock/penstock/internal/sql/syntax"
-	"github.com/penstock/penstock/internal/upkeep"
 )
 
 // Delete removes the rows for which an SQL condition holds, such as
@@ -20,14 +23,26 @@ import (
 // their order, and loads, scans and other deletes may go on meanwhile. The load
 // metadata stays, so a file loads again only by force: see pipe.Copy.DeleteWhere.
 func (t *Table) Delete(ctx context.Context, where string) (rows int64, err error) {
-	condition := upkeep.Condition{Env: expr.Env{Spelling: convert.Options{StrictEpochs: true}, Functions: t.lake.Functions}}
-	if strings.TrimSpace(where) == "" {
-		err = errors.New(`the condition is empty; "TRUE" deletes every row`)
-	} else if condition.Where, err = syntax.Parse(where); err == nil {
-		rows, err = upkeep.Delete(ctx, t.lake, t.stored, condition)
-	}
+	rows, err = t.delete(ctx, where)
 	if err != nil {
 		return 0, fmt.Errorf("delete from table %q: %w", t.Name(), err)
 	}
 	return rows, nil
+}
+
+func (t *Table) delete(ctx context.Context, where string) (rows int64, err error) {
+	if strings.TrimSpace(where) == "" {
+		return 0, errors.New(`the condition is empty; "TRUE" deletes every row`)
+	}
+	condition, err := syntax.Parse(where)
+	if err != nil {
+		return 0, err
+	}
+	return change.Delete(ctx, t.lake, t.stored, func(current catalog.Table) (*scan.Filter, error) { return t.filter(current, condition) })
+}
+
+// filter binds a condition to a version of the table.
+func (t *Table) filter(current catalog.Table, condition *syntax.Node) (*scan.Filter, error) {
+	env := expr.Env{Spelling: convert.Options{StrictEpochs: true}, Functions: t.lake.Functions}
+	return query.Env{Env: env, Now: t.lake.Now()}.Filter(current, "", condition)
 }

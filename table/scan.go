@@ -9,7 +9,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
-	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/scan"
+	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -23,57 +25,94 @@ import (
 // done. Records stay valid after either. A scan that outlasts a truncation or
 // a compaction by more than the DB's grace period fails.
 func (t *Table) Scan(ctx context.Context, columns ...string) (array.RecordReader, error) {
-	state, files, err := t.lake.Catalog.Snapshot(ctx, t.stored)
+	return t.ScanWith(ctx, ScanOptions{Columns: columns})
+}
+
+// ScanOptions are the options of [Table.ScanWith]. The zero value reads the whole table.
+type ScanOptions struct {
+	_ struct{} // literals must name their fields, so that there can be more
+	// Columns are those to read. By default all are.
+	Columns []string
+	// Where is an SQL condition, such as "day = ? AND amount > 0". Times are in UTC.
+	// Files and row groups are skipped where their bounds show that no row matches.
+	Where string
+	// Args has a value for each ? of Where: nil, a boolean, a number, a string, bytes or a time.
+	Args []any
+}
+
+// ScanWith is [Table.Scan] for the rows that match a condition.
+func (t *Table) ScanWith(ctx context.Context, options ScanOptions) (array.RecordReader, error) {
+	current, err := t.snapshot(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	selected := state.Definition.Columns
-	if len(columns) > 0 {
-		picked, err := types.Pick(selected, columns)
-		if err != nil {
-			return nil, fmt.Errorf("table %q: %w", t.Name(), err)
-		}
-		selected = make([]types.Column, len(picked))
-		for i, at := range picked {
-			selected[i] = state.Definition.Columns[at]
-		}
+	columns, err := current.Pick(options.Columns)
+	if err != nil {
+		return nil, fmt.Errorf("table %q: %w", t.Name(), err)
 	}
-	return &scan{ctx: ctx, table: t.Name(), schema: types.Schema(selected), batches: t.lake.Read(files, selected)}, nil
+	return &recordReader{ctx: ctx, table: t.Name(), schema: types.Schema(columns), batches: current.Read(columns)}, nil
 }
 
-type scan struct {
+func (t *Table) snapshot(ctx context.Context, options ScanOptions) (*scan.Table, error) {
+	if options.Where == "" && len(options.Args) == 0 {
+		return scan.Current(ctx, t.lake, t.stored)
+	}
+	condition, err := syntax.ParseWith(options.Where, options.Args)
+	if err != nil {
+		return nil, fmt.Errorf("table %q: the option Where: %w", t.Name(), err)
+	}
+	var current *scan.Table
+	err = catalog.RetryOnConflict(func() error {
+		state, err := t.lake.Catalog.State(ctx, t.stored)
+		if err != nil {
+			return err
+		}
+		filter, err := t.filter(state.Table, condition)
+		if err != nil {
+			return fmt.Errorf("table %q: the option Where: %w", t.Name(), err)
+		}
+		current, err = scan.Take(ctx, t.lake, state.Table, filter)
+		return err
+	})
+	return current, err
+}
+
+type recordReader struct {
 	ctx     context.Context
 	table   string
 	schema  *arrow.Schema
-	batches *lake.Reader
+	batches *scan.Reader
 	record  arrow.Record
 	err     error
 	extra   atomic.Int64 // references beyond the first
 }
 
-func (s *scan) Next() bool {
-	if s.record = nil; s.err != nil {
+func (s *recordReader) Next() bool {
+	s.record = nil
+	if s.err != nil {
 		return false
 	}
 	batch, err := s.batches.Next(s.ctx)
-	if s.err = err; err == nil {
-		s.record = batch.Record(s.schema)
+	if err != nil {
+		s.err = err
+		return false
 	}
-	return err == nil
+	s.record = batch.Record(s.schema)
+	return true
 }
 
-func (s *scan) Err() error {
+func (s *recordReader) Err() error {
 	if s.err == nil || s.err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
 		return nil
 	}
 	return fmt.Errorf("scan table %q: %w", s.table, s.err)
 }
 
-func (s *scan) Schema() *arrow.Schema { return s.schema }
-func (s *scan) Record() arrow.Record  { return s.record }
-func (s *scan) Retain()               { s.extra.Add(1) }
+func (s *recordReader) Schema() *arrow.Schema { return s.schema }
+func (s *recordReader) Record() arrow.Record  { return s.record }
+func (s *recordReader) Retain()               { s.extra.Add(1) }
 
-func (s *scan) Release() {
+func (s *recordReader) Release() {
 	if s.extra.Add(-1) == -1 {
 		s.batches.Close()
 	}

@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/internal/upkeep"
 )
 
 // Table is a handle on one table. It is safe for concurrent use. Once the table
@@ -106,7 +106,7 @@ func (t *Table) Files(ctx context.Context) ([]File, error) {
 // many small commits. It also rewrites every file that holds a dropped column.
 // Rows keep their order, and loads and scans may go on meanwhile.
 // penstock.DB.Run does this in the background.
-func (t *Table) Compact(ctx context.Context) error { return upkeep.Compact(ctx, t.lake, t.stored) }
+func (t *Table) Compact(ctx context.Context) error { return change.Compact(ctx, t.lake, t.stored) }
 
 // Truncate removes every row, and the table's load metadata with them, so that
 // the same files load again. Pipes and channels keep their places.

@@ -33,6 +33,8 @@ type Catalog struct {
 	version int // of the format
 	closed  atomic.Bool
 
+	listings listings
+
 	superseded     context.Context // ends when a transaction finds a newer format
 	markSuperseded context.CancelCauseFunc
 

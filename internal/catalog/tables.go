@@ -47,18 +47,6 @@ func scanFile(row scanner) (f datafile.File, err error) {
 	return f, err
 }
 
-// Snapshot returns the table with its live files, in the order of their rows.
-// The files come without their column bounds.
-func (c *Catalog) Snapshot(ctx context.Context, table Table) (s TableState, files []datafile.File, err error) {
-	err = c.read(ctx, func(t tx) error {
-		if s, err = t.state(table); err == nil {
-			files, err = collect(t, scanFile, selectFiles+` ORDER BY order_seq, ordinal`, table.ID, tableRows)
-		}
-		return err
-	})
-	return s, files, err
-}
-
 func (a applying) redefine() error {
 	if a.Definition == nil {
 		return nil

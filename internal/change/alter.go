@@ -11,6 +11,7 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/scan"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -87,7 +88,7 @@ func (a alteration) refuse(err error) error {
 func (a alteration) requireNoNulls(ctx context.Context, files []datafile.File, c types.Column) error {
 	unchecked := slices.DeleteFunc(slices.Clone(files), func(f datafile.File) bool { return a.checked[checkedColumn{f.Path, c.ID}] })
 	c.NotNull = false // as the files have it
-	for batch, err := range a.lake.Batches(ctx, unchecked, []types.Column{c}) {
+	for batch, err := range scan.Files(a.lake, unchecked, []types.Column{c}).Batches(ctx) {
 		if err != nil {
 			return err
 		}

@@ -42,7 +42,8 @@ type Reader struct {
 	stepRows  int // the rows whose values of fixed size take batchBytes
 	stepBytes int // each text column's part of batchBytes
 	nextGroup int
-	rowsLeft  int // in the current row group
+	skipped   []bool // by row group; may be nil
+	rowsLeft  int    // in the current row group
 	err       error
 }
 
@@ -168,6 +169,10 @@ func (r *Reader) step(b *column.Batch) error {
 }
 
 func (r *Reader) loadGroup() error {
+	if r.skipped != nil && r.skipped[r.nextGroup] {
+		r.nextGroup++
+		return nil
+	}
 	group := r.file.RowGroups()[r.nextGroup]
 	stored := r.file.Metadata().RowGroups[r.nextGroup].Columns
 	for i := range r.cursors {

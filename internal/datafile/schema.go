@@ -20,6 +20,8 @@ type field struct {
 	physical format.Type
 	width    int // bytes of a plain value, or of the length before it
 	asJSON   bool
+	// needsSidecar writes a sidecar even of zeros, since only that shows an exported type to keep offsets.
+	needsSidecar bool
 }
 
 func fieldsOf(columns []types.Column) []field {

@@ -20,7 +20,7 @@ type encodedSidecar struct {
 }
 
 func (e *encoder) encodeSidecar(src source) encodedSidecar {
-	if !slices.ContainsFunc(src.batches, src.hasExtras) {
+	if !src.needsSidecar && !slices.ContainsFunc(src.batches, src.hasExtras) {
 		return encodedSidecar{}
 	}
 	e.runs = sidecar.Append(e.runs[:0], src.extras)

@@ -58,6 +58,7 @@ func NewWriter(ctx context.Context, columns []types.Column, opts Options) *Write
 	fields := fieldsOf(columns)
 	for i := range fields {
 		fields[i].asJSON = opts.Export && fields[i].Type.Kind.IsJSON()
+		fields[i].needsSidecar = opts.Export && fields[i].Type.Kind == types.TimestampTZ
 	}
 	w := &Writer{
 		share:      opts.Share,

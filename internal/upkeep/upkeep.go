@@ -1,4 +1,4 @@
-// Package upkeep changes the rows that tables already have: it compacts, deletes, prunes and sweeps.
+// Package upkeep is the work that keeps a lake in order: it has tables compacted, and prunes, sweeps and verifies.
 package upkeep
 
 import (
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/wake"
 )
@@ -84,7 +85,7 @@ func (k keeper) compact(ctx context.Context, table catalog.Table) error {
 		return err
 	}
 	done, err := k.lake.RunExclusive(ctx, "compact "+table.ID, func() error {
-		return errors.Join(compact(ctx, k.lake, table, worthwhile), k.erase(ctx, state.Table))
+		return errors.Join(change.CompactLightly(ctx, k.lake, table), k.erase(ctx, state.Table))
 	})
 	if done && err == nil {
 		k.seen[table.ID] = state.Seq
@@ -97,7 +98,7 @@ func (k keeper) erase(ctx context.Context, table catalog.Table) error {
 	if version, known := k.erased[table.ID]; known && version == table.Version {
 		return nil
 	}
-	if err := eraseDroppedColumns(ctx, k.lake, table); err != nil {
+	if err := change.EraseDroppedColumns(ctx, k.lake, table); err != nil {
 		return err
 	}
 	k.erased[table.ID] = table.Version

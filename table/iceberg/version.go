@@ -10,8 +10,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/types"
-	"github.com/penstock/penstock/internal/upkeep"
 )
 
 // advance stores the next version in that phase, if anything has changed. A version
@@ -116,7 +116,7 @@ func (j *job) fillDefaults(ctx context.Context, p plan, base icetable.Metadata) 
 			return err
 		}
 	}
-	rewritten, err := upkeep.Fill(ctx, j.lake, table, suspects)
+	rewritten, err := change.BackfillDefaults(ctx, j.lake, table, suspects)
 	if rewritten {
 		return again(err)
 	}

@@ -197,7 +197,7 @@ func isZeroOrOne(number []byte) bool { return string(number) == "0" || string(nu
 // fromSeconds reads a true number as seconds since 1970, whatever its size.
 func (c *caster) fromSeconds(f *Frame, number []byte) ([]byte, *types.Error) {
 	const secondsDigits = 12
-	nanos, err := Cast([][]byte{number}, numberType(secondsDigits+types.MaxTimePrecision, types.MaxTimePrecision), nil)
+	nanos, err := Cast([][]byte{number}, numberType(secondsDigits, types.MaxTimePrecision), nil)
 	if err != nil {
 		return nil, types.Errorf(types.CodeTimestamp, "as seconds since 1970, %s is out of range; TO_TIMESTAMP takes a scale for other units", number)
 	}

@@ -62,6 +62,7 @@ func (e Env) Flatten(from Source, f Flatten) (Source, error) {
 		wider.Columns[len(from.Columns)+i].ID = firstID + i
 	}
 	wider.flattened = append(slices.Clone(from.flattened), f.Alias)
+	wider.readWhere = nil
 	wider.Read = func(used []types.Column) (Batches, error) {
 		out := &flattening{Flatten: f, columns: used}
 		for _, c := range used {

@@ -82,8 +82,16 @@ func (s *selection) read(from Source) (err error) {
 			return err
 		}
 	}
-	if err = rewriteAll([]**syntax.Node{&s.Where, &s.Having, &s.Qualify}, scope.bind); err == nil {
-		s.rows.Columns = scope.used
+	if err := rewriteAll([]**syntax.Node{&s.Where, &s.Having, &s.Qualify}, scope.bind); err != nil {
+		return err
+	}
+	if err := checkWhere(s.Where); err != nil {
+		return err
+	}
+	s.rows.Columns = scope.used
+	if from.readWhere != nil && s.Where != nil {
+		s.rows.Batches, err = from.readWhere(scope.used, s.Where)
+	} else {
 		s.rows.Batches, err = from.Read(scope.used)
 	}
 	return err
@@ -141,9 +149,6 @@ func (s *selection) bindSortKey(scope *names, n *syntax.Node) (*syntax.Node, err
 
 // checkClauses refuses what is worked out only after the clause that has it.
 func (s *selection) checkClauses() error {
-	if n := search(isSummary, s.Where); n != nil {
-		return n.Errorf(syntax.CodeGrouping, "%s cannot stand in WHERE; HAVING and QUALIFY filter by its result", n.Name)
-	}
 	if n := search(isSummary, s.GroupBy...); n != nil {
 		return n.Errorf(syntax.CodeGrouping, "%s cannot stand in GROUP BY", n.Name)
 	}

@@ -1,12 +1,9 @@
 package query
 
 import (
-	"context"
 	"slices"
 
 	"github.com/penstock/penstock/internal/column"
-	"github.com/penstock/penstock/internal/datafile"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -21,6 +18,9 @@ type Source struct {
 	Hidden func(n *syntax.Node) (*types.Column, error)
 	// Read returns the rows, with just those of the columns.
 	Read func(used []types.Column) (Batches, error)
+
+	// readWhere, if it is set, is Read that may leave out rows for which a condition does not hold.
+	readWhere func(used []types.Column, condition *syntax.Node) (Batches, error)
 
 	untyped   map[int]bool
 	flattened []string // the aliases of the FLATTENs whose columns end Columns
@@ -53,13 +53,6 @@ func (r Relation) Source() Source {
 			}
 			return nil
 		}), nil
-	}}
-}
-
-// Files is the source of some data files of a table that has those columns.
-func Files(ctx context.Context, l *lake.Lake, columns []types.Column, files []datafile.File) Source {
-	return Source{Columns: columns, Read: func(used []types.Column) (Batches, error) {
-		return l.Batches(ctx, files, used), nil
 	}}
 }
 

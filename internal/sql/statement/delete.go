@@ -4,20 +4,19 @@ import (
 	"context"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/scan"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
-	"github.com/penstock/penstock/internal/upkeep"
 )
 
 func (s *Session) parseDelete(parser *syntax.Parser) statement {
 	p := queryParser{s: s, Parser: parser}
 	p.Next()
 	p.Expect("FROM")
-	name, condition := s.name(parser), upkeep.Condition{Env: s.env()}
-	if alias := p.alias(); alias != "" {
-		condition.Name = []string{alias}
-	}
+	name := s.name(parser)
+	alias := p.alias()
 	if p.Is("USING") {
 		p.Unsupported("DELETE with USING")
 	}
@@ -30,10 +29,13 @@ func (s *Session) parseDelete(parser *syntax.Parser) statement {
 		if err != nil {
 			return nil, err
 		}
-		if condition.Where, err = s.withSystemCalls(ctx, where); err != nil {
+		condition, err := s.withSystemCalls(ctx, where)
+		if err != nil {
 			return nil, err
 		}
-		rows, err := upkeep.Delete(ctx, s.lake, table, condition)
+		rows, err := change.Delete(ctx, s.lake, table, func(current catalog.Table) (*scan.Filter, error) {
+			return s.queryEnv().Filter(current, alias, condition)
+		})
 		return rowsAffected("deleted", rows), err
 	}
 }

@@ -93,7 +93,7 @@ func (in insertion) checkWidth(values, columns int) error {
 }
 
 func (s *Session) insertedQuery(ctx context.Context, in insertion, into []types.Column) (query.Relation, error) {
-	rows, err := in.query(ctx, &expansion{})
+	rows, err := s.bindQuery(ctx, in.query)
 	if err == nil {
 		err = in.checkWidth(len(rows.Columns), len(into))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/scan"
 	"github.com/penstock/penstock/internal/sql/query"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
@@ -25,7 +26,7 @@ func queryVerbs() map[string]verb {
 func (s *Session) parseQuery(p *syntax.Parser) statement {
 	bind := queryParser{s: s, Parser: p}.query()
 	return func(ctx context.Context) (*Result, error) {
-		rows, err := bind(ctx, &expansion{})
+		rows, err := s.bindQuery(ctx, bind)
 		if err != nil {
 			return nil, err
 		}
@@ -42,8 +43,22 @@ type parsedQuery func(ctx context.Context, x *expansion) (query.Relation, error)
 
 // expansion is how far one statement has gone into views and the queries of WITH.
 type expansion struct {
-	views []catalog.Name // being bound, outermost first
-	count int
+	views    []catalog.Name // being bound, outermost first
+	count    int
+	snapshot *scan.Snapshot
+}
+
+// bindQuery binds a whole query, and takes one snapshot of all its tables.
+func (s *Session) bindQuery(ctx context.Context, bind parsedQuery) (rows query.Relation, err error) {
+	err = catalog.RetryOnConflict(func() error {
+		x := &expansion{snapshot: scan.NewSnapshot(s.lake)}
+		rows, err = bind(ctx, x)
+		if err != nil {
+			return err
+		}
+		return x.snapshot.Take(ctx)
+	})
+	return rows, err
 }
 
 // queryParser is passed by value, so what WITH defines ends with its query.

@@ -170,8 +170,7 @@ var errNoSource = errors.New("nothing has the name")
 
 func (s *Session) sourceNamed(ctx context.Context, x *expansion, name catalog.Name) (query.Source, error) {
 	if table, err := catalog.Find[catalog.TableDefinition](ctx, s.lake.Catalog, name); err == nil {
-		state, files, err := s.lake.Catalog.Snapshot(ctx, table)
-		return query.Files(ctx, s.lake, state.Definition.Columns, files), err
+		return s.queryEnv().Table(ctx, x.snapshot, table), nil
 	} else if !errors.Is(err, catalog.ErrNotFound) {
 		return query.Source{}, err
 	}

@@ -117,7 +117,7 @@ func (s *Session) createTable(ctx context.Context, c creation, define tableSourc
 // tableFor gives a table the columns of a query, under other names if there are any.
 func (s *Session) tableFor(in insertion, names []string) tableSource {
 	return func(ctx context.Context) (catalog.TableDefinition, error) {
-		rows, err := in.query(ctx, &expansion{})
+		rows, err := s.bindQuery(ctx, in.query)
 		if err == nil && names != nil {
 			err = in.checkWidth(len(rows.Columns), len(names))
 		}

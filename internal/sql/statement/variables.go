@@ -31,7 +31,7 @@ func (s *Session) parseSetVariable(parser *syntax.Parser) statement {
 		})
 	}
 	return func(ctx context.Context) (*Result, error) {
-		rows, err := bind(ctx, &expansion{})
+		rows, err := s.bindQuery(ctx, bind)
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package syntax
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -218,11 +219,26 @@ func (p *Parser) Since(mark int) string {
 }
 
 // Parse reads a text that is one expression.
-func Parse(text string) (*Node, error) {
-	p := NewParser(text, Arguments{})
+func Parse(text string) (*Node, error) { return ParseWith(text, nil) }
+
+// ParseWith is Parse for an expression in which each ? takes the next of some Go values.
+func ParseWith(text string, values []any) (*Node, error) {
+	var arguments Arguments
+	for i, value := range values {
+		literal, err := LiteralOf(value)
+		if err != nil {
+			return nil, fmt.Errorf("argument %d: %w", i+1, err)
+		}
+		arguments.Positional = append(arguments.Positional, literal)
+	}
+	p := NewParser(text, arguments)
 	p.NextStatement()
 	n := p.Expression()
-	if p.ExpectEnd(); p.NextStatement() {
+	p.ExpectEnd()
+	if unused := p.Unused(); unused > 0 {
+		p.Fail(Place{}.Errorf(CodeSyntax, "%d more values are bound than there are parameters", unused))
+	}
+	if p.NextStatement() {
 		p.Expected("one expression")
 	}
 	return n, p.err

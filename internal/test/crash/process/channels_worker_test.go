@@ -155,7 +155,7 @@ func (w *streamer) now() time.Time {
 		w.reach(writing)
 	case strings.HasSuffix(name, ".Commit") && strings.Contains(name, "/load."):
 		w.reach(committing)
-	case strings.HasSuffix(name, "/upkeep.merge"):
+	case strings.HasSuffix(name, "/change.merge"):
 		w.reach(merging)
 	case strings.HasSuffix(name, ".GraceStart"):
 		w.reach(sweeping)

@@ -1,4 +1,4 @@
-package lake
+package scan
 
 import (
 	"context"
@@ -18,7 +18,7 @@ const initialBytes = 2 << 20
 
 // fileReader reads a data file, with the defaults of the columns added since it was written.
 type fileReader struct {
-	*datafile.Reader
+	data     *datafile.Reader
 	columns  []types.Column
 	initial  map[int]*column.Vector // one row, by the column's position
 	mostRows int
@@ -32,26 +32,42 @@ func openFile(ctx context.Context, from stage.Backend, file datafile.File, colum
 	if err != nil {
 		return nil, err
 	}
-	r, perRow := &fileReader{Reader: data, columns: columns, initial: map[int]*column.Vector{}}, 1
+	r := &fileReader{data: data, columns: columns, initial: map[int]*column.Vector{}}
+	bytesPerRow := 1
 	for i, c := range columns {
 		if c.Initial == "" || !data.Lacks(i) {
 			continue
 		}
-		if r.initial[i], err = expr.Constant(c.Initial, c.Type, time.Time{}); err != nil {
+		r.initial[i], err = initialOf(c)
+		if err != nil {
 			return nil, errors.Join(fmt.Errorf("the default of column %q: %w", c.Name, err), data.Close())
 		}
-		perRow += r.initial[i].Size()
+		bytesPerRow += r.initial[i].Size()
 	}
-	r.mostRows = max(initialBytes/perRow, 1)
+	r.mostRows = max(initialBytes/bytesPerRow, 1)
 	return r, nil
+}
+
+// initialOf returns the value that a column has in the rows from before it was added.
+func initialOf(c types.Column) (*column.Vector, error) {
+	return expr.Constant(c.Initial, c.Type, time.Time{})
+}
+
+// skipGroups leaves out the row groups in which no row matches. The filter's columns are among those read.
+func (r *fileReader) skipGroups(f *Filter) {
+	var skipped []bool
+	for _, possible := range f.judge(r.data.Groups()) {
+		skipped = append(skipped, possible&mayBeTrue == 0)
+	}
+	r.data.SkipGroups(skipped)
 }
 
 func (r *fileReader) next() (_ *column.Batch, err error) {
 	if len(r.initial) == 0 {
-		return r.Next()
+		return r.data.Next()
 	}
 	if r.stored == nil || r.given == r.stored.Rows {
-		if r.stored, err = r.Next(); err != nil {
+		if r.stored, err = r.data.Next(); err != nil {
 			return nil, err
 		}
 		r.given = 0

@@ -1,7 +1,6 @@
-package upkeep
+package change
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,19 +10,17 @@ import (
 	"github.com/penstock/penstock/internal/lake"
 )
 
-// eraseDroppedColumns rewrites each live file that holds a dropped column,
+// EraseDroppedColumns rewrites each live file that holds a dropped column,
 // whatever its size. No later commit can add such a file, since a commit is
 // refused if a column was dropped after its plan was made.
-func eraseDroppedColumns(ctx context.Context, l *lake.Lake, table catalog.Table) error {
-	for {
+func EraseDroppedColumns(ctx context.Context, l *lake.Lake, table catalog.Table) error {
+	return catalog.RetryOnConflict(func() error {
 		state, files, err := l.Catalog.FilesWithDroppedColumns(ctx, table)
 		if err != nil {
 			return err
 		}
-		if err := rewriteEach(ctx, l, &state, files); !errors.Is(err, catalog.ErrConflict) {
-			return err
-		}
-	}
+		return rewriteEach(ctx, l, &state, files)
+	})
 }
 
 // rewriteEach stops at a conflict. It goes on after another failure, so that one
@@ -35,8 +32,8 @@ func rewriteEach(ctx context.Context, l *lake.Lake, state *catalog.TableState, f
 		case err == nil:
 		case errors.Is(err, catalog.ErrConflict), errors.Is(err, catalog.ErrNotFound), ctx.Err() != nil:
 			return err
-		default:
-			first = cmp.Or(first, fmt.Errorf("remove dropped columns from %s: %w", f.Path, err))
+		case first == nil:
+			first = fmt.Errorf("remove dropped columns from %s: %w", f.Path, err)
 		}
 	}
 	return first

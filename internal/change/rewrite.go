@@ -1,4 +1,4 @@
-package upkeep
+package change
 
 import (
 	"context"
@@ -8,14 +8,14 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/internal/sql/query"
+	"github.com/penstock/penstock/internal/scan"
 )
 
 // usualExpansion is how much larger rows are in memory than in a data file.
 const usualExpansion = 8
 
 // rewrite puts rows from data files of that size into one, or none if there is no row.
-func rewrite(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catalog.Table, size int64, rows query.Batches) ([]datafile.File, error) {
+func rewrite(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catalog.Table, size int64, rows *scan.Reader) ([]datafile.File, error) {
 	// One row group is read, while one fills and one is encoded.
 	share, err := l.Budget.Reserve(ctx, int(min(size*usualExpansion, 3*datafile.RowGroupBytes)))
 	if err != nil {
@@ -25,11 +25,11 @@ func rewrite(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catal
 	options := writer.Rows(ctx, table, share)
 	options.TargetSize = math.MaxInt64 // the files that are read were cut to size
 	out := datafile.NewWriter(ctx, table.Definition.Columns, options)
-	for batch, err := range rows {
-		if err == nil {
-			err = out.Write(batch)
-		}
+	for batch, err := range rows.Batches(ctx) {
 		if err != nil {
+			return nil, errors.Join(err, out.Abort())
+		}
+		if err := out.Write(batch); err != nil {
 			return nil, errors.Join(err, out.Abort())
 		}
 	}
@@ -42,4 +42,18 @@ func deleteFiles(ctx context.Context, l *lake.Lake, files []datafile.File) (err 
 		err = errors.Join(err, l.Data.Delete(context.WithoutCancel(ctx), f.Path, ""))
 	}
 	return err
+}
+
+func countRows(files []datafile.File) (rows int64) {
+	for _, f := range files {
+		rows += f.Rows
+	}
+	return rows
+}
+
+func totalSize(files []datafile.File) (size int64) {
+	for _, f := range files {
+		size += f.Size
+	}
+	return size
 }

@@ -1,0 +1,158 @@
+package scan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/datafile"
+	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/stage"
+)
+
+// Reader reads data files one after another, with one open at a time.
+type Reader struct {
+	lake      *lake.Lake
+	files     []datafile.File
+	columns   []types.Column // those that are wanted, and then any that only the selection needs
+	wanted    int
+	skipBy    *Filter    // may be nil
+	selection *selection // may be nil
+
+	current *fileReader
+	fetched fetched
+}
+
+// Files returns a reader of those columns of every row of some data files.
+func Files(l *lake.Lake, files []datafile.File, columns []types.Column) *Reader {
+	return &Reader{lake: l, files: files, columns: columns, wanted: len(columns)}
+}
+
+// Matching is Files for the rows that match a filter.
+func Matching(l *lake.Lake, files []datafile.File, columns []types.Column, f *Filter) *Reader {
+	r := Files(l, files, columns)
+	if f != nil {
+		r.skipBy = f
+		r.selection, r.columns = newSelection(f, true, columns)
+	}
+	return r
+}
+
+// Others is Files for the rows that do not match a filter.
+func Others(l *lake.Lake, files []datafile.File, columns []types.Column, f *Filter) *Reader {
+	r := Files(l, files, columns)
+	r.selection, r.columns = newSelection(f, false, columns)
+	return r
+}
+
+// Batches yields what Next returns, and closes the reader. It ends at the first error.
+func (r *Reader) Batches(ctx context.Context) iter.Seq2[*column.Batch, error] {
+	return func(yield func(*column.Batch, error) bool) {
+		defer r.Close()
+		for {
+			batch, err := r.Next(ctx)
+			if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+				return
+			}
+			if !yield(batch, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// EachRow visits the rows until visit returns false, and closes the reader.
+func (r *Reader) EachRow(ctx context.Context, visit func(*column.Batch, int) bool) error {
+	for batch, err := range r.Batches(ctx) {
+		if err != nil {
+			return err
+		}
+		for i := range batch.Rows {
+			if !visit(batch, i) {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// Next returns at least one row. After an error, io.EOF included, no file is open.
+func (r *Reader) Next(ctx context.Context) (*column.Batch, error) {
+	for len(r.files) > 0 {
+		batch, err := r.nextInFile(ctx)
+		if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+			r.closeFile()
+			r.files = r.files[1:]
+			continue
+		}
+		if err != nil {
+			r.closeFile()
+			return nil, explainMissing(err)
+		}
+		if batch.Rows > 0 {
+			return batch, nil
+		}
+	}
+	return nil, io.EOF
+}
+
+func explainMissing(err error) error {
+	if errors.Is(err, stage.ErrNotFound) {
+		return fmt.Errorf("a data file is gone: it was deleted by hand, or removed more than the grace period ago: %w", err)
+	}
+	return err
+}
+
+func (r *Reader) nextInFile(ctx context.Context) (*column.Batch, error) {
+	if err := r.lake.Err(); err != nil {
+		return nil, err
+	}
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	if r.current == nil {
+		if err := r.openNext(ctx); err != nil {
+			return nil, err
+		}
+	}
+	batch, err := r.current.next()
+	if err != nil || r.selection == nil {
+		return batch, err
+	}
+	if err := r.selection.apply(batch); err != nil {
+		return nil, err
+	}
+	batch.Vectors = batch.Vectors[:r.wanted]
+	return batch, nil
+}
+
+func (r *Reader) openNext(ctx context.Context) (err error) {
+	if _, tried := r.fetched.files[r.files[0].Path]; !tried {
+		r.fetched = fetchSmall(ctx, r.lake.Data, r.files)
+	}
+	r.current, err = openFile(ctx, r.fetched, r.files[0], r.columns)
+	if err != nil {
+		return err
+	}
+	if r.skipBy.canSkip() {
+		r.current.skipGroups(r.skipBy)
+	}
+	return nil
+}
+
+// Close ends the reading early.
+func (r *Reader) Close() {
+	r.closeFile()
+	r.files, r.fetched = nil, fetched{}
+}
+
+func (r *Reader) closeFile() {
+	if r.current != nil {
+		_ = r.current.data.Close() // nothing was written, so nothing can be lost
+		r.current = nil
+	}
+}
