@@ -85,7 +85,8 @@ SELECT TO_TIMESTAMP(1700000000123, 0);
 SELECT TO_TIMESTAMP(1, 10);
 --> error 100103: line 1, column 8: TO_TIMESTAMP: the scale must be from 0 to 9, and is 10
 SELECT TO_TIMESTAMP_NTZ(18446744073710);
---> error
+--> TO_TIMESTAMP_NTZ(18446744073710)
+--> error 100035: as seconds since 1970, 18446744073710 is out of range; TO_TIMESTAMP takes a scale for other units
 
 -- Writing by a format.
 SELECT TO_CHAR(1.50) a, TO_VARCHAR(DATE '2024-01-31') b, TO_CHAR(NULL, '9') c, TO_CHAR(DATE '2024-01-31', NULL) d;
