@@ -9,7 +9,7 @@ import (
 // Access is how a stage or an integration reaches its cloud. Its credentials are never stored.
 type Access struct {
 	stage.Access
-	// Secret is what a process knows the credentials by, if any were given.
+	// Secret is the key under which a process holds the credentials, if any were given.
 	Secret string
 	// Integration is the name of a stage's storage integration.
 	Integration string
@@ -41,7 +41,7 @@ func (a Access) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads the stored form.
 func (a *Access) UnmarshalJSON(text []byte) error {
 	var s storedAccess
-	err := Decode(text, &s)
+	err := Decode(text, &s) // which reads the known fields even if it refuses another
 	*a = Access{Secret: s.Secret, Integration: s.Integration, Access: stage.Access{
 		Endpoint: s.Endpoint, Role: s.Role, ExternalID: s.ExternalID, Tenant: s.Tenant,
 		Encryption: s.Encryption, KMSKey: s.KMSKey, ACL: s.ACL,

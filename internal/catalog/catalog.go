@@ -3,8 +3,11 @@
 // The statements are those that SQLite and PostgreSQL have in common; sqlite.go
 // and postgres.go have the rest. No transaction or cursor outlives a call.
 //
-// PostgreSQL runs writes side by side, so each locks what it relies on, in this
-// order: the names, a table's ledger, a pipe's ledger.
+// PostgreSQL runs writes side by side, so each write locks what it relies on, in
+// this order: the names, a table's ledger, a pipe's ledger.
+//
+// Start with commit.go, which explains how a table changes. transaction.go has the
+// retries and the commit whose reply is lost, and schema.go has the tables.
 package catalog
 
 import (
@@ -41,32 +44,36 @@ type Catalog struct {
 	// commit ends a transaction. Tests replace it to lose the reply.
 	commit func(*sql.Tx) error
 
-	mu      sync.Mutex
-	settled []string // ids of our commits that nobody will ask about again
+	mu sync.Mutex
+	// finishedIDs are this process's commits whose outcome is known. The next write
+	// deletes their rows from the table commits.
+	finishedIDs []string
 }
 
 // dialect is what SQLite and PostgreSQL do differently.
 type dialect interface {
-	// admit runs a transaction once this process may begin one of that kind.
-	admit(ctx context.Context, kind access, transaction func() error) error
+	// withAccess runs a transaction once this process may begin one of that kind.
+	withAccess(ctx context.Context, kind txKind, transaction func() error) error
 	// setUp is the first step of every transaction. If that kind needs the format
 	// version, it reads the version, and holds migrations off until the transaction ends.
-	setUp(t tx, kind access) (version int, err error)
-	// repeat is tx.countEach.
-	repeat(t tx, query string, n int, args func(i int) []any) (changed int64, err error)
-	// among completes a query of collectIn.
-	among(query string, keys []any) string
+	setUp(t tx, kind txKind) (version int, err error)
+	// countEach implements tx.countEach in as few round trips as it can.
+	countEach(t tx, query string, n int, args func(i int) []any) (changed int64, err error)
+	// matchKeys completes a query that ends with a column, which must equal one of the keys.
+	matchKeys(query string, keys []any) string
+	// classify says whether an error is worth a retry.
 	classify(err error) failure
 	// explain adds what can be found out about a final failure.
 	explain(err error) error
 	hasTable(t tx, name string) (bool, error)
-	damage(t tx) ([]string, error)
+	// checkIntegrity returns what the database finds wrong with its own files.
+	checkIntegrity(t tx) ([]string, error)
 	// lockFormat waits for other migrations and transactions, and holds new ones off.
 	lockFormat(t tx) error
-	// voidSnapshots makes setUp fail the reads that began during this migration.
-	voidSnapshots(t tx) error
-	// define adapts statements that make tables.
-	define(statements string) string
+	// invalidateSnapshots makes setUp fail the reads that began during this migration.
+	invalidateSnapshots(t tx) error
+	// adaptDDL adapts statements that make tables.
+	adaptDDL(statements string) string
 	close(db *sql.DB) error
 }
 
@@ -83,14 +90,13 @@ func open(ctx context.Context, db *sql.DB, d dialect) (*Catalog, error) {
 func (c *Catalog) LakeID() string { return c.lakeID }
 
 // HasStorage reports whether SetStorage has been called, by any process.
-func (c *Catalog) HasStorage(ctx context.Context) (has bool, err error) {
-	err = c.read(ctx, func(t tx) error { return t.row(`SELECT has_storage FROM lake`).Scan(&has) })
-	return has, err
+func (c *Catalog) HasStorage(ctx context.Context) (bool, error) {
+	return readRow(ctx, c, scanBool, `SELECT has_storage FROM lake`)
 }
 
 // SetStorage records that some storage bears the lake's id.
 func (c *Catalog) SetStorage(ctx context.Context) error {
-	return c.write(ctx, func(t tx) error { return t.exec(`UPDATE lake SET has_storage = TRUE`) })
+	return c.writeStatement(ctx, `UPDATE lake SET has_storage = TRUE`)
 }
 
 // Close makes every later call fail with ErrClosed.

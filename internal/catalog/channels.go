@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// The reasons to refuse an opening.
+// The reasons to refuse an OpenRequest.
 var (
 	ErrOriginChanged = errors.New("the channel's token belongs to another origin")
 	ErrFenced        = errors.New("the channel has another holder, or none")
@@ -18,7 +18,7 @@ var (
 // Owner says who relies on a channel's token. The values are stored.
 type Owner string
 
-// The embedding program is trusted with every channel, and owns each that it has
+// The embedding program is trusted with every channel, and owns each channel that it has
 // opened. A REST caller may change only the channels that REST owns.
 const (
 	OwnerProgram Owner = "program"
@@ -32,7 +32,7 @@ type Channel struct {
 	Holder string // identifies the one handle that may commit; never reused
 	Epoch  int64  // counts its holders
 	Origin string
-	Pipe   string // the name of its holder's, or empty for the default one
+	Pipe   string // the name of the pipe that its holder uses, or empty for the default pipe
 	Token  string
 	// Timeline says which history of the source the token is in, for a log that
 	// can be cut back and written again. It is empty if that is not known.
@@ -49,14 +49,17 @@ const selectChannels = `
 		inserted, rejected, replayed, last_reject, reject_token, rejected_at
 	FROM channels WHERE table_id = $1`
 
-const isIdle = `expire_after > 0 AND active_at + expire_after <= $2`
+// isExpired selects the channels that have been idle for too long, as of the time $2.
+const isExpired = `expire_after > 0 AND active_at + expire_after <= $2`
 
 func scanChannel(row scanner) (c Channel, err error) {
 	var token, reject, rejectToken sql.NullString
 	err = row.Scan(&c.Name, &c.Owner, &c.Holder, &c.Epoch, &c.Origin, &c.Pipe, &token, &c.Timeline,
 		(*instant)(&c.Created), (*instant)(&c.Active),
 		&c.Inserted, &c.Rejected, &c.Replayed, &reject, &rejectToken, (*instant)(&c.LastRejectTime))
-	c.Token, c.LastReject, c.LastRejectToken = token.String, reject.String, rejectToken.String
+	c.Token = token.String
+	c.LastReject = reject.String
+	c.LastRejectToken = rejectToken.String
 	return c, err
 }
 
@@ -71,17 +74,18 @@ func (t tx) channel(table Table, name string) (Channel, error) {
 // changeChannel runs f with the table locked, and the channel gone if it has expired.
 func (c *Catalog) changeChannel(ctx context.Context, table Table, name string, now time.Time, f func(tx) error) error {
 	return c.write(ctx, func(t tx) error {
-		if _, err := t.lock(table.Ledger()); err != nil {
+		if _, err := t.lockForCommit(table.Ledger()); err != nil {
 			return err
 		}
-		if err := t.exec(`DELETE FROM channels WHERE table_id = $1 AND name = $3 AND `+isIdle, table.ID, micros(now), name); err != nil {
+		const deleteIfExpired = `DELETE FROM channels WHERE table_id = $1 AND name = $3 AND ` + isExpired
+		if err := t.exec(deleteIfExpired, table.ID, micros(now), name); err != nil {
 			return err
 		}
 		return f(t)
 	})
 }
 
-// OpenRequest is a request for a channel.
+// OpenRequest asks to become the holder of a channel.
 type OpenRequest struct {
 	Name        string
 	By          Owner
@@ -98,61 +102,71 @@ type OpenRequest struct {
 }
 
 // OpenChannel makes the channel if need be, and gives it a new holder.
-func (c *Catalog) OpenChannel(ctx context.Context, table Table, o OpenRequest, now time.Time) (opened Channel, err error) {
-	err = c.changeChannel(ctx, table, o.Name, now, func(t tx) error {
-		stored, err := t.channel(table, o.Name)
-		if errors.Is(err, ErrNotFound) {
-			stored = Channel{Owner: o.By}
-		} else if err != nil {
-			return err
-		}
-		next, err := o.applyTo(stored)
-		if err != nil {
-			return err
-		}
-		err = t.exec(`
-			INSERT INTO channels AS c (table_id, name, holder, epoch, created_at, active_at, expire_after, pipe_name, owner, origin, token, timeline)
-			VALUES ($1, $2, $3, 1, $4, $4, $5, $6, $7, $8, $9, $10)
-			ON CONFLICT (table_id, name) DO UPDATE SET holder = $3, epoch = c.epoch + 1, active_at = $4, expire_after = $5,
-				pipe_name = $6, owner = $7, origin = $8, token = $9, timeline = $10`,
-			table.ID, o.Name, NewID(), micros(now), (o.ExpireAfter + time.Microsecond - 1).Microseconds(),
-			o.Pipe, string(o.By), next.Origin, []byte(next.Token), next.Timeline)
-		if err != nil {
-			return err
-		}
-		opened, err = t.channel(table, o.Name)
+func (c *Catalog) OpenChannel(ctx context.Context, table Table, r OpenRequest, now time.Time) (opened Channel, err error) {
+	err = c.changeChannel(ctx, table, r.Name, now, func(t tx) (err error) {
+		opened, err = t.openChannel(table, r, now)
 		return err
 	})
 	return opened, err
 }
 
-// applyTo returns the channel with the origin and position that the opening leaves, or refuses.
-func (o OpenRequest) applyTo(c Channel) (Channel, error) {
-	if o.IfHeldBy != "" && c.Holder != o.IfHeldBy {
+func (t tx) openChannel(table Table, r OpenRequest, now time.Time) (Channel, error) {
+	stored, err := t.channel(table, r.Name)
+	if errors.Is(err, ErrNotFound) {
+		stored = Channel{Owner: r.By}
+	} else if err != nil {
+		return Channel{}, err
+	}
+	next, err := r.applyTo(stored)
+	if err != nil {
+		return Channel{}, err
+	}
+	// Rounded up, since a stored 0 means that the channel never expires.
+	expireAfter := (r.ExpireAfter + time.Microsecond - 1).Microseconds()
+	err = t.exec(`
+		INSERT INTO channels AS c (table_id, name, holder, epoch, created_at, active_at, expire_after,
+			pipe_name, owner, origin, token, timeline)
+		VALUES ($1, $2, $3, 1, $4, $4, $5, $6, $7, $8, $9, $10)
+		ON CONFLICT (table_id, name) DO UPDATE SET holder = $3, epoch = c.epoch + 1, active_at = $4, expire_after = $5,
+			pipe_name = $6, owner = $7, origin = $8, token = $9, timeline = $10`,
+		table.ID, r.Name, NewID(), micros(now), expireAfter,
+		r.Pipe, string(r.By), next.Origin, []byte(next.Token), next.Timeline)
+	if err != nil {
+		return Channel{}, err
+	}
+	return t.channel(table, r.Name)
+}
+
+// applyTo returns the channel with the origin and position that the request leaves, or refuses the request.
+func (r OpenRequest) applyTo(c Channel) (Channel, error) {
+	if r.IfHeldBy != "" && c.Holder != r.IfHeldBy {
 		return c, ErrFenced
 	}
-	if err := c.checkOwner(o.By); err != nil {
+	if err := c.checkOwner(r.By); err != nil {
 		return c, err
 	}
-	origin, ok := o.originOver(c.Origin)
+	origin, ok := r.originToStore(c.Origin)
 	if !ok {
-		return c, fmt.Errorf("%w: token %q is of %q, not of %q; ResetChannel starts it over", ErrOriginChanged, c.Token, c.Origin, o.Origin)
+		return c, fmt.Errorf("%w: token %q is of %q, not of %q; ResetChannel starts it over",
+			ErrOriginChanged, c.Token, c.Origin, r.Origin)
 	}
 	c.Origin = origin
-	if o.Token != nil {
-		c.Token, c.Timeline = *o.Token, ""
+	if r.Token != nil {
+		c.Token = *r.Token
+		c.Timeline = "" // it was that of the old token
 	}
 	return c, nil
 }
 
-func (o OpenRequest) originOver(stored string) (origin string, ok bool) {
+// originToStore returns false if the stored token is a position in another source.
+func (r OpenRequest) originToStore(stored string) (origin string, ok bool) {
 	switch {
 	case stored == "":
-		return o.Origin, true
-	case o.Origin == "" || o.Origin == stored:
-		return stored, true
-	case o.MergeOrigin != nil:
-		return o.MergeOrigin(stored)
+		return r.Origin, true // the channel is new, was reset, or never had an origin
+	case r.Origin == "" || r.Origin == stored:
+		return stored, true // the request claims nothing else
+	case r.MergeOrigin != nil:
+		return r.MergeOrigin(stored) // the connector knows whether both name one source
 	default:
 		return "", false
 	}
@@ -174,8 +188,9 @@ func (c *Catalog) ResetChannel(ctx context.Context, table Table, name, token str
 			return err
 		}
 		former = before.Token
-		return t.exec(`UPDATE channels SET holder = $3, token = $4, origin = '', timeline = '', active_at = $5 WHERE table_id = $1 AND name = $2`,
-			table.ID, name, NewID(), []byte(token), micros(now))
+		return t.exec(`
+			UPDATE channels SET holder = $3, token = $4, origin = '', timeline = '', active_at = $5
+			WHERE table_id = $1 AND name = $2`, table.ID, name, NewID(), []byte(token), micros(now))
 	})
 	return former, err
 }
@@ -194,18 +209,19 @@ func (c *Catalog) DropChannel(ctx context.Context, table Table, name string, by 
 	})
 }
 
-// Channels returns those of a table that have not expired, in no order: all, or
-// the one with the name given.
-func (c *Catalog) Channels(ctx context.Context, table Table, now time.Time, name ...string) (all []Channel, err error) {
-	query, args := selectChannels+` AND NOT (`+isIdle+`)`, []any{table.ID, micros(now)}
+// Channels returns a table's channels that have not expired, in no order. If a name
+// is given, it returns at most the channel of that name.
+func (c *Catalog) Channels(ctx context.Context, table Table, now time.Time, name ...string) ([]Channel, error) {
+	query := selectChannels + ` AND NOT (` + isExpired + `)`
+	args := []any{table.ID, micros(now)}
 	if len(name) > 0 {
-		query, args = query+` AND name = $3`, append(args, name[0])
+		query += ` AND name = $3`
+		args = append(args, name[0])
 	}
-	err = c.read(ctx, func(t tx) error {
-		if _, err = t.marks(table.Ledger()); err == nil {
-			all, err = collect(t, scanChannel, query, args...)
+	return readValue(ctx, c, func(t tx) ([]Channel, error) {
+		if err := t.checkExists(table.Ledger()); err != nil {
+			return nil, err
 		}
-		return err
+		return collect(t, scanChannel, query, args...)
 	})
-	return all, err
 }

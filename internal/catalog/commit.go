@@ -9,6 +9,38 @@ import (
 	"github.com/penstock/penstock/internal/datafile"
 )
 
+// # The commit
+//
+// Loading, deleting and compacting are slow, so none of them holds a lock while it
+// works. Each reads the table's state, plans against that state, writes and syncs its
+// data files, and only then describes its whole effect in one Commit. No reader sees
+// a data file until the catalog lists it, so work that never commits changes nothing.
+//
+// Apply makes the Commit in one transaction, in three phases:
+//
+//  1. Lock. It locks the table's ledger, and then the pipe's if a pipe made the loads.
+//     Locking a ledger takes its next sequence number, so a table's commits have one
+//     order, and each commit sees all the commits before it.
+//  2. Check. It compares the Commit's Expectations with the catalog: the definitions
+//     are the same, no file has been loaded meanwhile, no sweep has revoked the writer,
+//     and each channel still has its holder. A change that the plan did not rely on is
+//     no conflict.
+//  3. Write. It records the data files, the load records or offset tokens, the rejected
+//     rows, the new definition and the removals from the queue. Two checks are a part
+//     of their writes: a replaced file must be live, and a queue entry still queued.
+//
+// Correctness rests on these checks alone. Leases, and whatever a process remembers,
+// only save work.
+//
+// A commit has one of three outcomes:
+//
+//   - Done. Only now may the caller acknowledge rows, or purge the files that it loaded.
+//   - Refused, and nothing was written. After ErrConflict the caller plans again from
+//     the new state, through RetryOnConflict.
+//   - Unknown. The reply to COMMIT was lost, and resolveCommit could not reach the
+//     catalog either. The data files may be in the table, so the caller must leave them
+//     alone. If they are not, a sweep deletes them.
+
 // ErrConflict refuses a commit whose plan no longer holds.
 var ErrConflict = errors.New("another commit got there first")
 
@@ -41,10 +73,10 @@ type Commit struct {
 	// Truncate removes every data file and load record. With a Definition it replaces
 	// the table: only the id stays, so that readers and Iceberg find no gap.
 	Truncate bool
-	// Sources are what a replacement's rows were read from. If the old table is among
-	// them its channels stay, since their writers would else send those rows again.
+	// Sources are what a replacement's rows were read from. If the old table is a source,
+	// its channels stay, since their writers would otherwise send those rows again.
 	Sources *Used
-	// Definition, if it is set, replaces the table's, and voids other plans.
+	// Definition, if it is set, replaces the table's, and makes other plans conflict.
 	Definition *TableDefinition
 
 	Writer      string // of the files, which must not have been revoked
@@ -76,7 +108,7 @@ type Expectations struct {
 	// Unloaded expects that no file of Loads has been loaded since. With
 	// AnyName, nor has another file of the same content.
 	Unloaded, AnyName bool
-	// FilesAsOf expects that no live data file was added after those marks.
+	// FilesAsOf expects that no live data file was added after that position.
 	FilesAsOf *LedgerPosition
 	// SameRows expects that no commit has added or removed a row since Seen.
 	SameRows bool
@@ -86,127 +118,171 @@ type Expectations struct {
 	Empty bool
 }
 
-// Apply makes the commit, or refuses it and changes nothing. Cancellation does
-// not interrupt it once it has the lock. Only after ErrUnknown can it be that
-// the commit was made, and its files must then be left alone.
+// Apply makes the commit, or refuses it and changes nothing. Cancellation does not
+// interrupt it once it has the lock. After ErrUnknown the commit may have been made,
+// so its files must be left alone.
 func (c *Catalog) Apply(ctx context.Context, commit *Commit) error {
 	return c.writeAs(ctx, commit.ID, func(t tx) error { return t.apply(commit) })
 }
 
-// applying is a commit under way, with its table and its ledger locked.
-type applying struct {
+// applier is a commit under way, with its ledgers locked.
+type applier struct {
 	tx
-	*Commit
-	tableSeq  int64
+	commit   *Commit
+	tableSeq int64 // the commit's number in the table's ledger
+
+	// ledger records the commit's loads. It is the pipe's, or else the table's.
 	ledger    Ledger
 	ledgerSeq int64
 }
 
-func (t tx) apply(c *Commit) (err error) {
-	a := applying{tx: t, Commit: c, ledger: c.Table.Ledger()}
-	if err := a.createTable(); err != nil {
-		return err
-	}
-	if a.tableSeq, err = t.lock(a.ledger); err != nil {
-		return err
-	}
-	if a.ledgerSeq = a.tableSeq; c.Pipe != nil {
-		a.ledger = c.Pipe.Seen.Ledger()
-		if a.ledgerSeq, err = t.lock(a.ledger); err != nil {
+func (t tx) apply(commit *Commit) error {
+	if commit.Create != nil {
+		if err := t.createTable(commit.Table, *commit.Create); err != nil {
 			return err
 		}
 	}
-	steps := []func() error{
-		// First, whatever can refuse the commit.
-		a.checkSameRows,
-		a.checkUsed,
-		a.judge,
-		a.judgeWriter,
-		a.changeStream,
-		// A truncation comes before the rows of the same commit.
-		a.clear,
-		a.redefine,
-		a.addRows,
-		a.logCommit,
-		// Last, the records of where the rows came from.
-		a.addLoads,
-		a.addPurges,
-		a.changePipe,
-	}
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (a applying) judge() error {
-	if a.Expect.Seen == nil {
-		return nil
-	}
-	seen := a.Expect.Seen.LedgerPosition
-	now, err := unchanged(a.tx, a.Expect.Seen.Table)
-	if err == nil && a.Pipe != nil {
-		seen = a.Pipe.Seen.LedgerPosition
-		now, err = unchanged(a.tx, a.Pipe.Seen.Pipe)
-	}
+	a, err := t.lockLedgers(commit)
 	if err != nil {
 		return err
 	}
-	return a.checkUnloaded(seen, now)
-}
-
-func unchanged[D Definition](t tx, seen Object[D]) (LedgerPosition, error) {
-	now, marks, err := current(t, seen)
-	if err == nil && now.Version != seen.Version {
-		err = fmt.Errorf("%w: the %s was changed", ErrConflict, seen.Definition.kind())
-	}
-	return marks, err
-}
-
-func (a applying) createTable() error {
-	if a.Create == nil {
-		return nil
-	}
-	if err := a.lockNames(); err != nil {
+	if err := a.checkExpectations(); err != nil {
 		return err
 	}
-	_, err := insertObject(a.tx, a.Table.ID, *a.Create, a.Table.Definition)
+	if err := a.checkWriter(); err != nil {
+		return err
+	}
+	// This is the last check too: it refuses a channel that has another holder.
+	if err := a.advanceChannels(); err != nil {
+		return err
+	}
+	if err := a.changeTable(); err != nil {
+		return err
+	}
+	return a.recordSources()
+}
+
+func (t tx) createTable(table Table, how Creation) error {
+	if err := t.lockNames(); err != nil {
+		return err
+	}
+	_, err := insertObject(t, table.ID, how, table.Definition)
 	return err
 }
 
-func (a applying) clear() error {
-	if !a.Truncate {
-		return nil
+func (t tx) lockLedgers(commit *Commit) (applier, error) {
+	tableSeq, err := t.lockForCommit(commit.Table.Ledger())
+	if err != nil {
+		return applier{}, err
 	}
-	if a.Definition == nil {
-		return a.truncateTable(a.Table, a.tableSeq, a.Time)
+	a := applier{tx: t, commit: commit, tableSeq: tableSeq, ledger: commit.Table.Ledger(), ledgerSeq: tableSeq}
+	if commit.Pipe == nil {
+		return a, nil
 	}
-	if err := a.retireTable(a.Table, a.tableSeq, a.Time); err != nil {
-		return err
-	}
-	if !a.Sources.Includes(a.Table.ID) {
-		if err := a.dropChannels(a.Table); err != nil {
-			return err
-		}
-	}
-	return a.exec(`UPDATE objects SET created_at = $2, name = $3 WHERE id = $1`, a.Table.ID, micros(a.Time), a.Table.Name.Object)
+	a.ledger = commit.Pipe.Seen.Ledger()
+	a.ledgerSeq, err = t.lockForCommit(a.ledger)
+	return a, err
 }
 
-func (a applying) addRows() error {
-	err := a.judgeFiles()
-	for i := 0; i < len(a.Replaces) && err == nil; i++ {
-		err = a.replace(a.Replaces[i])
+// changeTable writes what a reader of the table sees.
+func (a applier) changeTable() error {
+	// A truncation comes first, so that it spares the rows of its own commit.
+	if err := a.truncate(); err != nil {
+		return err
 	}
-	if err == nil {
-		err = a.addFiles(a.Table.ID, tableRows, a.tableSeq, a.Files, nil)
+	if err := a.redefine(); err != nil {
+		return err
 	}
+	if err := a.changeDataFiles(); err != nil {
+		return err
+	}
+	return a.logCommit()
+}
+
+// recordSources writes where the rows came from, so that they never load again.
+func (a applier) recordSources() error {
+	if err := a.addLoads(); err != nil {
+		return err
+	}
+	if err := a.addPurges(); err != nil {
+		return err
+	}
+	return a.changePipe()
+}
+
+func (a applier) checkExpectations() error {
+	if err := a.checkSameRows(); err != nil {
+		return err
+	}
+	if err := a.checkUsed(); err != nil {
+		return err
+	}
+	seen := a.commit.Expect.Seen
+	if seen == nil {
+		return nil
+	}
+	tablePosition, err := checkUnchanged(a.tx, seen.Table)
 	if err != nil {
 		return err
 	}
-	if a.Stream != nil {
-		return a.addFiles(a.Table.ID, streamRejects, a.tableSeq, a.RejectFiles, nil)
+	if a.commit.Pipe == nil {
+		return a.checkUnloaded(seen.LedgerPosition, tablePosition)
 	}
-	return a.addFiles(a.ledger.ID, rejectedRows, a.ledgerSeq, a.RejectFiles, nil)
+	seenPipe := a.commit.Pipe.Seen
+	pipePosition, err := checkUnchanged(a.tx, seenPipe.Pipe)
+	if err != nil {
+		return err
+	}
+	return a.checkUnloaded(seenPipe.LedgerPosition, pipePosition)
+}
+
+// checkUnchanged returns ErrConflict if a table or pipe is no longer at the version
+// that was seen. Otherwise it returns the present position of the object's ledger.
+func checkUnchanged[D Definition](t tx, seen Object[D]) (LedgerPosition, error) {
+	now, position, err := rereadWithPosition(t, seen)
+	if err != nil {
+		return LedgerPosition{}, err
+	}
+	if now.Version != seen.Version {
+		return LedgerPosition{}, fmt.Errorf("%w: the %s was changed", ErrConflict, seen.Definition.kind())
+	}
+	return position, nil
+}
+
+func (a applier) truncate() error {
+	c := a.commit
+	if !c.Truncate {
+		return nil
+	}
+	if c.Definition == nil {
+		return a.truncateTable(c.Table, a.tableSeq, c.Time)
+	}
+	// With a new definition it is a replacement, which looks like a new table.
+	if err := a.retireTable(c.Table, a.tableSeq, c.Time); err != nil {
+		return err
+	}
+	if !c.Sources.Includes(c.Table.ID) {
+		if err := a.dropChannels(c.Table); err != nil {
+			return err
+		}
+	}
+	return a.exec(`UPDATE objects SET created_at = $2, name = $3 WHERE id = $1`,
+		c.Table.ID, micros(c.Time), c.Table.Name.Object)
+}
+
+func (a applier) redefine() error {
+	c := a.commit
+	if c.Definition == nil {
+		return nil
+	}
+	if c.Expect.Empty {
+		hasRows, err := a.exists(selectFiles, c.Table.ID, tableRows)
+		if err != nil {
+			return err
+		}
+		if hasRows {
+			return fmt.Errorf("%w: it loaded rows", ErrConflict)
+		}
+	}
+	return a.storeDefinition(c.Table.ID, c.Definition)
 }

@@ -7,9 +7,9 @@ import (
 )
 
 // checkUnloaded refuses a commit if one of its files has been loaded since its
-// plan. seen and now are the marks of the commit's ledger at the plan and now.
-func (a applying) checkUnloaded(seen, now LedgerPosition) error {
-	if !a.Expect.Unloaded {
+// plan. seen and now are the positions of the commit's ledger at the plan and now.
+func (a applier) checkUnloaded(seen, now LedgerPosition) error {
+	if !a.commit.Expect.Unloaded {
 		return nil
 	}
 	if err := a.checkOwnLedger(seen, now); err != nil {
@@ -18,9 +18,9 @@ func (a applying) checkUnloaded(seen, now LedgerPosition) error {
 	return a.checkOtherLedgers()
 }
 
-func (a applying) checkOwnLedger(seen, now LedgerPosition) error {
+func (a applier) checkOwnLedger(seen, now LedgerPosition) error {
 	if a.ledgerSeq == seen.Seq+1 {
-		return nil
+		return nil // no commit came between
 	}
 	if now.PrunedSeq > seen.Seq {
 		return fmt.Errorf("%w: loads since the plan have been pruned", ErrConflict)
@@ -35,17 +35,20 @@ func (a applying) checkOwnLedger(seen, now LedgerPosition) error {
 // checkOtherLedgers looks for a COPY's files among those that pipes have loaded
 // into the table, and for a pipe's among those of COPY. Both lock the table's
 // row, so the later of two commits always sees the earlier.
-func (a applying) checkOtherLedgers() error {
-	seen := a.Expect.Seen.Seq
-	if a.tableSeq == seen+1 || !slices.ContainsFunc(a.Loads, func(f FileLoad) bool { return f.IsLoaded() }) {
-		return nil
+func (a applier) checkOtherLedgers() error {
+	seen := a.commit.Expect.Seen.Seq
+	if a.tableSeq == seen+1 {
+		return nil // no commit came between
+	}
+	if !a.commit.loadsAnyFile() {
+		return nil // a failure or a skip doubles no row
 	}
 	query := loadColumns + ` FROM loads l CROSS JOIN file_loads f
 		WHERE f.ledger_id = l.ledger_id AND f.seq = l.seq AND l.table_id = $1 AND l.table_seq > $2 AND l.pipe_name <> ''`
 	if a.ledger.IsPipe {
 		query = selectLoads + ` WHERE f.ledger_id = $1 AND f.seq > $2`
 	}
-	since, err := collect(a.tx, scanLoad, query, a.Table.ID, seen)
+	since, err := collect(a.tx, scanLoad, query, a.commit.Table.ID, seen)
 	if err != nil {
 		return err
 	}
@@ -55,8 +58,8 @@ func (a applying) checkOtherLedgers() error {
 // identity is one way in which two records can be of the same file. One field is set.
 type identity struct{ url, path, digest string }
 
-// loadedURLs leaves the content out, since two versions of a file that grows
-// have records in common.
+// loadedURLs identifies a loaded file by its URL, with and without symbolic links. It
+// ignores the content, since two versions of a file that grows have records in common.
 func loadedURLs(location string, f *FileLoad) []identity {
 	if !f.IsLoaded() {
 		return nil
@@ -65,19 +68,19 @@ func loadedURLs(location string, f *FileLoad) []identity {
 	return []identity{{url: url}, {url: cmp.Or(f.RealURL, url)}}
 }
 
-func (a applying) ownIdentities(location string, f *FileLoad) []identity {
+func (a applier) ownIdentities(location string, f *FileLoad) []identity {
 	all := loadedURLs(location, f)
-	if a.ledger.IsPipe { // whose decision rests on every record of a name
+	if a.ledger.IsPipe { // a pipe decides by every record of a path, loaded or not
 		all = append(all, identity{path: f.Path})
 	}
-	if f.IsLoaded() && a.Expect.AnyName {
+	if f.IsLoaded() && a.commit.Expect.AnyName {
 		all = append(all, identity{digest: f.Digest})
 	}
 	return all
 }
 
 // checkAgainst compares the commit's files with some that were recorded since its plan.
-func (a applying) checkAgainst(since []Record, identities func(location string, f *FileLoad) []identity) error {
+func (a applier) checkAgainst(since []Record, identities func(location string, f *FileLoad) []identity) error {
 	if len(since) == 0 {
 		return nil
 	}
@@ -87,12 +90,77 @@ func (a applying) checkAgainst(since []Record, identities func(location string, 
 			taken[id] = true
 		}
 	}
-	for i := range a.Loads {
-		for _, id := range identities(a.Location, &a.Loads[i]) {
+	for i := range a.commit.Loads {
+		for _, id := range identities(a.commit.Location, &a.commit.Loads[i]) {
 			if taken[id] {
-				return fmt.Errorf("%w: it took %q", ErrConflict, a.Loads[i].Path)
+				return fmt.Errorf("%w: it took %q", ErrConflict, a.commit.Loads[i].Path)
 			}
 		}
 	}
 	return nil
+}
+
+func (c *Commit) loadsAnyFile() bool {
+	return slices.ContainsFunc(c.Loads, func(f FileLoad) bool { return f.IsLoaded() })
+}
+
+// addLoads records the commit as one load, with a record for each of its files.
+func (a applier) addLoads() error {
+	c := a.commit
+	if len(c.Loads) == 0 {
+		return nil
+	}
+	keptFrom := micros(c.Time)
+	for i := range c.Loads {
+		keptFrom = max(keptFrom, micros(c.Loads[i].Modified))
+	}
+	var pipeName string
+	if a.ledger.IsPipe {
+		pipeName = a.ledger.Name.String()
+	}
+	err := a.exec(`
+		INSERT INTO loads (ledger_id, seq, id, table_id, table_seq, pipe_name, location, loaded_at, kept_from)
+		VALUES (`+placeholders(1, 9)+`)`,
+		a.ledger.ID, a.ledgerSeq, c.ID, c.Table.ID, a.tableSeq, pipeName, []byte(c.Location), micros(c.Time), keptFrom)
+	if err != nil {
+		return err
+	}
+	if c.loadsAnyFile() {
+		const noteFirstLoad = `UPDATE ledgers SET first_load_at = $2 WHERE id = $1 AND first_load_at IS NULL`
+		if err := a.exec(noteFirstLoad, a.ledger.ID, micros(c.Time)); err != nil {
+			return err
+		}
+	}
+	return a.addFileLoads()
+}
+
+func (a applier) addFileLoads() error {
+	loads := a.commit.Loads
+	position, err := a.position(a.ledger)
+	if err != nil {
+		return err
+	}
+	details := make([]string, len(loads))
+	for i := range loads {
+		details[i], err = loads[i].encodeDetails()
+		if err != nil {
+			return err
+		}
+	}
+	var ledgerID, seq any = a.ledger.ID, a.ledgerSeq // converted once for all the rows
+	row := func(i int) []any {
+		f := &loads[i]
+		name := a.ledger.NameOf(a.commit.Location, f.Path)
+		byContent := position.ByContent && f.IsLoaded()
+		return []any{
+			ledgerID, seq, int64(i), []byte(name), f.Size, micros(f.Modified), f.Version, f.Digest,
+			f.Status, f.RowsParsed, f.RowsLoaded, f.ErrorsSeen, f.ErrorLimit, f.Billable,
+			microsOrNull(f.QueuedAt), details[i], byContent, bytesOrNull(f.RealURL),
+		}
+	}
+	return a.execEach(`
+		INSERT INTO file_loads (ledger_id, seq, ordinal, name, size, modified_at, version, digest,
+			status, rows_parsed, rows_loaded, errors_seen, error_limit, billable,
+			queued_at, details, by_content, real_url)
+		VALUES (`+placeholders(1, 18)+`)`, len(loads), row)
 }

@@ -29,7 +29,8 @@ type LoggedCommit struct {
 // kind is empty for a commit that changes neither rows nor columns, such as one
 // that only records a failed file.
 func (c *Commit) kind() CommitKind {
-	removes, adds := len(c.Replaces) > 0, len(c.Files) > 0
+	removes := len(c.Replaces) > 0
+	adds := len(c.Files) > 0
 	switch {
 	case c.Truncate && c.Definition != nil:
 		return Replace
@@ -50,13 +51,13 @@ func (c *Commit) kind() CommitKind {
 	}
 }
 
-func (a applying) logCommit() error {
-	kind := a.kind()
+func (a applier) logCommit() error {
+	kind := a.commit.kind()
 	if kind == "" {
 		return nil
 	}
 	return a.exec(`INSERT INTO commit_log (table_id, seq, kind, committed_at) VALUES ($1, $2, $3, $4)`,
-		a.Table.ID, a.tableSeq, string(kind), micros(a.Time))
+		a.commit.Table.ID, a.tableSeq, string(kind), micros(a.commit.Time))
 }
 
 func scanLoggedCommit(row scanner) (c LoggedCommit, err error) {
@@ -67,46 +68,39 @@ func scanLoggedCommit(row scanner) (c LoggedCommit, err error) {
 // CommitLog returns a table's commits after one sequence number and up to
 // another, in order. A number with no entry changed no row, or is older than
 // the log: see PruneCommitLog.
-func (c *Catalog) CommitLog(ctx context.Context, tableID string, after, upTo int64) (log []LoggedCommit, err error) {
-	err = c.read(ctx, func(t tx) error {
-		log, err = collect(t, scanLoggedCommit, `
-			SELECT seq, kind, committed_at FROM commit_log WHERE table_id = $1 AND seq > $2 AND seq <= $3 ORDER BY seq`,
-			tableID, after, upTo)
-		return err
-	})
-	return log, err
+func (c *Catalog) CommitLog(ctx context.Context, tableID string, after, upTo int64) ([]LoggedCommit, error) {
+	return readRows(ctx, c, scanLoggedCommit, `
+		SELECT seq, kind, committed_at FROM commit_log WHERE table_id = $1 AND seq > $2 AND seq <= $3 ORDER BY seq`,
+		tableID, after, upTo)
 }
 
 // changesRows selects the commits that a reader of the table's rows would notice.
 const changesRows = `kind IN ('append', 'delete', 'overwrite', 'truncate')`
 
-// PruneCommitLog drops a table's entries from before a time. It keeps those that
-// the table's publication may still need, and the latest change of rows, by which
-// a commit of any age can be checked.
+// PruneCommitLog drops a table's entries from before a time. It keeps the entries that
+// the table's publication may still need. It also keeps the latest change of rows, so
+// that checkSameRows is right about a plan of any age.
 func (c *Catalog) PruneCommitLog(ctx context.Context, table Table, before time.Time) error {
-	const expired = `
+	return c.deleteIfAny(ctx, `
 		commit_log WHERE table_id = $1 AND committed_at < $2
-		AND seq <> (SELECT COALESCE(MAX(seq), 0) FROM commit_log WHERE table_id = $1 AND ` + changesRows + `)
-		AND NOT EXISTS (SELECT 1 FROM publications p WHERE p.table_id = $1 AND p.pinned_to >= 0 AND p.pinned_since < commit_log.seq)`
-	var found bool
-	err := c.read(ctx, func(t tx) error {
-		return t.row(`SELECT EXISTS (SELECT 1 FROM `+expired+`)`, table.ID, micros(before)).Scan(&found)
-	})
-	if err != nil || !found {
-		return err
-	}
-	return c.write(ctx, func(t tx) error { return t.exec(`DELETE FROM `+expired, table.ID, micros(before)) })
+		AND seq <> (SELECT COALESCE(MAX(seq), 0) FROM commit_log WHERE table_id = $1 AND `+changesRows+`)
+		AND NOT EXISTS (
+			SELECT 1 FROM publications p WHERE p.table_id = $1 AND p.pinned_to >= 0 AND p.pinned_since < commit_log.seq)`,
+		table.ID, micros(before))
 }
 
-func (a applying) checkSameRows() error {
-	if !a.Expect.SameRows {
+func (a applier) checkSameRows() error {
+	c := a.commit
+	if !c.Expect.SameRows {
 		return nil
 	}
-	var changed bool
-	err := a.row(`SELECT EXISTS (SELECT 1 FROM commit_log WHERE table_id = $1 AND seq > $2 AND `+changesRows+`)`,
-		a.Table.ID, a.Expect.Seen.Seq).Scan(&changed)
-	if err == nil && changed {
+	changed, err := a.exists(`SELECT 1 FROM commit_log WHERE table_id = $1 AND seq > $2 AND `+changesRows,
+		c.Table.ID, c.Expect.Seen.Seq)
+	if err != nil {
+		return err
+	}
+	if changed {
 		return ErrRowsChanged
 	}
-	return err
+	return nil
 }

@@ -34,10 +34,10 @@ type Creation struct {
 // Create stores a definition in one transaction. It also returns the ids of the
 // tables that were dropped to make room.
 func Create[D Definition](ctx context.Context, c *Catalog, how Creation, d D) (o Object[D], droppedTables []string, err error) {
-	err = c.writeNames(ctx, func(t tx) error {
-		droppedTables = nil
+	err = c.writeNames(ctx, func(t tx) (err error) {
 		if how.Replace {
-			if droppedTables, err = t.dropNamed(d.kind(), how); err != nil {
+			droppedTables, err = t.dropNamed(d.kind(), how)
+			if err != nil {
 				return err
 			}
 		}
@@ -49,14 +49,18 @@ func Create[D Definition](ctx context.Context, c *Catalog, how Creation, d D) (o
 
 // FindOrCreate returns the permanent object of that name. If there is none, it
 // stores the definition, with its database and schema if they are missing.
-func FindOrCreate[D Definition](ctx context.Context, c *Catalog, name Name, d D, now time.Time) (o Object[D], err error) {
-	if o, err = Find[D](ctx, c, name); !errors.Is(err, ErrNotFound) {
+func FindOrCreate[D Definition](ctx context.Context, c *Catalog, name Name, d D, now time.Time) (Object[D], error) {
+	o, err := Find[D](ctx, c, name)
+	if !errors.Is(err, ErrNotFound) {
 		return o, err
 	}
-	err = c.writeNames(ctx, func(t tx) error {
-		if o, err = find[D](t, name, ""); errors.Is(err, ErrNotFound) {
-			o, err = insertObject(t, NewID(), Creation{Name: name, Time: now, MakeParents: true}, d)
+	err = c.writeNames(ctx, func(t tx) (err error) {
+		// Another process may have made the object before the names were locked.
+		o, err = find[D](t, name, "")
+		if !errors.Is(err, ErrNotFound) {
+			return err
 		}
+		o, err = insertObject(t, NewID(), Creation{Name: name, Time: now, MakeParents: true}, d)
 		return err
 	})
 	return o, err
@@ -124,32 +128,29 @@ func (t tx) child(parent, kind, name, session string) (id string, err error) {
 }
 
 // parentOf returns the id of the schema or database that a name is in, or "" if it is in none.
-func (t tx) parentOf(name Name, create bool, now time.Time) (id string, err error) {
-	levels := []struct {
-		kind string
-		name Name
-	}{
-		{"database", Name{Object: name.Database}},
-		{"schema", Name{Database: name.Database, Object: name.Schema}},
+func (t tx) parentOf(name Name, create bool, now time.Time) (string, error) {
+	if name.Database == "" {
+		return "", nil
 	}
-	for _, level := range levels {
-		if level.name.Object == "" {
-			break
-		}
-		above := id
-		if id, err = t.child(above, level.kind, level.name.Object, ""); err != nil {
-			return "", err
-		}
-		if id != "" {
-			continue
-		}
-		if !create {
-			return "", notFound(sql.ErrNoRows, level.kind, level.name)
-		}
-		id = NewID()
-		if err := t.insert(id, above, level.kind, "{}", Creation{Name: level.name, Time: now}); err != nil {
-			return "", err
-		}
+	database, err := t.namespace("", "database", Name{Object: name.Database}, create, now)
+	if err != nil || name.Schema == "" {
+		return database, err
+	}
+	return t.namespace(database, "schema", Name{Database: name.Database, Object: name.Schema}, create, now)
+}
+
+// namespace returns the id of a database or schema, which it may create.
+func (t tx) namespace(parent, kind string, name Name, create bool, now time.Time) (string, error) {
+	id, err := t.child(parent, kind, name.Object, "")
+	if err != nil || id != "" {
+		return id, err
+	}
+	if !create {
+		return "", errNotFound(kind, name)
+	}
+	id = NewID()
+	if err := t.insert(id, parent, kind, "{}", Creation{Name: name, Time: now}); err != nil {
+		return "", err
 	}
 	return id, nil
 }

@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"time"
 )
 
@@ -11,11 +10,15 @@ import (
 // ids of the tables that went.
 func Drop[D Definition](ctx context.Context, c *Catalog, o Object[D], now time.Time) (tables []string, err error) {
 	err = c.writeNames(ctx, func(t tx) error {
-		var found int
-		if tables, found, err = t.dropAll(withContents, o.ID, now); err == nil && found == 0 {
-			return notFound(sql.ErrNoRows, o.Definition.kind(), o.Name)
+		dropped, err := t.dropAll(withContents, o.ID, now)
+		if err != nil {
+			return err
 		}
-		return err
+		if len(dropped) == 0 {
+			return errNotFound(o.Definition.kind(), o.Name)
+		}
+		tables = tableIDs(dropped)
+		return nil
 	})
 	return tables, err
 }
@@ -30,8 +33,8 @@ func (t tx) dropNamed(kind string, how Creation) (tables []string, err error) {
 	if err != nil || id == "" {
 		return nil, err
 	}
-	tables, _, err = t.dropAll(withContents, id, how.Time)
-	return tables, err
+	dropped, err := t.dropAll(withContents, id, how.Time)
+	return tableIDs(dropped), err
 }
 
 // withContents selects the object $1 and the two levels below it.
@@ -40,41 +43,59 @@ const withContents = `id IN (
 	UNION ALL SELECT id FROM objects WHERE parent_id = $1
 	UNION ALL SELECT o.id FROM objects s JOIN objects o ON o.parent_id = s.id WHERE s.parent_id = $1)`
 
+// droppedObject is an object of any kind, without its definition.
+type droppedObject struct{ id, kind, name string }
+
+func tableIDs(objects []droppedObject) []string {
+	var ids []string
+	for _, o := range objects {
+		if o.kind == "table" {
+			ids = append(ids, o.id)
+		}
+	}
+	return ids
+}
+
 // dropAll drops the objects that a condition on one parameter selects. Tables go
 // first, since every commit locks its table before its pipe.
-func (t tx) dropAll(condition, parameter string, now time.Time) (tables []string, found int, err error) {
-	type entry struct{ id, kind, name string }
-	scan := func(row scanner) (e entry, err error) {
-		err = row.Scan(&e.id, &e.kind, &e.name)
-		return e, err
+func (t tx) dropAll(condition, parameter string, now time.Time) ([]droppedObject, error) {
+	scan := func(row scanner) (o droppedObject, err error) {
+		err = row.Scan(&o.id, &o.kind, &o.name)
+		return o, err
 	}
-	entries, err := collect(t, scan, `SELECT id, kind, name FROM objects WHERE `+condition+` ORDER BY kind <> 'table', id`, parameter)
+	query := `SELECT id, kind, name FROM objects WHERE ` + condition + ` ORDER BY kind <> 'table', id`
+	objects, err := collect(t, scan, query, parameter)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	for _, e := range entries {
-		name := Name{Object: e.name}
-		switch e.kind {
-		case "table":
-			tables = append(tables, e.id)
-			err = t.dropTable(Table{ID: e.id, Name: name}, now)
-		case "pipe":
-			err = t.dropPipe(Pipe{ID: e.id, Name: name}, now)
-		case "stage":
-			err = t.dropStage(Stage{ID: e.id, Name: name})
+	for _, o := range objects {
+		if err := t.dropState(o, now); err != nil {
+			return nil, err
 		}
-		if err != nil {
-			return nil, 0, err
-		}
-		if err := t.exec(`DELETE FROM objects WHERE id = $1`, e.id); err != nil {
-			return nil, 0, err
+		if err := t.exec(`DELETE FROM objects WHERE id = $1`, o.id); err != nil {
+			return nil, err
 		}
 	}
-	return tables, len(entries), nil
+	return objects, nil
+}
+
+// dropState removes what the catalog holds for an object beside its definition.
+func (t tx) dropState(o droppedObject, now time.Time) error {
+	name := Name{Object: o.name}
+	switch o.kind {
+	case "table":
+		return t.dropTable(Table{ID: o.id, Name: name}, now)
+	case "pipe":
+		return t.dropPipe(Pipe{ID: o.id, Name: name}, now)
+	case "stage":
+		return t.dropStage(Stage{ID: o.id, Name: name})
+	default:
+		return nil
+	}
 }
 
 func (t tx) dropTable(table Table, now time.Time) error {
-	seq, err := t.lock(table.Ledger())
+	seq, err := t.lockForCommit(table.Ledger())
 	if err != nil {
 		return err
 	}
@@ -84,11 +105,17 @@ func (t tx) dropTable(table Table, now time.Time) error {
 	if err := t.dropChannels(table); err != nil {
 		return err
 	}
-	return t.execAll([]string{`DELETE FROM commit_log WHERE table_id = $1`, `DELETE FROM ledgers WHERE id = $1`}, table.ID)
+	return t.execAll([]string{
+		`DELETE FROM commit_log WHERE table_id = $1`,
+		`DELETE FROM ledgers WHERE id = $1`,
+	}, table.ID)
 }
 
 func (t tx) dropChannels(table Table) error {
-	return t.execAll([]string{`DELETE FROM channels WHERE table_id = $1`, `DELETE FROM requests WHERE table_id = $1`}, table.ID)
+	return t.execAll([]string{
+		`DELETE FROM channels WHERE table_id = $1`,
+		`DELETE FROM requests WHERE table_id = $1`,
+	}, table.ID)
 }
 
 // retireTable removes what no table hands on to its replacement: its rows, its load
@@ -102,7 +129,8 @@ func (t tx) retireTable(table Table, seq int64, now time.Time) error {
 		return err
 	}
 	// The counters of a replacement's columns, which have higher ids, are in use already.
-	if err := t.exec(`DELETE FROM counters WHERE ledger_id = $1 AND column_id <= $2`, table.ID, table.Definition.LastColumnID); err != nil {
+	const deleteCounters = `DELETE FROM counters WHERE ledger_id = $1 AND column_id <= $2`
+	if err := t.exec(deleteCounters, table.ID, table.Definition.LastColumnID); err != nil {
 		return err
 	}
 	return t.noteDroppedStage(TableStageID(table))
@@ -117,7 +145,7 @@ func (t tx) truncateTable(table Table, seq int64, now time.Time) error {
 }
 
 func (t tx) dropPipe(pipe Pipe, now time.Time) error {
-	seq, err := t.lock(pipe.Ledger())
+	seq, err := t.lockForCommit(pipe.Ledger())
 	if err != nil {
 		return err
 	}
@@ -129,8 +157,11 @@ func (t tx) dropPipe(pipe Pipe, now time.Time) error {
 
 func (t tx) dropStage(stage Stage) error {
 	stage, err := reread(t, stage)
-	if err != nil || stage.Definition.URL != "" {
+	if err != nil {
 		return err
+	}
+	if stage.Definition.URL != "" {
+		return nil // the files of an external stage are the user's
 	}
 	return t.noteDroppedStage(stage.ID)
 }
@@ -143,35 +174,31 @@ func (t tx) noteDroppedStage(id string) error {
 }
 
 // DroppedStages returns the ids of the internal stages whose files are still to be deleted.
-func (c *Catalog) DroppedStages(ctx context.Context) (ids []string, err error) {
-	err = c.read(ctx, func(t tx) error {
-		ids, err = collect(t, scanText, `SELECT id FROM dropped_stages`)
-		return err
-	})
-	return ids, err
+func (c *Catalog) DroppedStages(ctx context.Context) ([]string, error) {
+	return readRows(ctx, c, scanText, `SELECT id FROM dropped_stages`)
 }
 
 // ForgetStage records that a dropped stage has no files left.
 func (c *Catalog) ForgetStage(ctx context.Context, id string) error {
-	return c.write(ctx, func(t tx) error { return t.exec(`DELETE FROM dropped_stages WHERE id = $1`, id) })
+	return c.writeStatement(ctx, `DELETE FROM dropped_stages WHERE id = $1`, id)
 }
 
 // FolderOwners returns the ids that name the folders of the tables and internal
 // stages that exist, in any session.
-func (c *Catalog) FolderOwners(ctx context.Context) (ids []string, err error) {
+func (c *Catalog) FolderOwners(ctx context.Context) ([]string, error) {
 	allTables, _ := selectObjects("table")
-	err = c.read(ctx, func(t tx) error {
+	return readValue(ctx, c, func(t tx) ([]string, error) {
 		tables, err := collect(t, scanListed[TableDefinition], allTables, "table")
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if ids, err = collect(t, scanText, `SELECT id FROM objects WHERE kind = 'stage'`); err != nil {
-			return err
+		ids, err := collect(t, scanText, `SELECT id FROM objects WHERE kind = 'stage'`)
+		if err != nil {
+			return nil, err
 		}
 		for _, table := range tables {
 			ids = append(ids, table.ID, TableStageID(table))
 		}
-		return nil
+		return ids, nil
 	})
-	return ids, err
 }

@@ -34,22 +34,22 @@ func (t tx) filesWithDroppedColumns(table Table) (files []datafile.File, err err
 		live[c.ID] = true
 	}
 	isDropped := func(s datafile.Stats) bool { return !live[s.FieldID] }
-	keepIfDropped := func(row scanner) (none struct{}, err error) {
+	keepIfDropped := func(row scanner) error {
 		var f datafile.File
 		var bounds []byte
 		if err := row.Scan(&f.Path, &f.Rows, &f.Size, &f.Checksum, &bounds); err != nil {
-			return none, err
+			return err
 		}
 		var columns []datafile.Stats
 		if err := json.Unmarshal(bounds, &columns); err != nil {
-			return none, fmt.Errorf("the bounds of data file %s: %w", f.Path, err)
+			return fmt.Errorf("the bounds of data file %s: %w", f.Path, err)
 		}
 		if slices.ContainsFunc(columns, isDropped) {
 			files = append(files, f)
 		}
-		return none, nil
+		return nil
 	}
-	_, err = collect(t, keepIfDropped, `
+	err = t.forEachRow(keepIfDropped, `
 		SELECT path, row_count, size, checksum, bounds FROM data_files
 		WHERE ledger_id = $1 AND content = $2 AND removed_at IS NULL ORDER BY order_seq, ordinal`, table.ID, tableRows)
 	return files, err

@@ -26,16 +26,20 @@ const clearFault = `UPDATE pipe_faults SET active = FALSE WHERE pipe_id = $1 AND
 
 func (t tx) faults(pipeID string) (map[Activity]Fault, error) {
 	faults := map[Activity]Fault{}
-	_, err := collect(t, func(row scanner) (activity Activity, err error) {
+	add := func(row scanner) error {
+		var activity Activity
 		var f Fault
-		err = row.Scan(&activity, &f.Message, &f.Denied, &f.Active, (*instant)(&f.Time))
+		if err := row.Scan(&activity, &f.Message, &f.Denied, &f.Active, (*instant)(&f.Time)); err != nil {
+			return err
+		}
 		faults[activity] = f
-		return activity, err
-	}, `SELECT activity, message, denied, active, raised_at FROM pipe_faults WHERE pipe_id = $1`, pipeID)
+		return nil
+	}
+	err := t.forEachRow(add, `SELECT activity, message, denied, active, raised_at FROM pipe_faults WHERE pipe_id = $1`, pipeID)
 	return faults, err
 }
 
-func (t tx) raise(pipeID string, activity Activity, f Fault) error {
+func (t tx) raiseFault(pipeID string, activity Activity, f Fault) error {
 	return t.exec(`
 		INSERT INTO pipe_faults (pipe_id, activity, message, denied, active, raised_at)
 		SELECT id, $2, $3, $4, TRUE, $5 FROM pipes WHERE id = $1
@@ -45,10 +49,10 @@ func (t tx) raise(pipeID string, activity Activity, f Fault) error {
 
 // RaiseFault records a fault.
 func (c *Catalog) RaiseFault(ctx context.Context, pipe Pipe, activity Activity, f Fault) error {
-	return c.writeHolding(ctx, pipe.ID, func(t tx) error { return t.raise(pipe.ID, activity, f) })
+	return c.writeWithLedger(ctx, pipe.ID, func(t tx) error { return t.raiseFault(pipe.ID, activity, f) })
 }
 
 // ClearFault records that an activity works again.
 func (c *Catalog) ClearFault(ctx context.Context, pipe Pipe, activity Activity) error {
-	return c.write(ctx, func(t tx) error { return t.exec(clearFault, pipe.ID, activity) })
+	return c.writeStatement(ctx, clearFault, pipe.ID, activity)
 }

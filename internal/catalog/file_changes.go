@@ -26,7 +26,7 @@ type FileChange struct {
 
 // fileRecord is a row of data_files.
 type fileRecord struct {
-	AddedFile
+	file       AddedFile
 	removedSeq int64
 	hasNewRows bool
 }
@@ -35,27 +35,25 @@ type fileRecord struct {
 // file of new rows has the place of its own commit. A query adds the column for the bounds.
 const selectFileRecords = `SELECT path, row_count, size, added_seq, COALESCE(removed_seq, 0), order_seq = added_seq, `
 
-func scanFileRecord(row scanner) (f fileRecord, err error) {
+func scanFileRecord(row scanner) (r fileRecord, err error) {
 	var bounds []byte
-	if err := row.Scan(&f.Path, &f.Rows, &f.Size, &f.Seq, &f.removedSeq, &f.hasNewRows, &bounds); err != nil {
-		return f, err
+	f := &r.file
+	if err := row.Scan(&f.Path, &f.Rows, &f.Size, &f.Seq, &r.removedSeq, &r.hasNewRows, &bounds); err != nil {
+		return r, err
 	}
-	return f, json.Unmarshal(bounds, &f.Columns)
+	err = json.Unmarshal(bounds, &f.Columns)
+	return r, err
 }
 
 // FilesAsOf returns the files that a table had after a commit, which must be pinned.
-func (c *Catalog) FilesAsOf(ctx context.Context, tableID string, seq int64) (files []AddedFile, err error) {
+func (c *Catalog) FilesAsOf(ctx context.Context, tableID string, seq int64) ([]AddedFile, error) {
 	scan := func(row scanner) (AddedFile, error) {
-		f, err := scanFileRecord(row)
-		return f.AddedFile, err
+		r, err := scanFileRecord(row)
+		return r.file, err
 	}
-	err = c.read(ctx, func(t tx) error {
-		files, err = collect(t, scan, selectFileRecords+`bounds FROM data_files
-			WHERE ledger_id || '' = $1 AND content = $2 AND added_seq <= $3 AND COALESCE(removed_seq > $3, TRUE)
-			ORDER BY added_seq, ordinal`, tableID, tableRows, seq)
-		return err
-	})
-	return files, err
+	return readRows(ctx, c, scan, selectFileRecords+`bounds FROM data_files
+		WHERE ledger_id || '' = $1 AND content = $2 AND added_seq <= $3 AND COALESCE(removed_seq > $3, TRUE)
+		ORDER BY added_seq, ordinal`, tableID, tableRows, seq)
 }
 
 // FileChanges returns, in order, the commits that changed a table's files after one
@@ -80,21 +78,21 @@ func (c *Catalog) FileChanges(ctx context.Context, tableID string, after, upTo i
 
 func groupByCommit(added, removed []fileRecord) []FileChange {
 	changes := map[int64]FileChange{}
-	for _, f := range added {
-		change := changes[f.Seq]
-		change.Seq = f.Seq
-		if f.hasNewRows {
-			change.Loaded = append(change.Loaded, f.AddedFile)
+	for _, r := range added {
+		change := changes[r.file.Seq]
+		change.Seq = r.file.Seq
+		if r.hasNewRows {
+			change.Loaded = append(change.Loaded, r.file)
 		} else {
-			change.Rewritten = append(change.Rewritten, f.AddedFile)
+			change.Rewritten = append(change.Rewritten, r.file)
 		}
-		changes[f.Seq] = change
+		changes[change.Seq] = change
 	}
-	for _, f := range removed {
-		change := changes[f.removedSeq]
-		change.Seq = f.removedSeq
-		change.Removed = append(change.Removed, f.AddedFile)
-		changes[f.removedSeq] = change
+	for _, r := range removed {
+		change := changes[r.removedSeq]
+		change.Seq = r.removedSeq
+		change.Removed = append(change.Removed, r.file)
+		changes[change.Seq] = change
 	}
 	return slices.SortedFunc(maps.Values(changes), func(a, b FileChange) int { return cmp.Compare(a.Seq, b.Seq) })
 }

@@ -29,34 +29,49 @@ func (s Span) end() int64 {
 // the column that orders its loads. A table's history has its pipes' loads too.
 // CROSS JOIN keeps SQLite from starting with the files.
 func (l Ledger) history() (clauses, seq string) {
-	owner, seq := "l.table_id", "l.table_seq"
+	owner := "l.table_id"
+	seq = "l.table_seq"
 	if l.IsPipe {
-		owner, seq = "l.ledger_id", "l.seq"
+		owner = "l.ledger_id"
+		seq = "l.seq"
 	}
 	return ` FROM loads l CROSS JOIN file_loads f
-		WHERE f.ledger_id = l.ledger_id AND f.seq = l.seq AND ` + owner + ` = $1 AND l.loaded_at >= $2 AND l.loaded_at < $3`, seq
+		WHERE f.ledger_id = l.ledger_id AND f.seq = l.seq AND ` + owner + ` = $1
+			AND l.loaded_at >= $2 AND l.loaded_at < $3`, seq
 }
 
-// History returns a page of records from a key on, and the key of the next
-// page, which a table counts in its own commits.
-func (c *Catalog) History(ctx context.Context, l Ledger, span Span, from RecordKey) (page []Record, next RecordKey, marks LedgerPosition, err error) {
+// History returns a page of records from a key on, and the key of the next page.
+func (c *Catalog) History(
+	ctx context.Context, l Ledger, span Span, from RecordKey,
+) (page []Record, next RecordKey, position LedgerPosition, err error) {
 	clauses, seq := l.history()
-	err = c.read(ctx, func(t tx) error {
-		if marks, err = t.marks(l); err != nil {
+	query := loadColumns + clauses + `
+		AND ` + seq + ` >= $4 AND f.ordinal >= CASE WHEN ` + seq + ` = $4 THEN $5 ELSE 0 END
+		ORDER BY ` + seq + `, f.ordinal LIMIT $6`
+	err = c.read(ctx, func(t tx) (err error) {
+		position, err = t.position(l)
+		if err != nil {
 			return err
 		}
-		page, err = collect(t, scanLoad, loadColumns+clauses+` AND `+seq+` >= $4 AND f.ordinal >= CASE WHEN `+seq+` = $4 THEN $5 ELSE 0 END
-			ORDER BY `+seq+`, f.ordinal LIMIT $6`, l.ID, micros(span.From), span.end(), from.Seq, from.Ordinal, HistoryPage)
+		page, err = collect(t, scanLoad, query, l.ID, micros(span.From), span.end(), from.Seq, from.Ordinal, HistoryPage)
 		return err
 	})
+	if err != nil {
+		return nil, RecordKey{}, LedgerPosition{}, err
+	}
 	if len(page) < HistoryPage {
-		return page, RecordKey{Seq: marks.Seq + 1}, marks, err
+		return page, RecordKey{Seq: position.Seq + 1}, position, nil
 	}
-	last := page[len(page)-1]
-	if next = (RecordKey{last.TableSeq, last.Key.Ordinal + 1}); l.IsPipe {
-		next.Seq = last.Key.Seq
+	return page, l.keyAfter(&page[len(page)-1]), position, nil
+}
+
+// keyAfter returns where the ledger's history goes on after a record. A table's
+// history has the loads of its pipes too, so it goes by the table's own commits.
+func (l Ledger) keyAfter(r *Record) RecordKey {
+	if l.IsPipe {
+		return RecordKey{Seq: r.Key.Seq, Ordinal: r.Key.Ordinal + 1}
 	}
-	return page, next, marks, err
+	return RecordKey{Seq: r.TableSeq, Ordinal: r.Key.Ordinal + 1}
 }
 
 // Window is the end of a pipe's history.
@@ -69,23 +84,33 @@ type Window struct {
 
 // Window returns the latest n records of a pipe's loads from a number on, and
 // since a time.
-func (c *Catalog) Window(ctx context.Context, l Ledger, seq int64, since time.Time, n int) (w Window, err error) {
+func (c *Catalog) Window(ctx context.Context, l Ledger, seq int64, since time.Time, n int) (Window, error) {
 	clauses, _ := l.history()
-	err = c.read(ctx, func(t tx) error {
-		if w.Position, err = t.marks(l); err != nil {
-			return err
-		}
-		w.Records, err = collect(t, scanLoad, loadColumns+clauses+` AND l.seq >= $4 ORDER BY l.seq DESC, f.ordinal DESC LIMIT $5`,
-			l.ID, micros(since), Span{}.end(), seq, n+1)
+	query := loadColumns + clauses + ` AND l.seq >= $4 ORDER BY l.seq DESC, f.ordinal DESC LIMIT $5`
+	return readValue(ctx, c, func(t tx) (Window, error) {
+		position, err := t.position(l)
 		if err != nil {
-			return err
+			return Window{}, err
 		}
-		return t.row(`SELECT EXISTS (SELECT 1 FROM loads WHERE ledger_id = $1 AND seq >= $2 AND loaded_at < $3)`, l.ID, seq, micros(since)).Scan(&w.Behind)
+		// One record more than is wanted shows whether the window is full.
+		latest, err := collect(t, scanLoad, query, l.ID, micros(since), Span{}.end(), seq, n+1)
+		if err != nil {
+			return Window{}, err
+		}
+		hasOlder, err := t.exists(`SELECT 1 FROM loads WHERE ledger_id = $1 AND seq >= $2 AND loaded_at < $3`,
+			l.ID, seq, micros(since))
+		if err != nil {
+			return Window{}, err
+		}
+		records := latest[:min(n, len(latest))]
+		slices.Reverse(records)
+		return Window{
+			Records:  records,
+			Position: position,
+			Full:     len(latest) > n,
+			Behind:   hasOlder || seq <= position.PrunedSeq,
+		}, nil
 	})
-	w.Full, w.Behind = len(w.Records) > n, w.Behind || seq <= w.Position.PrunedSeq
-	w.Records = w.Records[:min(n, len(w.Records))]
-	slices.Reverse(w.Records)
-	return w, err
 }
 
 // Usage sums a ledger's history. loadmeta.Usage documents the fields.
@@ -94,29 +119,30 @@ type Usage struct{ Files, Rows, BillableBytes int64 }
 // Usage sums the history within a span.
 func (c *Catalog) Usage(ctx context.Context, l Ledger, span Span) (u Usage, err error) {
 	clauses, _ := l.history()
+	const sums = `SELECT COUNT(*) FILTER (WHERE ` + hasLoaded + `),
+		COALESCE(SUM(f.rows_loaded), 0), COALESCE(SUM(f.billable), 0)`
 	err = c.read(ctx, func(t tx) error {
-		if _, err := t.marks(l); err != nil {
+		if err := t.checkExists(l); err != nil {
 			return err
 		}
-		return t.row(`SELECT COUNT(*) FILTER (WHERE `+hasLoaded+`), COALESCE(SUM(f.rows_loaded), 0), COALESCE(SUM(f.billable), 0)`+clauses,
-			l.ID, micros(span.From), span.end()).Scan(&u.Files, &u.Rows, &u.BillableBytes)
+		return t.row(sums+clauses, l.ID, micros(span.From), span.end()).Scan(&u.Files, &u.Rows, &u.BillableBytes)
 	})
 	return u, err
 }
 
 // RejectFiles returns the files that hold the rejected rows of one load in a ledger's history.
-func (c *Catalog) RejectFiles(ctx context.Context, l Ledger, loadID string) (files []datafile.File, err error) {
-	err = c.read(ctx, func(t tx) error {
+func (c *Catalog) RejectFiles(ctx context.Context, l Ledger, loadID string) ([]datafile.File, error) {
+	return readValue(ctx, c, func(t tx) ([]datafile.File, error) {
 		var owner string
 		var seq int64
-		err := t.row(`SELECT ledger_id, seq FROM loads WHERE id = $1 AND (ledger_id = $2 OR table_id = $2)`, loadID, l.ID).Scan(&owner, &seq)
+		row := t.row(`SELECT ledger_id, seq FROM loads WHERE id = $1 AND (ledger_id = $2 OR table_id = $2)`, loadID, l.ID)
+		err := row.Scan(&owner, &seq)
 		if errors.Is(err, sql.ErrNoRows) {
-			return fmt.Errorf("load %q of %q %w, or its records have expired", loadID, l.Name, ErrNotFound)
+			return nil, fmt.Errorf("load %q of %q %w, or its records have expired", loadID, l.Name, ErrNotFound)
 		}
-		if err == nil {
-			files, err = collect(t, scanFile, selectFiles+` AND order_seq = $3 ORDER BY ordinal`, owner, rejectedRows, seq)
+		if err != nil {
+			return nil, err
 		}
-		return err
+		return collect(t, scanFile, selectFiles+` AND order_seq = $3 ORDER BY ordinal`, owner, rejectedRows, seq)
 	})
-	return files, err
 }

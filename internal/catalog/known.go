@@ -7,8 +7,8 @@ import (
 	"github.com/penstock/penstock/stage"
 )
 
-// KnownFile is the version of a file that a pipe which lists its stage dealt
-// with last. It goes only once complete listings have lacked the file for a time.
+// KnownFile is the latest version of a file that a pipe has handled, if the pipe lists
+// its stage. It is forgotten only once complete listings have lacked the file for a time.
 type KnownFile struct {
 	stage.File
 	Digest string // empty if the file was there before the pipe, and never read
@@ -35,17 +35,21 @@ func (t tx) addKnown(pipeID string, files []KnownFile, onConflict string) error 
 		len(files), func(i int) []any { return files[i].row(pipeID) })
 }
 
-// changeKnown stores the versions that a pipe's commit has dealt with. Those
-// that it loads get a summary of the load too.
-func (a applying) changeKnown() error {
-	errorsSeen := make(map[string]int64, len(a.Pipe.Known))
-	for i := range a.Loads {
-		if f := &a.Loads[i]; f.IsLoaded() && len(a.Pipe.Known) > 0 {
+// changeKnown stores the versions that a pipe's commit has handled. A version that
+// the commit loads gets a summary of the load too.
+func (a applier) changeKnown() error {
+	c := a.commit
+	if len(c.Pipe.Known) == 0 {
+		return nil
+	}
+	errorsSeen := make(map[string]int64, len(c.Pipe.Known)) // of each loaded file, by path
+	for i := range c.Loads {
+		if f := &c.Loads[i]; f.IsLoaded() {
 			errorsSeen[f.Path] = f.ErrorsSeen
 		}
 	}
 	var loaded, others []KnownFile
-	for _, f := range a.Pipe.Known {
+	for _, f := range c.Pipe.Known {
 		if _, isLoaded := errorsSeen[f.Path]; isLoaded {
 			loaded = append(loaded, f)
 		} else {
@@ -55,14 +59,16 @@ func (a applying) changeKnown() error {
 	if err := a.addKnown(a.ledger.ID, others, replaceKnown); err != nil {
 		return err
 	}
+	withSummary := func(i int) []any {
+		f := &loaded[i]
+		return append(f.row(a.ledger.ID), errorsSeen[f.Path], c.Table.ID, a.tableSeq, micros(c.Time))
+	}
 	return a.execEach(`
 		INSERT INTO known_files AS k (pipe_id, path, size, modified_at, version, weak, digest,
 			loaded_digest, loaded_size, loaded_errors, loaded_into, loaded_seq, loaded_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $7, $3, $8, $9, $10, $11) ON CONFLICT (pipe_id, path) `+replaceKnown+`,
 			loaded_digest = $7, loaded_size = $3, loaded_errors = $8, loaded_into = $9, loaded_seq = $10, loaded_at = $11`,
-		len(loaded), func(i int) []any {
-			return append(loaded[i].row(a.ledger.ID), errorsSeen[loaded[i].Path], a.Table.ID, a.tableSeq, micros(a.Time))
-		})
+		len(loaded), withSummary)
 }
 
 // AbsenceUpdate is what a complete listing showed of a pipe's known files. One
@@ -79,32 +85,35 @@ func (a AbsenceUpdate) IsEmpty() bool {
 	return len(a.Absent)+len(a.Back) == 0 && a.ForgetUntil.IsZero()
 }
 
-func (t tx) takeAttendance(pipeID string, a AbsenceUpdate, now time.Time) error {
+func (t tx) updateAbsences(pipeID string, u AbsenceUpdate, now time.Time) error {
 	err := t.execEach(`UPDATE known_files SET absent_since = NULL WHERE pipe_id = $1 AND path = $2`,
-		len(a.Back), func(i int) []any { return []any{pipeID, []byte(a.Back[i].Path)} })
+		len(u.Back), func(i int) []any { return []any{pipeID, []byte(u.Back[i].Path)} })
 	if err != nil {
 		return err
 	}
-	if !a.ForgetUntil.IsZero() {
-		if err := t.exec(`DELETE FROM known_files WHERE pipe_id || '' = $1 AND absent_since <= $2`, pipeID, micros(a.ForgetUntil)); err != nil {
+	if !u.ForgetUntil.IsZero() {
+		const forget = `DELETE FROM known_files WHERE pipe_id || '' = $1 AND absent_since <= $2`
+		if err := t.exec(forget, pipeID, micros(u.ForgetUntil)); err != nil {
 			return err
 		}
 	}
-	// The version spares a file that has come back since the listing.
-	return t.execEach(`UPDATE known_files SET absent_since = $4 WHERE pipe_id = $1 AND path = $2 AND version = $3 AND absent_since IS NULL`,
-		len(a.Absent), func(i int) []any { return []any{pipeID, []byte(a.Absent[i].Path), a.Absent[i].Version, micros(now)} })
+	// The condition on the version spares a file that has come back since the listing.
+	const markAbsent = `
+		UPDATE known_files SET absent_since = $4 WHERE pipe_id = $1 AND path = $2 AND version = $3 AND absent_since IS NULL`
+	return t.execEach(markAbsent, len(u.Absent), func(i int) []any {
+		return []any{pipeID, []byte(u.Absent[i].Path), u.Absent[i].Version, micros(now)}
+	})
 }
 
 // OldestAbsence returns since when a known file has been absent, or zero if none is.
-func (c *Catalog) OldestAbsence(ctx context.Context, pipe Pipe) (since time.Time, err error) {
-	err = c.read(ctx, func(t tx) error {
-		return t.row(`SELECT MIN(absent_since) FROM known_files WHERE pipe_id || '' = $1 AND absent_since IS NOT NULL`, pipe.ID).
-			Scan((*instant)(&since))
-	})
-	return since, err
+func (c *Catalog) OldestAbsence(ctx context.Context, pipe Pipe) (time.Time, error) {
+	return readRow(ctx, c, scanTime,
+		`SELECT MIN(absent_since) FROM known_files WHERE pipe_id || '' = $1 AND absent_since IS NOT NULL`, pipe.ID)
 }
 
-const selectKnown = `SELECT path, size, modified_at, version, weak, digest, earlier, absent_since IS NOT NULL FROM known_files WHERE pipe_id = $1`
+const selectKnown = `
+	SELECT path, size, modified_at, version, weak, digest, earlier, absent_since IS NOT NULL
+	FROM known_files WHERE pipe_id = $1`
 
 func scanKnown(row scanner) (f KnownFile, err error) {
 	err = row.Scan(&f.Path, &f.Size, (*instant)(&f.Modified), &f.Version, &f.Weak, &f.Digest, &f.Earlier, &f.Absent)
@@ -113,29 +122,27 @@ func scanKnown(row scanner) (f KnownFile, err error) {
 
 func (t tx) known(pipeID string, n int, path func(int) any) (map[string]KnownFile, error) {
 	files, err := collectIn(t, scanKnown, selectKnown+` AND path`, pipeID, n, path)
+	if err != nil {
+		return nil, err
+	}
 	byPath := make(map[string]KnownFile, len(files))
 	for _, f := range files {
 		byPath[f.Path] = f
 	}
-	return byPath, err
+	return byPath, nil
 }
 
 // Known returns, by path, those of the files that the pipe knows.
-func (c *Catalog) Known(ctx context.Context, pipe Pipe, paths []string) (known map[string]KnownFile, err error) {
-	err = c.read(ctx, func(t tx) error {
-		known, err = t.known(pipe.ID, len(paths), asBytes(paths))
-		return err
+func (c *Catalog) Known(ctx context.Context, pipe Pipe, paths []string) (map[string]KnownFile, error) {
+	return readValue(ctx, c, func(t tx) (map[string]KnownFile, error) {
+		return t.known(pipe.ID, len(paths), asBytes(paths))
 	})
-	return known, err
 }
 
 // KnownFrom returns a page of the known files that are not absent, in byte order from a path on.
-func (c *Catalog) KnownFrom(ctx context.Context, pipe Pipe, path string) (page []KnownFile, err error) {
-	err = c.read(ctx, func(t tx) error {
-		// An empty []byte may be bound as NULL, and no path starts with a NUL byte.
-		page, err = collect(t, scanKnown, selectKnown+` AND path >= $2 AND absent_since IS NULL ORDER BY path LIMIT 2000`,
-			pipe.ID, []byte(max(path, "\x00")))
-		return err
-	})
-	return page, err
+func (c *Catalog) KnownFrom(ctx context.Context, pipe Pipe, path string) ([]KnownFile, error) {
+	// An empty []byte may be bound as NULL, and no path starts with a NUL byte.
+	from := []byte(max(path, "\x00"))
+	const query = selectKnown + ` AND path >= $2 AND absent_since IS NULL ORDER BY path LIMIT 2000`
+	return readRows(ctx, c, scanKnown, query, pipe.ID, from)
 }

@@ -9,8 +9,8 @@ import (
 )
 
 // A lease keeps the processes that share a PostgreSQL catalog from doing the same
-// work. It only saves work, and goes by the server's clock. SQLite, where each
-// would cost a sync, grants them all and records none.
+// work. It only saves work, and goes by the server's clock. In SQLite a lease
+// would cost a sync, so every lease is granted and none is recorded.
 
 const serverNow = `CAST(EXTRACT(EPOCH FROM now()) * 1000000 AS BIGINT)`
 
@@ -23,13 +23,13 @@ func (c *Catalog) LeaseTime() time.Duration {
 }
 
 // Lease takes or renews the lease on a named job, and reports whether this
-// process has it. With no time, it gives it up.
+// process has the lease. If lasting is 0, it gives the lease up.
 func (c *Catalog) Lease(ctx context.Context, job string, lasting time.Duration) (held bool, err error) {
 	p, ok := c.dialect.(*postgres)
 	if !ok {
 		return true, nil
 	}
-	err = c.writeAgain(ctx, hinting, func(t tx) error {
+	err = c.writeIdempotent(ctx, writingHints, func(t tx) error {
 		if lasting == 0 {
 			return t.exec(`DELETE FROM leases WHERE job = $1 AND holder = $2 OR leased_until <= `+serverNow, job, p.holder)
 		}
@@ -50,20 +50,17 @@ func (c *Catalog) LeaseEntries(ctx context.Context, pipe Pipe, places []int64, l
 	if !ok || len(places) == 0 {
 		return places, nil
 	}
-	// Most places are in runs, which the index serves whatever the planner believes.
+	// PostgreSQL reads a range by the index, whatever it believes about the queue's size.
 	var firsts, lasts []string
-	for i, place := range places {
-		if i == 0 || places[i-1]+1 != place {
-			firsts = append(firsts, strconv.FormatInt(place, 10))
-		}
-		if i == len(places)-1 || place+1 != places[i+1] {
-			lasts = append(lasts, strconv.FormatInt(place, 10))
-		}
+	for _, r := range rangesOf(places) {
+		firsts = append(firsts, strconv.FormatInt(r.first, 10))
+		lasts = append(lasts, strconv.FormatInt(r.last, 10))
 	}
-	err = c.writeAgain(ctx, hinting, func(t tx) error {
+	err = c.writeIdempotent(ctx, writingHints, func(t tx) error {
 		held, err = collect(t, scanNumber, `
 			UPDATE pipe_queue SET holder = $2, leased_until = `+serverNow+` + $3 WHERE ctid = ANY (ARRAY(
-				SELECT free.ctid FROM unnest(CAST(string_to_array($4, ' ') AS BIGINT[]), CAST(string_to_array($5, ' ') AS BIGINT[])) run (first, last),
+				SELECT free.ctid FROM unnest(
+					CAST(string_to_array($4, ' ') AS BIGINT[]), CAST(string_to_array($5, ' ') AS BIGINT[])) run (first, last),
 				LATERAL (
 					SELECT ctid FROM pipe_queue WHERE pipe_id = $1 AND place BETWEEN run.first AND run.last`+c.unleased()+`
 					FOR UPDATE SKIP LOCKED) free))

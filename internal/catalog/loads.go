@@ -32,19 +32,26 @@ type FileLoad struct {
 	Digest   string
 	QueuedAt time.Time // in a pipe
 
-	Status                                                   string
-	RowsParsed, RowsLoaded, ErrorsSeen, ErrorLimit, Billable int64
-	Details
+	Status     string
+	RowsParsed int64
+	RowsLoaded int64
+	ErrorsSeen int64
+	ErrorLimit int64
+	Billable   int64 // bytes
+
+	FirstError *parse.Reject
+	Warnings   []string
+	Reason     string // the code of a loadmeta.Reason
 }
 
 // IsLoaded reports whether the file loaded, in full or in part.
 func (f *FileLoad) IsLoaded() bool { return f.Status == Loaded || f.Status == PartiallyLoaded }
 
-// Details are the parts of a FileLoad that no query looks into.
-type Details struct {
+// storedDetails are the parts of a FileLoad that no query looks into, and that share a column.
+type storedDetails struct {
 	FirstError *parse.Reject `json:"firstError,omitempty"`
 	Warnings   []string      `json:"warnings,omitempty"`
-	Reason     string        `json:"reason,omitempty"` // the code of a loadmeta.Reason
+	Reason     string        `json:"reason,omitempty"`
 }
 
 // Record is a FileLoad that has been committed.
@@ -62,7 +69,7 @@ type Record struct {
 	WasPurged bool
 }
 
-// URL returns that of the file, as its load spelled it.
+// URL returns the file's URL, as its load wrote it.
 func (r *Record) URL() string { return r.Location + r.Path }
 
 // RecordKey orders the records of a ledger. The zero value is before them all.
@@ -70,14 +77,20 @@ type RecordKey struct{ Seq, Ordinal int64 }
 
 // Compare orders two keys.
 func (k RecordKey) Compare(other RecordKey) int {
-	return cmp.Or(cmp.Compare(k.Seq, other.Seq), cmp.Compare(k.Ordinal, other.Ordinal))
+	if k.Seq != other.Seq {
+		return cmp.Compare(k.Seq, other.Seq)
+	}
+	return cmp.Compare(k.Ordinal, other.Ordinal)
 }
 
 const (
 	loadColumns = `
-		SELECT f.seq, f.ordinal, l.table_id, l.table_seq, l.id, l.pipe_name, l.location, l.loaded_at, f.name, f.size, f.modified_at, f.version,
-			f.digest, f.status, f.rows_parsed, f.rows_loaded, f.errors_seen, f.error_limit, f.billable, f.queued_at, f.details, f.real_url, f.was_purged`
-	// Every file has its load. LEFT and the sum leave one plan: find the files, then their loads.
+		SELECT f.seq, f.ordinal, l.table_id, l.table_seq, l.id, l.pipe_name, l.location, l.loaded_at,
+			f.name, f.size, f.modified_at, f.version, f.digest, f.status,
+			f.rows_parsed, f.rows_loaded, f.errors_seen, f.error_limit, f.billable,
+			f.queued_at, f.details, f.real_url, f.was_purged`
+	// Every file has a load, so LEFT and "+ 0" change no result. They leave the planner
+	// one order for the join: first the files, and then their loads.
 	selectLoads = loadColumns + ` FROM file_loads f LEFT JOIN loads l ON l.ledger_id = $1 AND l.seq = f.seq + 0`
 )
 
@@ -86,99 +99,83 @@ func scanLoad(row scanner) (r Record, err error) {
 	var realURL []byte
 	err = row.Scan(&r.Key.Seq, &r.Key.Ordinal, &r.TableID, &r.TableSeq, &r.LoadID, &r.Pipe, &r.Location, (*instant)(&r.Time),
 		&r.Path, &r.Size, (*instant)(&r.Modified), &r.Version, &r.Digest, &r.Status,
-		&r.RowsParsed, &r.RowsLoaded, &r.ErrorsSeen, &r.ErrorLimit, &r.Billable, (*instant)(&r.QueuedAt), &details, &realURL, &r.WasPurged)
-	r.RealURL = string(realURL)
-	if err == nil && details != "" {
-		err = Decode([]byte(details), &r.Details)
+		&r.RowsParsed, &r.RowsLoaded, &r.ErrorsSeen, &r.ErrorLimit, &r.Billable,
+		(*instant)(&r.QueuedAt), &details, &realURL, &r.WasPurged)
+	if err != nil {
+		return Record{}, err
 	}
-	if r.Pipe == "" {
+	r.RealURL = string(realURL)
+	if r.Pipe == "" { // a table's ledger names a file by its whole URL
 		r.Path = r.Path[min(len(r.Location), len(r.Path)):]
 	}
-	if r.FirstError != nil {
-		r.FirstError.File = r.Path
+	if err := r.decodeDetails(details); err != nil {
+		return Record{}, err
 	}
-	return r, err
+	return r, nil
 }
 
-func (d Details) encode() (string, error) {
-	if d.FirstError == nil && len(d.Warnings) == 0 && d.Reason == "" {
+func (f *FileLoad) encodeDetails() (string, error) {
+	if f.FirstError == nil && len(f.Warnings) == 0 && f.Reason == "" {
 		return "", nil
 	}
-	text, err := json.Marshal(d)
+	text, err := json.Marshal(storedDetails{FirstError: f.FirstError, Warnings: f.Warnings, Reason: f.Reason})
 	return string(text), err
 }
 
-func (a applying) addLoads() (err error) {
-	if len(a.Loads) == 0 {
-		return nil
-	}
-	keptFrom, details := micros(a.Time), make([]string, len(a.Loads))
-	for i := range a.Loads {
-		keptFrom = max(keptFrom, micros(a.Loads[i].Modified))
-		if details[i], err = a.Loads[i].encode(); err != nil {
-			return err
-		}
-	}
-	var pipeName string
-	if a.ledger.IsPipe {
-		pipeName = a.ledger.Name.String()
-	}
-	err = a.exec(`
-		INSERT INTO loads (ledger_id, seq, id, table_id, table_seq, pipe_name, location, loaded_at, kept_from) VALUES (`+placeholders(1, 9)+`)`,
-		a.ledger.ID, a.ledgerSeq, a.ID, a.Table.ID, a.tableSeq, pipeName, []byte(a.Location), micros(a.Time), keptFrom)
-	if err == nil && slices.ContainsFunc(a.Loads, func(f FileLoad) bool { return f.IsLoaded() }) {
-		err = a.exec(`UPDATE ledgers SET first_load_at = $2 WHERE id = $1 AND first_load_at IS NULL`, a.ledger.ID, micros(a.Time))
-	}
-	var marks LedgerPosition
-	if err == nil {
-		marks, err = a.marks(a.ledger)
-	}
-	if err != nil {
-		return err
-	}
-	var ledgerID, seq any = a.ledger.ID, a.ledgerSeq // converted once for all the rows
-	return a.execEach(`
-		INSERT INTO file_loads (ledger_id, seq, ordinal, name, size, modified_at, version, digest,
-			status, rows_parsed, rows_loaded, errors_seen, error_limit, billable, queued_at, details, by_content, real_url)
-		VALUES (`+placeholders(1, 18)+`)`, len(a.Loads), func(i int) []any {
-		f := &a.Loads[i]
-		return []any{ledgerID, seq, int64(i), []byte(a.ledger.NameOf(a.Location, f.Path)), f.Size, micros(f.Modified), f.Version, f.Digest,
-			f.Status, f.RowsParsed, f.RowsLoaded, f.ErrorsSeen, f.ErrorLimit, f.Billable, microsOrNull(f.QueuedAt), details[i], marks.ByContent && f.IsLoaded(),
-			bytesOrNull(f.RealURL)}
-	})
-}
-
-func bytesOrNull(text string) any {
+func (f *FileLoad) decodeDetails(text string) error {
 	if text == "" {
 		return nil
 	}
-	return []byte(text)
-}
-
-// LoadedByDigest returns the records of full and partial loads of that content, under any name.
-func (c *Catalog) LoadedByDigest(ctx context.Context, l Ledger, digests []string) (records []Record, err error) {
-	var marks LedgerPosition
-	find := func(t tx) error {
-		if marks, err = t.marks(l); err == nil && marks.ByContent {
-			records, err = collectIn(t, scanLoad, selectLoads+` WHERE '' || f.ledger_id = $1 AND f.by_content AND f.digest`,
-				l.ID, len(digests), func(i int) any { return digests[i] })
-		}
+	var details storedDetails
+	if err := Decode([]byte(text), &details); err != nil {
 		return err
 	}
-	if err := c.read(ctx, find); err != nil || marks.ByContent {
-		return records, err
+	f.FirstError = details.FirstError
+	f.Warnings = details.Warnings
+	f.Reason = details.Reason
+	if f.FirstError != nil {
+		f.FirstError.File = f.Path
+	}
+	return nil
+}
+
+// LoadedByDigest returns the records of full and partial loads of that content, under
+// any name. The index by digest is costly, so a ledger joins it only when first asked.
+func (c *Catalog) LoadedByDigest(ctx context.Context, l Ledger, digests []string) (records []Record, err error) {
+	var isIndexed bool
+	find := func(t tx) error {
+		position, err := t.position(l)
+		if err != nil {
+			return err
+		}
+		isIndexed = position.ByContent
+		if !isIndexed {
+			return nil
+		}
+		const query = selectLoads + ` WHERE '' || f.ledger_id = $1 AND f.by_content AND f.digest`
+		records, err = collectIn(t, scanLoad, query, l.ID, len(digests), asStrings(digests))
+		return err
+	}
+	if err := c.read(ctx, find); err != nil {
+		return nil, err
+	}
+	if isIndexed {
+		return records, nil
 	}
 	err = c.write(ctx, func(t tx) error {
-		err := t.execAll([]string{
-			`UPDATE ledgers SET by_content = TRUE WHERE id = $1`,
-			`UPDATE file_loads SET by_content = TRUE WHERE ledger_id = $1 AND NOT by_content AND ` + hasLoaded,
-		}, l.ID)
-		if err != nil {
+		if err := t.indexByDigest(l); err != nil {
 			return err
 		}
 		return find(t)
 	})
 	return records, err
+}
+
+func (t tx) indexByDigest(l Ledger) error {
+	return t.execAll([]string{
+		`UPDATE ledgers SET by_content = TRUE WHERE id = $1`,
+		`UPDATE file_loads SET by_content = TRUE WHERE ledger_id = $1 AND NOT by_content AND ` + hasLoaded,
+	}, l.ID)
 }
 
 // UpdateVersions stores the Version and Modified under which the content of each
@@ -189,7 +186,7 @@ func (c *Catalog) UpdateVersions(ctx context.Context, l Ledger, records []Record
 		keptFrom[r.Key.Seq] = max(keptFrom[r.Key.Seq], micros(r.Modified))
 	}
 	loads := slices.Sorted(maps.Keys(keptFrom))
-	return c.writeHolding(ctx, l.ID, func(t tx) error {
+	return c.writeWithLedger(ctx, l.ID, func(t tx) error {
 		err := t.execEach(`UPDATE file_loads SET version = $4, modified_at = $5 WHERE ledger_id = $1 AND seq = $2 AND ordinal = $3`,
 			len(records), func(i int) []any {
 				r := &records[i]

@@ -24,12 +24,12 @@ func (c *Catalog) migrate(ctx context.Context, steps []migration) error {
 			return err
 		})
 	})
-	// There is no row in a snapshot that another process's migration has voided.
+	// The table lake looks empty if another process's migration has invalidated the snapshot.
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return err
 	}
 	if version < len(steps) {
-		if err := c.writeAgain(ctx, migrating, func(t tx) error { return c.applySteps(t, steps) }); err != nil {
+		if err := c.writeIdempotent(ctx, migrating, func(t tx) error { return c.applySteps(t, steps) }); err != nil {
 			return err
 		}
 	}
@@ -71,7 +71,7 @@ func (c *Catalog) applySteps(t tx, steps []migration) error {
 			return fmt.Errorf("migrate the catalog from format version %d: %w", version+i, err)
 		}
 	}
-	if err := t.dialect.voidSnapshots(t); err != nil {
+	if err := t.dialect.invalidateSnapshots(t); err != nil {
 		return err
 	}
 	return t.row(`UPDATE lake SET format_version = $1 RETURNING id`, len(steps)).Scan(&c.lakeID)

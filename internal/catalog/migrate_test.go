@@ -72,7 +72,7 @@ func TestALostCommitIsSettledAfterAMigration(t *testing.T) {
 	id := NewID()
 	check(t, older.writeAs(ctx, id, func(tx) error { return nil }))
 	check(t, newer.migrate(ctx, nextRelease(`CREATE TABLE later (n BIGINT)`)))
-	check(t, older.settle(ctx, id, io.EOF))
+	check(t, older.resolveCommit(ctx, id, io.EOF))
 }
 
 // onPostgres opens one catalog twice. Only there do transactions run beside a migration.

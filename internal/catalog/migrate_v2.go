@@ -29,7 +29,7 @@ func toVersion2(t tx) error {
 // addCommitLog leaves the commits of format version 1 without entries, since
 // their kinds cannot be recovered.
 func addCommitLog(t tx) error {
-	return t.exec(t.dialect.define(`
+	return t.exec(t.dialect.adaptDDL(`
 		CREATE TABLE commit_log (
 			table_id     TEXT   NOT NULL,
 			seq          BIGINT NOT NULL,
@@ -53,7 +53,7 @@ func addSettings(t tx) error {
 
 // addSessions rebuilds the table of objects, since SQLite cannot change a unique key.
 func addSessions(t tx) error {
-	return t.exec(t.dialect.define(`
+	return t.exec(t.dialect.adaptDDL(`
 		CREATE TABLE sessions (
 			id      TEXT   PRIMARY KEY,
 			seen_at BIGINT NOT NULL
@@ -79,5 +79,5 @@ func addSessions(t tx) error {
 // addDroppedStages makes the list of internal stages whose files are still to be
 // deleted. A drop adds to the list in its own transaction, so no crash strands files.
 func addDroppedStages(t tx) error {
-	return t.exec(t.dialect.define(`CREATE TABLE dropped_stages (id TEXT PRIMARY KEY)`))
+	return t.exec(t.dialect.adaptDDL(`CREATE TABLE dropped_stages (id TEXT PRIMARY KEY)`))
 }

@@ -57,7 +57,8 @@ func renamePipeSettings(t tx) error {
 		delete(definition, "stop")
 		isStreaming := string(definition["location"]) == `""`
 
-		load, options := withVersion2Names(old.Copy), withVersion2Names(old.Options)
+		load := withVersion2Names(old.Copy)
+		options := withVersion2Names(old.Options)
 		delete(load, "files") // a pipe could have an empty list, and no other
 		matchCodes := map[string]string{"1": `"position"`, "2": `"name"`, "3": `"exactName"`}
 		if number, isSet := load["match"]; isSet {
@@ -103,8 +104,10 @@ func codeSkipReasons(t tx) error {
 	}
 	for sentence, code := range codes {
 		// Within a JSON string the quotes would be escaped, so only the field matches.
-		old, coded := `"reason":`+strconv.Quote(sentence), `"reason":`+strconv.Quote(code)
-		if err := t.exec(`UPDATE file_loads SET details = REPLACE(details, $1, $2) WHERE status = 'LOAD_SKIPPED'`, old, coded); err != nil {
+		old := `"reason":` + strconv.Quote(sentence)
+		coded := `"reason":` + strconv.Quote(code)
+		const replace = `UPDATE file_loads SET details = REPLACE(details, $1, $2) WHERE status = 'LOAD_SKIPPED'`
+		if err := t.exec(replace, old, coded); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,7 @@ package catalog
 // addFileIdentity adds what keeps a file from loading twice when it has grown,
 // has two names, or stays in its stage for longer than its record is kept.
 func addFileIdentity(t tx) error {
-	return t.exec(t.dialect.define(`
+	return t.exec(t.dialect.adaptDDL(`
 		-- The commit that last truncated a table.
 		ALTER TABLE ledgers ADD COLUMN cleared_seq BIGINT NOT NULL DEFAULT 0;
 

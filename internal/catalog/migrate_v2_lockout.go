@@ -6,7 +6,7 @@ package catalog
 // Each of those starts with a statement that names one of these columns, so no later
 // version may bring a name back.
 //
-// The table commits stays as it is, so that such a process can still settle a commit
+// The table commits stays as it is, so that such a process can still resolve a commit
 // whose reply it lost.
 func lockOutVersion1(t tx) error {
 	return t.execAll([]string{

@@ -32,7 +32,7 @@ var version1Statements = map[string]string{
 func atVersion1(t *testing.T, d dialect, db *sql.DB) (c *Catalog, run func(func(tx) error) error) {
 	c = &Catalog{db: db, dialect: d, commit: (*sql.Tx).Commit}
 	check(t, c.migrate(t.Context(), []migration{createVersion1}))
-	return c, func(f func(tx) error) error { return c.writeAgain(t.Context(), migrating, f) }
+	return c, func(f func(tx) error) error { return c.writeIdempotent(t.Context(), migrating, f) }
 }
 
 func atVersion1OnPostgres(t *testing.T) (*Catalog, func(func(tx) error) error) {
@@ -43,7 +43,7 @@ func atVersion1OnSQLite(t *testing.T) (*Catalog, func(func(tx) error) error) {
 	db, err := sql.Open("sqlite", addressOf(filepath.Join(t.TempDir(), "catalog.db")))
 	check(t, err)
 	t.Cleanup(func() { check(t, db.Close()) })
-	return atVersion1(t, embedded{writers: make(chan struct{}, 1)}, db)
+	return atVersion1(t, sqliteDialect{writers: make(chan struct{}, 1)}, db)
 }
 
 func commitAsVersion1(t tx) error { return t.row(version1Commit).Scan(new(string)) }

@@ -9,10 +9,11 @@ import (
 // stored among a table's properties and ignored.
 func addRedactRejects(t tx) error {
 	type storedTable struct{ id, definition string }
-	tables, err := collect(t, func(row scanner) (s storedTable, err error) {
+	scan := func(row scanner) (s storedTable, err error) {
 		err = row.Scan(&s.id, &s.definition)
 		return s, err
-	}, `SELECT id, body FROM objects WHERE kind = 'table' AND body LIKE '%ERROR_LOGGING%'`)
+	}
+	tables, err := collect(t, scan, `SELECT id, body FROM objects WHERE kind = 'table' AND body LIKE '%ERROR_LOGGING%'`)
 	if err != nil {
 		return err
 	}

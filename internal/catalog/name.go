@@ -52,58 +52,73 @@ type NamePart struct {
 
 // SplitName cuts a name at its dots. Only a dot, and a quote that starts a part,
 // have a meaning: spaces and all else belong to the name.
-func SplitName(text string) (parts []NamePart, err error) {
-	for rest, more := text, true; more; {
-		part := NamePart{Quoted: strings.HasPrefix(rest, `"`)}
-		var ok bool
-		part.Text, rest, more, ok = cutPart(rest)
-		if !ok {
+func SplitName(text string) ([]NamePart, error) {
+	var parts []NamePart
+	rest := text
+	for {
+		part, after, closed := cutPart(rest)
+		next, hasDot := strings.CutPrefix(after, ".")
+		if !closed || (after != "" && !hasDot) {
 			return nil, fmt.Errorf("the name %s has a misplaced quote", types.Quote(text))
 		}
 		parts = append(parts, part)
+		if !hasDot {
+			return parts, nil
+		}
+		rest = next
 	}
-	return parts, nil
 }
 
-func cutPart(text string) (part, rest string, more, ok bool) {
+// cutPart returns the first part of a name, and the text after that part. It
+// returns false if the part opens a quote and does not close it.
+func cutPart(text string) (part NamePart, after string, closed bool) {
 	if !strings.HasPrefix(text, `"`) {
-		part, rest, more = strings.Cut(text, ".")
-		return part, rest, more, true
+		plain, _, _ := strings.Cut(text, ".")
+		return NamePart{Text: plain}, text[len(plain):], true
 	}
-	for rest = text; strings.HasPrefix(rest, `"`); {
-		var piece string
-		if piece, rest, ok = strings.Cut(rest[1:], `"`); !ok {
-			return "", "", false, false
+	// A doubled quote reads as two quoted pieces, one right after the other.
+	var pieces []string
+	for strings.HasPrefix(text, `"`) {
+		piece, rest, found := strings.Cut(text[1:], `"`)
+		if !found {
+			return NamePart{}, "", false
 		}
-		part += `"` + piece
+		pieces = append(pieces, piece)
+		text = rest
 	}
-	rest, more = strings.CutPrefix(rest, ".")
-	return part[1:], rest, more, more || rest == ""
+	return NamePart{Text: strings.Join(pieces, `"`), Quoted: true}, text, true
 }
 
 // String gives the shortest text that ParseName reads as n.
 func (n Name) String() string {
 	parts := n.parts()
-	if len(parts) == 3 && types.Fold(n.Database) == DefaultDatabase {
-		if parts = parts[1:]; types.Fold(n.Schema) == DefaultSchema {
-			parts = parts[1:]
-		}
+	switch {
+	case len(parts) < 3 || types.Fold(n.Database) != DefaultDatabase:
+		return joinName(parts)
+	case types.Fold(n.Schema) != DefaultSchema:
+		return joinName(parts[1:])
+	default:
+		return joinName(parts[2:])
 	}
-	return join(parts)
 }
 
 // Full gives all three parts.
-func (n Name) Full() string { return join(n.parts()) }
+func (n Name) Full() string { return joinName(n.parts()) }
 
 func (n Name) parts() []string {
 	return slices.DeleteFunc([]string{n.Database, n.Schema, n.Object}, func(part string) bool { return part == "" })
 }
 
-func join(parts []string) string {
+func joinName(parts []string) string {
 	for i, part := range parts {
-		if strings.ContainsAny(part, "./") || strings.ContainsAny(part[:1], `"@%~`) {
+		if needsQuotes(part) {
 			parts[i] = `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
 		}
 	}
 	return strings.Join(parts, ".")
+}
+
+// needsQuotes reports whether a part has a character with a meaning in a name, or in a reference to a stage.
+func needsQuotes(part string) bool {
+	return strings.ContainsAny(part, "./") || strings.ContainsAny(part[:1], `"@%~`)
 }

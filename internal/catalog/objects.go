@@ -65,15 +65,17 @@ const isVisible = ` AND (o.session_id = '' OR o.session_id = $2)`
 
 func scanObject[D Definition](row scanner) (o Object[D], err error) {
 	var definition []byte
-	err = row.Scan(&o.ID, &o.Name.Database, &o.Name.Schema, &o.Name.Object, &o.Version, &definition, (*instant)(&o.Created), &o.Session)
+	err = row.Scan(&o.ID, &o.Name.Database, &o.Name.Schema, &o.Name.Object,
+		&o.Version, &definition, (*instant)(&o.Created), &o.Session)
 	if err != nil {
 		return o, err
 	}
-	return o, o.decode(definition)
+	err = o.decode(definition)
+	return o, err
 }
 
-// scanListed takes an object that a later release has extended, so that the
-// object hides no other. Whatever goes on to use the object is refused.
+// scanListed accepts an object that a later release has extended, so that one such
+// object does not fail a whole list. Whatever goes on to use the object is refused.
 func scanListed[D Definition](row scanner) (Object[D], error) {
 	o, err := scanObject[D](row)
 	if errors.Is(err, ErrNewerFormat) {
@@ -94,23 +96,26 @@ func find[D Definition](t tx, name Name, session string) (Object[D], error) {
 	return o, notFound(err, d.kind(), name)
 }
 
+// notFound turns the error of a query that found no row into ErrNotFound.
 func notFound(err error, kind string, name Name) error {
 	if errors.Is(err, sql.ErrNoRows) {
-		return fmt.Errorf("%s %q %w", kind, name, ErrNotFound)
+		return errNotFound(kind, name)
 	}
 	return err
 }
 
+func errNotFound(kind string, name Name) error {
+	return fmt.Errorf("%s %q %w", kind, name, ErrNotFound)
+}
+
 // Find returns the object that has the name in the context's session, or ErrNotFound.
-func Find[D Definition](ctx context.Context, c *Catalog, name Name) (o Object[D], err error) {
-	err = c.read(ctx, func(t tx) error {
-		o, err = find[D](t, name, sessionOf(ctx))
-		return err
-	})
-	if err == nil {
-		track(ctx, o)
+func Find[D Definition](ctx context.Context, c *Catalog, name Name) (Object[D], error) {
+	o, err := readValue(ctx, c, func(t tx) (Object[D], error) { return find[D](t, name, sessionOf(ctx)) })
+	if err != nil {
+		return o, err
 	}
-	return o, err
+	track(ctx, o)
+	return o, nil
 }
 
 // Lookup is Find by the text of a name.
@@ -123,15 +128,18 @@ func Lookup[D Definition](ctx context.Context, c *Catalog, name string) (Object[
 }
 
 // List returns every object of a kind that the context's session sees, in order of name.
-func List[D Definition](ctx context.Context, c *Catalog) (all []Object[D], err error) {
+func List[D Definition](ctx context.Context, c *Catalog) ([]Object[D], error) {
 	var d D
 	query, _ := selectObjects(d.kind())
-	err = c.read(ctx, func(t tx) error {
-		all, err = collect(t, scanListed[D], query+isVisible, d.kind(), sessionOf(ctx))
-		return err
-	})
+	all, err := readRows(ctx, c, scanListed[D], query+isVisible, d.kind(), sessionOf(ctx))
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(all, func(a, b Object[D]) int {
-		return cmp.Or(cmp.Compare(types.Fold(a.Name.String()), types.Fold(b.Name.String())), cmp.Compare(a.Session, b.Session))
+		if order := cmp.Compare(types.Fold(a.Name.String()), types.Fold(b.Name.String())); order != 0 {
+			return order
+		}
+		return cmp.Compare(a.Session, b.Session)
 	})
-	return all, err
+	return all, nil
 }

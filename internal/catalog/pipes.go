@@ -19,30 +19,33 @@ type PipeState struct {
 }
 
 func (t tx) pipeState(pipe Pipe) (s PipeState, err error) {
-	if s.Pipe, s.LedgerPosition, err = current(t, pipe); err != nil {
+	s.Pipe, s.LedgerPosition, err = rereadWithPosition(t, pipe)
+	if err != nil {
 		return s, err
 	}
 	var forwarded, ingested sql.NullString
-	err = t.row(`SELECT paused_at, reconciled_at, forwarded_at, ingested_at, forwarded_path, ingested_path, lost_events FROM pipes WHERE id = $1`, pipe.ID).
-		Scan((*instant)(&s.PausedAt), (*instant)(&s.ReconciledAt), (*instant)(&s.ForwardedAt), (*instant)(&s.IngestedAt), &forwarded, &ingested, &s.LostEvents)
-	if s.ForwardedPath, s.IngestedPath = forwarded.String, ingested.String; err == nil {
-		s.Faults, err = t.faults(pipe.ID)
+	row := t.row(`
+		SELECT paused_at, reconciled_at, forwarded_at, ingested_at, forwarded_path, ingested_path, lost_events
+		FROM pipes WHERE id = $1`, pipe.ID)
+	err = row.Scan((*instant)(&s.PausedAt), (*instant)(&s.ReconciledAt), (*instant)(&s.ForwardedAt), (*instant)(&s.IngestedAt),
+		&forwarded, &ingested, &s.LostEvents)
+	if err != nil {
+		return s, err
 	}
+	s.ForwardedPath = forwarded.String
+	s.IngestedPath = ingested.String
+	s.Faults, err = t.faults(pipe.ID)
 	return s, err
 }
 
 // PipeState returns the pipe as it is now, or ErrNotFound if it was dropped.
-func (c *Catalog) PipeState(ctx context.Context, pipe Pipe) (s PipeState, err error) {
-	err = c.read(ctx, func(t tx) error {
-		s, err = t.pipeState(pipe)
-		return err
-	})
-	return s, err
+func (c *Catalog) PipeState(ctx context.Context, pipe Pipe) (PipeState, error) {
+	return readValue(ctx, c, func(t tx) (PipeState, error) { return t.pipeState(pipe) })
 }
 
 // InitialFiles is what a pipe does about the files that are there when it is defined.
 type InitialFiles struct {
-	Known    []KnownFile // passed over, unless the pipe has queued them already
+	Known    []KnownFile // are skipped, unless the pipe has queued them already
 	Arrivals []Arrival
 }
 
@@ -57,7 +60,8 @@ type PipeEdit struct {
 // CreatePipe is Create for a pipe. Replacing one is for EditPipe.
 func (c *Catalog) CreatePipe(ctx context.Context, how Creation, edit PipeEdit) (pipe Pipe, err error) {
 	err = c.writeNames(ctx, func(t tx) error {
-		if pipe, err = insertObject(t, NewID(), how, edit.Definition); err != nil {
+		pipe, err = insertObject(t, NewID(), how, edit.Definition)
+		if err != nil {
 			return err
 		}
 		if err := t.exec(insertPipe, pipe.ID, micros(how.Time)); err != nil {
@@ -77,20 +81,23 @@ func (t tx) startPipe(pipe Pipe, edit PipeEdit, now time.Time) error {
 	if len(edit.InitialFiles.Known)+len(edit.InitialFiles.Arrivals) == 0 {
 		return nil
 	}
-	return t.setOut(pipe, edit.InitialFiles, now)
+	return t.addInitialFiles(pipe, edit.InitialFiles, now)
 }
 
 const insertPipe = `INSERT INTO pipes (id, tickets, lost_events, reconciled_at) VALUES ($1, 0, 0, $2)`
 
-func (t tx) setOut(pipe Pipe, outset InitialFiles, now time.Time) error {
-	if err := t.addKnown(pipe.ID, outset.Known, updateKnown); err != nil {
+func (t tx) addInitialFiles(pipe Pipe, files InitialFiles, now time.Time) error {
+	if err := t.addKnown(pipe.ID, files.Known, updateKnown); err != nil {
 		return err
 	}
-	err := t.exec(`DELETE FROM known_files WHERE pipe_id = $1 AND digest = '' AND path IN (SELECT path FROM pipe_queue WHERE pipe_id = $1)`, pipe.ID)
+	// A file that is queued already must not be skipped as one that was there before the pipe.
+	err := t.exec(`
+		DELETE FROM known_files
+		WHERE pipe_id = $1 AND digest = '' AND path IN (SELECT path FROM pipe_queue WHERE pipe_id = $1)`, pipe.ID)
 	if err != nil {
 		return err
 	}
-	_, err = t.enqueue(pipe, outset.Arrivals, now)
+	_, err = t.enqueue(pipe, files.Arrivals, now)
 	return err
 }
 
@@ -100,15 +107,16 @@ type Forgotten struct{ Recorded, Queued int64 }
 // EditPipe changes a pipe that is still at the version given, or returns ErrConflict.
 func (c *Catalog) EditPipe(ctx context.Context, pipe Pipe, edit PipeEdit, now time.Time) (gone Forgotten, err error) {
 	err = c.write(ctx, func(t tx) error {
-		seq, err := t.lock(pipe.Ledger())
+		seq, err := t.lockForCommit(pipe.Ledger())
 		if err != nil {
 			return err
 		}
-		if _, err := unchanged(t, pipe); err != nil {
+		if _, err := checkUnchanged(t, pipe); err != nil {
 			return err
 		}
 		if edit.Forget {
-			if gone, err = t.forgetPipe(pipe, seq, now); err != nil {
+			gone, err = t.forgetPipe(pipe, seq, now)
+			if err != nil {
 				return err
 			}
 			if err := t.exec(insertPipe, pipe.ID, micros(now)); err != nil {
@@ -124,12 +132,13 @@ func (c *Catalog) EditPipe(ctx context.Context, pipe Pipe, edit PipeEdit, now ti
 }
 
 func (t tx) forgetPipe(pipe Pipe, seq int64, now time.Time) (gone Forgotten, err error) {
-	err = t.row(`SELECT (SELECT COUNT(*) FROM file_loads WHERE ledger_id = $1), (SELECT COUNT(*) FROM pipe_queue WHERE pipe_id = $1 AND NOT missing)`,
-		pipe.ID).Scan(&gone.Recorded, &gone.Queued)
-	if err == nil {
-		err = t.clearLedger(pipe.Ledger(), seq, now)
+	counts := t.row(`SELECT
+		(SELECT COUNT(*) FROM file_loads WHERE ledger_id = $1),
+		(SELECT COUNT(*) FROM pipe_queue WHERE pipe_id = $1 AND NOT missing)`, pipe.ID)
+	if err := counts.Scan(&gone.Recorded, &gone.Queued); err != nil {
+		return gone, err
 	}
-	if err != nil {
+	if err := t.clearLedger(pipe.Ledger(), seq, now); err != nil {
 		return gone, err
 	}
 	return gone, t.execAll([]string{
@@ -142,7 +151,7 @@ func (t tx) forgetPipe(pipe Pipe, seq int64, now time.Time) (gone Forgotten, err
 
 // SetPaused pauses or resumes a pipe. The loads under way stay valid.
 func (c *Catalog) SetPaused(ctx context.Context, pipe Pipe, paused bool, now time.Time) error {
-	return c.writeHolding(ctx, pipe.ID, func(t tx) error { return t.setPaused(pipe, paused, now) })
+	return c.writeWithLedger(ctx, pipe.ID, func(t tx) error { return t.setPaused(pipe, paused, now) })
 }
 
 func (t tx) setPaused(pipe Pipe, paused bool, now time.Time) error {
@@ -155,7 +164,8 @@ func (t tx) setPaused(pipe Pipe, paused bool, now time.Time) error {
 // updatePipe numbers the arguments from $2.
 func (t tx) updatePipe(pipe Pipe, set string, args ...any) error {
 	query := fmt.Sprintf(`UPDATE pipes SET %s WHERE id = $1 RETURNING id`, set)
-	return pipe.Ledger().notFound(t.row(query, append([]any{pipe.ID}, args...)...).Scan(new(string)))
+	_, err := scanText(t.row(query, append([]any{pipe.ID}, args...)...))
+	return pipe.Ledger().notFound(err)
 }
 
 // PipeChange is a pipe's part of a commit.
@@ -168,19 +178,14 @@ type PipeChange struct {
 	Fault     *Fault // why some file could not be read
 }
 
-func (a applying) changePipe() error {
-	change := a.Pipe
+func (a applier) changePipe() error {
+	change := a.commit.Pipe
 	if change == nil {
 		return nil
 	}
 	pipe := change.Seen.Pipe
-	for _, f := range slices.Backward(a.Loads) {
-		if f.IsLoaded() {
-			if err := a.updatePipe(pipe, `ingested_at = $2, ingested_path = $3`, micros(a.Time), []byte(f.Path)); err != nil {
-				return err
-			}
-			break
-		}
+	if err := a.noteLastIngested(pipe); err != nil {
+		return err
 	}
 	if err := a.dequeue(pipe.ID, change.Done, change.Postponed); err != nil {
 		return err
@@ -188,14 +193,30 @@ func (a applying) changePipe() error {
 	if err := a.changeKnown(); err != nil {
 		return err
 	}
-	if err := a.addNotices(pipe.ID, change.Notices, a.Time); err != nil {
+	if err := a.addNotices(pipe.ID, change.Notices, a.commit.Time); err != nil {
 		return err
 	}
-	switch {
-	case change.Fault != nil:
-		return a.raise(pipe.ID, Loading, *change.Fault)
-	case change.Seen.Faults[Loading].Active:
-		return a.exec(clearFault+` AND NOT EXISTS (SELECT 1 FROM pipe_queue WHERE pipe_id = $1 AND attempts > 0 AND NOT missing)`, pipe.ID, Loading)
+	return a.updateLoadingFault(change)
+}
+
+func (a applier) noteLastIngested(pipe Pipe) error {
+	for _, f := range slices.Backward(a.commit.Loads) {
+		if f.IsLoaded() {
+			return a.updatePipe(pipe, `ingested_at = $2, ingested_path = $3`, micros(a.commit.Time), []byte(f.Path))
+		}
 	}
 	return nil
+}
+
+func (a applier) updateLoadingFault(change *PipeChange) error {
+	pipeID := change.Seen.ID
+	if change.Fault != nil {
+		return a.raiseFault(pipeID, Loading, *change.Fault)
+	}
+	if !change.Seen.Faults[Loading].Active {
+		return nil
+	}
+	// One good batch does not end a fault while another file still waits for its retry.
+	const noRetriesLeft = `NOT EXISTS (SELECT 1 FROM pipe_queue WHERE pipe_id = $1 AND attempts > 0 AND NOT missing)`
+	return a.exec(clearFault+` AND `+noRetriesLeft, pipeID, Loading)
 }

@@ -47,8 +47,10 @@ func (p Postgres) Exists(ctx context.Context) (has bool, err error) {
 
 func checkPostgres(ctx context.Context, db *sql.DB, schema string) error {
 	const longestName = 63
-	if err := types.CheckName(schema); err != nil || len(schema) > longestName || schema == "$user" {
-		return fmt.Errorf("the catalog's schema cannot be named %s: it needs text of 1 to %d bytes", types.Quote(schema), longestName)
+	// In a search path, "$user" would stand for another schema.
+	if types.CheckName(schema) != nil || len(schema) > longestName || schema == "$user" {
+		return fmt.Errorf("the catalog's schema cannot be named %s: it needs text of 1 to %d bytes",
+			types.Quote(schema), longestName)
 	}
 	// A wrong address should fail now, and not be waited for.
 	var version int
@@ -74,28 +76,38 @@ type postgres struct {
 
 func (p *postgres) quotedSchema() string { return `"` + strings.ReplaceAll(p.schema, `"`, `""`) + `"` }
 
-// The first two timeouts end the transaction of a client that is frozen, between
-// statements or within a result, and the third lets a retry notice cancellation.
-// Queues fill faster than statistics follow, so no plan may count on a table being small.
+// settings last for one transaction.
+//
+//   - The first two timeouts end the transaction of a client that is frozen, between
+//     statements or within a result. lock_timeout lets a retry notice cancellation.
+//   - Queues grow faster than PostgreSQL updates its statistics, so the plans that suit
+//     only a small table are off.
+//   - A commit is synchronous whatever the server's default, unless it writes only hints.
 const settings = `
 		set_config('search_path', $1, TRUE),
-		set_config('idle_in_transaction_session_timeout', $2, TRUE), set_config('tcp_user_timeout', $2, TRUE), set_config('lock_timeout', '2s', TRUE),
-		set_config('enable_seqscan', 'off', TRUE), set_config('enable_bitmapscan', 'off', TRUE), set_config('jit', 'off', TRUE),
-		set_config('enable_hashjoin', 'off', TRUE), set_config('enable_mergejoin', 'off', TRUE),
-		set_config('synchronous_commit', CASE WHEN $3 THEN 'off' ELSE COALESCE(NULLIF(current_setting('synchronous_commit'), 'off'), 'on') END, TRUE)`
+		set_config('idle_in_transaction_session_timeout', $2, TRUE),
+		set_config('tcp_user_timeout', $2, TRUE),
+		set_config('lock_timeout', '2s', TRUE),
+		set_config('enable_seqscan', 'off', TRUE),
+		set_config('enable_bitmapscan', 'off', TRUE),
+		set_config('jit', 'off', TRUE),
+		set_config('enable_hashjoin', 'off', TRUE),
+		set_config('enable_mergejoin', 'off', TRUE),
+		set_config('synchronous_commit',
+			CASE WHEN $3 THEN 'off' ELSE COALESCE(NULLIF(current_setting('synchronous_commit'), 'off'), 'on') END, TRUE)`
 
 // errStandby refuses a server whose reads may lack commits that were acknowledged.
 var errStandby = errors.New("the connection leads to a standby server")
 
 // setUp asks for the version in the same round trip as it makes the settings.
-func (p *postgres) setUp(t tx, kind access) (version int, err error) {
+func (p *postgres) setUp(t tx, kind txKind) (version int, err error) {
 	versionQuery := `0`
 	if kind.needsVersion() {
 		versionQuery = `COALESCE((SELECT format_version FROM ` + p.quotedSchema() + `.lake), 0)`
 	}
 	var isStandby bool
 	err = t.row(`SELECT `+versionQuery+`, pg_is_in_recovery(), concat(`+settings+`)`,
-		p.quotedSchema()+", pg_temp", strconv.FormatInt(p.lease.Milliseconds(), 10), kind == hinting,
+		p.quotedSchema()+", pg_temp", strconv.FormatInt(p.lease.Milliseconds(), 10), kind == writingHints,
 	).Scan(&version, &isStandby, new(string))
 	if err != nil {
 		return 0, err
@@ -111,7 +123,8 @@ func (p *postgres) setUp(t tx, kind access) (version int, err error) {
 	return version, nil
 }
 
-const tableExists = `SELECT EXISTS (SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = $1 AND c.relname = $2)`
+const tableExists = `SELECT EXISTS (
+	SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = $1 AND c.relname = $2)`
 
 func (p *postgres) hasTable(t tx, name string) (has bool, err error) {
 	err = t.row(tableExists, p.schema, name).Scan(&has)
@@ -120,54 +133,58 @@ func (p *postgres) hasTable(t tx, name string) (has bool, err error) {
 
 func (*postgres) explain(err error) error { return err }
 
-// damage leaves the server's files to whoever runs it.
-func (*postgres) damage(tx) ([]string, error) { return nil, nil }
+// checkIntegrity leaves the server's files to whoever runs it.
+func (*postgres) checkIntegrity(tx) ([]string, error) { return nil, nil }
 
 func (p *postgres) lockFormat(t tx) error {
 	if err := t.exec(`SELECT pg_advisory_xact_lock($1)`, int64(xxh3.HashString("penstock "+p.schema))); err != nil {
 		return err
 	}
 	// IF NOT EXISTS would need the right to create schemas, even of one that does.
-	var hasSchema bool
-	if err := t.row(`SELECT EXISTS (SELECT 1 FROM pg_namespace WHERE nspname = $1)`, p.schema).Scan(&hasSchema); err != nil {
+	hasSchema, err := t.exists(`SELECT 1 FROM pg_namespace WHERE nspname = $1`, p.schema)
+	if err != nil {
 		return err
 	}
 	if !hasSchema {
 		return t.exec(`CREATE SCHEMA ` + p.quotedSchema())
 	}
-	if has, err := p.hasTable(t, "lake"); err != nil || !has {
+	hasCatalog, err := p.hasTable(t, "lake")
+	if err != nil || !hasCatalog {
 		return err
 	}
 	// Every transaction starts by reading this table, as does every commit of format version 1.
 	return t.exec(`LOCK TABLE lake IN ACCESS EXCLUSIVE MODE`)
 }
 
-// voidSnapshots rewrites the table lake, which then looks empty to older snapshots.
-// A read takes its snapshot before it waits for the migration's lock. It would else
+// invalidateSnapshots rewrites the table lake, which then looks empty to older snapshots.
+// A read takes its snapshot before it waits for the migration's lock. It would otherwise
 // see the old version, and no rows in any table that the migration made or rewrote.
-func (*postgres) voidSnapshots(t tx) error {
+func (*postgres) invalidateSnapshots(t tx) error {
 	return t.exec(`ALTER TABLE lake ALTER format_version TYPE BIGINT USING format_version + 0`)
 }
 
-// define orders text by its bytes, as SQLite does, whatever the database's locale.
-func (*postgres) define(statements string) string {
+// adaptDDL orders text by its bytes, as SQLite does, whatever the database's locale.
+func (*postgres) adaptDDL(statements string) string {
 	return strings.ReplaceAll(statements, " TEXT", ` TEXT COLLATE "C"`)
 }
 
-// repeat chains many statements into one, since each would else cost a round
-// trip with the table locked. There are few lengths, so that few are prepared.
-func (p *postgres) repeat(t tx, query string, n int, args func(i int) []any) (changed int64, err error) {
-	var all []any
-	for done, length := 0, 64; done < n; done += length {
+// countEach chains many statements into one, since each would otherwise cost a round
+// trip with the table locked. A chain has 64, 16, 4 or 1 of them, so that the server
+// prepares few texts.
+func (p *postgres) countEach(t tx, query string, n int, args func(i int) []any) (changed int64, err error) {
+	var chainArgs []any
+	length := 64
+	for done := 0; done < n; done += length {
 		for length > n-done {
 			length /= 4
 		}
-		all = all[:0]
+		chainArgs = chainArgs[:0]
 		for i := range length {
-			all = append(all, args(done+i)...)
+			chainArgs = append(chainArgs, args(done+i)...)
 		}
-		var rows int64
-		if err := t.row(p.chained(chain{query, length, len(all) / length}), all...).Scan(&rows); err != nil {
+		text := p.chained(chain{query: query, length: length, parameters: len(chainArgs) / length})
+		rows, err := scanNumber(t.row(text, chainArgs...))
+		if err != nil {
 			return 0, err
 		}
 		changed += rows
@@ -175,23 +192,24 @@ func (p *postgres) repeat(t tx, query string, n int, args func(i int) []any) (ch
 	return changed, nil
 }
 
+// chain is one statement, repeated with other parameters.
 type chain struct {
-	query              string
-	length, parameters int
+	query      string
+	length     int
+	parameters int // of each repeat
 }
 
 var parameter = regexp.MustCompile(`\$\d+`)
 
+// chained returns a query that runs the whole chain, and counts the rows that it changed.
 func (p *postgres) chained(c chain) string {
 	if text, ok := p.chains.Load(c); ok {
 		return text.(string)
 	}
-	links, results := make([]string, c.length), make([]string, c.length)
+	links := make([]string, c.length)
+	results := make([]string, c.length)
 	for i := range links {
-		links[i] = fmt.Sprintf("s%d AS (%s RETURNING 1)", i, parameter.ReplaceAllStringFunc(c.query, func(name string) string {
-			number, _ := strconv.Atoi(name[1:])
-			return "$" + strconv.Itoa(number+i*c.parameters)
-		}))
+		links[i] = fmt.Sprintf("s%d AS (%s RETURNING 1)", i, shiftParameters(c.query, i*c.parameters))
 		results[i] = fmt.Sprintf("TABLE s%d", i)
 	}
 	text := "WITH " + strings.Join(links, ", ") + " SELECT COUNT(*) FROM (" + strings.Join(results, " UNION ALL ") + ") changed"
@@ -199,41 +217,67 @@ func (p *postgres) chained(c chain) string {
 	return text
 }
 
-// among looks each key up. Given a list, the planner may read all of an owner's rows instead.
-func (*postgres) among(query string, keys []any) string {
+func shiftParameters(query string, by int) string {
+	return parameter.ReplaceAllStringFunc(query, func(name string) string {
+		number, _ := strconv.Atoi(name[1:]) // the pattern matches only digits
+		return "$" + strconv.Itoa(number+by)
+	})
+}
+
+// matchKeys looks each key up. Given a list, the planner may read all of an owner's rows instead.
+func (*postgres) matchKeys(query string, keys []any) string {
 	kind := "TEXT"
 	if _, isBytes := keys[0].([]byte); isBytes {
 		kind = "BYTEA"
 	}
-	return fmt.Sprintf(`SELECT found.* FROM (SELECT DISTINCT unnest(CAST(ARRAY[%s] AS %s[]))) wanted (key), LATERAL (%s = wanted.key OFFSET 0) found`,
-		placeholders(2, len(keys)), kind, query)
+	return fmt.Sprintf(`
+		SELECT found.* FROM (SELECT DISTINCT unnest(CAST(ARRAY[%s] AS %s[]))) wanted (key),
+		LATERAL (%s = wanted.key OFFSET 0) found`, placeholders(2, len(keys)), kind, query)
 }
 
 func (*postgres) classify(err error) failure {
 	var refusal interface{ SQLState() string }
 	if errors.As(err, &refusal) {
-		switch state := refusal.SQLState(); {
-		case slices.Contains([]string{"40001", "40P01", "55P03"}, state): // serialization, deadlock, lock timeout
-			return contended
-		case slices.Contains([]string{"57P01", "57P02", "57P03", "57P05"}, state), // the server stops, or starts
-			slices.Contains([]string{"25P03", "25006", "53300"}, state), // we were frozen; it is a standby still; it is full
-			strings.HasPrefix(state, "08"):                              // the connection failed; PgBouncer says 08P01 while its server is down
-			return unreachable
-		}
-		return final
+		return classifySQLState(refusal.SQLState())
 	}
-	var network *net.OpError
-	var lookup *net.DNSError
-	var connection interface{ SafeToRetry() bool } // pgx's
-	if errors.As(err, &network) || errors.As(err, &lookup) || errors.As(err, &connection) ||
-		errors.Is(err, errStandby) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) ||
-		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+	if isConnectionError(err) {
 		return unreachable
 	}
 	return final
 }
 
-func (*postgres) admit(_ context.Context, _ access, transaction func() error) error {
+func classifySQLState(state string) failure {
+	switch state {
+	case "40001", "40P01", "55P03": // a serialization failure, a deadlock, a lock timeout
+		return contended
+	case "57P01", "57P02", "57P03", "57P05": // the server is stopping or starting
+		return unreachable
+	case "25P03": // this process was frozen within a transaction
+		return unreachable
+	case "25006": // the server is still a standby
+		return unreachable
+	case "53300": // the server has no connection to spare
+		return unreachable
+	}
+	// The connection failed. PgBouncer says 08P01 while its server is down.
+	if strings.HasPrefix(state, "08") {
+		return unreachable
+	}
+	return final
+}
+
+func isConnectionError(err error) bool {
+	var network *net.OpError
+	var lookup *net.DNSError
+	var connection interface{ SafeToRetry() bool } // pgx's
+	if errors.As(err, &network) || errors.As(err, &lookup) || errors.As(err, &connection) {
+		return true
+	}
+	causes := []error{errStandby, driver.ErrBadConn, sql.ErrConnDone, io.ErrUnexpectedEOF, io.EOF}
+	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
+}
+
+func (*postgres) withAccess(_ context.Context, _ txKind, transaction func() error) error {
 	return transaction()
 }
 

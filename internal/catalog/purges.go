@@ -17,26 +17,30 @@ type Purge struct {
 	WrittenAt time.Time
 }
 
-func (a applying) addPurges() error {
+func (a applier) addPurges() error {
+	c := a.commit
+	row := func(i int) []any {
+		p := &c.Purges[i]
+		return []any{
+			a.ledger.ID, []byte(c.Location), []byte(p.Path), p.Size, p.Version, p.Weak, p.Digest, microsOrNull(p.WrittenAt),
+		}
+	}
 	return a.execEach(`
-		INSERT INTO purges (ledger_id, location, path, size, version, is_weak, digest, written_at) VALUES (`+placeholders(1, 8)+`)
+		INSERT INTO purges (ledger_id, location, path, size, version, is_weak, digest, written_at)
+		VALUES (`+placeholders(1, 8)+`)
 		ON CONFLICT (ledger_id, location, path) DO UPDATE SET size = $4, version = $5, is_weak = $6, digest = $7, written_at = $8`,
-		len(a.Purges), func(i int) []any {
-			p := &a.Purges[i]
-			return []any{a.ledger.ID, []byte(a.Location), []byte(p.Path), p.Size, p.Version, p.Weak, p.Digest, microsOrNull(p.WrittenAt)}
-		})
+		len(c.Purges), row)
 }
 
-// Purges returns those that are still to be made at a location, in order of path.
-func (c *Catalog) Purges(ctx context.Context, l Ledger, location string) (purges []Purge, err error) {
-	err = c.read(ctx, func(t tx) error {
-		purges, err = collect(t, func(row scanner) (p Purge, err error) {
-			err = row.Scan(&p.Path, &p.Size, &p.Version, &p.Weak, &p.Digest, (*instant)(&p.WrittenAt))
-			return p, err
-		}, `SELECT path, size, version, is_weak, digest, written_at FROM purges WHERE ledger_id = $1 AND location = $2 ORDER BY path`, l.ID, []byte(location))
-		return err
-	})
-	return purges, err
+// Purges returns the files that are still to be deleted at a location, in order of path.
+func (c *Catalog) Purges(ctx context.Context, l Ledger, location string) ([]Purge, error) {
+	scan := func(row scanner) (p Purge, err error) {
+		err = row.Scan(&p.Path, &p.Size, &p.Version, &p.Weak, &p.Digest, (*instant)(&p.WrittenAt))
+		return p, err
+	}
+	return readRows(ctx, c, scan, `
+		SELECT path, size, version, is_weak, digest, written_at FROM purges
+		WHERE ledger_id = $1 AND location = $2 ORDER BY path`, l.ID, []byte(location))
 }
 
 // FinishPurges forgets the purges that deleted their files, and those whose files had changed.
@@ -45,14 +49,16 @@ func (c *Catalog) FinishPurges(ctx context.Context, l Ledger, location string, d
 	if len(done) == 0 {
 		return nil
 	}
-	return c.writeHolding(ctx, l.ID, func(t tx) error {
+	return c.writeWithLedger(ctx, l.ID, func(t tx) error {
 		err := t.execEach(`DELETE FROM purges WHERE ledger_id = $1 AND location = $2 AND path = $3 AND version = $4`,
 			len(done), func(i int) []any { return []any{l.ID, []byte(location), []byte(done[i].Path), done[i].Version} })
 		if err != nil {
 			return err
 		}
+		// Whatever has the name of a deleted file from now on is another file.
 		identity := func(i int) []any { return []any{l.ID, []byte(location + deleted[i].Path), deleted[i].Digest} }
-		err = t.execEach(`UPDATE file_loads SET was_purged = TRUE WHERE ledger_id || '' = $1 AND name = $2 AND digest = $3`, len(deleted), identity)
+		err = t.execEach(`UPDATE file_loads SET was_purged = TRUE WHERE ledger_id || '' = $1 AND name = $2 AND digest = $3`,
+			len(deleted), identity)
 		if err != nil {
 			return err
 		}

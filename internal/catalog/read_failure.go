@@ -14,7 +14,8 @@ func markFailure(err error) error {
 	return readFailure{err}
 }
 
-// IsReadFailure tells a catalog that could not be read from a definition that is missing or wrong.
+// IsReadFailure reports whether the catalog could not be read, as opposed to a
+// definition being missing or wrong.
 func IsReadFailure(err error) bool {
 	_, failed := errors.AsType[readFailure](err)
 	return failed

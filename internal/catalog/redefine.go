@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -10,19 +9,20 @@ import (
 )
 
 // Redefine reads an object again, changes it and stores it, all in one transaction,
-// and voids the plans made against it. The change may have it renamed too, into any
+// so that earlier plans conflict. The change may have it renamed too, into any
 // schema. The change cannot use the catalog, and may be called more than once.
 func Redefine[D Definition](ctx context.Context, c *Catalog, old Object[D], change func(*Object[D]) error) error {
 	var refusal error // of the change, which is returned as it is
 	err := c.writeNames(ctx, func(t tx) error {
-		if err := t.hold(old.ID); err != nil {
+		if err := t.lockLedger(old.ID); err != nil {
 			return err
 		}
 		o, err := reread(t, old)
 		if err != nil {
 			return err
 		}
-		if refusal = change(&o); refusal != nil {
+		refusal = change(&o)
+		if refusal != nil {
 			return refusal
 		}
 		if o.Name != old.Name {
@@ -32,18 +32,22 @@ func Redefine[D Definition](ctx context.Context, c *Catalog, old Object[D], chan
 		}
 		return t.storeDefinition(o.ID, o.Definition)
 	})
-	return cmp.Or(refusal, err)
+	if refusal != nil {
+		return refusal
+	}
+	return err
 }
 
 // reread returns an object as it is now, under the name by which it was found.
 func reread[D Definition](t tx, old Object[D]) (Object[D], error) {
 	o := Object[D]{ID: old.ID, Name: old.Name, Session: old.Session}
 	var definition []byte
-	err := t.row(`SELECT version, body, created_at FROM objects WHERE id = $1`, o.ID).Scan(&o.Version, &definition, (*instant)(&o.Created))
-	if err != nil {
+	row := t.row(`SELECT version, body, created_at FROM objects WHERE id = $1`, o.ID)
+	if err := row.Scan(&o.Version, &definition, (*instant)(&o.Created)); err != nil {
 		return o, notFound(err, o.Definition.kind(), o.Name)
 	}
-	return o, o.decode(definition)
+	err := o.decode(definition)
+	return o, err
 }
 
 func rename[D Definition](t tx, o Object[D]) error {

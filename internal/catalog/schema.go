@@ -8,8 +8,13 @@ package catalog
 //
 // Queues and ledgers grow faster than PostgreSQL updates its statistics, so among indexes
 // that start with the same column the planner may pick the wrong one. To force the choice,
-// each index uses a different expression for that column, such as ledger_id || ” in place
-// of ledger_id, and a query must use the same expression as the index that it wants.
+// each index uses a different expression for that column, and a query must use the same
+// expression as the index that it wants. For file_loads:
+//
+//	ledger_id               the primary key
+//	ledger_id || ''         file_loads_by_name
+//	'' || ledger_id         file_loads_by_digest
+//	'' || ledger_id || ''   file_loads_by_real_url
 const schema = `
 CREATE TABLE lake (
 	id             TEXT    NOT NULL,
@@ -319,7 +324,7 @@ CREATE INDEX requests_by_expiry ON requests ((table_id || ''), expires_at);
 `
 
 func createSchema(t tx) error {
-	if err := t.exec(t.dialect.define(schema)); err != nil {
+	if err := t.exec(t.dialect.adaptDDL(schema)); err != nil {
 		return err
 	}
 	if err := t.insert(NewID(), "", "database", "{}", Creation{Name: Name{Object: DefaultDatabase}}); err != nil {

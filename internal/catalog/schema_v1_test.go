@@ -4,7 +4,7 @@ import "time"
 
 // createVersion1 makes a catalog as the first release did, for the tests of migrations.
 func createVersion1(t tx) error {
-	if err := t.exec(t.dialect.define(schemaOfVersion1)); err != nil {
+	if err := t.exec(t.dialect.adaptDDL(schemaOfVersion1)); err != nil {
 		return err
 	}
 	const insert = `

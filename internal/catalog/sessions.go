@@ -28,27 +28,33 @@ func sessionOf(ctx context.Context) string {
 
 // AddSession must come before the session's first temporary object.
 func (c *Catalog) AddSession(ctx context.Context, id string, now time.Time) error {
-	return c.write(ctx, func(t tx) error {
-		return t.exec(`INSERT INTO sessions (id, seen_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, micros(now))
-	})
+	return c.writeStatement(ctx, `INSERT INTO sessions (id, seen_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, micros(now))
 }
 
 // TouchSession shows that a session is in use, and reports whether it is still on record.
 func (c *Catalog) TouchSession(ctx context.Context, id string, now time.Time) (alive bool, err error) {
-	const recently = time.Minute
-	var seen time.Time
-	err = c.read(ctx, func(t tx) error {
-		return t.row(`SELECT seen_at FROM sessions WHERE id = $1`, id).Scan((*instant)(&seen))
-	})
-	if err == nil && now.Sub(seen) > recently {
-		err = c.write(ctx, func(t tx) error {
-			return t.row(`UPDATE sessions SET seen_at = $2 WHERE id = $1 RETURNING id`, id, micros(now)).Scan(new(string))
-		})
-	}
+	err = c.touchSession(ctx, id, now)
 	if errors.Is(err, sql.ErrNoRows) {
 		return false, nil
 	}
-	return err == nil, err
+	if err != nil {
+		return false, err
+	}
+	return true, nil
+}
+
+// touchSession writes at most once a minute, since a write costs a sync.
+func (c *Catalog) touchSession(ctx context.Context, id string, now time.Time) error {
+	seen, err := readRow(ctx, c, scanTime, `SELECT seen_at FROM sessions WHERE id = $1`, id)
+	if err != nil {
+		return err
+	}
+	if now.Sub(seen) <= time.Minute {
+		return nil
+	}
+	return c.write(ctx, func(t tx) error {
+		return t.row(`UPDATE sessions SET seen_at = $2 WHERE id = $1 RETURNING id`, id, micros(now)).Scan(new(string))
+	})
 }
 
 // EndSession drops a session's temporary objects.
@@ -70,7 +76,7 @@ func (c *Catalog) endSessions(ctx context.Context, condition string, parameter a
 			return err
 		}
 		for _, id := range ended {
-			if _, _, err := t.dropAll(`session_id = $1 AND session_id <> ''`, id, now); err != nil {
+			if _, err := t.dropAll(`session_id = $1 AND session_id <> ''`, id, now); err != nil {
 				return err
 			}
 		}

@@ -36,11 +36,10 @@ func (c *Catalog) UpdateSettings(ctx context.Context, stated Settings) error {
 	if wanted == stored {
 		return nil
 	}
-	return c.write(ctx, func(t tx) error {
-		return t.exec(`
-			UPDATE lake SET
-				load_retention = COALESCE(NULLIF(CAST($1 AS BIGINT), 0), load_retention),
-				grace_period = COALESCE(NULLIF(CAST($2 AS BIGINT), 0), grace_period)`,
-			int64(stated.LoadRetention), int64(stated.GracePeriod))
-	})
+	// Another process may have changed the other setting since it was read.
+	return c.writeStatement(ctx, `
+		UPDATE lake SET
+			load_retention = COALESCE(NULLIF(CAST($1 AS BIGINT), 0), load_retention),
+			grace_period = COALESCE(NULLIF(CAST($2 AS BIGINT), 0), grace_period)`,
+		int64(stated.LoadRetention), int64(stated.GracePeriod))
 }

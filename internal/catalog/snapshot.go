@@ -80,7 +80,7 @@ type listing struct {
 
 type listedEntry struct {
 	file  datafile.File
-	place place
+	order rowOrder
 	bytes int // about what it takes in memory
 }
 
@@ -172,7 +172,7 @@ func (t tx) applyChanges(tableID string, kept *listing) ([]listedEntry, error) {
 		return isRemoved
 	})
 	slices.SortFunc(entries, func(a, b listedEntry) int {
-		return cmp.Or(cmp.Compare(a.place.seq, b.place.seq), cmp.Compare(a.place.ordinal, b.place.ordinal))
+		return cmp.Or(cmp.Compare(a.order.seq, b.order.seq), cmp.Compare(a.order.ordinal, b.order.ordinal))
 	})
 	return entries, nil
 }
@@ -182,7 +182,7 @@ func scanListedEntry(row scanner) (listedEntry, error) {
 	var e listedEntry
 	var bounds []byte
 	f := &e.file
-	if err := row.Scan(&f.Path, &f.Rows, &f.Size, &f.Checksum, &e.place.seq, &e.place.ordinal, &bounds); err != nil {
+	if err := row.Scan(&f.Path, &f.Rows, &f.Size, &f.Checksum, &e.order.seq, &e.order.ordinal, &bounds); err != nil {
 		return e, err
 	}
 	if err := json.Unmarshal(bounds, &f.Columns); err != nil {

@@ -30,11 +30,11 @@ func OpenFile(ctx context.Context, path string) (*Catalog, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	e := embedded{writers: make(chan struct{}, 1), path: path, guard: guard}
-	if err := e.openFiles(ctx, db); err != nil {
-		return nil, errors.Join(err, e.close(db))
+	d := sqliteDialect{writers: make(chan struct{}, 1), path: path, guard: guard}
+	if err := d.openFiles(ctx, db); err != nil {
+		return nil, errors.Join(err, d.close(db))
 	}
-	c, err := open(ctx, db, e)
+	c, err := open(ctx, db, d)
 	if err != nil {
 		return nil, err
 	}
@@ -45,13 +45,20 @@ func OpenFile(ctx context.Context, path string) (*Catalog, error) {
 }
 
 func addressOf(path string) string {
-	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{
-		// The wait for a lock is short so that a retry can notice cancellation.
-		"_pragma": {"busy_timeout(200)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
+	options := url.Values{
+		"_pragma": {
+			"busy_timeout(200)", // short, so that a retry can notice cancellation
+			"journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)",
 			// A large commit then neither spills its pages nor checkpoints each time.
-			"cache_size(-8192)", "wal_autocheckpoint(8192)"},
+			"cache_size(-8192)", "wal_autocheckpoint(8192)",
+		},
 		"_txlock": {"immediate"},
-	}.Encode()}
+	}
+	address := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: options.Encode(),
+	}
 	return address.String()
 }
 
@@ -76,35 +83,36 @@ func OpenMemory(ctx context.Context) (*Catalog, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1) // the database is the connection's own
-	return open(ctx, db, embedded{writers: make(chan struct{}, 1)})
+	return open(ctx, db, sqliteDialect{writers: make(chan struct{}, 1)})
 }
 
-// embedded is SQLite's dialect.
-type embedded struct {
-	// writers queues this process's, which would else poll the lock that each
-	// holds on the whole catalog.
+// sqliteDialect is the dialect of a catalog in a file, or in memory.
+type sqliteDialect struct {
+	// A write locks the whole catalog. This process's writes queue at writers, since
+	// they would otherwise poll that lock.
 	writers chan struct{}
 	path    string            // empty in memory
 	guard   *sqlitefile.Guard // nil in memory
 }
 
-func (e embedded) admit(ctx context.Context, kind access, transaction func() error) error {
+func (d sqliteDialect) withAccess(ctx context.Context, kind txKind, transaction func() error) error {
 	if !kind.onlyReads() {
 		select {
-		case e.writers <- struct{}{}:
-			defer func() { <-e.writers }()
+		case d.writers <- struct{}{}:
+			defer func() { <-d.writers }()
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
 	}
-	if e.guard == nil {
+	if d.guard == nil {
 		return transaction()
 	}
-	run := e.guard.Write
+	run := d.guard.Write
 	if kind.onlyReads() {
-		run = e.guard.Read
+		run = d.guard.Read
 	}
-	switch err := run(transaction); {
+	err := run(transaction)
+	switch {
 	case errors.Is(err, sqlitefile.ErrUnconfirmed):
 		return commitError{err}
 	case errors.Is(err, fs.ErrClosed):
@@ -114,11 +122,11 @@ func (e embedded) admit(ctx context.Context, kind access, transaction func() err
 	}
 }
 
-func (embedded) among(query string, keys []any) string {
+func (sqliteDialect) matchKeys(query string, keys []any) string {
 	return query + ` IN (` + placeholders(2, len(keys)) + `)`
 }
 
-func (embedded) classify(err error) failure {
+func (sqliteDialect) classify(err error) failure {
 	if hasCode(err, sqlite3.SQLITE_BUSY) || errors.Is(err, sqlitefile.ErrBusy) {
 		return contended
 	}
@@ -130,21 +138,25 @@ func hasCode(err error, primary int) bool {
 	return ok && e.Code()&0xff == primary
 }
 
-func (embedded) damage(t tx) ([]string, error) {
-	findings, err := collect(t, scanText, `PRAGMA integrity_check`)
+func (sqliteDialect) checkIntegrity(t tx) ([]string, error) {
+	rows, err := collect(t, scanText, `PRAGMA integrity_check`)
 	if hasCode(err, sqlite3.SQLITE_CORRUPT) {
 		return []string{err.Error()}, nil
 	}
-	lines := strings.Split(strings.Join(findings, "\n"), "\n")
-	return slices.DeleteFunc(lines, func(line string) bool { return line == "ok" || line == "" || strings.HasPrefix(line, "***") }), err
+	if err != nil {
+		return nil, err
+	}
+	lines := strings.Split(strings.Join(rows, "\n"), "\n")
+	isNoFinding := func(line string) bool { return line == "ok" || line == "" || strings.HasPrefix(line, "***") }
+	return slices.DeleteFunc(lines, isNoFinding), nil
 }
 
-func (embedded) hasTable(t tx, name string) (has bool, err error) {
+func (sqliteDialect) hasTable(t tx, name string) (has bool, err error) {
 	err = t.row(`SELECT COUNT(*) > 0 FROM sqlite_schema WHERE type = 'table' AND name = $1`, name).Scan(&has)
 	return has, err
 }
 
-func (embedded) setUp(t tx, kind access) (version int, err error) {
+func (sqliteDialect) setUp(t tx, kind txKind) (version int, err error) {
 	if !kind.needsVersion() {
 		return 0, nil
 	}
@@ -152,13 +164,13 @@ func (embedded) setUp(t tx, kind access) (version int, err error) {
 	return version, err
 }
 
-func (embedded) lockFormat(tx) error             { return nil }
-func (embedded) voidSnapshots(tx) error          { return nil }
-func (embedded) define(statements string) string { return statements }
+func (sqliteDialect) lockFormat(tx) error               { return nil }
+func (sqliteDialect) invalidateSnapshots(tx) error      { return nil }
+func (sqliteDialect) adaptDDL(statements string) string { return statements }
 
-func (e embedded) close(db *sql.DB) error {
-	if e.guard == nil {
+func (d sqliteDialect) close(db *sql.DB) error {
+	if d.guard == nil {
 		return db.Close()
 	}
-	return e.guard.Close(db.Close)
+	return d.guard.Close(db.Close)
 }

@@ -17,19 +17,20 @@ import (
 )
 
 // openFiles has SQLite open the log and its index, which it does at its first read, and pins both.
-func (e embedded) openFiles(ctx context.Context, db *sql.DB) error {
-	err := retry(ctx, e, func() error {
+func (d sqliteDialect) openFiles(ctx context.Context, db *sql.DB) error {
+	err := retry(ctx, d, func() error {
 		return db.QueryRowContext(context.WithoutCancel(ctx), `SELECT COUNT(*) FROM sqlite_schema`).Scan(new(int))
 	})
 	if err != nil {
 		return err
 	}
-	return e.guard.Pin()
+	return d.guard.Pin()
 }
 
-// syncLog does two things that SQLite leaves undone. It shows the last commit of
-// a killed process even if that was never synced, and a file must not be purged on
-// the strength of one. And it takes no notice if the log's name cannot be synced.
+// syncLog makes the log and its name durable, which SQLite does not ensure. SQLite
+// shows the last commit of a killed process even if the commit was never synced, and
+// no file may be purged because of such a commit. SQLite also ignores a failure to
+// sync the log's folder.
 func syncLog(path string) error {
 	if err := syncIfWritable(path + "-wal"); err != nil {
 		return err
@@ -53,18 +54,19 @@ func syncIfWritable(path string) error {
 
 // explain adds what the system says to a write beside the catalog, since SQLite
 // does not tell a full disk from a read-only one.
-func (e embedded) explain(err error) error {
+func (d sqliteDialect) explain(err error) error {
 	if hasCode(err, sqlite3.SQLITE_CORRUPT) || hasCode(err, sqlite3.SQLITE_NOTADB) {
 		return fmt.Errorf("%w: %w; restore the catalog from a backup", datafile.ErrDamaged, err)
 	}
 	ofTheDisk := []int{sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL}
-	if e.path == "" || !slices.ContainsFunc(ofTheDisk, func(code int) bool { return hasCode(err, code) }) {
+	if d.path == "" || !slices.ContainsFunc(ofTheDisk, func(code int) bool { return hasCode(err, code) }) {
 		return err
 	}
 	const page = 4096
-	probe := e.path + "-probe"
-	cause, ok := errors.AsType[*fs.PathError](os.WriteFile(probe, make([]byte, page), 0o600))
+	probe := d.path + "-probe"
+	probeErr := os.WriteFile(probe, make([]byte, page), 0o600)
 	_ = os.Remove(probe) // if it stays, the next probe replaces it
+	cause, ok := errors.AsType[*fs.PathError](probeErr)
 	if !ok {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 // run costs SQLite more than a row does.
 const rowsPerInsert = 64
 
-func (embedded) repeat(t tx, query string, n int, args func(i int) []any) (changed int64, err error) {
+func (sqliteDialect) countEach(t tx, query string, n int, args func(i int) []any) (changed int64, err error) {
 	parameters := strings.Count(query, "$")
 	if parameters == 0 {
 		return runGroups(t, query, 0, n, 1, args)
@@ -22,7 +22,8 @@ func (embedded) repeat(t tx, query string, n int, args func(i int) []any) (chang
 	if n >= rowsPerInsert && strings.HasSuffix(query, "VALUES ("+plain+")") {
 		grouped = n - n%rowsPerInsert
 		manyRows := query + strings.Repeat(", ("+plain+")", rowsPerInsert-1)
-		if changed, err = runGroups(t, manyRows, 0, grouped, rowsPerInsert, args); err != nil {
+		changed, err = runGroups(t, manyRows, 0, grouped, rowsPerInsert, args)
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -32,7 +33,7 @@ func (embedded) repeat(t tx, query string, n int, args func(i int) []any) (chang
 
 // runGroups runs a statement once for each group of the rows [from, to), with the arguments of the whole group.
 func runGroups(t tx, query string, from, to, size int, args func(i int) []any) (changed int64, err error) {
-	statement, err := t.PrepareContext(t.ctx, query)
+	statement, err := t.sqlTx.PrepareContext(t.ctx, query)
 	if err != nil {
 		return 0, err
 	}

@@ -11,33 +11,33 @@ import (
 	"github.com/penstock/penstock/internal/wake"
 )
 
-// patience is how long a call waits for a server that is out of reach, as in a restart.
-const patience = time.Minute
+// maxOutage is how long a call waits for a server that is out of reach, as in a restart.
+const maxOutage = time.Minute
 
 // tx is a transaction. Cancellation does not interrupt one: that would leave a
 // commit unknown, and cost an in-memory catalog its only connection.
 type tx struct {
-	*sql.Tx
+	sqlTx   *sql.Tx
 	ctx     context.Context
 	dialect dialect
 }
 
-// access is what a transaction does.
-type access int
+// txKind is what a transaction does.
+type txKind int
 
 const (
-	reading access = iota
+	reading txKind = iota
 	writing
-	hinting    // it writes what only saves work, and may be lost
-	inspecting // it reads a catalog of any format version, or none
-	migrating  // it writes one
+	writingHints // it writes what only saves work, and may be lost
+	inspecting   // it reads a catalog of any format version, or none
+	migrating    // it writes a catalog of any format version
 )
 
-func (a access) onlyReads() bool { return a == reading || a == inspecting }
+func (k txKind) onlyReads() bool { return k == reading || k == inspecting }
 
 // needsVersion reports whether the transaction must fail once a newer release has
-// migrated the catalog. Reads do too, since files are deleted on the strength of some.
-func (a access) needsVersion() bool { return a != inspecting && a != migrating }
+// migrated the catalog. Reads must fail too, since a sweep deletes files by what it reads.
+func (k txKind) needsVersion() bool { return k != inspecting && k != migrating }
 
 // failure is what can be done about an error.
 type failure int
@@ -53,57 +53,69 @@ func (c *Catalog) read(ctx context.Context, f func(tx) error) error {
 	return markFailure(c.retry(ctx, func() error { return c.attempt(ctx, reading, f) }))
 }
 
-// write runs f and commits. Only after ErrUnknown can it have failed and yet been made.
+// write runs f and commits. If it fails, nothing was written, unless the error is ErrUnknown.
 func (c *Catalog) write(ctx context.Context, f func(tx) error) error {
 	return c.writeAs(ctx, NewID(), f)
 }
 
-// writeAs is write under a commit id. Should that be settled as aborted, the
-// next try has another.
+// writeAs is write under a commit id, by which a lost reply to COMMIT is resolved.
 func (c *Catalog) writeAs(ctx context.Context, id string, f func(tx) error) error {
-	c.mu.Lock()
-	settled := c.settled
-	c.settled = nil
-	c.mu.Unlock()
-
+	finished := c.takeFinishedIDs()
 	err := c.retry(ctx, func() error {
 		err := c.attempt(ctx, writing, func(t tx) error {
-			if err := t.takeID(id, settled); err != nil {
+			if err := t.recordCommitID(id, finished); err != nil {
 				return err
 			}
 			return f(t)
 		})
-		if lost, ok := errors.AsType[commitError](err); ok {
-			err = c.settle(context.WithoutCancel(ctx), id, lost.error)
-			if err != nil {
-				id = NewID()
-			}
+		lost, isLost := errors.AsType[commitError](err)
+		if !isLost {
+			return err
 		}
-		return err
+		if err := c.resolveCommit(context.WithoutCancel(ctx), id, lost.error); err != nil {
+			id = NewID() // the old id may now be on record as aborted, so a retry needs another
+			return err
+		}
+		return nil
 	})
-	if err == nil {
-		settled = []string{id}
+	if err != nil {
+		c.addFinishedIDs(finished...) // their rows may still be there
+		return err
 	}
-	c.mu.Lock()
-	c.settled = append(c.settled, settled...)
-	c.mu.Unlock()
-	return err
+	c.addFinishedIDs(id)
+	return nil
 }
 
-// takeID records the id of this commit, and forgets those that are settled.
-func (t tx) takeID(id string, settled []string) error {
+func (c *Catalog) takeFinishedIDs() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ids := c.finishedIDs
+	c.finishedIDs = nil
+	return ids
+}
+
+func (c *Catalog) addFinishedIDs(ids ...string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.finishedIDs = append(c.finishedIDs, ids...)
+}
+
+// recordCommitID stores the id of this commit, and deletes the ids of finished commits.
+func (t tx) recordCommitID(id string, finished []string) error {
 	if err := t.exec(`INSERT INTO commits (id, aborted) VALUES ($1, FALSE)`, id); err != nil {
 		return err
 	}
-	return t.execEach(`DELETE FROM commits WHERE id = $1`, len(settled), func(i int) []any { return []any{settled[i]} })
+	return t.execEach(`DELETE FROM commits WHERE id = $1`, len(finished), func(i int) []any { return []any{finished[i]} })
 }
 
-// settle takes the id of a commit that may still be in flight. The unique key
-// lets either the commit or its abort have the id, and so decides. It must do
-// so after a migration too, so no migration changes the table of commits.
-func (c *Catalog) settle(ctx context.Context, id string, lost error) error {
+// resolveCommit decides the outcome of a commit whose reply was lost, and returns nil
+// if the commit was made. The commit may still be in flight, so to look for its id is
+// not enough: resolveCommit inserts the id as aborted, and the unique key lets only one
+// of the two inserts succeed. This must work after a migration too, so no migration
+// changes the table commits.
+func (c *Catalog) resolveCommit(ctx context.Context, id string, lost error) error {
 	var aborted bool
-	err := c.writeAgain(ctx, migrating, func(t tx) error {
+	err := c.writeIdempotent(ctx, migrating, func(t tx) error {
 		if err := t.exec(`INSERT INTO commits (id, aborted) VALUES ($1, TRUE) ON CONFLICT DO NOTHING`, id); err != nil {
 			return err
 		}
@@ -119,8 +131,8 @@ func (c *Catalog) settle(ctx context.Context, id string, lost error) error {
 	}
 }
 
-// writeAgain is write for an f that does no harm if it is made twice.
-func (c *Catalog) writeAgain(ctx context.Context, kind access, f func(tx) error) error {
+// writeIdempotent is write for an f that does no harm if it is made twice.
+func (c *Catalog) writeIdempotent(ctx context.Context, kind txKind, f func(tx) error) error {
 	return c.retry(ctx, func() error { return c.attempt(ctx, kind, f) })
 }
 
@@ -138,7 +150,8 @@ func (c *Catalog) retry(ctx context.Context, try func() error) error {
 
 // retry calls try until it succeeds, or fails in a way that waiting cannot fix.
 func retry(ctx context.Context, d dialect, try func() error) error {
-	var lost time.Time // at the end of the first try, in which this process may have been frozen
+	// An outage counts from the end of its first try, during which this process may have been frozen.
+	var outageBegan time.Time
 	for {
 		if err := context.Cause(ctx); err != nil {
 			return err
@@ -149,16 +162,17 @@ func retry(ctx context.Context, d dialect, try func() error) error {
 		}
 		switch d.classify(err) {
 		case contended:
-			lost = time.Time{}
+			outageBegan = time.Time{}
 			time.Sleep(time.Millisecond) // SQLite does not always wait before it says busy
 		case unreachable:
-			if lost.IsZero() {
-				lost = time.Now()
+			if outageBegan.IsZero() {
+				outageBegan = time.Now()
 			}
-			if time.Since(lost) > patience {
-				return fmt.Errorf("the catalog has been out of reach for %v: %w", patience, err)
+			outage := time.Since(outageBegan)
+			if outage > maxOutage {
+				return fmt.Errorf("the catalog has been out of reach for %v: %w", maxOutage, err)
 			}
-			wake.Sleep(ctx, nil, min(time.Since(lost), time.Second))
+			wake.Sleep(ctx, nil, min(outage, time.Second))
 		default:
 			return d.explain(err)
 		}
@@ -166,8 +180,8 @@ func retry(ctx context.Context, d dialect, try func() error) error {
 }
 
 // attempt runs f once, in a transaction on a connection of the pool.
-func (c *Catalog) attempt(ctx context.Context, kind access, f func(tx) error) error {
-	return c.dialect.admit(ctx, kind, func() error {
+func (c *Catalog) attempt(ctx context.Context, kind txKind, f func(tx) error) error {
+	return c.dialect.withAccess(ctx, kind, func() error {
 		conn, err := c.db.Conn(ctx)
 		if err != nil {
 			return c.cannotBegin(ctx, err)
@@ -181,22 +195,26 @@ func (c *Catalog) attempt(ctx context.Context, kind access, f func(tx) error) er
 	})
 }
 
-// discard keeps a connection from going back to the pool. One that leads to a standby
+// discard keeps a connection from going back to the pool. A connection to a standby
 // looks healthy there, and would be used for every retry.
 func discard(conn *sql.Conn) {
-	_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // it returns that error, or says that the connection is closed
+	// Raw returns that same error, or says that the connection is closed.
+	_ = conn.Raw(func(any) error { return driver.ErrBadConn })
 }
 
-func (c *Catalog) transact(ctx context.Context, conn *sql.Conn, kind access, f func(tx) error) (err error) {
+func (c *Catalog) transact(ctx context.Context, conn *sql.Conn, kind txKind, f func(tx) error) error {
 	options := &sql.TxOptions{Isolation: sql.LevelReadCommitted}
 	if kind.onlyReads() {
 		options = &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}
 	}
-	t := tx{ctx: context.WithoutCancel(ctx), dialect: c.dialect}
-	if t.Tx, err = conn.BeginTx(t.ctx, options); err != nil {
+	uninterrupted := context.WithoutCancel(ctx)
+	sqlTx, err := conn.BeginTx(uninterrupted, options)
+	if err != nil {
 		return c.cannotBegin(ctx, err)
 	}
-	defer t.Rollback() //nolint:errcheck // nothing is left to undo when it fails
+	defer sqlTx.Rollback() //nolint:errcheck // nothing is left to undo when it fails
+
+	t := tx{sqlTx: sqlTx, ctx: uninterrupted, dialect: c.dialect}
 	version, err := c.dialect.setUp(t, kind)
 	if err != nil {
 		return err
@@ -204,10 +222,13 @@ func (c *Catalog) transact(ctx context.Context, conn *sql.Conn, kind access, f f
 	if kind.needsVersion() && version != c.version {
 		return c.supersede()
 	}
-	if err := f(t); err != nil || kind.onlyReads() {
+	if err := f(t); err != nil {
 		return err
 	}
-	if err := c.commit(t.Tx); err != nil {
+	if kind.onlyReads() {
+		return nil
+	}
+	if err := c.commit(sqlTx); err != nil {
 		return commitError{err}
 	}
 	return nil

@@ -24,7 +24,7 @@ func TestPatienceStartsAtTheFirstFailure(t *testing.T) {
 			time.Sleep(time.Millisecond)
 			return io.EOF
 		})
-		if waited := time.Since(began); !errors.Is(err, io.EOF) || waited < patience || waited > patience+2*time.Second {
+		if waited := time.Since(began); !errors.Is(err, io.EOF) || waited < maxOutage || waited > maxOutage+2*time.Second {
 			t.Errorf("a server that stays away gave %v after %v", err, waited)
 		}
 	})

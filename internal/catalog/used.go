@@ -44,7 +44,8 @@ func track[D Definition](ctx context.Context, o Object[D]) {
 	}
 	used.mu.Lock()
 	defer used.mu.Unlock()
-	if v := (usedVersion{o.ID, o.Definition.kind(), o.Name, o.Version, o.IsTemporary()}); !slices.Contains(used.versions, v) {
+	v := usedVersion{id: o.ID, kind: o.Definition.kind(), name: o.Name, version: o.Version, temporary: o.IsTemporary()}
+	if !slices.Contains(used.versions, v) {
 		used.versions = append(used.versions, v)
 	}
 }
@@ -73,8 +74,8 @@ func (u *Used) Temporary() string {
 	return ""
 }
 
-func (a applying) checkUsed() error {
-	for _, used := range a.Expect.Used.list() {
+func (a applier) checkUsed() error {
+	for _, used := range a.commit.Expect.Used.list() {
 		var version int64
 		err := a.row(`SELECT version FROM objects WHERE id = $1`, used.id).Scan(&version)
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {

@@ -14,27 +14,21 @@ type OwnedFile struct {
 
 // LiveFiles returns up to n of the data files that have not been removed, of any
 // content, in the order of their paths, from that path on.
-func (c *Catalog) LiveFiles(ctx context.Context, from string, n int) (files []OwnedFile, err error) {
+func (c *Catalog) LiveFiles(ctx context.Context, from string, n int) ([]OwnedFile, error) {
 	scan := func(row scanner) (f OwnedFile, err error) {
 		err = row.Scan(&f.Path, &f.Rows, &f.Size, &f.Checksum, &f.Owner.Database, &f.Owner.Schema, &f.Owner.Object)
 		return f, err
 	}
-	err = c.read(ctx, func(t tx) error {
-		files, err = collect(t, scan, `
-			SELECT f.path, f.row_count, f.size, f.checksum, COALESCE(d.name, ''), COALESCE(s.name, ''), COALESCE(o.name, '')
-			FROM data_files f
-			LEFT JOIN objects o ON o.id = f.ledger_id LEFT JOIN objects s ON s.id = o.parent_id LEFT JOIN objects d ON d.id = s.parent_id
-			WHERE f.path >= $1 AND f.removed_at IS NULL ORDER BY f.path LIMIT $2`, from, n)
-		return err
-	})
-	return files, err
+	return readRows(ctx, c, scan, `
+		SELECT f.path, f.row_count, f.size, f.checksum, COALESCE(d.name, ''), COALESCE(s.name, ''), COALESCE(o.name, '')
+		FROM data_files f
+		LEFT JOIN objects o ON o.id = f.ledger_id
+		LEFT JOIN objects s ON s.id = o.parent_id
+		LEFT JOIN objects d ON d.id = s.parent_id
+		WHERE f.path >= $1 AND f.removed_at IS NULL ORDER BY f.path LIMIT $2`, from, n)
 }
 
 // Damage returns what the database's own check finds wrong with its files.
-func (c *Catalog) Damage(ctx context.Context) (findings []string, err error) {
-	err = c.read(ctx, func(t tx) error {
-		findings, err = t.dialect.damage(t)
-		return err
-	})
-	return findings, err
+func (c *Catalog) Damage(ctx context.Context) ([]string, error) {
+	return readValue(ctx, c, c.dialect.checkIntegrity)
 }

@@ -14,31 +14,31 @@ var ErrRevoked = fmt.Errorf("%w: a sweep revoked the writer", ErrConflict)
 // AddWriter must come before the writer's first file, since a sweep spares the
 // files of writers that it does not know.
 func (c *Catalog) AddWriter(ctx context.Context, id string, now time.Time) error {
-	return c.write(ctx, func(t tx) error {
-		return t.exec(`INSERT INTO writers (id, seen_at, revoked) VALUES ($1, $2, FALSE)`, id, micros(now))
-	})
+	return c.writeStatement(ctx, `INSERT INTO writers (id, seen_at, revoked) VALUES ($1, $2, FALSE)`, id, micros(now))
 }
 
 // TouchWriter shows that a writer is still at work.
 func (c *Catalog) TouchWriter(ctx context.Context, id string, now time.Time) error {
-	return c.write(ctx, func(t tx) error {
-		return t.exec(`UPDATE writers SET seen_at = $2 WHERE id = $1 AND NOT revoked`, id, micros(now))
-	})
+	return c.writeStatement(ctx, touchWriter, id, micros(now))
 }
 
-// judgeWriter writes the row, so that a revocation waits for the commit.
-func (a applying) judgeWriter() error {
-	if len(a.Files)+len(a.RejectFiles)+len(a.Replaces) == 0 || a.Writer == "" {
+const touchWriter = `UPDATE writers SET seen_at = $2 WHERE id = $1 AND NOT revoked`
+
+// checkWriter refuses the files of a revoked writer. It updates the writer's row, and
+// so locks the row, which makes a revocation wait until the commit has ended.
+func (a applier) checkWriter() error {
+	c := a.commit
+	if c.Writer == "" || len(c.Files)+len(c.RejectFiles)+len(c.Replaces) == 0 {
 		return nil
 	}
-	err := a.row(`UPDATE writers SET seen_at = $2 WHERE id = $1 AND NOT revoked RETURNING id`, a.Writer, micros(a.Time)).Scan(new(string))
+	err := a.row(touchWriter+` RETURNING id`, c.Writer, micros(c.Time)).Scan(new(string))
 	if errors.Is(err, sql.ErrNoRows) {
 		return ErrRevoked
 	}
 	return err
 }
 
-// RevokeWriters stops those last seen at or before a time from ever committing
+// RevokeWriters stops the writers last seen at or before a time from ever committing
 // again, and returns every writer that is revoked.
 func (c *Catalog) RevokeWriters(ctx context.Context, until time.Time) (revoked []string, err error) {
 	err = c.write(ctx, func(t tx) error {
@@ -53,17 +53,14 @@ func (c *Catalog) RevokeWriters(ctx context.Context, until time.Time) (revoked [
 
 // ForgetWriters drops the revoked writers last seen before a time.
 func (c *Catalog) ForgetWriters(ctx context.Context, before time.Time) error {
-	return c.write(ctx, func(t tx) error {
-		return t.exec(`DELETE FROM writers WHERE revoked AND seen_at < $1`, micros(before))
-	})
+	return c.writeStatement(ctx, `DELETE FROM writers WHERE revoked AND seen_at < $1`, micros(before))
 }
 
 // Referenced returns those of the data files that the catalog has, live or removed.
-func (c *Catalog) Referenced(ctx context.Context, paths []string) (referenced []string, err error) {
-	err = c.read(ctx, func(t tx) error {
-		referenced, err = collectIn(t, scanText, `SELECT path FROM data_files WHERE content <> $1 AND path`,
-			"", len(paths), func(i int) any { return paths[i] })
-		return err
+func (c *Catalog) Referenced(ctx context.Context, paths []string) ([]string, error) {
+	return readValue(ctx, c, func(t tx) ([]string, error) {
+		// The condition on content is always true. It is there because collectIn needs a first parameter.
+		const query = `SELECT path FROM data_files WHERE content <> $1 AND path`
+		return collectIn(t, scanText, query, "", len(paths), asStrings(paths))
 	})
-	return referenced, err
 }

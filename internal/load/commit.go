@@ -55,6 +55,6 @@ func Record(file File, o *loadmeta.Outcome) catalog.FileLoad {
 	return catalog.FileLoad{
 		Path: o.Path, RealURL: file.RealURL, Size: o.Size, Modified: file.Modified, Version: file.Version, Digest: file.Digest, Status: string(o.Status),
 		RowsParsed: o.RowsParsed, RowsLoaded: o.RowsLoaded, ErrorsSeen: o.ErrorsSeen, ErrorLimit: o.ErrorLimit, Billable: o.BillableBytes,
-		Details: catalog.Details{FirstError: (*parse.Reject)(o.FirstError), Warnings: o.Warnings, Reason: wiring.Of[loadmeta.LoadMetadata]().ReasonCode(o.Reason)},
+		FirstError: (*parse.Reject)(o.FirstError), Warnings: o.Warnings, Reason: wiring.Of[loadmeta.LoadMetadata]().ReasonCode(o.Reason),
 	}
 }

@@ -28,39 +28,57 @@ type FileQuery struct {
 	Expiry   time.Time // of the ledger's history
 }
 
-// LookUpFiles returns all that a ledger has on the files, with its marks as of the
-// same moment. A record may come twice.
-func (c *Catalog) LookUpFiles(ctx context.Context, l Ledger, q FileQuery) (marks LedgerPosition, records []Record, err error) {
-	err = c.read(ctx, func(t tx) error {
-		if marks, err = t.marks(l); err != nil {
+// LookUpFiles returns all the records that a ledger has of the files, with its
+// position at the same moment. A record may come twice.
+func (c *Catalog) LookUpFiles(ctx context.Context, l Ledger, q FileQuery) (position LedgerPosition, records []Record, err error) {
+	err = c.read(ctx, func(t tx) (err error) {
+		position, err = t.position(l)
+		if err != nil {
 			return err
 		}
-		records = nil
-		for _, find := range []func(Ledger, LedgerPosition, FileQuery) ([]Record, error){t.byName, t.byRealURL, t.listed, t.knownLoads} {
-			found, err := find(l, marks, q)
-			if err != nil {
-				return err
-			}
-			records = append(records, found...)
-		}
-		return nil
+		records, err = t.lookUpFiles(l, position, q)
+		return err
 	})
-	return marks, records, err
+	return position, records, err
+}
+
+func (t tx) lookUpFiles(l Ledger, position LedgerPosition, q FileQuery) ([]Record, error) {
+	byName, err := t.historyByName(l, position, q.Names)
+	if err != nil {
+		return nil, err
+	}
+	byRealURL, err := t.historyByRealURL(l, q.RealURLs)
+	if err != nil {
+		return nil, err
+	}
+	var summaries []Record
+	if l.IsPipe {
+		summaries, err = t.knownSummaries(l, position, q)
+	} else {
+		summaries, err = t.listedSummaries(l, q.Names)
+	}
+	if err != nil {
+		return nil, err
+	}
+	records := append(byName, byRealURL...)
+	return append(records, summaries...), nil
 }
 
 // RecordsByName returns the history of those files.
-func (c *Catalog) RecordsByName(ctx context.Context, l Ledger, names []string) (marks LedgerPosition, records []Record, err error) {
+func (c *Catalog) RecordsByName(ctx context.Context, l Ledger, names []string) (position LedgerPosition, records []Record, err error) {
 	err = c.read(ctx, func(t tx) error {
-		if marks, err = t.marks(l); err != nil {
+		position, err = t.position(l)
+		if err != nil {
 			return err
 		}
-		records, err = t.byName(l, marks, FileQuery{Names: names})
+		records, err = t.historyByName(l, position, names)
 		return err
 	})
-	return marks, records, err
+	return position, records, err
 }
 
-// decisive is a condition on a ledger's records. A table's failures decide nothing.
+// decisive selects the records that can stop a file from loading. Bulk COPY tries a
+// failed file again, so a table's records of failures are not among them.
 func (l Ledger) decisive() string {
 	if l.IsPipe {
 		return ""
@@ -68,27 +86,23 @@ func (l Ledger) decisive() string {
 	return ` AND f.status <> '` + Failed + `'`
 }
 
-func (t tx) byName(l Ledger, marks LedgerPosition, q FileQuery) ([]Record, error) {
-	if !l.IsPipe && marks.FirstLoad.IsZero() {
-		return nil, nil
+func (t tx) historyByName(l Ledger, position LedgerPosition, names []string) ([]Record, error) {
+	if !l.IsPipe && position.FirstLoad.IsZero() {
+		return nil, nil // the table has at most failures
 	}
 	query := selectLoads + ` WHERE f.ledger_id || '' = $1` + l.decisive() + ` AND f.name`
-	return collectIn(t, scanLoad, query, l.ID, len(q.Names), asBytes(q.Names))
+	return collectIn(t, scanLoad, query, l.ID, len(names), asBytes(names))
 }
 
-func (t tx) byRealURL(l Ledger, _ LedgerPosition, q FileQuery) ([]Record, error) {
+func (t tx) historyByRealURL(l Ledger, realURLs []string) ([]Record, error) {
 	const ofLedger = ` WHERE '' || f.ledger_id || '' = $1`
-	if found, err := t.exists(`SELECT 1 FROM file_loads f`+ofLedger+` AND f.real_url IS NOT NULL`, l.ID); err != nil || !found {
+	hasLinks, err := t.exists(`SELECT 1 FROM file_loads f`+ofLedger+` AND f.real_url IS NOT NULL`, l.ID)
+	if err != nil || !hasLinks {
 		return nil, err
 	}
 	// With IS NOT NULL here too, SQLite would read all of the ledger's part of the index.
 	query := selectLoads + ofLedger + l.decisive() + ` AND f.real_url`
-	return collectIn(t, scanLoad, query, l.ID, len(q.RealURLs), asBytes(q.RealURLs))
-}
-
-func (t tx) exists(query string, args ...any) (found bool, err error) {
-	err = t.row(`SELECT EXISTS (`+query+`)`, args...).Scan(&found)
-	return found, err
+	return collectIn(t, scanLoad, query, l.ID, len(realURLs), asBytes(realURLs))
 }
 
 func summaryStatus(errorsSeen int64) string {
@@ -98,29 +112,33 @@ func summaryStatus(errorsSeen int64) string {
 	return Loaded
 }
 
-func (t tx) listed(l Ledger, _ LedgerPosition, q FileQuery) ([]Record, error) {
-	if l.IsPipe {
-		return nil, nil
-	}
-	if found, err := t.exists(`SELECT 1 FROM listed_files WHERE table_id = $1`, l.ID); err != nil || !found {
+// listedSummaries returns a table's summaries of the files that COPY goes on listing.
+func (t tx) listedSummaries(l Ledger, urls []string) ([]Record, error) {
+	hasSummaries, err := t.exists(`SELECT 1 FROM listed_files WHERE table_id = $1`, l.ID)
+	if err != nil || !hasSummaries {
 		return nil, err
 	}
 	scan := func(row scanner) (Record, error) {
 		r := Record{Origin: FromListing, TableID: l.ID}
 		err := row.Scan(&r.Path, &r.Digest, &r.Size, &r.Version, &r.RowsLoaded, &r.ErrorsSeen,
 			&r.Pipe, &r.TableSeq, (*instant)(&r.Time), (*instant)(&r.Modified))
-		r.Status, r.RowsParsed = summaryStatus(r.ErrorsSeen), r.RowsLoaded+r.ErrorsSeen
+		r.Status = summaryStatus(r.ErrorsSeen)
+		r.RowsParsed = r.RowsLoaded + r.ErrorsSeen
 		return r, err
 	}
 	return collectIn(t, scan, `
 		SELECT url, digest, size, version, rows_loaded, errors_seen, pipe_name, table_seq, loaded_at, kept_from
-		FROM listed_files WHERE table_id = $1 AND url`, l.ID, len(q.Names), asBytes(q.Names))
+		FROM listed_files WHERE table_id = $1 AND url`, l.ID, len(urls), asBytes(urls))
 }
 
-func (t tx) knownLoads(l Ledger, marks LedgerPosition, q FileQuery) ([]Record, error) {
-	hasExpired := marks.FirstLoad.Before(q.Expiry) || !marks.Horizon.IsZero()
-	if !l.IsPipe || marks.FirstLoad.IsZero() || !hasExpired {
-		return nil, nil // the history has it all
+// knownSummaries returns a pipe's summaries of the files that it knows.
+func (t tx) knownSummaries(l Ledger, position LedgerPosition, q FileQuery) ([]Record, error) {
+	if position.FirstLoad.IsZero() {
+		return nil, nil // the pipe has loaded nothing
+	}
+	someExpired := position.FirstLoad.Before(q.Expiry) || !position.Horizon.IsZero()
+	if !someExpired {
+		return nil, nil // the history has every load
 	}
 	scan := func(row scanner) (Record, error) {
 		r := Record{Origin: FromKnown, Pipe: l.Name.String()}
@@ -139,7 +157,7 @@ func (t tx) knownLoads(l Ledger, marks LedgerPosition, q FileQuery) ([]Record, e
 // its Modified time on. It does nothing if the table has been truncated since
 // the loads were made.
 func (c *Catalog) RememberListed(ctx context.Context, table Ledger, records []Record) error {
-	return c.writeHolding(ctx, table.ID, func(t tx) error {
+	return c.writeWithLedger(ctx, table.ID, func(t tx) error {
 		var cleared int64
 		if err := t.row(`SELECT cleared_seq FROM ledgers WHERE id = $1`, table.ID).Scan(&cleared); err != nil {
 			return table.notFound(err)
@@ -151,7 +169,8 @@ func (c *Catalog) RememberListed(ctx context.Context, table Ledger, records []Re
 			}
 		}
 		return t.execEach(`
-			INSERT INTO listed_files AS l (table_id, url, digest, size, version, rows_loaded, errors_seen, pipe_name, table_seq, loaded_at, kept_from)
+			INSERT INTO listed_files AS l (table_id, url, digest, size, version, rows_loaded, errors_seen,
+				pipe_name, table_seq, loaded_at, kept_from)
 			VALUES (`+placeholders(1, 11)+`)
 			ON CONFLICT (table_id, url, digest) DO UPDATE SET
 				version = $5, rows_loaded = $6, errors_seen = $7, pipe_name = $8, table_seq = $9, loaded_at = $10, kept_from = $11
@@ -172,14 +191,13 @@ func (c *Catalog) pruneListed(ctx context.Context, l Ledger, before time.Time) e
 	}
 	const expired = ` FROM listed_files WHERE table_id || '' = $1 AND kept_from < $2`
 	var newest sql.NullInt64
-	err := c.read(ctx, func(t tx) error { return t.row(`SELECT MAX(kept_from)`+expired, l.ID, micros(before)).Scan(&newest) })
+	err := c.read(ctx, func(t tx) error {
+		return t.row(`SELECT MAX(kept_from)`+expired, l.ID, micros(before)).Scan(&newest)
+	})
 	if err != nil || !newest.Valid {
 		return err
 	}
-	return c.writeHolding(ctx, l.ID, func(t tx) error {
-		return t.execAll([]string{
-			`DELETE` + expired,
-			`UPDATE ledgers SET horizon = $2 WHERE id = $1 AND (horizon IS NULL OR horizon < $2)`,
-		}, l.ID, newest.Int64+1)
+	return c.writeWithLedger(ctx, l.ID, func(t tx) error {
+		return t.execAll([]string{`DELETE` + expired, advanceHorizon}, l.ID, newest.Int64+1)
 	})
 }

@@ -1,0 +1,110 @@
+package catalog
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/penstock/penstock/internal/datafile"
+)
+
+// changeDataFiles writes the commit's replacements, new files and reject files.
+func (a applier) changeDataFiles() error {
+	c := a.commit
+	if err := a.checkNoFilesAdded(); err != nil {
+		return err
+	}
+	for _, replacement := range c.Replaces {
+		if err := a.replaceFiles(replacement); err != nil {
+			return err
+		}
+	}
+	if err := a.addFiles(c.Table.ID, tableRows, a.tableSeq, c.Files, nil); err != nil {
+		return err
+	}
+	// A channel's rejects belong to the table, and a file's to the ledger that records its load.
+	if c.Stream != nil {
+		return a.addFiles(c.Table.ID, streamRejects, a.tableSeq, c.RejectFiles, nil)
+	}
+	return a.addFiles(a.ledger.ID, rejectedRows, a.ledgerSeq, c.RejectFiles, nil)
+}
+
+func (a applier) checkNoFilesAdded() error {
+	asOf := a.commit.Expect.FilesAsOf
+	if asOf == nil {
+		return nil
+	}
+	added, err := a.exists(selectFiles+` AND added_seq > $3`, a.commit.Table.ID, tableRows, asOf.Seq)
+	if err != nil {
+		return err
+	}
+	if added {
+		return ErrFilesChanged
+	}
+	return nil
+}
+
+// rowOrder is where a file's rows stand among the rows of its table.
+type rowOrder struct{ seq, ordinal int64 }
+
+// addFiles gives each file the order at its index. With no orders, the files go last.
+func (a applier) addFiles(ledgerID, content string, seq int64, files []datafile.File, orders []rowOrder) error {
+	bounds := make([]string, len(files))
+	for i, f := range files {
+		text, err := json.Marshal(f.Columns)
+		if err != nil {
+			return err
+		}
+		bounds[i] = string(text)
+	}
+	now := micros(a.commit.Time)
+	row := func(i int) []any {
+		order := rowOrder{seq, int64(i)}
+		if orders != nil {
+			order = orders[i]
+		}
+		f := &files[i]
+		return []any{f.Path, ledgerID, content, seq, now, order.seq, order.ordinal, f.Rows, f.Size, f.Checksum, bounds[i]}
+	}
+	return a.execEach(`
+		INSERT INTO data_files (path, ledger_id, content, added_seq, added_at, order_seq, ordinal, row_count, size, checksum, bounds)
+		VALUES (`+placeholders(1, 11)+`)`, len(files), row)
+}
+
+const removeLiveFile = `UPDATE data_files SET removed_seq = $2, removed_at = $3 WHERE path = $1 AND removed_seq IS NULL`
+
+// replaceFiles keeps the order of the table's rows: the first new file takes the
+// place of the first old file, and so on. Every old file must still be live.
+func (a applier) replaceFiles(r Replacement) error {
+	if len(r.New) > len(r.Old) {
+		return fmt.Errorf("%d files cannot take the places of %d", len(r.New), len(r.Old))
+	}
+	if err := a.removeFiles(r.Old[len(r.New):]); err != nil {
+		return err
+	}
+	orders := make([]rowOrder, len(r.New))
+	for i := range orders {
+		row := a.row(removeLiveFile+` RETURNING order_seq, ordinal`, r.Old[i], a.tableSeq, micros(a.commit.Time))
+		err := row.Scan(&orders[i].seq, &orders[i].ordinal)
+		if errors.Is(err, sql.ErrNoRows) {
+			return ErrFilesChanged
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return a.addFiles(a.commit.Table.ID, tableRows, a.tableSeq, r.New, orders)
+}
+
+func (a applier) removeFiles(paths []string) error {
+	now := micros(a.commit.Time)
+	removed, err := a.countEach(removeLiveFile, len(paths), func(i int) []any { return []any{paths[i], a.tableSeq, now} })
+	if err != nil {
+		return err
+	}
+	if removed < int64(len(paths)) {
+		return ErrFilesChanged
+	}
+	return nil
+}
