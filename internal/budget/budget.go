@@ -1,8 +1,38 @@
 // Package budget bounds the memory that a DB spends on parsing and buffering.
 //
-// A job waits once, to reserve the share that lets it run one step at a time.
-// It never waits for the budget again, so jobs cannot deadlock: to run steps
-// ahead it tries to take more, and if refused it waits for its own oldest step.
+// The budget allocates nothing. It is an account: a job charges bytes before it
+// allocates them, and gives them back once it has let go of them.
+//
+// # Why jobs cannot deadlock
+//
+// If a job that holds memory could wait for more, two jobs could each wait for what
+// the other holds. So a job waits only once, in [Budget.Reserve], before it holds
+// anything. It reserves enough to go one step at a time, such as to parse one chunk
+// and flush one row group, and gets a [Share]. From then on it never waits for the budget:
+//
+//   - To run steps ahead, in parallel, it calls [Share.TryTake]. If that is refused, it
+//     waits for its own oldest step, which frees memory when it ends.
+//   - For the oldest step itself it calls [Share.Take], which is never refused. The
+//     reservation usually covers that step. A step that needs more, such as one with
+//     a huge record, overdraws the budget, and so holds new jobs off until it ends.
+//
+// A full budget therefore makes jobs serial, and never stops them.
+//
+// Channels are the one user that waits again, in [Share.Wait], for each append. That is
+// safe because an append pays for its own commit in advance: [Share.Split] makes a part
+// of its bytes the commit's reservation, so buffered rows can always be committed.
+//
+// # Why no job starves
+//
+// Waiting jobs are served in order of arrival, and while any job waits, nothing is
+// granted to TryTake beyond a reservation. Running jobs thus shrink to their
+// reservations until the first waiter fits. A reservation is cut to the limit, so the
+// first waiter fits at the latest when the budget is empty.
+//
+// # Accounting
+//
+// A share costs the budget its reservation, or the bytes that it uses if those are
+// more. The budget's charge is the sum of those costs, and one mutex guards them all.
 package budget
 
 import (
@@ -41,33 +71,43 @@ func (b *Budget) Usage() (now, peak int) {
 // Reserve waits, in order of arrival, until n bytes are free. A request above
 // the limit is cut to it.
 func (b *Budget) Reserve(ctx context.Context, n int) (*Share, error) {
-	w := &waiter{bytes: min(n, b.limit), granted: make(chan struct{})}
-	b.mu.Lock()
-	b.waiting = append(b.waiting, w)
-	b.charge(0)
-	b.mu.Unlock()
-
+	w := b.enqueue(min(n, b.limit))
 	select {
 	case <-w.granted:
 		return &Share{budget: b, reserved: w.bytes}, nil
 	case <-ctx.Done():
+		b.withdraw(w)
+		return nil, context.Cause(ctx)
 	}
+}
+
+func (b *Budget) enqueue(n int) *waiter {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if i := slices.Index(b.waiting, w); i >= 0 {
-		b.waiting = slices.Delete(b.waiting, i, i+1)
-		b.charge(0)
-	} else {
+	w := &waiter{bytes: n, granted: make(chan struct{})}
+	b.waiting = append(b.waiting, w)
+	b.grantWaiters()
+	return w
+}
+
+// withdraw undoes the request of a waiter that has given up.
+func (b *Budget) withdraw(w *waiter) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	i := slices.Index(b.waiting, w)
+	if i < 0 { // the request was granted just as its context ended
 		b.charge(-w.bytes)
+		return
 	}
-	return nil, context.Cause(ctx)
+	b.waiting = slices.Delete(b.waiting, i, i+1)
+	b.grantWaiters() // the next request may be smaller
 }
 
 // TryReserve is Reserve without the wait. It returns nil if n bytes are not free.
 func (b *Budget) TryReserve(n int) *Share {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if !b.spare(n) {
+	if !b.canGrantNow(n) {
 		return nil
 	}
 	b.charge(n)
@@ -77,15 +117,26 @@ func (b *Budget) TryReserve(n int) *Share {
 // Account returns a share with no reservation.
 func (b *Budget) Account() *Share { return &Share{budget: b} }
 
-// spare gives way to waiting jobs, which running ones would otherwise starve.
-func (b *Budget) spare(n int) bool { return len(b.waiting) == 0 && b.charged+n <= b.limit }
+// canGrantNow refuses while any job waits, since running jobs would otherwise starve
+// that job. It needs the lock, as do charge and grantWaiters.
+func (b *Budget) canGrantNow(n int) bool { return len(b.waiting) == 0 && b.charged+n <= b.limit }
 
+// charge adds n bytes, or frees some if n is negative.
 func (b *Budget) charge(n int) {
 	b.charged += n
-	for len(b.waiting) > 0 && b.charged+b.waiting[0].bytes <= b.limit {
-		b.charged += b.waiting[0].bytes
-		close(b.waiting[0].granted)
+	b.grantWaiters()
+}
+
+// grantWaiters serves the waiters in order, up to the first that does not fit.
+func (b *Budget) grantWaiters() {
+	for len(b.waiting) > 0 {
+		first := b.waiting[0]
+		if b.charged+first.bytes > b.limit {
+			break
+		}
+		b.charged += first.bytes
 		b.waiting = b.waiting[1:]
+		close(first.granted)
 	}
 	b.peak = max(b.peak, b.charged)
 }
@@ -102,7 +153,7 @@ type Share struct {
 func (s *Share) TryTake(n int) bool {
 	s.budget.mu.Lock()
 	defer s.budget.mu.Unlock()
-	if extra := s.extra(n); extra > 0 && !s.budget.spare(extra) {
+	if cost := s.addedCost(n); cost > 0 && !s.budget.canGrantNow(cost) {
 		return false
 	}
 	s.add(n)
@@ -125,6 +176,7 @@ func (s *Share) Wait(ctx context.Context, n int) error {
 	}
 	s.budget.mu.Lock()
 	defer s.budget.mu.Unlock()
+	// The bytes pass from the reservation to this share without being offered to waiters.
 	s.budget.charged -= room.reserved
 	s.add(n)
 	return nil
@@ -134,6 +186,7 @@ func (s *Share) Wait(ctx context.Context, n int) error {
 func (s *Share) Split(n int) *Share {
 	s.budget.mu.Lock()
 	defer s.budget.mu.Unlock()
+	// The new share is charged first, so that the bytes are never offered to waiters.
 	s.budget.charged += n
 	s.add(-n)
 	return &Share{budget: s.budget, reserved: n}
@@ -151,9 +204,15 @@ func (s *Share) Close() {
 	s.budget.charge(-unused)
 }
 
-func (s *Share) extra(n int) int { return max(s.used+n, s.reserved) - max(s.used, s.reserved) }
+// addedCost returns what n more bytes in use would cost the budget, which is nothing
+// within the reservation. It needs the budget's lock, as does add.
+func (s *Share) addedCost(n int) int {
+	before := max(s.used, s.reserved)
+	after := max(s.used+n, s.reserved)
+	return after - before
+}
 
 func (s *Share) add(n int) {
-	s.budget.charge(s.extra(n))
+	s.budget.charge(s.addedCost(n))
 	s.used += n
 }
