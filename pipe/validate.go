@@ -47,7 +47,7 @@ func (e *engine) Validate(ctx context.Context, c Copy, mode Validation) iter.Seq
 			}
 			chosen, missing, err := b.choose(ctx, why)
 			if err == nil {
-				b.plan, err = b.plan.Foresee(ctx, b.from, toRead(chosen))
+				b.plan, err = b.plan.EvolvedPlan(ctx, b.from, toRead(chosen))
 			}
 			for _, file := range toRead(chosen) {
 				if err == nil && more {
@@ -88,7 +88,7 @@ func (b *bound) firstRows(ctx context.Context, n int) (*column.Batch, error) {
 	if len(missing) > 0 {
 		return nil, missingFile(types.CodeMissingFile, missing[0])
 	}
-	if b.plan, err = b.plan.Foresee(ctx, b.from, toRead(chosen)); err != nil {
+	if b.plan, err = b.plan.EvolvedPlan(ctx, b.from, toRead(chosen)); err != nil {
 		return nil, err
 	}
 	rows := column.NewBatch(b.plan.Columns())

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -20,18 +19,7 @@ import (
 // catalog.ErrFilesChanged, after which the caller may try again.
 func (l *Prepared) Commit(ctx context.Context, commit *catalog.Commit) error {
 	lake := l.plan.lake
-	commit.ID, commit.Table, commit.Time, commit.Expect.Seen = catalog.NewID(), l.plan.state.Table, lake.Now(), &l.plan.state
-	commit.Files, commit.RejectFiles = l.rowFiles.files, l.rejectFiles.files
-	if l.from != nil {
-		commit.Location = l.from.URL()
-	}
-	commit.Definition = cmp.Or(l.definition, commit.Definition)
-	commit.Expect.Used = l.plan.spec.Used
-	for _, change := range l.changes {
-		if change.LoadID, change.Time = commit.ID, commit.Time.UTC(); commit.Pipe != nil {
-			change.Pipe = commit.Pipe.Seen.Name.String()
-		}
-	}
+	l.describe(commit)
 	start := time.Now()
 	switch err := l.writer.Apply(ctx, commit); {
 	case err == nil:
@@ -41,6 +29,25 @@ func (l *Prepared) Commit(ctx context.Context, commit *catalog.Commit) error {
 		return err
 	default:
 		return withCleanUp(err, l.Discard())
+	}
+}
+
+// describe gives a commit the load's files, its changes to the table, and what its plan relied on.
+func (l *Prepared) describe(commit *catalog.Commit) {
+	commit.ID = catalog.NewID()
+	commit.Table = l.plan.state.Table
+	commit.Time = l.plan.lake.Now()
+	commit.Location = l.location
+	commit.Files, commit.RejectFiles = l.rowFiles.files, l.rejectFiles.files
+	commit.Expect.Seen, commit.Expect.Used = &l.plan.state, l.plan.spec.Used
+	if l.definition != nil {
+		commit.Definition = l.definition
+	}
+	for _, change := range l.changes {
+		change.LoadID, change.Time = commit.ID, commit.Time.UTC()
+		if commit.Pipe != nil {
+			change.Pipe = commit.Pipe.Seen.Name.String()
+		}
 	}
 }
 

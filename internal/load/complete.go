@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/penstock/penstock/internal/column"
@@ -15,9 +16,9 @@ import (
 // completion makes whole rows of the table from a parser's blocks.
 type completion struct {
 	parse.Stream
-	ctx  context.Context
-	plan *Plan
-	*fileFills
+	ctx    context.Context
+	plan   *Plan
+	own    *fileFills
 	pieces pieces
 	// later are filled blocks that were too much for the lanes, the last of them next.
 	later []*parse.Block
@@ -25,13 +26,13 @@ type completion struct {
 }
 
 func (p *Plan) completing(ctx context.Context, parsed parse.Stream, fills *fileFills) *completion {
-	return &completion{Stream: parsed, ctx: ctx, plan: p, fileFills: fills, pieces: pieces{pool: p.parsedBatches}}
+	return &completion{Stream: parsed, ctx: ctx, plan: p, own: fills, pieces: pieces{pool: p.parsedBatches}}
 }
 
 // markAsTrial says that the rows are only looked at.
 func (c *completion) markAsTrial() {
-	for i := range c.fills {
-		c.fills[i].trial = true
+	for i := range c.own.fills {
+		c.own.fills[i].trial = true
 	}
 }
 
@@ -40,33 +41,63 @@ type fillError struct{ error }
 
 func (e fillError) Unwrap() error { return e.error }
 
+// each hands every block to take, which owns its Batch.
+func (c *completion) each(take func(*parse.Block) error) error {
+	for {
+		block, err := c.Next()
+		if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := take(block); err != nil {
+			return err
+		}
+	}
+}
+
 func (c *completion) Next() (*parse.Block, error) {
 	block, err := c.nextFilled()
 	if err != nil {
 		return nil, err
 	}
 	if t := c.plan.transform; t != nil && len(t.columns) > 0 {
-		faults, fits := c.evaluate(t, block.Batch)
-		for !fits {
-			first, second := halves(block, c.plan.parsedBatches)
-			block, c.later = first, append(c.later, second)
-			faults, fits = c.evaluate(t, block.Batch)
-		}
-		c.reject(block, faults)
+		block = c.transformed(t, block)
 	}
-	if wide := block.Batch; len(wide.Vectors) > len(c.plan.columns) {
-		block.Batch = c.plan.batches.Get()
-		for i := range block.Batch.Vectors {
-			block.Batch.Vectors[i], wide.Vectors[i] = wide.Vectors[i], block.Batch.Vectors[i]
-		}
-		block.Batch.Rows = wide.Rows
-		wide.Release()
+	if len(block.Batch.Vectors) > len(c.plan.columns) {
+		block.Batch = c.withoutInputs(block.Batch)
 	}
 	return block, nil
 }
 
+// transformed returns as much of a block as the program has room for, and keeps the rest for later.
+func (c *completion) transformed(t *transform, block *parse.Block) *parse.Block {
+	for {
+		faults, fits := c.evaluate(t, block.Batch)
+		if fits {
+			c.reject(block, faults)
+			return block
+		}
+		first, second := halves(block, c.plan.parsedBatches)
+		c.later = append(c.later, second)
+		block = first
+	}
+}
+
+// withoutInputs moves the table's columns out of a batch that also has those of the transform.
+func (c *completion) withoutInputs(wide *column.Batch) *column.Batch {
+	batch := c.plan.batches.Get()
+	for i := range batch.Vectors {
+		batch.Vectors[i], wide.Vectors[i] = wide.Vectors[i], batch.Vectors[i]
+	}
+	batch.Rows = wide.Rows
+	wide.Release()
+	return batch
+}
+
 func (c *completion) Warnings() []string {
-	warnings := slices.Concat(c.Stream.Warnings(), c.warnings)
+	warnings := slices.Concat(c.Stream.Warnings(), c.own.warnings)
 	var shortened []int
 	for _, l := range c.lanes {
 		shortened = append(shortened, l.frame.Shortened...)
@@ -86,15 +117,15 @@ func (c *completion) nextFilled() (*parse.Block, error) {
 		c.later = c.later[:last]
 		return block, nil
 	}
-	block, err := c.pieces.next(c.Stream, func(b *parse.Block) int { return c.plan.mostRowsToFill(c.fills, b) })
+	block, err := c.pieces.next(c.Stream, func(b *parse.Block) int { return c.plan.mostRowsToFill(c.own.fills, b) })
 	if err != nil {
 		return nil, err
 	}
-	if c.refusal != nil {
+	if c.own.refusal != nil {
 		block.Batch.Release()
-		return nil, c.refusal
+		return nil, c.own.refusal
 	}
-	if err := c.plan.complete(c.ctx, block, c.fills); err != nil {
+	if err := c.plan.complete(c.ctx, block, c.own.fills); err != nil {
 		return nil, fillError{err}
 	}
 	return block, nil
@@ -107,17 +138,21 @@ func (c *completion) reject(block *parse.Block, faults []expr.Fault) {
 	doomed, rejects := make([]int, len(faults)), slices.Clip(block.Rejects)
 	for i, f := range faults {
 		r := block.Locate(block.Records[f.Row])
-		r.Code, r.Message, r.Column = f.Err.Code, f.Err.Message, c.plan.columns[c.plan.transform.columns[f.Result]].Name
+		r.Code, r.Message = f.Err.Code, f.Err.Message
+		r.Column = c.plan.columns[c.plan.transform.columns[f.Result]].Name
 		if block.Text == nil {
 			r.Record = c.fieldsAsJSON(block.Batch, f.Row)
 		}
-		doomed[i], rejects = f.Row, append(rejects, r)
+		doomed[i] = f.Row
+		rejects = append(rejects, r)
 	}
 	slices.SortFunc(rejects, func(a, b parse.Reject) int { return cmp.Compare(a.Row, b.Row) })
 	for i := range block.Batch.Vectors {
 		block.Batch.Vectors[i].Delete(doomed)
 	}
-	block.Batch.Rows, block.Records, block.Rejects = block.Batch.Rows-len(doomed), column.Delete(block.Records, doomed), rejects
+	block.Batch.Rows -= len(doomed)
+	block.Records = column.Delete(block.Records, doomed)
+	block.Rejects = rejects
 }
 
 // fieldsAsJSON stands in for the text of a record that has none.
@@ -128,7 +163,9 @@ func (c *completion) fieldsAsJSON(batch *column.Batch, row int) string {
 		if f.Name == "" {
 			return string(column.AppendAsJSON(nil, v.Type, column.ValueAt(v, row), nil))
 		}
-		text = append(column.AppendAsJSON(append(spell.Quoted(text, f.Name), ':'), v.Type, column.ValueAt(v, row), nil), ',')
+		text = append(spell.Quoted(text, f.Name), ':')
+		text = column.AppendAsJSON(text, v.Type, column.ValueAt(v, row), nil)
+		text = append(text, ',')
 	}
 	return string(spell.Close(text, '}'))
 }

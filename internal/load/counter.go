@@ -50,10 +50,12 @@ func (c *counter) reserve(ctx context.Context, n int64, trial bool) (first int64
 	}
 	if c.next+n > c.end {
 		size := n
-		if c.trips++; c.trips > exactTrips {
+		c.trips++
+		if c.trips > exactTrips {
 			size = max(n, ahead)
 		}
-		if first, err = c.plan.lake.Catalog.TakeNumbers(ctx, c.plan.state.Table, c.column.ID, size); err != nil {
+		first, err = c.plan.lake.Catalog.TakeNumbers(ctx, c.plan.state.Table, c.column.ID, size)
+		if err != nil {
 			return 0, err
 		}
 		c.next, c.end = first, first+size

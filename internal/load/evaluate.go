@@ -35,7 +35,8 @@ func (c *completion) evaluate(t *transform, batch *column.Batch) (faults []expr.
 	lanes := c.lanes[:n]
 	var running sync.WaitGroup
 	for i, l := range slices.Backward(lanes) {
-		l.from, l.to, l.frame.Room = i*batch.Rows/n, (i+1)*batch.Rows/n, scratchBytes/n
+		l.from, l.to = i*batch.Rows/n, (i+1)*batch.Rows/n
+		l.frame.Room = scratchBytes / n
 		if i > 0 {
 			running.Go(func() { l.run(c.plan, batch) })
 		} else {

@@ -57,7 +57,8 @@ func (p *Plan) planMetadata(assigned []bool) error {
 		if !fits {
 			return fmt.Errorf("column %q is %s, which cannot hold %s", names[n], kind, metadata)
 		}
-		p.fills, assigned[i] = append(p.fills, fill{column: i, metadata: metadata}), true
+		p.fills = append(p.fills, fill{column: i, metadata: metadata})
+		assigned[i] = true
 	}
 	return nil
 }
@@ -89,7 +90,8 @@ func (p *Plan) defaultFill(i int) (f fill, err error) {
 		f.counter = &counter{plan: p, column: c}
 		return f, nil
 	}
-	if f.program, err = expr.Default(cmp.Or(c.Default, "NULL"), c.Type, p.spec.Location); err != nil {
+	f.program, err = expr.Default(cmp.Or(c.Default, "NULL"), c.Type, p.spec.Location)
+	if err != nil {
 		return f, fmt.Errorf("the default of column %q: %w", c.Name, err)
 	}
 	if !f.program.Volatile && !f.program.Timed {

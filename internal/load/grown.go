@@ -32,7 +32,8 @@ type lastRecord struct {
 
 func (p *Plan) openGrown(ctx context.Context, source parse.Source, old Earlier, share *budget.Share) parse.Stream {
 	start := source
-	start.ReaderAt, start.Size = io.NewSectionReader(source.ReaderAt, 0, old.Size), old.Size
+	start.ReaderAt = io.NewSectionReader(source.ReaderAt, 0, old.Size)
+	start.Size = old.Size
 	last, err := findLastRecord(p.parser.Open(ctx, start, share))
 	if err != nil {
 		return parse.Failed(err)
@@ -103,7 +104,8 @@ func (s *newRecords) Next() (*parse.Block, error) {
 			block.Batch.Release()
 			continue
 		}
-		if s.dropped, err = s.countOld(now); err != nil {
+		s.dropped, err = s.countOld(now)
+		if err != nil {
 			block.Batch.Release()
 			return nil, err
 		}

@@ -1,13 +1,14 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"iter"
 	"slices"
 	"time"
 
+	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/lake"
@@ -31,13 +32,8 @@ type Insertion struct {
 // Insert adds all of the rows in one commit, and counts them. After
 // catalog.ErrConflict they must be made again, for the table as it is then.
 func Insert(ctx context.Context, l *lake.Lake, state catalog.TableState, in Insertion) (rows int64, err error) {
-	columns := state.Definition.Columns
-	p := &Plan{lake: l, state: state, at: l.Now(), spec: Spec{Location: in.Location}, columns: columns, parsed: columns, batches: column.NewPool(columns)}
-	assigned := make([]bool, len(columns))
-	for _, i := range in.Columns {
-		assigned[i] = true
-	}
-	if err := p.planDefaults(assigned); err != nil {
+	plan, err := newInsertPlan(l, state, in)
+	if err != nil {
 		return 0, err
 	}
 	ctx, end, err := l.Begin(ctx)
@@ -45,53 +41,84 @@ func Insert(ctx context.Context, l *lake.Lake, state catalog.TableState, in Inse
 		return 0, err
 	}
 	defer end()
-	load := &Prepared{plan: p}
-	if rows, err = load.prepareRows(ctx, in); err != nil || rows == 0 && in.Commit == nil {
-		return 0, withCleanUp(err, load.Discard())
+	load, err := plan.prepare(ctx, in)
+	if err != nil {
+		return 0, err
 	}
-	return rows, load.Commit(ctx, cmp.Or(in.Commit, &catalog.Commit{}))
+	rows = countRows(load.rowFiles.files)
+	switch {
+	case in.Commit != nil:
+		return rows, load.Commit(ctx, in.Commit)
+	case rows == 0:
+		return 0, nil
+	default:
+		return rows, load.Commit(ctx, &catalog.Commit{})
+	}
 }
 
-func (l *Prepared) prepareRows(ctx context.Context, in Insertion) (rows int64, err error) {
+func newInsertPlan(l *lake.Lake, state catalog.TableState, in Insertion) (*Plan, error) {
+	columns := state.Definition.Columns
+	batches := column.NewPool(columns)
+	p := &Plan{
+		lake: l, state: state, at: l.Now(), spec: Spec{Location: in.Location},
+		columns: columns, parsed: columns, batches: batches, parsedBatches: batches,
+	}
+	assigned := make([]bool, len(columns))
+	for _, i := range in.Columns {
+		assigned[i] = true
+	}
+	return p, p.planDefaults(assigned)
+}
+
+func (in Insertion) reserve(ctx context.Context, p *Plan) (*budget.Share, func(), error) {
 	need := fullReserve
 	if in.Few {
 		need = parseReserve
 	}
-	if l.reserve, err = l.plan.lake.Budget.Reserve(ctx, need); err != nil {
-		return 0, err
-	}
-	defer l.reserve.Close()
-	if err := l.openOutputs(ctx, nil); err != nil {
-		return 0, err
-	}
-	most := l.plan.mostRowsToFill(l.plan.fills, nil)
-	for given, err := range in.Rows {
-		if err != nil {
-			return 0, err
-		}
-		for from := 0; from < given.Rows; from += most {
-			batch, err := l.plan.wholeRows(ctx, in.Columns, given, from, min(from+most, given.Rows))
-			if err == nil {
-				err = l.rowFiles.write(batch)
-			}
-			if err != nil {
-				return 0, err
-			}
-		}
-		rows += int64(given.Rows)
-	}
-	return rows, l.rowFiles.finish()
+	share, err := p.lake.Budget.Reserve(ctx, need)
+	return share, share.Close, err
 }
 
-// wholeRows makes rows of the table from the rows [from, to) of the listed columns.
-func (p *Plan) wholeRows(ctx context.Context, listed []int, given *column.Batch, from, to int) (*column.Batch, error) {
-	batch := p.batches.Get()
-	batch.Rows = to - from
-	for i, at := range listed {
-		v := &batch.Vectors[at]
-		if v.Append(&given.Vectors[i], from, to); p.columns[at].NotNull && slices.Contains(v.Null, true) {
-			return nil, fmt.Errorf("column %q: %w", p.columns[at].Name, types.NullError())
+// rejectColumns has none, since one bad row fails an INSERT.
+func (Insertion) rejectColumns() []types.Column { return nil }
+
+func (in Insertion) writeTo(ctx context.Context, load *Prepared) error {
+	p := load.plan
+	blocks := &insertedBlocks{plan: p, listed: in.Columns}
+	blocks.next, blocks.stop = iter.Pull2(in.Rows)
+	stream := p.completing(ctx, blocks, &fileFills{fills: p.fills})
+	defer stream.Close()
+	return stream.each(func(block *parse.Block) error { return load.rowFiles.write(block.Batch) })
+}
+
+// insertedBlocks stands in for a parser. Its blocks have just the listed columns filled.
+type insertedBlocks struct {
+	plan   *Plan
+	listed []int
+	next   func() (*column.Batch, error, bool)
+	stop   func()
+}
+
+func (b *insertedBlocks) Next() (*parse.Block, error) {
+	given, err, more := b.next()
+	if !more {
+		return nil, io.EOF
+	}
+	if err != nil {
+		return nil, err
+	}
+	batch := b.plan.batches.Get()
+	batch.Rows = given.Rows
+	for i, at := range b.listed {
+		c, values := b.plan.columns[at], &batch.Vectors[at]
+		values.Append(&given.Vectors[i], 0, given.Rows)
+		if c.NotNull && slices.Contains(values.Null, true) {
+			return nil, fmt.Errorf("column %q: %w", c.Name, types.NullError())
 		}
 	}
-	return batch, p.complete(ctx, &parse.Block{Batch: batch}, p.fills)
+	return &parse.Block{Batch: batch, Records: make([]parse.Record, given.Rows)}, nil
 }
+
+func (*insertedBlocks) Warnings() []string { return nil }
+func (*insertedBlocks) Size() int64        { return 0 }
+func (b *insertedBlocks) Close()           { b.stop() }

@@ -56,7 +56,8 @@ func (in Inspection) Column(n *syntax.Node) (*types.Column, error) {
 // waits for memory, which the load or unload that it feeds may have.
 func (in Inspection) Read(ctx context.Context, columns []types.Column) (iter.Seq2[*column.Batch, error], error) {
 	var state catalog.TableState
-	if state.Definition.Columns = slices.Clone(columns); len(columns) == 0 {
+	state.Definition.Columns = slices.Clone(columns)
+	if len(columns) == 0 {
 		state.Definition.Columns = []types.Column{{Name: RowNumber, Type: types.Of(types.Int)}}
 	}
 	spec := Spec{Format: in.Format, Location: in.Location, ReadsOpenFiles: true}
@@ -71,26 +72,39 @@ func (in Inspection) Read(ctx context.Context, columns []types.Column) (iter.Seq
 		}
 	}
 	plan, err := NewPlan(in.Lake, state, spec)
+	if err != nil {
+		return nil, err
+	}
 	return func(yield func(*column.Batch, error) bool) {
-		more := true
-		for file, err := range in.Files {
-			if err == nil {
-				err = plan.visit(ctx, in.From, File{File: file}, in.Lake.Budget.Account(), func(block *parse.Block) bool {
-					more = yieldBlock(block, len(columns), yield)
-					return more && in.Lake.Err() == nil
-				})
-			}
-			if err == nil {
-				err = in.Lake.Err()
-			}
-			if !more {
-				return
-			} else if err != nil {
-				yield(nil, err)
-				return
-			}
+		err := in.visitAll(ctx, plan, func(block *parse.Block) bool { return yieldBlock(block, len(columns), yield) })
+		if err != nil {
+			yield(nil, err)
 		}
-	}, err
+	}, nil
+}
+
+// visitAll ends with no error once visit returns false.
+func (in Inspection) visitAll(ctx context.Context, plan *Plan, visit func(*parse.Block) bool) error {
+	for file, err := range in.Files {
+		if err != nil {
+			return err
+		}
+		more := true
+		err = plan.visit(ctx, in.From, File{File: file}, in.Lake.Budget.Account(), func(block *parse.Block) bool {
+			more = visit(block)
+			return more && in.Lake.Err() == nil
+		})
+		if !more {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := in.Lake.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // yieldBlock yields the rows before the first bad one, and then that as an error.

@@ -1,13 +1,13 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/budget"
+	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/digest"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/rejects"
@@ -19,7 +19,8 @@ const rejectsAlwaysKept = 1000
 
 // job prepares one file.
 type job struct {
-	*Prepared
+	queue *jobQueue
+	plan  *Plan
 	file  File
 	share *budget.Share
 	// reserved is what the file was expected to need when it was admitted.
@@ -38,27 +39,38 @@ type job struct {
 func (j *job) run(ctx context.Context) {
 	defer close(j.done)
 	j.outcome = loadmeta.Outcome{Path: j.file.Path, Size: j.file.Size}
-	err := j.prepare(ctx)
-	if source, ok := errors.AsType[sourceError](err); ok {
-		reason := ReasonToSkip(source)
-		if err = inFile(j.file.Path, source); reason != loadmeta.Unreadable || j.plan.spec.IsolateFaults && ctx.Err() == nil {
-			j.outcome = loadmeta.Outcome{Path: j.file.Path, Size: j.file.Size, Status: loadmeta.Skipped, Reason: reason}
-			j.fault, err = err, j.discard()
-		}
+	j.err = j.prepare(ctx)
+	if failure, ok := errors.AsType[sourceError](j.err); ok {
+		j.err = j.skipOrFail(ctx, failure)
 	}
-	if j.err = err; err == nil {
-		j.progress.add(Progress{FilesDone: 1, BytesRead: j.file.Size - j.counted})
+	if j.err == nil {
+		j.queue.progress.add(Progress{FilesDone: 1, BytesRead: j.file.Size - j.counted})
 	}
 }
+
+// skipOrFail skips a file that has changed or gone. One that cannot be read fails the load, unless faults are isolated.
+func (j *job) skipOrFail(ctx context.Context, failure sourceError) error {
+	reason := ReasonToSkip(failure)
+	isIsolated := j.plan.spec.IsolateFaults && ctx.Err() == nil
+	if reason == loadmeta.Unreadable && !isIsolated {
+		return inFile(j.file.Path, failure)
+	}
+	j.outcome = loadmeta.Outcome{Path: j.file.Path, Size: j.file.Size, Status: loadmeta.Skipped, Reason: reason}
+	j.fault = inFile(j.file.Path, failure)
+	return j.discard()
+}
+
+func (j *job) spools() [3]*spool { return [...]*spool{&j.rows, &j.firstRejects, &j.laterRejects} }
 
 func (j *job) prepare(ctx context.Context) (err error) {
 	// A weak version does not show a change, so there a reading beforehand must agree.
 	if f := &j.file; f.Weak && f.Size > digest.BlockSize && f.Digest == "" {
-		if f.Digest, err = digest.Of(ctx, j.source, f.File); err != nil {
+		f.Digest, err = digest.Of(ctx, j.queue.backend, f.File)
+		if err != nil {
 			return sourceError{err}
 		}
 	}
-	r, err := j.plan.open(ctx, j.source, j.file, j.share, peers{turn: j.oldest, habits: j.habits})
+	r, err := j.plan.open(ctx, j.queue.backend, j.file, j.share, peers{turn: j.oldest, habits: j.queue.habits})
 	if err != nil {
 		return sourceError{err}
 	}
@@ -68,23 +80,30 @@ func (j *job) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	o, policy := &j.outcome, j.plan.spec.OnError
-	o.Warnings, o.ErrorLimit = j.plan.redactWarnings(r.stream.Warnings()), policy.Limit(o.RowsParsed)
+	o.Warnings = j.plan.redactWarnings(r.stream.Warnings())
+	o.ErrorLimit = policy.Limit(o.RowsParsed)
 	o.Detected = detected(r.stream.Stream)
-
 	if !unread {
 		o.BillableBytes = r.stream.Size()
 	}
-	if j.file.Digest, err = r.sum(); err != nil {
+	j.file.Digest, err = r.sum()
+	if err != nil {
 		return sourceError{err}
 	}
 	if unread || policy.discards(o.ErrorsSeen, o.RowsParsed) {
 		o.Status = loadmeta.Failed
 		return errors.Join(j.rows.discard(), j.laterRejects.discard(), j.firstRejects.seal())
 	}
-	if o.Status, o.RowsLoaded = loadmeta.Loaded, o.RowsParsed-o.ErrorsSeen; o.ErrorsSeen > 0 {
+	o.Status, o.RowsLoaded = loadmeta.Loaded, o.RowsParsed-o.ErrorsSeen
+	if o.ErrorsSeen > 0 {
 		o.Status = loadmeta.PartiallyLoaded
 	}
-	return cmp.Or(j.rows.seal(), j.firstRejects.seal(), j.laterRejects.seal())
+	for _, s := range j.spools() {
+		if err := s.seal(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // readAll goes on to the end even of a doomed file, whose rows are still counted.
@@ -97,7 +116,7 @@ func (j *job) readAll(ctx context.Context, r *reading) (unread bool, err error) 
 			return false, err
 		case err != nil:
 			return false, sourceError{err}
-		case j.plan.evolves && (fatal != nil && isDrift(*fatal) || block != nil && slices.ContainsFunc(block.Rejects, isDrift)):
+		case j.plan.evolves && showsDrift(block, fatal):
 			return false, errDrift
 		case fatal != nil && policy.Aborts():
 			return false, j.abort(ctx, r, *fatal)
@@ -110,23 +129,34 @@ func (j *job) readAll(ctx context.Context, r *reading) (unread bool, err error) 
 		}
 
 		read, parsed := r.bytes.BytesRead(), int64(block.Batch.Rows+len(block.Rejects))
-		j.progress.add(Progress{BytesRead: read - j.counted, RowsParsed: parsed, ErrorsSeen: int64(len(block.Rejects))})
+		j.queue.progress.add(Progress{BytesRead: read - j.counted, RowsParsed: parsed, ErrorsSeen: int64(len(block.Rejects))})
 		j.counted = read
 		j.outcome.RowsParsed += parsed
 		if err := j.reject(block.Rejects); err != nil {
 			return false, err
 		}
-		if policy.dooms(j.outcome.ErrorsSeen) {
-			block.Batch.Release()
-			err = j.rows.discard()
-		} else {
-			err = j.rows.add(block.Batch)
-		}
-		if err != nil {
+		if err := j.keepRows(block.Batch); err != nil {
 			return false, err
 		}
 		j.keepToReservation(ctx)
 	}
+}
+
+// showsDrift takes what reading.next returns.
+func showsDrift(block *parse.Block, fatal *parse.Reject) bool {
+	if fatal != nil {
+		return isDrift(*fatal)
+	}
+	return block != nil && slices.ContainsFunc(block.Rejects, isDrift)
+}
+
+// keepRows drops every row of a file that is sure to fail.
+func (j *job) keepRows(rows *column.Batch) error {
+	if j.plan.spec.OnError.dooms(j.outcome.ErrorsSeen) {
+		rows.Release()
+		return j.rows.discard()
+	}
+	return j.rows.add(rows)
 }
 
 // keepToReservation holds back a file that has outgrown its reservation until
@@ -137,8 +167,8 @@ func (j *job) keepToReservation(ctx context.Context) {
 	}
 	select {
 	case <-j.oldest:
-		for _, s := range []*spool{&j.rows, &j.firstRejects, &j.laterRejects} {
-			s.chargeTo(j.reserve)
+		for _, s := range j.spools() {
+			s.chargeTo(j.queue.load.reserve)
 		}
 	case <-ctx.Done():
 	}
@@ -173,7 +203,7 @@ func (j *job) endEarly(cause parse.Reject) error {
 	j.outcome.RowsParsed++
 	j.outcome.ErrorsSeen++
 	j.outcome.FirstError, j.outcome.BillableBytes = brief(j.plan.redact(cause)), cause.Offset
-	j.progress.add(Progress{RowsParsed: 1, ErrorsSeen: 1})
+	j.queue.progress.add(Progress{RowsParsed: 1, ErrorsSeen: 1})
 	return j.keep(&j.firstRejects, []parse.Reject{cause})
 }
 
@@ -190,7 +220,7 @@ func (j *job) keep(s *spool, bad []parse.Reject) error {
 	if len(bad) == 0 {
 		return nil
 	}
-	batch := j.rejectBatches.Get()
+	batch := j.queue.load.rejectBatches.Get()
 	for _, r := range bad {
 		r = j.plan.redact(r)
 		rejects.Append(batch, &r)

@@ -1,6 +1,6 @@
 // Package load is the one path by which rows enter a table, in three steps.
 // Plan fixes what is to be done against one state of the table. Prepare turns
-// staged files into durable data files. Commit makes them part of the table,
+// staged files, appends or an INSERT's rows into durable data files. Commit makes them part of the table,
 // unless what the plan saw has changed.
 package load
 
@@ -66,12 +66,14 @@ func NewPlan(l *lake.Lake, state catalog.TableState, spec Spec) (*Plan, error) {
 
 func newPlan(l *lake.Lake, state catalog.TableState, spec Spec, streaming bool) (*Plan, error) {
 	p := &Plan{lake: l, state: state, at: l.Now(), spec: spec, columns: state.Definition.Columns, streaming: streaming}
-	err := p.compile()
-	if err == nil {
-		err = p.checkSpelledColumns()
+	if err := p.compile(); err != nil {
+		return nil, err
+	}
+	if err := p.checkSpelledColumns(); err != nil {
+		return nil, err
 	}
 	p.evolves = p.mayEvolve() && !p.takesDocuments()
-	return p, err
+	return p, nil
 }
 
 func (p *Plan) mayEvolve() bool {

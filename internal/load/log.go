@@ -30,7 +30,8 @@ func (l *Log) Write(text []byte) {
 			l.blocks = append(l.blocks, block)
 		}
 		n := copy(l.blocks[len(l.blocks)-1][l.size%logBlock:], text)
-		l.size, text = l.size+n, text[n:]
+		l.size += n
+		text = text[n:]
 	}
 }
 
@@ -77,7 +78,8 @@ func (r *appendReader) Read(p []byte) (n int, err error) {
 		}
 		if a := r.appends[0]; a.Start+r.read < a.End {
 			copied := copy(p[n:], r.log.piece(a.Start+r.read, a.End))
-			n, r.read = n+copied, r.read+copied
+			n += copied
+			r.read += copied
 		} else {
 			r.appends, r.read = r.appends[1:], 0
 		}

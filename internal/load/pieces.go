@@ -14,7 +14,7 @@ const fillBytes = 2 << 20
 // their results, and likewise all else that they make.
 const scratchBytes = 16 << 20
 
-// mostRowsToFill needs the block only if a fill is not for all rows.
+// mostRowsToFill returns how many rows of a block can be filled within fillBytes.
 func (p *Plan) mostRowsToFill(fills []fill, block *parse.Block) int {
 	const unknownBytes = 24
 	perRow := 1
@@ -75,7 +75,8 @@ func (p *pieces) take() *parse.Block {
 			piece.Batch.Vectors[i].Append(parsed, p.cut, p.cut+rows)
 		}
 	}
-	piece.Batch.Rows, p.cut = rows, p.cut+rows
+	piece.Batch.Rows = rows
+	p.cut += rows
 	if p.cut == whole.Rows {
 		whole.Release()
 		p.rest = parse.Block{}

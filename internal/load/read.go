@@ -88,7 +88,8 @@ func (p *Plan) open(ctx context.Context, from stage.Backend, file File, share *b
 	}
 	r = &reading{plan: p, from: from, file: file}
 	if file.Digest == "" && p.needsContentKey() {
-		if r.file.Digest, err = digest.Of(ctx, from, file.File); err != nil {
+		r.file.Digest, err = digest.Of(ctx, from, file.File)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -96,7 +97,8 @@ func (p *Plan) open(ctx context.Context, from stage.Backend, file File, share *b
 	if err != nil {
 		return nil, err
 	}
-	if r.source, err = p.openStaged(ctx, from, file.File); err != nil {
+	r.source, err = p.openStaged(ctx, from, file.File)
+	if err != nil {
 		return nil, err
 	}
 	r.bytes = digest.NewReader(r.source, file.Size)
@@ -120,7 +122,8 @@ func detected(stream parse.Stream) format.Format {
 // next returns the next block, or nil at the end. unread is a fault of the data
 // that ends the file early.
 func (r *reading) next() (block *parse.Block, unread *parse.Reject, err error) {
-	if block, err = r.stream.Next(); err == nil {
+	block, err = r.stream.Next()
+	if err == nil {
 		return block, nil, nil
 	}
 	if unread, ok := errors.AsType[*parse.Reject](err); ok || err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end

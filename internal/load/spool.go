@@ -24,7 +24,8 @@ type output struct {
 func (o *output) add(s *spool) (err error) {
 	if len(s.files) > 0 {
 		err = o.finish()
-		o.files, s.files = append(o.files, s.files...), nil
+		o.files = append(o.files, s.files...)
+		s.files = nil
 		return err
 	}
 	if len(s.batches) == 0 {
@@ -54,7 +55,8 @@ func (o *output) finish() error {
 		return nil
 	}
 	files, err := o.writer.Finish()
-	o.writer, o.files = nil, append(o.files, files...)
+	o.writer = nil
+	o.files = append(o.files, files...)
 	return err
 }
 
@@ -95,8 +97,10 @@ func (s *spool) add(b *column.Batch) error {
 	if s.writer != nil {
 		return s.writer.Write(b)
 	}
-	s.batches, s.held = append(s.batches, b), s.held+b.Footprint()
-	if s.share.Take(b.Footprint()); s.held <= datafile.RowGroupBytes {
+	s.batches = append(s.batches, b)
+	s.held += b.Footprint()
+	s.share.Take(b.Footprint())
+	if s.held <= datafile.RowGroupBytes {
 		return nil
 	}
 	options := s.output.options
@@ -114,17 +118,32 @@ func (s *spool) chargeTo(share *budget.Share) {
 	}
 }
 
-// drainInto empties the memory into a writer, or discards it if that is nil.
-func (s *spool) drainInto(w *datafile.Writer) (err error) {
-	for _, b := range s.batches {
-		if s.share.Give(b.Footprint()); w == nil || err != nil {
-			b.Release()
-		} else {
-			err = w.Write(b)
+// drainInto empties the memory into a writer. After a failure, the rest is discarded.
+func (s *spool) drainInto(w *datafile.Writer) error {
+	for len(s.batches) > 0 {
+		if err := w.Write(s.takeFirst()); err != nil {
+			s.dropBatches()
+			return err
 		}
 	}
-	s.batches, s.held = nil, 0
-	return err
+	s.batches = nil
+	return nil
+}
+
+func (s *spool) dropBatches() {
+	for len(s.batches) > 0 {
+		s.takeFirst().Release()
+	}
+	s.batches = nil
+}
+
+// takeFirst hands on the oldest batch, and gives back its memory.
+func (s *spool) takeFirst() *column.Batch {
+	b := s.batches[0]
+	s.batches = s.batches[1:]
+	s.held -= b.Footprint()
+	s.share.Give(b.Footprint())
+	return b
 }
 
 // seal makes the spool's own files durable, if it has any.
@@ -141,7 +160,8 @@ func (s *spool) discard() (err error) {
 	if s.writer != nil {
 		err = s.writer.Abort()
 	}
-	err = errors.Join(err, s.drainInto(nil), s.output.delete(s.files))
+	s.dropBatches()
+	err = errors.Join(err, s.output.delete(s.files))
 	s.writer, s.files = nil, nil
 	return err
 }

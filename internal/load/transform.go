@@ -59,14 +59,16 @@ func (p *Plan) planSelect(listed []int) error {
 	s := &selection{plan: p, inputs: map[string]*expr.Input{}}
 	env := expr.Env{Functions: p.lake.Functions}
 	var err error
-	if s.shape, env.Spelling, err = traitsOf(p.spec.Format); err != nil {
+	s.shape, env.Spelling, err = traitsOf(p.spec.Format)
+	if err != nil {
 		return err
 	}
 	env.Spelling.Location, env.Spelling.Truncate = p.spec.Location, p.spec.Truncate
 	env.Spelling.StrictEpochs = !p.spec.AnyEpoch
 	nodes := make([]*syntax.Node, len(listed))
 	for i, text := range p.spec.Select {
-		if nodes[i], err = syntax.Parse(text); err != nil {
+		nodes[i], err = syntax.Parse(text)
+		if err != nil {
 			return fmt.Errorf("the expression for column %q: %w", p.columns[listed[i]].Name, err)
 		}
 	}
@@ -80,7 +82,8 @@ func (p *Plan) planSelect(listed []int) error {
 			s.read(source, listed[i])
 			continue
 		}
-		s.target, p.transform.columns = c.Name, append(p.transform.columns, listed[i])
+		s.target = c.Name
+		p.transform.columns = append(p.transform.columns, listed[i])
 		if err := compiler.Assign(n, c); err != nil {
 			return fmt.Errorf("the expression for column %q: %w", c.Name, err)
 		}
@@ -88,7 +91,8 @@ func (p *Plan) planSelect(listed []int) error {
 	if len(p.fields) == 0 { // the records must still be found
 		_, err = s.resolve(&syntax.Node{Op: syntax.Field, Position: 1}, false)
 	}
-	if p.match = parse.ByPosition; s.shape == byKey {
+	p.match = parse.ByPosition
+	if s.shape == byKey {
 		p.match = parse.ByExactName
 	}
 	return err
@@ -149,9 +153,12 @@ func (s *selection) findKeys(nodes []*syntax.Node) {
 	}
 	s.uses = map[string]int{}
 	for _, n := range paths {
-		if s.uses[n.Path[0].Key]++; len(n.Path) > 1 {
+		s.uses[n.Path[0].Key]++
+		if len(n.Path) > 1 {
 			first := *n
-			first.Path, n.Path, n.Args = n.Path[:1], n.Path[1:], []*syntax.Node{&first}
+			first.Path = n.Path[:1]
+			n.Path = n.Path[1:]
+			n.Args = []*syntax.Node{&first}
 		}
 	}
 }
@@ -243,10 +250,11 @@ func (s *selection) metadata(n *syntax.Node) (*expr.Input, error) {
 
 // input returns the further column that holds a node.
 func (s *selection) input(n *syntax.Node, t types.Type) (in *expr.Input, isNew bool) {
-	if in = s.inputs[n.String()]; in != nil {
-		return in, false
+	if known := s.inputs[n.String()]; known != nil {
+		return known, false
 	}
 	in = &expr.Input{Index: len(s.plan.parsed), Type: t}
-	s.inputs[n.String()], s.plan.parsed = in, append(s.plan.parsed, types.Column{Name: s.target, Type: t})
+	s.inputs[n.String()] = in
+	s.plan.parsed = append(s.plan.parsed, types.Column{Name: s.target, Type: t})
 	return in, true
 }

@@ -67,7 +67,8 @@ func (r *fileReader) next() (_ *column.Batch, err error) {
 		return r.data.Next()
 	}
 	if r.stored == nil || r.given == r.stored.Rows {
-		if r.stored, err = r.data.Next(); err != nil {
+		r.stored, err = r.data.Next()
+		if err != nil {
 			return nil, err
 		}
 		r.given = 0

@@ -1,12 +1,30 @@
 // Package text is what the parsers of text formats share: reading a file in
 // chunks, parsing the chunks in parallel, converting fields and placing errors.
 //
-// A format supplies a Grammar, whose Parse is a state machine that can stop
-// after any record and go on from there. To parse in parallel, the stream cuts
-// the file where the grammar guesses that a record starts. A chunk's rows are
-// used only if the chunk before it ended exactly at its cut, in the state that
-// was guessed. If not, its bytes are parsed again from the true position. So a
-// guess can cost time, but cannot change the result.
+// # Chunks and seams
+//
+// Only a parser that has read everything before a byte knows whether a record starts
+// there: a line end may lie within a quoted field, and a brace within a string. To
+// read everything first would leave all cores but one idle, so the work is split on
+// a guess, and the guess is checked afterwards.
+//
+// A format supplies a Grammar, whose Parse is a state machine that can stop after any
+// record and go on from there. The splitter asks Grammar.Cut where a record near the
+// end of each chunk probably starts, and in what state. Workers then parse the chunks
+// at once, each from the cut of the chunk before it. The place where two chunks meet
+// is a seam.
+//
+// The stream takes the chunks in order, and always knows the true position and state,
+// since it starts at the top of the file. A seam holds if the earlier chunk's last record
+// ended exactly at the cut, in the state that was guessed. The later chunk's rows are
+// then what a single parser would have made, and are used as they are. If a seam does
+// not hold, those rows are dropped, and the stream parses the same bytes itself from the
+// true position. The next seam is judged afresh, so one wrong guess costs one chunk.
+//
+// Two rules keep the result the same for every chunk size and number of workers. A
+// grammar decides nothing by where its input ends, unless the file ends there: it stops
+// before the record, and is called again with more. And a grammar keeps nothing between
+// records but its State.
 package text
 
 import (

@@ -1,0 +1,92 @@
+package load
+
+import (
+	"time"
+
+	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/parse"
+	"github.com/penstock/penstock/internal/rejects"
+	"github.com/penstock/penstock/loadmeta"
+)
+
+// cursor finds the append at each of a rising series of offsets in their joined text.
+type cursor struct {
+	appends []*Append
+	offset  int64 // of the first
+	records int64 // before the first
+}
+
+func (c *cursor) seek(offset int64) *Append {
+	for {
+		a := c.appends[0]
+		end := c.offset + int64(a.End-a.Start)
+		if offset < end {
+			return a
+		}
+		c.appends = c.appends[1:]
+		c.offset = end
+		c.records += a.Rows + a.Rejected
+	}
+}
+
+// tally writes the blocks of some appends, and gives each row back to its append.
+type tally struct {
+	load          *Prepared
+	log           *Log
+	rows, rejects cursor
+	now           time.Time
+	linesBefore   int64 // the append of the latest reject
+	reported      int   // bytes of the rejects kept in appends
+}
+
+func (t *tally) take(block *parse.Block) error {
+	// A reject grows by its tokens, so the rejects of one block may fill several batches.
+	const batchBytes = 1 << 20
+	for _, record := range block.Records {
+		t.rows.seek(block.Offset+int64(record.Start)).Rows++
+	}
+	if err := t.load.rowFiles.write(block.Batch); err != nil {
+		return err
+	}
+	for left := block.Rejects; len(left) > 0; {
+		bad := t.load.rejectBatches.Get()
+		for ; len(left) > 0 && bad.Size() < batchBytes; left = left[1:] {
+			t.reject(left[0], bad)
+		}
+		if err := t.load.rejectFiles.write(bad); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reject adds a bad row to a batch, placed within its own append.
+func (t *tally) reject(r parse.Reject, to *column.Batch) {
+	r = t.load.plan.redact(r)
+	a := t.rejects.seek(r.Offset)
+	if isDrift(r) {
+		a.drifted, t.load.drifted = true, true
+	}
+	r.Offset -= t.rejects.offset
+	if a.Rejected == 0 {
+		t.linesBefore = r.Line - 1 - t.log.countLines(a.Start, a.Start+int(r.Offset))
+	}
+	r.Line -= t.linesBefore
+	r.StartLine -= t.linesBefore
+	r.Row -= t.rejects.records
+	rejects.Append(to, &r)
+	rejects.AppendOrigin(to, rejects.Origin{Channel: a.Channel, After: a.After, Through: a.Through, Time: t.now, Pipe: a.Pipe})
+	a.Rejected++
+	t.report(r, a)
+}
+
+// report keeps an append's first reject for its caller, and a few more while there is room.
+func (t *tally) report(r parse.Reject, a *Append) {
+	const mostPerAppend, mostReported, overhead = 100, 4 << 20, 256
+	if a.Rejected > 1 && (a.Rejected > mostPerAppend || t.reported >= mostReported) {
+		return
+	}
+	kept := loadmeta.StreamReject{RowError: *brief(r), Channel: a.Channel, After: a.After, Through: a.Through, Time: t.now, Pipe: a.Pipe}
+	a.Rejects = append(a.Rejects, kept)
+	t.reported += len(kept.Record) + len(kept.Message) + overhead
+}
