@@ -2,55 +2,30 @@ package table
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/change"
-	"github.com/penstock/penstock/internal/sql/expr"
 )
 
 // AddColumn adds a column after the others. The rows already there have its
 // default, which must then be a constant, or else NULL. No data file is rewritten,
 // until a default has to be published for Iceberg.
 func (t *Table) AddColumn(ctx context.Context, column Column) error {
-	return t.alter(ctx, func(d *catalog.TableDefinition, hasRows bool) error { return column.addTo(d, hasRows, t.lake.Now()) })
+	added := change.Declaration{Columns: []change.Column{column.declared()}}
+	return t.alter(ctx, func(d *change.Draft) error { return d.Add(added) })
 }
 
-// AddColumn serves statements, which add columns among other changes in one commit.
-func (inside) AddColumn(d *catalog.TableDefinition, c Column, hasRows bool, now time.Time) error {
-	return c.addTo(d, hasRows, now)
-}
-
-func (c Column) addTo(d *catalog.TableDefinition, hasRows bool, now time.Time) error {
-	d.LastColumnID++
-	added, err := c.define(d.LastColumnID, now)
-	switch {
-	case err != nil:
-		return fmt.Errorf("column %q: %w", c.Name, err)
-	case hasRows && added.Identity.Step != 0:
-		return fmt.Errorf("column %q is AUTOINCREMENT, and cannot number the rows that the table has", c.Name)
-	case hasRows && c.NotNull && added.Default == "":
-		return fmt.Errorf("column %q is NOT NULL and has no default for the rows that the table has", c.Name)
-	case hasRows && !expr.IsLiteral(added.Default) && added.Default != "":
-		return fmt.Errorf("the default of column %q must be a constant, since the table has rows", c.Name)
-	case hasRows:
-		added.Initial = added.Default
-	}
-	d.Columns = append(d.Columns, added)
-	return nil
-}
-
-// RenameColumn renames a column, in the rows already there too.
+// RenameColumn renames a column, in the rows already there too. Keys and CLUSTER BY follow it.
 func (t *Table) RenameColumn(ctx context.Context, from, to string) error {
-	return t.alter(ctx, func(d *catalog.TableDefinition, _ bool) error { return d.RenameColumn(from, to) })
+	return t.alter(ctx, func(d *change.Draft) error { return d.RenameColumn(from, to) })
 }
 
 // DropColumn removes a column. A new column of the same name does not get its
 // values. [Table.Compact] and penstock.DB.Run rewrite the data files that hold
-// them, and the old files are deleted after the grace period.
+// them, and the old files are deleted after the grace period. The keys that the
+// column is part of go with it, but a column that CLUSTER BY uses is refused.
 func (t *Table) DropColumn(ctx context.Context, name string) error {
-	return t.alter(ctx, func(d *catalog.TableDefinition, _ bool) error { return d.DropColumn(name) })
+	return t.alter(ctx, func(d *change.Draft) error { return d.DropColumn(name) })
 }
 
 // Options returns the table's options, with the defaults filled in.
@@ -61,7 +36,7 @@ func (t *Table) Options(ctx context.Context) (Options, error) {
 
 // SetOptions replaces all of the table's options, for loads from now on.
 func (t *Table) SetOptions(ctx context.Context, options Options) error {
-	return t.alter(ctx, func(d *catalog.TableDefinition, _ bool) error { return options.define(d) })
+	return t.alter(ctx, func(d *change.Draft) error { return d.SetOptions(options.declared()) })
 }
 
 func (t *Table) alter(ctx context.Context, edit change.Edit) error {
@@ -94,11 +69,11 @@ func (t *Table) Evolutions(ctx context.Context) (all []Evolution, err error) {
 	state, err := t.lake.Catalog.State(ctx, t.stored)
 	for _, c := range state.Definition.Columns {
 		if e := c.Evolution; e != nil {
-			change := NotNullDropped
+			what := NotNullDropped
 			if e.Added {
-				change = ColumnAdded
+				what = ColumnAdded
 			}
-			all = append(all, Evolution{c.Name, change, e.Time, e.LoadID, e.Pipe, e.File, e.Channel})
+			all = append(all, Evolution{c.Name, what, e.Time, e.LoadID, e.Pipe, e.File, e.Channel})
 		}
 	}
 	return all, err

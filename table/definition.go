@@ -1,15 +1,11 @@
 package table
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"strings"
-	"time"
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -88,150 +84,53 @@ const (
 	Zstd   Compression = "ZSTD"   // the smaller
 )
 
-// Define serves statements, which check a table before they replace another with it.
-func (inside) Define(columns []Column, o Options, now time.Time) (catalog.TableDefinition, error) {
-	d := catalog.TableDefinition{Columns: make([]types.Column, len(columns)), LastColumnID: len(columns)}
-	if err := o.define(&d); err != nil {
-		return d, err
+func (c Column) declared() change.Column {
+	return change.Column{
+		Name:     c.Name,
+		Type:     string(c.Type),
+		NotNull:  c.NotNull,
+		Default:  c.Default,
+		Identity: types.Identity(c.AutoIncrement),
+		Exact:    c.Exact,
 	}
-	for i, c := range columns {
-		d.Columns[i].Name = c.Name
-	}
-	if err := types.CheckColumns(d.Columns); err != nil {
-		return d, err
-	}
-	for i, c := range columns {
-		var err error
-		if d.Columns[i], err = c.define(i+1, now); err != nil {
-			return d, fmt.Errorf("column %q: %w", c.Name, err)
-		}
-	}
-	return d, nil
 }
 
-func (o Options) define(d *catalog.TableDefinition) error {
-	d.Compression, d.TargetFileSize = strings.ToUpper(string(cmp.Or(o.Compression, Snappy))), cmp.Or(o.TargetFileSize, 128<<20)
-	d.SetEvolve(o.Evolve, o.MaxAddedColumns)
-	d.RedactRejects = o.RedactRejects
-	switch {
-	case d.Compression != catalog.Snappy && d.Compression != catalog.Zstd:
-		return fmt.Errorf("the compression %q is neither Snappy nor Zstd", d.Compression)
-	case d.TargetFileSize < 0:
-		return fmt.Errorf("the target file size %d is below zero", d.TargetFileSize)
-	case d.MaxAddedColumns < 0:
-		return fmt.Errorf("the option MaxAddedColumns is %d, below zero", d.MaxAddedColumns)
-	case o.Iceberg:
-		return d.SetIceberg(catalog.Iceberg{Catalog: o.IcebergCatalog, Namespace: o.IcebergNamespace})
-	case o.IcebergCatalog != "" || o.IcebergNamespace != "":
-		return errors.New("the options IcebergCatalog and IcebergNamespace need the option Iceberg")
+func (o Options) declared() change.Options {
+	return change.Options{
+		Compression:      string(o.Compression),
+		TargetFileSize:   o.TargetFileSize,
+		Evolve:           o.Evolve,
+		MaxAddedColumns:  o.MaxAddedColumns,
+		RedactRejects:    o.RedactRejects,
+		Iceberg:          o.Iceberg,
+		IcebergCatalog:   o.IcebergCatalog,
+		IcebergNamespace: o.IcebergNamespace,
 	}
-	d.Iceberg = nil
-	return nil
 }
 
 func optionsOf(d catalog.TableDefinition) Options {
-	o := Options{Compression: Compression(d.Compression), TargetFileSize: d.TargetFileSize, Evolve: d.Evolve, MaxAddedColumns: d.MaxAddedColumns}
-	o.RedactRejects = d.RedactRejects
-	if d.Iceberg != nil {
-		o.Iceberg, o.IcebergCatalog, o.IcebergNamespace = true, d.Iceberg.Catalog, d.Iceberg.Namespace
+	o := change.OptionsOf(d)
+	return Options{
+		Compression:      Compression(o.Compression),
+		TargetFileSize:   o.TargetFileSize,
+		Evolve:           o.Evolve,
+		MaxAddedColumns:  o.MaxAddedColumns,
+		RedactRejects:    o.RedactRejects,
+		Iceberg:          o.Iceberg,
+		IcebergCatalog:   o.IcebergCatalog,
+		IcebergNamespace: o.IcebergNamespace,
 	}
-	return o
 }
 
-func (c Column) define(id int, now time.Time) (types.Column, error) {
-	t, err := types.Parse(string(c.Type))
-	defined := types.Column{ID: id, Name: c.Name, Type: t, NotNull: c.NotNull, Default: strings.TrimSpace(c.Default)}
-	defined.Identity, defined.Exact = types.Identity(c.AutoIncrement), c.Exact
-	switch {
-	case err != nil:
-	case c.AutoIncrement != (AutoIncrement{}) && (c.AutoIncrement.Step == 0 || defined.Default != "" || t.Kind != types.Int && t.Kind != types.Number):
-		err = errors.New("AUTOINCREMENT needs an exact number with no default, and a step other than zero")
+// typeName returns a column's type. A time of version 1 has the name that it had then,
+// when a precision of 9 went without saying.
+func typeName(c types.Column) format.Type {
+	switch t := c.Type; {
+	case !c.FromVersion1 || !t.Kind.HasClock():
+		return format.Type(t.String())
+	case t.Precision == types.MaxTimePrecision:
+		return format.Type(t.Kind.String())
+	default:
+		return format.Type(fmt.Sprintf("%s(%d)", t.Kind, t.Precision))
 	}
-	if err != nil || defined.Default == "" {
-		return defined, err
-	}
-	value, err := expr.Constant(defined.Default, t, now)
-	if err != nil {
-		return defined, fmt.Errorf("default: %w", err)
-	}
-	if c.NotNull && value.IsNull(0) {
-		return defined, errors.New("it is NOT NULL, and its default is NULL")
-	}
-	return defined, nil
-}
-
-// difference names the first thing in which a wanted definition departs from the stored one.
-func difference(stored, wanted catalog.TableDefinition) string {
-	stored.Columns = asDeclared(stored.Columns, wanted.Columns)
-	for i := range max(len(stored.Columns), len(wanted.Columns)) {
-		if i == len(stored.Columns) {
-			return fmt.Sprintf("it has no column %d, %s", i+1, describe(wanted.Columns[i]))
-		}
-		if i == len(wanted.Columns) {
-			return fmt.Sprintf("it also has column %d, %s", i+1, describe(stored.Columns[i]))
-		}
-		is, want := stored.Columns[i], wanted.Columns[i]
-		if is.FromVersion1 {
-			is = asDeclaredInVersion1(is, want)
-		}
-		if types.Fold(is.Name) != types.Fold(want.Name) || is.Type != want.Type || is.NotNull != want.NotNull || is.Default != want.Default ||
-			is.Identity != want.Identity || is.Exact != want.Exact && !is.WasAdded() {
-			return fmt.Sprintf("its column %d is %s, not %s", i+1, describe(is), describe(want))
-		}
-	}
-	switch is, want := optionsOf(stored), optionsOf(wanted); {
-	case is.Iceberg != want.Iceberg:
-		return fmt.Sprintf("its option Iceberg is %t, not %t", is.Iceberg, want.Iceberg)
-	case types.Fold(is.IcebergCatalog) != types.Fold(want.IcebergCatalog):
-		return fmt.Sprintf("its Iceberg catalog is %q, not %q", is.IcebergCatalog, want.IcebergCatalog)
-	case is.IcebergNamespace != want.IcebergNamespace:
-		return fmt.Sprintf("its Iceberg namespace is %q, not %q", is.IcebergNamespace, want.IcebergNamespace)
-	case stored.Compression != wanted.Compression:
-		return fmt.Sprintf("its compression is %s, not %s", stored.Compression, wanted.Compression)
-	case stored.TargetFileSize != wanted.TargetFileSize:
-		return fmt.Sprintf("its target file size is %d, not %d", stored.TargetFileSize, wanted.TargetFileSize)
-	case stored.Evolve != wanted.Evolve:
-		return fmt.Sprintf("its option Evolve is %t, not %t", stored.Evolve, wanted.Evolve)
-	case stored.MaxAddedColumns != wanted.MaxAddedColumns:
-		return fmt.Sprintf("its option MaxAddedColumns is %d, not %d", stored.MaxAddedColumns, wanted.MaxAddedColumns)
-	case wanted.RedactRejects && !stored.RedactRejects: // an operator may turn it on under a service that does not declare it
-		return "its option RedactRejects is false, not true"
-	}
-	return ""
-}
-
-// asDeclared undoes what loads have done to the columns, as far as the wanted
-// ones do not have it, so that a service can go on declaring a table that evolves.
-func asDeclared(stored, wanted []types.Column) (columns []types.Column) {
-	notNull := make(map[string]bool, len(wanted))
-	for _, c := range wanted {
-		notNull[types.Fold(c.Name)] = c.NotNull
-	}
-	for _, c := range stored {
-		wantsNotNull, isWanted := notNull[types.Fold(c.Name)]
-		if c.Evolution != nil && !c.WasAdded() {
-			c.NotNull = wantsNotNull
-		}
-		if isWanted || !c.WasAdded() {
-			columns = append(columns, c)
-		}
-	}
-	return columns
-}
-
-func describe(c types.Column) string {
-	text := fmt.Sprintf("%q %s", c.Name, c.Type)
-	if c.NotNull {
-		text += " NOT NULL"
-	}
-	if c.Default != "" {
-		text += " DEFAULT " + c.Default
-	}
-	if c.Identity.Step != 0 {
-		text += fmt.Sprintf(" AUTOINCREMENT START %d INCREMENT %d", c.Identity.Start, c.Identity.Step)
-	}
-	if c.Exact {
-		text += " (exact)"
-	}
-	return text
 }

@@ -4,7 +4,6 @@ package table
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/change"
@@ -18,47 +17,6 @@ type Table struct {
 	accessor
 	lake   *lake.Lake
 	stored catalog.Table
-}
-
-// Create is penstock.DB.CreateTable.
-func (in inside) Create(ctx context.Context, l *lake.Lake, name string, columns []Column, options Options) (*Table, error) {
-	parsed, err := catalog.ParseName(name)
-	if err != nil {
-		return nil, err
-	}
-	definition, err := in.Define(columns, options, l.Now())
-	if err != nil {
-		return nil, fmt.Errorf("table %q: %w", parsed, err)
-	}
-	stored, err := catalog.FindOrCreate(ctx, l.Catalog, parsed, definition, l.Now())
-	if err != nil {
-		return nil, err
-	}
-	if d := difference(stored.Definition, definition); d != "" {
-		return nil, fmt.Errorf("table %q %w: %s", stored.Name, catalog.ErrDiffers, d)
-	}
-	t := &Table{lake: l, stored: stored}
-	if err := t.makeExact(ctx, definition.Columns); err != nil {
-		return nil, err
-	}
-	return t, nil
-}
-
-// Open is penstock.DB.Table.
-func (inside) Open(ctx context.Context, l *lake.Lake, name string) (*Table, error) {
-	stored, err := lake.Find[catalog.TableDefinition](ctx, l, name)
-	if err != nil {
-		return nil, err
-	}
-	return &Table{lake: l, stored: stored}, nil
-}
-
-// Stored says what table a handle is on.
-func (inside) Stored(t *Table) catalog.Table {
-	if t == nil { // no table has this id, so every use of it is an error
-		return catalog.Table{Name: catalog.Name{Database: catalog.DefaultDatabase, Schema: catalog.DefaultSchema, Object: "<nil>"}}
-	}
-	return t.stored
 }
 
 // Name returns the table's name, without its database and schema where those
@@ -110,15 +68,8 @@ func (t *Table) Compact(ctx context.Context) error { return change.Compact(ctx, 
 
 // Truncate removes every row, and the table's load metadata with them, so that
 // the same files load again. Pipes and channels keep their places.
-func (t *Table) Truncate(ctx context.Context) error {
-	commit := &catalog.Commit{ID: catalog.NewID(), Table: t.stored, Time: t.lake.Now(), Truncate: true}
-	if err := t.lake.Catalog.Apply(ctx, commit); err != nil {
-		return err
-	}
-	t.lake.Reclaim(ctx)
-	return nil
-}
+func (t *Table) Truncate(ctx context.Context) error { return change.Truncate(ctx, t.lake, t.stored) }
 
 // Drop removes the table, with its load metadata, its channels, the files of
 // its own stage, and what was published of it.
-func (t *Table) Drop(ctx context.Context) error { return lake.Drop(ctx, t.lake, t.stored) }
+func (t *Table) Drop(ctx context.Context) error { return change.Drop(ctx, t.lake, t.stored) }

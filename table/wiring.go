@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/wiring"
 )
@@ -14,6 +15,40 @@ type inside struct{}
 type accessor = wiring.Accessor[inside]
 
 var _ = new(Table).accessor // only other packages use it, which a linter cannot see
+
+// Create is penstock.DB.CreateTable.
+func (inside) Create(ctx context.Context, l *lake.Lake, name string, columns []Column, options Options) (*Table, error) {
+	parsed, err := catalog.ParseName(name)
+	if err != nil {
+		return nil, err
+	}
+	declared := make([]change.Column, len(columns))
+	for i, c := range columns {
+		declared[i] = c.declared()
+	}
+	stored, err := change.Declare(ctx, l, parsed, declared, options.declared())
+	if err != nil {
+		return nil, err
+	}
+	return &Table{lake: l, stored: stored}, nil
+}
+
+// Open is penstock.DB.Table.
+func (inside) Open(ctx context.Context, l *lake.Lake, name string) (*Table, error) {
+	stored, err := lake.Find[catalog.TableDefinition](ctx, l, name)
+	if err != nil {
+		return nil, err
+	}
+	return &Table{lake: l, stored: stored}, nil
+}
+
+// Stored says what table a handle is on.
+func (inside) Stored(t *Table) catalog.Table {
+	if t == nil { // no table has this id, so every use of it is an error
+		return catalog.Table{Name: catalog.Name{Database: catalog.DefaultDatabase, Schema: catalog.DefaultSchema, Object: "<nil>"}}
+	}
+	return t.stored
+}
 
 // Incarnation returns a text that changes each time that CREATE OR REPLACE TABLE replaces the table.
 func (inside) Incarnation(ctx context.Context, t *Table) (string, error) {

@@ -1,16 +1,12 @@
 package catalog
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/penstock/penstock/internal/types"
 )
 
-// TableDefinition is what is stored of a table.
+// TableDefinition is what is stored of a table. Package change has its rules.
 type TableDefinition struct {
 	Columns         []types.Column `json:"columns"`
 	LastColumnID    int            `json:"lastColumnId"`
@@ -31,61 +27,20 @@ type Iceberg struct {
 	Namespace string `json:"namespace,omitempty"`
 }
 
-// SetIceberg has the table published. Snowflake's name for its own catalog stands for none.
-func (d *TableDefinition) SetIceberg(to Iceberg) error {
-	if types.Fold(to.Catalog) == "SNOWFLAKE" {
-		to.Catalog = ""
-	}
-	switch {
-	case to.Namespace == "":
-	case to.Catalog == "":
-		return fmt.Errorf("the Iceberg namespace %q needs an Iceberg catalog", to.Namespace)
-	case slices.Contains(strings.Split(to.Namespace, "."), ""):
-		return fmt.Errorf("the Iceberg namespace %q has an empty part", to.Namespace)
-	}
-	d.Iceberg = &to
-	return nil
-}
-
 // Key is a constraint that is recorded and never enforced.
 type Key struct {
 	Name       string `json:"name,omitempty"`
-	Kind       string `json:"kind"`                 // PRIMARY KEY, UNIQUE or FOREIGN KEY
+	Kind       string `json:"kind"`
 	Columns    []int  `json:"columns"`              // by id
 	References string `json:"references,omitempty"` // SQL text
 }
 
-// SetEvolve says whether loads may change the table, and how many columns one
-// may add. Zero is the default.
-func (d *TableDefinition) SetEvolve(evolve bool, maxAdded int) {
-	if d.Evolve, d.MaxAddedColumns = evolve, maxAdded; evolve {
-		d.MaxAddedColumns = cmp.Or(maxAdded, 100)
-	}
-}
-
-// DropColumn removes a column, and the keys that it is part of.
-func (d *TableDefinition) DropColumn(name string) error {
-	picked, err := types.Pick(d.Columns, []string{name})
-	if err != nil {
-		return err
-	}
-	if len(d.Columns) == 1 {
-		return fmt.Errorf("column %q is the only one", name)
-	}
-	i := picked[0]
-	d.Keys = slices.DeleteFunc(d.Keys, func(k Key) bool { return slices.Contains(k.Columns, d.Columns[i].ID) })
-	d.Columns = slices.Delete(d.Columns, i, i+1)
-	return nil
-}
-
-// RenameColumn also clears the record of how a load changed the column.
-func (d *TableDefinition) RenameColumn(from, to string) error {
-	picked, err := types.Pick(d.Columns, []string{from})
-	if err == nil {
-		d.Columns[picked[0]].Name, d.Columns[picked[0]].Evolution = to, nil
-	}
-	return err
-}
+// The values of Key.Kind.
+const (
+	PrimaryKey = "PRIMARY KEY"
+	UniqueKey  = "UNIQUE"
+	ForeignKey = "FOREIGN KEY"
+)
 
 // The values of TableDefinition.Compression.
 const (

@@ -1,5 +1,8 @@
-// Package change makes the changes to a table that the Go API and statements
-// share. Each change is one commit.
+// Package change is the one way to change what a table has. The Go API and statements
+// both call it, so every rule about a table lives here. Each change is one commit.
+//
+// A definition changes through a [Draft], whose methods each hold the rules of one
+// change. [Create] and [Alter] check the finished draft as a whole, and commit it.
 package change
 
 import (
@@ -15,8 +18,8 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-// Edit changes a table's definition. It is called again after a conflict.
-type Edit func(d *catalog.TableDefinition, hasRows bool) error
+// Edit changes a table's definition. After a conflict it is called again, with a new draft.
+type Edit func(d *Draft) error
 
 // Alter commits a change of a table's definition. Loads under way are planned again.
 func Alter(ctx context.Context, l *lake.Lake, table catalog.Table, edit Edit) error {
@@ -47,29 +50,27 @@ func (a alteration) try(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	wasNullable := map[int]bool{}
-	for _, c := range state.Definition.Columns {
-		wasNullable[c.ID] = !c.NotNull
-	}
-	before, edited := state.Table, state.Table
-	before.Definition.Columns = slices.Clone(before.Definition.Columns) // the edit changes them in place
-	if err := a.edit(&edited.Definition, len(files) > 0); err != nil {
+	draft := draftOf(state.Definition, a.lake.Now())
+	draft.hasRows = len(files) > 0
+	if err := a.edit(draft); err != nil {
 		return a.refuse(err)
 	}
+	edited := state.Table
+	edited.Definition = draft.def
 	if err := checkTable(edited); err != nil {
 		return a.refuse(err)
 	}
 
-	expect := catalog.Expectations{Seen: &state, Empty: len(files) == 0}
-	for _, c := range edited.Definition.Columns {
-		if c.NotNull && wasNullable[c.ID] {
-			if err := a.requireNoNulls(ctx, files, c); err != nil {
-				return a.refuse(err)
-			}
-			expect.SameRows = true
+	// The commit checks that what was learned of the rows still holds.
+	expect := catalog.Expectations{Seen: &state, Empty: !draft.hasRows}
+	for _, c := range becameNotNull(state.Definition.Columns, edited.Definition.Columns) {
+		if err := a.requireNoNulls(ctx, files, c); err != nil {
+			return a.refuse(err)
 		}
+		expect.SameRows = true
 	}
-	a.lake.OnAlter(before)
+
+	a.lake.OnAlter(state.Table)
 	err = a.lake.Catalog.Apply(ctx, &catalog.Commit{
 		ID: catalog.NewID(), Table: a.table, Time: a.lake.Now(), Definition: &edited.Definition, Expect: expect,
 	})
@@ -79,6 +80,20 @@ func (a alteration) try(ctx context.Context) error {
 	edited.Version++
 	a.lake.OnAlter(edited)
 	return nil
+}
+
+// becameNotNull returns the columns that took NULL before a change, and do not after it.
+func becameNotNull(before, after []types.Column) (columns []types.Column) {
+	wasNullable := map[int]bool{}
+	for _, c := range before {
+		wasNullable[c.ID] = !c.NotNull
+	}
+	for _, c := range after {
+		if c.NotNull && wasNullable[c.ID] {
+			columns = append(columns, c)
+		}
+	}
+	return columns
 }
 
 func (a alteration) refuse(err error) error {

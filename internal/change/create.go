@@ -18,9 +18,9 @@ import (
 type NewTable struct {
 	catalog.Creation
 	// Define returns the definition. It is called again after a conflict.
-	Define func(ctx context.Context) (catalog.TableDefinition, error)
-	// Fill, if it is not nil, writes rows for the draft and applies the commit with them.
-	Fill func(ctx context.Context, draft catalog.TableState, commit *catalog.Commit) error
+	Define func(ctx context.Context) (*Draft, error)
+	// Fill, if it is not nil, writes rows for the planned table and applies the commit with them.
+	Fill func(ctx context.Context, planned catalog.TableState, commit *catalog.Commit) error
 }
 
 // mostRebuilds bounds how often a table is filled again beside a busy writer.
@@ -30,47 +30,57 @@ const mostRebuilds = 4
 // replaced, a replacement that reads those rows is built again. Any other is
 // refused, since it would discard rows that nobody has seen.
 func Create(ctx context.Context, l *lake.Lake, t NewTable) error {
-	for rebuilds := 0; ; {
+	var refusal error // kept aside, since it is a conflict that must not be retried
+	rebuilds := 0
+	err := catalog.RetryOnConflict(func() error {
 		readsOld, err := t.try(ctx, l)
-		if errors.Is(err, catalog.ErrRowsChanged) {
-			if !readsOld || rebuilds == mostRebuilds {
-				return fmt.Errorf("table %q was not replaced; pause its writers and try again: %w", t.Name, err)
-			}
-			rebuilds++
-		}
-		if !errors.Is(err, catalog.ErrConflict) {
+		if !errors.Is(err, catalog.ErrRowsChanged) {
 			return err
 		}
+		if readsOld && rebuilds < mostRebuilds {
+			rebuilds++
+			return err
+		}
+		refusal = fmt.Errorf("table %q was not replaced; pause its writers and try again: %w", t.Name, err)
+		return nil
+	})
+	if err != nil {
+		return err
 	}
+	return refusal
 }
 
+// try also reports whether the new table was made from the one that it replaces.
 func (t NewTable) try(ctx context.Context, l *lake.Lake) (readsOld bool, err error) {
 	old, err := t.findReplaced(ctx, l)
 	if err != nil {
 		return false, err
 	}
 	ctx = catalog.Tracking(ctx)
-	d, err := t.Define(ctx)
+	draft, err := t.Define(ctx)
 	if err != nil {
 		return false, err
 	}
-	draft, commit := t.plan(d, old)
-	if err := checkTable(draft.Table); err != nil {
+	planned, commit := t.plan(draft.def, old)
+	if err := checkTable(planned.Table); err != nil {
 		return false, err
-	}
-	if t.Fill != nil {
-		commit.Sources = catalog.UsedIn(ctx)
-		err = t.Fill(ctx, draft, commit)
-	} else {
-		err = l.Catalog.Apply(ctx, commit)
 	}
 	if old == nil {
-		return false, err
+		return false, t.commit(ctx, l, planned, commit)
 	}
-	if err == nil {
-		l.CleanUp(ctx, old.ID)
+	if err := t.commit(ctx, l, planned, commit); err != nil {
+		return catalog.UsedIn(ctx).Includes(old.ID), err
 	}
-	return catalog.UsedIn(ctx).Includes(old.ID), err
+	l.CleanUp(ctx, old.ID)
+	return catalog.UsedIn(ctx).Includes(old.ID), nil
+}
+
+func (t NewTable) commit(ctx context.Context, l *lake.Lake, planned catalog.TableState, commit *catalog.Commit) error {
+	if t.Fill == nil {
+		return l.Catalog.Apply(ctx, commit)
+	}
+	commit.Sources = catalog.UsedIn(ctx)
+	return t.Fill(ctx, planned, commit)
 }
 
 // findReplaced returns nil if the table takes no other's place.
@@ -79,33 +89,40 @@ func (t NewTable) findReplaced(ctx context.Context, l *lake.Lake) (*catalog.Tabl
 		return nil, nil
 	}
 	old, err := catalog.Find[catalog.TableDefinition](catalog.InSession(ctx, t.Session), l.Catalog, t.Name)
-	if errors.Is(err, catalog.ErrNotFound) || err == nil && old.Session != t.Session {
+	if errors.Is(err, catalog.ErrNotFound) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
+	if old.Session != t.Session {
+		return nil, nil // a temporary table hides a permanent one, and does not replace it
+	}
 	state, err := l.Catalog.State(ctx, old)
 	return &state, err
 }
 
+// plan returns the table as it will be, and the commit that makes it so.
 func (t NewTable) plan(d catalog.TableDefinition, old *catalog.TableState) (catalog.TableState, *catalog.Commit) {
 	commit := &catalog.Commit{ID: catalog.NewID(), Time: t.Time}
-	var draft catalog.TableState
+	var planned catalog.TableState
 	if old == nil {
-		d.StageID = ""
-		draft.Table = catalog.Table{ID: catalog.NewID(), Version: 1, Session: t.Session}
+		d.StageID = "" // the stage goes by the table's id
+		planned.Table = catalog.Table{ID: catalog.NewID(), Version: 1, Session: t.Session}
 		commit.Create = &t.Creation
 	} else {
 		d = renumbered(d, old.Definition.LastColumnID)
-		d.StageID = catalog.NewID()
-		draft = *old
-		commit.Truncate, commit.Definition = true, &d
+		d.StageID = catalog.NewID() // the old stage's files are to be deleted
+		planned = *old
+		commit.Truncate = true
+		commit.Definition = &d
 		commit.Expect.SameRows = t.Fill != nil
 	}
-	draft.Name, draft.Definition = t.Name, d
-	commit.Table, commit.Expect.Seen = draft.Table, &draft
-	return draft, commit
+	planned.Name = t.Name
+	planned.Definition = d
+	commit.Table = planned.Table
+	commit.Expect.Seen = &planned
+	return planned, commit
 }
 
 // renumbered gives the columns the field ids that follow another table's last.
@@ -114,7 +131,8 @@ func renumbered(d catalog.TableDefinition, last int) catalog.TableDefinition {
 	d.Columns = slices.Clone(d.Columns)
 	for i, c := range d.Columns {
 		last++
-		newIDs[c.ID], d.Columns[i].ID = last, last
+		newIDs[c.ID] = last
+		d.Columns[i].ID = last
 	}
 	d.LastColumnID = last
 

@@ -6,6 +6,8 @@ import (
 	"maps"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
+	"github.com/penstock/penstock/internal/define"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -15,7 +17,7 @@ func (s *Session) parseComment(p *syntax.Parser) statement {
 	p.Next()
 	ifExists := p.Accept("IF EXISTS")
 	if p.Expect("ON"); p.Accept("COLUMN") {
-		return s.parseColumnComment(p, ifExists)
+		return tableStatements{s}.parseColumnComment(p, ifExists)
 	}
 	k := s.parseKind(p, singular)
 	if k == nil || k.alter == nil {
@@ -28,7 +30,7 @@ func (s *Session) parseComment(p *syntax.Parser) statement {
 	return alterFound(k, name, ifExists, alter)
 }
 
-func (s *Session) parseColumnComment(p *syntax.Parser, ifExists bool) statement {
+func (ts tableStatements) parseColumnComment(p *syntax.Parser, ifExists bool) statement {
 	parts := nameParts(p)
 	if p.Accept(".") {
 		parts = append(parts, p.Identifier())
@@ -39,15 +41,13 @@ func (s *Session) parseColumnComment(p *syntax.Parser, ifExists bool) statement 
 		return nil
 	}
 	p.Expect("IS")
-	name, comment := s.resolve(parts[:last]), text(p)
-	change := changeColumn(parts[last], func(c *types.Column) { c.Comment = comment })
-	return alterFound(new(s.tableKind()), name, ifExists, func(ctx context.Context) (*Result, error) {
-		return s.alterTable(ctx, name, change)
-	})
+	name, comment := ts.session.resolve(parts[:last]), text(p)
+	edit := func(_ context.Context, d *change.Draft) error { return d.SetColumnComment(parts[last], comment) }
+	return alterFound(new(ts.kind()), name, ifExists, ts.alter(name, edit))
 }
 
 // alterComment is the alter of a kind that has only its comment to change.
-func alterComment[D catalog.Definition](s *Session, properties func(*D) *catalog.Properties) func(*syntax.Parser, catalog.Name) statement {
+func alterComment[D define.Definition](s *Session, properties func(*D) *catalog.Properties) func(*syntax.Parser, catalog.Name) statement {
 	return func(p *syntax.Parser, name catalog.Name) statement {
 		if p.Is("RENAME TO") || p.Is("SWAP WITH") {
 			p.Unsupported("ALTER ... " + p.Peek().Text + " " + p.PeekAt(1).Text + " for " + types.Quote(name.Object))
@@ -59,13 +59,13 @@ func alterComment[D catalog.Definition](s *Session, properties func(*D) *catalog
 			if err := o.done(); err != nil {
 				return nil, err
 			}
-			return succeeded(), redefineNamed(ctx, s, name, func(o *catalog.Object[D]) error {
-				d := &o.Definition
-				if *properties(d) == nil {
-					*properties(d) = catalog.Properties{}
+			return succeeded(), define.Alter(ctx, s.lake, name, func(stored catalog.Object[D]) (D, error) {
+				d := stored.Definition
+				if *properties(&d) == nil {
+					*properties(&d) = catalog.Properties{}
 				}
-				maps.Copy(*properties(d), given) // UNSET gives an empty comment
-				return nil
+				maps.Copy(*properties(&d), given) // UNSET gives an empty comment
+				return d, nil
 			})
 		}
 	}

@@ -30,7 +30,7 @@ func fieldPosition(name string) int {
 
 // withBareFields writes each "$1" of an expression as $1. Tools that quote every name write fields so.
 func withBareFields(expression string) string {
-	return replaceTokens(expression, func(t syntax.Token) string {
+	return syntax.ReplaceTokens(expression, func(t syntax.Token) string {
 		if t.Kind == syntax.Quoted && fieldPosition(t.Text) > 0 {
 			return t.Text
 		}

@@ -2,11 +2,11 @@ package statement
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/define"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -61,14 +61,8 @@ func (s *Session) owner(c creation) string {
 type maker func(how catalog.Creation) error
 
 // making is the maker of an object that the catalog alone holds.
-func making[D catalog.Definition](ctx context.Context, s *Session, d D) maker {
-	return func(how catalog.Creation) error {
-		_, droppedTables, err := catalog.Create(ctx, s.lake.Catalog, how, d)
-		if err == nil && how.Replace {
-			s.lake.CleanUp(ctx, droppedTables...)
-		}
-		return err
-	}
+func making[D define.Definition](ctx context.Context, s *Session, d D) maker {
+	return func(how catalog.Creation) error { return define.Create(ctx, s.lake, how, d) }
 }
 
 // finish makes the object as the creation asks. If the object exists and alter is
@@ -79,49 +73,21 @@ func (s *Session) finish(ctx context.Context, c creation, create maker, alter fu
 			return nil, err
 		}
 	}
-	if c.isTemporary() {
-		if err := s.lake.StartSession(ctx, s.id); err != nil {
-			return nil, err
-		}
+	claim := define.Claim{
+		Name: c.name, Time: s.now, Session: s.owner(c), Overwrite: c.replace || c.orAlter,
+		Find: c.kind.find, Create: create, Alter: alter,
 	}
-	exists, err := s.exists(ctx, c)
-	if err != nil {
+	made, err := claim.Make(ctx, s.lake)
+	switch {
+	case err != nil:
 		return nil, err
+	case made:
+		return status("%s %s successfully created.", c.noun(), c.name.Object), nil
+	case c.ifNotExists:
+		return status("%s already exists, statement succeeded.", c.name.Object), nil
+	default:
+		return nil, c.at.Errorf(syntax.CodeExists, "%s %s already exists", strings.ToLower(c.kind.singular), types.Quote(c.name.Object))
 	}
-	for {
-		switch {
-		case exists && c.ifNotExists:
-			return status("%s already exists, statement succeeded.", c.name.Object), nil
-		case exists && !c.replace && !c.orAlter:
-			return nil, c.at.Errorf(syntax.CodeExists, "%s %s already exists", strings.ToLower(c.kind.singular), types.Quote(c.name.Object))
-		case exists && alter != nil:
-			err = alter(catalog.InSession(ctx, s.owner(c)))
-		default:
-			err = create(catalog.Creation{Name: c.name, Time: s.now, Session: s.owner(c), Replace: exists})
-		}
-		if !errors.Is(err, catalog.ErrExists) && !errors.Is(err, catalog.ErrNotFound) {
-			return status("%s %s successfully created.", c.noun(), c.name.Object), err
-		}
-		// If another session has made or dropped the object meanwhile, decide again.
-		existsNow, findErr := s.exists(ctx, c)
-		if findErr != nil {
-			return nil, findErr
-		}
-		if existsNow == exists {
-			return nil, err
-		}
-		exists = existsNow
-	}
-}
-
-// exists reports whether the creation's name is taken. A temporary object and a
-// permanent one may share a name.
-func (s *Session) exists(ctx context.Context, c creation) (bool, error) {
-	isTemporary, err := c.kind.find(catalog.InSession(ctx, s.owner(c)), c.name)
-	if errors.Is(err, catalog.ErrNotFound) {
-		return false, nil
-	}
-	return err == nil && isTemporary == c.isTemporary(), err
 }
 
 // noun is what Snowflake calls the new object in its status.

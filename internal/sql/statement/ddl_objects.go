@@ -84,7 +84,7 @@ func (d *ddl) view(o storedView) error {
 }
 
 func (d *ddl) pipe(ctx context.Context, stored catalog.Pipe) error {
-	p, err := d.s.pipeToShow(ctx, stored)
+	p, err := pipeStatements{d.s}.withStatus(ctx, stored)
 	if err != nil {
 		return err
 	}

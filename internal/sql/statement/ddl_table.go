@@ -5,15 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
-	"github.com/penstock/penstock/table"
 )
 
 func (d *ddl) table(_ context.Context, o catalog.Table) error {
-	if err := d.checkTableOptions(o); err != nil {
+	if err := checkTableOptions(o); err != nil {
 		return err
 	}
 	t := o.Definition
@@ -39,7 +38,7 @@ func (d *ddl) table(_ context.Context, o catalog.Table) error {
 
 	// Declaring a primary key makes its columns NOT NULL, which may have been dropped since.
 	for _, c := range t.Columns {
-		isInKey := slices.ContainsFunc(t.Keys, func(k catalog.Key) bool { return k.Kind == primaryKey && slices.Contains(k.Columns, c.ID) })
+		isInKey := slices.ContainsFunc(t.Keys, func(k catalog.Key) bool { return k.Kind == catalog.PrimaryKey && slices.Contains(k.Columns, c.ID) })
 		if isInKey && !c.NotNull {
 			d.add("ALTER TABLE", d.name(o.Name), "ALTER COLUMN", sqlName(c.Name), "DROP NOT NULL")
 		}
@@ -48,15 +47,9 @@ func (d *ddl) table(_ context.Context, o catalog.Table) error {
 }
 
 // checkTableOptions compares a table with one that a statement makes.
-func (d *ddl) checkTableOptions(o catalog.Table) error {
-	var declared declarations
-	declared.add(table.Column{Name: "C", Type: format.Int}, "")
-	plain, err := d.s.defineTable(declared)
-	if err != nil {
-		return err
-	}
-	t := o.Definition
-	plain.SetEvolve(t.Evolve, 0)
+func checkTableOptions(o catalog.Table) error {
+	t := change.OptionsOf(o.Definition)
+	plain := change.Options{Evolve: t.Evolve}.WithDefaults()
 	switch {
 	case t.Compression != plain.Compression:
 		return errOnlyInGo("table", o.Name, "its Compression")
@@ -69,7 +62,7 @@ func (d *ddl) checkTableOptions(o catalog.Table) error {
 }
 
 func tableClauses(t catalog.TableDefinition) (all clauses) {
-	if key := t.Properties[clusterProperty]; key != "" {
+	if key := change.ClusterKey(t); key != "" {
 		all.add("CLUSTER BY", key)
 	}
 	if t.Iceberg != nil {
@@ -111,7 +104,7 @@ func keyDeclaration(t catalog.TableDefinition, key catalog.Key) string {
 		words.add("CONSTRAINT", sqlName(key.Name))
 	}
 	words.add(key.Kind, nameList(keyColumnNames(t, key)))
-	if key.Kind != foreignKey {
+	if key.Kind != catalog.ForeignKey {
 		return words.String()
 	}
 	// References is a name as the Go API has it, and then any columns with no quotes.

@@ -84,5 +84,5 @@ func nameList(names []string) string {
 
 // withoutLastComment makes an expression that was given in Go safe to write more text after.
 func withoutLastComment(expression string) string {
-	return replaceTokens(expression, func(t syntax.Token) string { return t.Raw })
+	return syntax.ReplaceTokens(expression, func(t syntax.Token) string { return t.Raw })
 }

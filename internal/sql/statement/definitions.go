@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/define"
 	"github.com/penstock/penstock/internal/sql/syntax"
 )
 
@@ -15,12 +15,6 @@ func definitionVerbs() map[string]verb {
 	verbs := foreignVerbs()
 	verbs["USE"], verbs["TRUNCATE"], verbs["COMMENT"] = (*Session).parseUse, (*Session).parseTruncate, (*Session).parseComment
 	return verbs
-}
-
-func (s *Session) definitionKinds() []kind {
-	// DATABASE ROLE must not be read as a database named ROLE.
-	kinds := []kind{{singular: "DATABASE ROLE"}, s.databaseKind(), s.schemaKind(), s.tableKind(), s.icebergTableKind(), s.viewKind()}
-	return slices.Concat(kinds, s.columnKinds(), s.integrationKinds())
 }
 
 // findDefinition is the find of a kind.
@@ -32,30 +26,19 @@ func findDefinition[D catalog.Definition](s *Session) func(context.Context, cata
 }
 
 // dropDefinition is the drop of a kind.
-func dropDefinition[D catalog.Definition](s *Session) func(context.Context, catalog.Name) error {
+func dropDefinition[D define.Definition](s *Session) func(context.Context, catalog.Name) error {
 	return func(ctx context.Context, name catalog.Name) error {
 		o, err := catalog.Find[D](ctx, s.lake.Catalog, name)
 		if err != nil {
 			return err
 		}
-		return lake.Drop(ctx, s.lake, o)
+		return define.Drop(ctx, s.lake, o)
 	}
 }
 
-func redefineNamed[D catalog.Definition](ctx context.Context, s *Session, name catalog.Name, change func(*catalog.Object[D]) error) error {
-	o, err := catalog.Find[D](ctx, s.lake.Catalog, name)
-	if err != nil {
-		return err
-	}
-	return catalog.Redefine(ctx, s.lake.Catalog, o, change)
-}
-
-func renameDefinition[D catalog.Definition](s *Session, from, to catalog.Name) statement {
+func renameDefinition[D define.Definition](s *Session, from, to catalog.Name) statement {
 	return func(ctx context.Context) (*Result, error) {
-		return succeeded(), redefineNamed(ctx, s, from, func(o *catalog.Object[D]) error {
-			o.Name = to
-			return nil
-		})
+		return succeeded(), define.Rename[D](ctx, s.lake, from, to)
 	}
 }
 

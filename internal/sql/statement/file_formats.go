@@ -10,54 +10,67 @@ import (
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/define"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/pipe"
 )
 
 type storedFileFormat = catalog.Object[catalog.FormatDefinition]
 
-// checkFormat takes the options of a named format.
-func (s *Session) checkFormat(o *options) error {
+// formatStatements are the statements on named file formats.
+type formatStatements struct{ session *Session }
+
+func (fs formatStatements) kind() kind {
+	return kind{
+		singular: "FILE FORMAT", plural: "FILE FORMATS", modifiers: append([]string{"OR ALTER"}, temporaryWords...),
+		find: findDefinition[catalog.FormatDefinition](fs.session), drop: dropDefinition[catalog.FormatDefinition](fs.session),
+		create: fs.parseCreate, alter: fs.parseAlter,
+		show: fs.show, describe: fs.describe,
+	}
+}
+
+// checkOptions takes the options of a named format.
+func (fs formatStatements) checkOptions(o *options) error {
 	o.text("COMMENT", "")
 	f, err := formatOf(o)
 	if err != nil {
 		return err
 	}
-	return s.remarkOnFormat(f)
+	return fs.session.remarkOnFormat(f)
 }
 
-func (s *Session) parseCreateFormat(p *syntax.Parser, c creation) statement {
+func (fs formatStatements) parseCreate(p *syntax.Parser, c creation) statement {
 	o := parseOptions(p)
 	return func(ctx context.Context) (*Result, error) {
-		if err := s.checkFormat(o); err != nil {
+		if err := fs.checkOptions(o); err != nil {
 			return nil, err
 		}
 		d := catalog.FormatDefinition{Properties: o.sources()}
-		return s.finish(ctx, c, making(ctx, s, d), func(ctx context.Context) error {
-			return redefineNamed(ctx, s, c.name, func(stored *storedFileFormat) error {
-				stored.Definition = d
-				return nil
+		return fs.session.finish(ctx, c, making(ctx, fs.session, d), func(ctx context.Context) error {
+			return define.Alter(ctx, fs.session.lake, c.name, func(storedFileFormat) (catalog.FormatDefinition, error) {
+				return d, nil
 			})
 		})
 	}
 }
 
-func (s *Session) parseAlterFormat(p *syntax.Parser, name catalog.Name) statement {
+func (fs formatStatements) parseAlter(p *syntax.Parser, name catalog.Name) statement {
 	if p.Expect("SET", "RENAME TO") == "RENAME TO" {
-		return renameDefinition[catalog.FormatDefinition](s, name, s.name(p))
+		return renameDefinition[catalog.FormatDefinition](fs.session, name, fs.session.name(p))
 	}
 	o := parseOptions(p)
 	if len(o.list) == 0 {
 		p.Expected("an option")
 	}
 	return func(ctx context.Context) (*Result, error) {
-		return succeeded(), redefineNamed(ctx, s, name, func(stored *storedFileFormat) error {
-			merged, err := overFormat(o, stored.Definition.Properties)
+		return succeeded(), define.Alter(ctx, fs.session.lake, name, func(stored storedFileFormat) (catalog.FormatDefinition, error) {
+			d := stored.Definition
+			merged, err := overFormat(o, d.Properties)
 			if err != nil {
-				return err
+				return d, err
 			}
-			stored.Definition.Properties = merged.sources()
-			return s.checkFormat(merged)
+			d.Properties = merged.sources()
+			return d, fs.checkOptions(merged)
 		})
 	}
 }
@@ -185,8 +198,8 @@ func storedFormat(d catalog.FormatDefinition) (f *fileFormat, comment string, er
 	return f, comment, err
 }
 
-func (s *Session) showFormats(ctx context.Context, selected filter) (*Result, error) {
-	all, err := catalog.List[catalog.FormatDefinition](ctx, s.lake.Catalog)
+func (fs formatStatements) show(ctx context.Context, selected filter) (*Result, error) {
+	all, err := catalog.List[catalog.FormatDefinition](ctx, fs.session.lake.Catalog)
 	var rows [][]any
 	for _, stored := range all {
 		if !selected.takes(stored.Name) {
@@ -235,8 +248,8 @@ func (f *fileFormat) properties() [][]any {
 	return rows
 }
 
-func (s *Session) describeFormat(ctx context.Context, name catalog.Name) (*Result, error) {
-	stored, err := catalog.Find[catalog.FormatDefinition](ctx, s.lake.Catalog, name)
+func (fs formatStatements) describe(ctx context.Context, name catalog.Name) (*Result, error) {
+	stored, err := catalog.Find[catalog.FormatDefinition](ctx, fs.session.lake.Catalog, name)
 	if err != nil {
 		return nil, err
 	}

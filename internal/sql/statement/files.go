@@ -15,21 +15,6 @@ func fileVerbs() map[string]verb {
 	}
 }
 
-func (s *Session) fileKinds() []kind {
-	modifiers := append([]string{"OR ALTER"}, temporaryWords...)
-	return []kind{{
-		singular: "FILE FORMAT", plural: "FILE FORMATS", modifiers: modifiers,
-		find:   findDefinition[catalog.FormatDefinition](s),
-		create: s.parseCreateFormat, alter: s.parseAlterFormat, drop: dropDefinition[catalog.FormatDefinition](s),
-		show: s.showFormats, describe: s.describeFormat,
-	}, {
-		singular: "STAGE", plural: "STAGES", modifiers: modifiers,
-		find:   findDefinition[catalog.StageDefinition](s),
-		create: s.parseCreateStage, alter: s.parseAlterStage, drop: dropDefinition[catalog.StageDefinition](s),
-		show: s.showStages, describe: s.describeStage,
-	}}
-}
-
 func quotedName(name catalog.Name) string {
 	return syntax.QuoteName(name.Database) + "." + syntax.QuoteName(name.Schema) + "." + syntax.QuoteName(name.Object)
 }

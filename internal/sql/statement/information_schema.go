@@ -68,7 +68,7 @@ func (s *Session) pipesView(ctx context.Context, database catalog.Name) (*Result
 	if err := s.requireSchema(ctx, database); err != nil {
 		return nil, err
 	}
-	pipes, err := s.pipesToShow(ctx, filter{in: database})
+	pipes, err := pipeStatements{s}.list(ctx, filter{in: database})
 	var rows [][]any
 	for _, p := range pipes {
 		rows = append(rows, []any{

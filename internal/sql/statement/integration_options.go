@@ -91,7 +91,7 @@ func requireProperties(properties catalog.Properties, names ...string) error {
 	return nil
 }
 
-func (s *Session) setIntegrationOptions(d *catalog.IntegrationDefinition, o *options) error {
+func (is integrationStatements) setOptions(d *catalog.IntegrationDefinition, o *options) error {
 	into, provider := d.Properties, providerOf(d.Properties)
 	for _, name := range provider.options() {
 		given := o.take(name)
@@ -118,11 +118,11 @@ func (s *Session) setIntegrationOptions(d *catalog.IntegrationDefinition, o *opt
 		into[name] = "(" + strings.Join(texts, ", ") + ")"
 	}
 	keepChoice(into, o, "ENABLED", "TRUE", "FALSE")
-	s.meaningless(o, "USE_PRIVATELINK_ENDPOINT")
+	is.session.meaningless(o, "USE_PRIVATELINK_ENDPOINT")
 	if role := o.group("CREDENTIALS").take("AWS_ROLE"); role != nil {
 		return role.Errorf(syntax.CodeOption, "an integration's role is an option of its own, such as STORAGE_AWS_ROLE_ARN")
 	}
-	if err := s.takeCredentials(o, provider.scheme+"://", &d.Access); err != nil {
+	if err := is.session.takeCredentials(o, provider.scheme+"://", &d.Access); err != nil {
 		return err
 	}
 	for _, given := range o.list {
@@ -131,7 +131,7 @@ func (s *Session) setIntegrationOptions(d *catalog.IntegrationDefinition, o *opt
 			what += " = " + into[given.name]
 		}
 		if what == "ENDPOINT" || what == "CREDENTIALS" || what == "NOTIFICATION_PROVIDER = AWS_SQS" {
-			o.err = cmp.Or(o.err, s.noteExtension(given.Place, what+" on an integration"))
+			o.err = cmp.Or(o.err, is.session.noteExtension(given.Place, what+" on an integration"))
 		}
 	}
 	return o.done()
@@ -163,14 +163,14 @@ func unsetIntegrationOptions(d *catalog.IntegrationDefinition, o *options) error
 	return o.done()
 }
 
-// completeIntegration makes up an external id where one is wanted, refuses an
+// complete makes up an external id where one is wanted, refuses an
 // integration that lacks anything else, and works out what its properties mean.
 // keep holds on to its credentials.
-func (s *Session) completeIntegration(ctx context.Context, name catalog.Name, d *catalog.IntegrationDefinition) (keep func(), err error) {
+func (is integrationStatements) complete(ctx context.Context, name catalog.Name, d *catalog.IntegrationDefinition) (keep func(), err error) {
 	provider := providerOf(d.Properties)
 	if slices.Contains(provider.optional, awsExternalID) && d.Properties[awsExternalID] == "" {
 		// A script that replaces the integration at every start must not break its role's trust policy.
-		id := uuid.NewSHA1(uuid.NameSpaceURL, []byte(s.lake.Catalog.LakeID()+"/"+types.Fold(name.Object)))
+		id := uuid.NewSHA1(uuid.NameSpaceURL, []byte(is.session.lake.Catalog.LakeID()+"/"+types.Fold(name.Object)))
 		d.Properties[awsExternalID] = syntax.QuoteString(id.String())
 	}
 	o := storedOptions(d.Properties)
@@ -188,12 +188,12 @@ func (s *Session) completeIntegration(ctx context.Context, name catalog.Name, d 
 	if err := requireProperties(d.Properties, provider.required...); err != nil {
 		return nil, err
 	}
-	if opener, ok := s.lake.Openers[d.Scheme].(stage.QueueOpener); ok && d.Queue != "" {
+	if opener, ok := is.session.lake.Openers[d.Scheme].(stage.QueueOpener); ok && d.Queue != "" {
 		queue, err := opener.OpenQueue(ctx, d.Queue, a.Access)
 		if err != nil {
 			return nil, syntax.Place{}.Errorf(syntax.CodeOptionValue, "%w", err)
 		}
 		_ = queue.Close() // it was opened only to check the options
 	}
-	return s.lake.Access.DetachCredentials(name, "", d.Queue, a), nil
+	return is.session.lake.Access.DetachCredentials(name, "", d.Queue, a), nil
 }

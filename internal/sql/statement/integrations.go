@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/define"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/stage"
 )
@@ -30,61 +30,65 @@ func (c integrationCategory) has(o storedIntegration) bool {
 	return c == "" || c == categoryOf(o.Definition.Properties)
 }
 
-func (s *Session) integrationKinds() []kind {
-	return []kind{s.integrationKind("STORAGE"), s.integrationKind("NOTIFICATION"), s.integrationKind("")}
+// integrationStatements are the statements on storage and notification integrations.
+type integrationStatements struct{ session *Session }
+
+func (is integrationStatements) kinds() []kind {
+	return []kind{is.kind("STORAGE"), is.kind("NOTIFICATION"), is.kind("")}
 }
 
-func (s *Session) integrationKind(category integrationCategory) kind {
+func (is integrationStatements) kind(category integrationCategory) kind {
 	phrase := strings.TrimSpace(string(category) + " INTEGRATION")
 	k := kind{singular: phrase, plural: phrase + "S", parts: 1}
 	k.find = func(ctx context.Context, name catalog.Name) (bool, error) {
-		_, err := s.findIntegration(ctx, category, name)
+		_, err := is.find(ctx, category, name)
 		return false, err
 	}
 	k.drop = func(ctx context.Context, name catalog.Name) error {
-		o, err := s.findIntegration(ctx, category, name)
+		o, err := is.find(ctx, category, name)
 		if err != nil {
 			return err
 		}
-		return lake.Drop(ctx, s.lake, o)
+		return define.Drop(ctx, is.session.lake, o)
 	}
-	k.show = func(ctx context.Context, f filter) (*Result, error) { return s.showIntegrations(ctx, category, f) }
+	k.show = func(ctx context.Context, f filter) (*Result, error) { return is.show(ctx, category, f) }
 	k.describe = func(ctx context.Context, name catalog.Name) (*Result, error) {
-		o, err := s.findIntegration(ctx, category, name)
+		o, err := is.find(ctx, category, name)
 		if err != nil {
 			return nil, err
 		}
-		return describeIntegration(s.withIdentity(ctx, o)), nil
+		return describeIntegration(is.withIdentity(ctx, o)), nil
 	}
-	if k.alter = s.parseAlterIntegration; category != "" {
-		k.create = func(p *syntax.Parser, c creation) statement { return s.parseCreateIntegration(p, c, category) }
+	k.alter = is.parseAlter
+	if category != "" {
+		k.create = func(p *syntax.Parser, c creation) statement { return is.parseCreate(p, c, category) }
 	}
 	return k
 }
 
-func (s *Session) findIntegration(ctx context.Context, category integrationCategory, name catalog.Name) (storedIntegration, error) {
-	o, err := catalog.Find[catalog.IntegrationDefinition](ctx, s.lake.Catalog, name)
+func (is integrationStatements) find(ctx context.Context, category integrationCategory, name catalog.Name) (storedIntegration, error) {
+	o, err := catalog.Find[catalog.IntegrationDefinition](ctx, is.session.lake.Catalog, name)
 	if err == nil && !category.has(o) {
 		err = fmt.Errorf("%s integration %q %w", strings.ToLower(string(category)), name, catalog.ErrNotFound)
 	}
 	return o, err
 }
 
-func (s *Session) parseCreateIntegration(p *syntax.Parser, c creation, category integrationCategory) statement {
+func (is integrationStatements) parseCreate(p *syntax.Parser, c creation, category integrationCategory) statement {
 	o := parseOptions(p)
 	return func(ctx context.Context) (*Result, error) {
 		d := catalog.IntegrationDefinition{Properties: catalog.Properties{"ENABLED": "TRUE"}}
 		if err := chooseProvider(d.Properties, o, category); err != nil {
 			return nil, err
 		}
-		if err := s.setIntegrationOptions(&d, o); err != nil {
+		if err := is.setOptions(&d, o); err != nil {
 			return nil, err
 		}
-		keep, err := s.completeIntegration(ctx, c.name, &d)
+		keep, err := is.complete(ctx, c.name, &d)
 		if err != nil {
 			return nil, err
 		}
-		result, err := s.finish(ctx, c, making(ctx, s, d), nil)
+		result, err := is.session.finish(ctx, c, making(ctx, is.session, d), nil)
 		if err != nil {
 			return nil, err
 		}
@@ -93,25 +97,22 @@ func (s *Session) parseCreateIntegration(p *syntax.Parser, c creation, category 
 	}
 }
 
-func (s *Session) parseAlterIntegration(p *syntax.Parser, name catalog.Name) statement {
+func (is integrationStatements) parseAlter(p *syntax.Parser, name catalog.Name) statement {
 	set, unset := parseSetOrUnset(p)
 	return func(ctx context.Context) (*Result, error) {
-		o, err := s.findIntegration(ctx, "", name)
-		if err != nil {
-			return nil, err
-		}
 		var keep func()
-		err = catalog.Redefine(ctx, s.lake.Catalog, o, func(current *storedIntegration) (err error) {
-			d := &current.Definition
+		err := define.Alter(ctx, is.session.lake, name, func(stored storedIntegration) (d catalog.IntegrationDefinition, err error) {
+			d = stored.Definition
 			if set != nil {
-				err = s.setIntegrationOptions(d, set)
+				err = is.setOptions(&d, set)
 			} else {
-				err = unsetIntegrationOptions(d, unset)
+				err = unsetIntegrationOptions(&d, unset)
 			}
-			if err == nil {
-				keep, err = s.completeIntegration(ctx, o.Name, d)
+			if err != nil {
+				return d, err
 			}
-			return err
+			keep, err = is.complete(ctx, stored.Name, &d)
+			return d, err
 		})
 		if err != nil {
 			return nil, err
@@ -121,9 +122,9 @@ func (s *Session) parseAlterIntegration(p *syntax.Parser, name catalog.Name) sta
 	}
 }
 
-func (s *Session) showIntegrations(ctx context.Context, category integrationCategory, f filter) (*Result, error) {
+func (is integrationStatements) show(ctx context.Context, category integrationCategory, f filter) (*Result, error) {
 	const columns = "name VARCHAR, type VARCHAR, category VARCHAR, enabled VARCHAR, comment VARCHAR, created_on TIMESTAMP_LTZ"
-	return showDefinitions(ctx, s, columns, func(o storedIntegration) []any {
+	return showDefinitions(ctx, is.session, columns, func(o storedIntegration) []any {
 		if !category.has(o) || !f.named(o.Name.Object) {
 			return nil
 		}
@@ -140,10 +141,10 @@ func (s *Session) showIntegrations(ctx context.Context, category integrationCate
 }
 
 // withIdentity returns an integration's properties, with whom its role must trust.
-func (s *Session) withIdentity(ctx context.Context, o storedIntegration) catalog.Properties {
+func (is integrationStatements) withIdentity(ctx context.Context, o storedIntegration) catalog.Properties {
 	const property, patience = "STORAGE_AWS_IAM_USER_ARN", 10 * time.Second
 	d := o.Definition
-	opener, _ := s.lake.Access.Opener(d.Scheme + "://")
+	opener, _ := is.session.lake.Access.Opener(d.Scheme + "://")
 	identifier, ok := opener.(stage.Identifier)
 	if !ok || d.Access.Role == "" {
 		return d.Properties
@@ -151,12 +152,12 @@ func (s *Session) withIdentity(ctx context.Context, o storedIntegration) catalog
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var identity string
-	access, err := s.lake.Access.AttachCredentials(o.Name, d.Queue, d.Access)
+	access, err := is.session.lake.Access.AttachCredentials(o.Name, d.Queue, d.Access)
 	if err == nil {
 		identity, err = identifier.Identity(ctx, access)
 	}
 	if d.Properties[property] = syntax.QuoteString(identity); err != nil {
-		s.notice("%s is not known: %v", property, err)
+		is.session.notice("%s is not known: %v", property, err)
 	}
 	return d.Properties
 }

@@ -68,20 +68,6 @@ func withoutSpace(source string) string {
 	return text.String()
 }
 
-// replaceTokens returns SQL text with what replace gives for each token. It drops
-// what follows the last token, since a comment there would swallow any text after it.
-func replaceTokens(source string, replace func(syntax.Token) string) string {
-	var text strings.Builder
-	end := 0 // of the latest token
-	for p := parserAt(source); p.Peek().Kind != syntax.End; {
-		t := p.Next()
-		text.WriteString(source[end:t.Offset()])
-		text.WriteString(replace(t))
-		end = t.Offset() + len(t.Raw)
-	}
-	return text.String()
-}
-
 // resolve completes the name of something in a schema.
 func (s *Session) resolve(parts []string) catalog.Name {
 	switch len(parts) {

@@ -9,21 +9,26 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-func (s *Session) databaseKind() kind {
+// namespaceStatements are the statements on databases and schemas.
+type namespaceStatements struct{ session *Session }
+
+func (ns namespaceStatements) kinds() []kind { return []kind{ns.databaseKind(), ns.schemaKind()} }
+
+func (ns namespaceStatements) databaseKind() kind {
 	return kind{
 		singular: "DATABASE", plural: "DATABASES", modifiers: []string{"TRANSIENT"}, parts: 1,
-		find: findDefinition[catalog.DatabaseDefinition](s), drop: dropDefinition[catalog.DatabaseDefinition](s),
-		create: s.parseCreateNamespace, show: s.showDatabases, describe: s.describeDatabase,
-		alter: alterComment(s, func(d *catalog.DatabaseDefinition) *catalog.Properties { return &d.Properties }),
+		find: findDefinition[catalog.DatabaseDefinition](ns.session), drop: dropDefinition[catalog.DatabaseDefinition](ns.session),
+		create: ns.parseCreate, show: ns.showDatabases, describe: ns.describeDatabase,
+		alter: alterComment(ns.session, func(d *catalog.DatabaseDefinition) *catalog.Properties { return &d.Properties }),
 	}
 }
 
-func (s *Session) schemaKind() kind {
+func (ns namespaceStatements) schemaKind() kind {
 	return kind{
 		singular: "SCHEMA", plural: "SCHEMAS", modifiers: []string{"TRANSIENT"}, parts: 2,
-		find: findDefinition[catalog.SchemaDefinition](s), drop: dropDefinition[catalog.SchemaDefinition](s),
-		create: s.parseCreateNamespace, show: s.showSchemas, describe: s.describeSchema,
-		alter: alterComment(s, func(d *catalog.SchemaDefinition) *catalog.Properties { return &d.Properties }),
+		find: findDefinition[catalog.SchemaDefinition](ns.session), drop: dropDefinition[catalog.SchemaDefinition](ns.session),
+		create: ns.parseCreate, show: ns.showSchemas, describe: ns.describeSchema,
+		alter: alterComment(ns.session, func(d *catalog.SchemaDefinition) *catalog.Properties { return &d.Properties }),
 	}
 }
 
@@ -49,9 +54,10 @@ func (s *Session) parseUse(p *syntax.Parser) statement {
 	if what := p.AcceptOne("ROLE", "WAREHOUSE", "SECONDARY ROLES", "SECONDARY ROLE"); what != "" {
 		return s.skipMeaningless(p, "USE "+what)
 	}
-	k, word := s.schemaKind(), p.AcceptOne("DATABASE", "SCHEMA")
+	namespaces := namespaceStatements{s}
+	k, word := namespaces.schemaKind(), p.AcceptOne("DATABASE", "SCHEMA")
 	if word == "DATABASE" || word == "" && !p.PeekAt(1).Is(".") {
-		k = s.databaseKind()
+		k = namespaces.databaseKind()
 	}
 	name := s.nameFor(&k, p)
 	return func(ctx context.Context) (*Result, error) {
@@ -63,26 +69,26 @@ func (s *Session) parseUse(p *syntax.Parser) statement {
 	}
 }
 
-func (s *Session) parseCreateNamespace(p *syntax.Parser, c creation) statement {
+func (ns namespaceStatements) parseCreate(p *syntax.Parser, c creation) statement {
 	if p.Is("CLONE") || p.Is("FROM") || p.Is("AS") {
 		p.Unsupported("CREATE " + c.kind.singular + " ... " + p.Peek().Text)
 	}
-	o := parseOptionsAmong(p, func() bool { return s.parseGovernance(p) })
+	o := parseOptionsAmong(p, func() bool { return ns.session.parseGovernance(p) })
 	return func(ctx context.Context) (*Result, error) {
 		properties := catalog.Properties{}
-		if s.takeStorageOptions(properties, o); len(c.modifiers) > 0 {
+		if ns.session.takeStorageOptions(properties, o); len(c.modifiers) > 0 {
 			properties["KIND"] = "TRANSIENT"
 		}
 		if err := o.done(); err != nil {
 			return nil, err
 		}
-		create := making(ctx, s, catalog.SchemaDefinition{Properties: properties})
+		create := making(ctx, ns.session, catalog.SchemaDefinition{Properties: properties})
 		if c.name.Database == "" {
-			create = making(ctx, s, catalog.DatabaseDefinition{Properties: properties})
+			create = making(ctx, ns.session, catalog.DatabaseDefinition{Properties: properties})
 		}
-		result, err := s.finish(ctx, c, create, nil)
+		result, err := ns.session.finish(ctx, c, create, nil)
 		if err == nil {
-			s.enter(c.name)
+			ns.session.enter(c.name)
 		}
 		return result, err
 	}
@@ -97,31 +103,31 @@ func yOrN(is bool) string {
 	return "N"
 }
 
-func (s *Session) showDatabases(ctx context.Context, f filter) (*Result, error) {
+func (ns namespaceStatements) showDatabases(ctx context.Context, f filter) (*Result, error) {
 	const columns = "created_on TIMESTAMP_LTZ, name VARCHAR, is_default VARCHAR, is_current VARCHAR, origin VARCHAR, " +
 		"owner VARCHAR, comment VARCHAR, options VARCHAR, retention_time VARCHAR, kind VARCHAR"
-	return showDefinitions(ctx, s, columns, func(o catalog.Object[catalog.DatabaseDefinition]) []any {
+	return showDefinitions(ctx, ns.session, columns, func(o catalog.Object[catalog.DatabaseDefinition]) []any {
 		name, properties := o.Name.Object, o.Definition.Properties
 		if !f.named(name) {
 			return nil
 		}
 		return []any{
-			createdOn(o.Created), name, yOrN(sameName(name, catalog.DefaultDatabase)), yOrN(sameName(name, s.database)), "",
+			createdOn(o.Created), name, yOrN(sameName(name, catalog.DefaultDatabase)), yOrN(sameName(name, ns.session.database)), "",
 			"", storedValue(properties["COMMENT"]).text, properties["KIND"], "0", "STANDARD",
 		}
 	})
 }
 
-func (s *Session) showSchemas(ctx context.Context, f filter) (*Result, error) {
+func (ns namespaceStatements) showSchemas(ctx context.Context, f filter) (*Result, error) {
 	const columns = "created_on TIMESTAMP_LTZ, name VARCHAR, is_default VARCHAR, is_current VARCHAR, database_name VARCHAR, " +
 		"owner VARCHAR, comment VARCHAR, options VARCHAR, retention_time VARCHAR"
 	f.in.Schema = ""
-	return showDefinitions(ctx, s, columns, func(o catalog.Object[catalog.SchemaDefinition]) []any {
+	return showDefinitions(ctx, ns.session, columns, func(o catalog.Object[catalog.SchemaDefinition]) []any {
 		name, properties := o.Name, o.Definition.Properties
 		if !f.takes(name) {
 			return nil
 		}
-		isCurrent := sameName(name.Database, s.database) && sameName(name.Object, s.schema)
+		isCurrent := sameName(name.Database, ns.session.database) && sameName(name.Object, ns.session.schema)
 		return []any{
 			createdOn(o.Created), name.Object, "N", yOrN(isCurrent), name.Database,
 			"", storedValue(properties["COMMENT"]).text, properties["KIND"], "0",
@@ -131,11 +137,11 @@ func (s *Session) showSchemas(ctx context.Context, f filter) (*Result, error) {
 
 const contentsColumns = "created_on TIMESTAMP_LTZ, name VARCHAR, kind VARCHAR"
 
-func (s *Session) describeDatabase(ctx context.Context, name catalog.Name) (*Result, error) {
-	if err := s.requireSchema(ctx, catalog.Name{Database: name.Object}); err != nil {
+func (ns namespaceStatements) describeDatabase(ctx context.Context, name catalog.Name) (*Result, error) {
+	if err := ns.session.requireSchema(ctx, catalog.Name{Database: name.Object}); err != nil {
 		return nil, err
 	}
-	return showDefinitions(ctx, s, contentsColumns, func(o catalog.Object[catalog.SchemaDefinition]) []any {
+	return showDefinitions(ctx, ns.session, contentsColumns, func(o catalog.Object[catalog.SchemaDefinition]) []any {
 		if !sameName(o.Name.Database, name.Object) {
 			return nil
 		}
@@ -143,15 +149,15 @@ func (s *Session) describeDatabase(ctx context.Context, name catalog.Name) (*Res
 	})
 }
 
-func (s *Session) describeSchema(ctx context.Context, name catalog.Name) (*Result, error) {
-	if _, err := catalog.Find[catalog.SchemaDefinition](ctx, s.lake.Catalog, name); err != nil {
+func (ns namespaceStatements) describeSchema(ctx context.Context, name catalog.Name) (*Result, error) {
+	if _, err := catalog.Find[catalog.SchemaDefinition](ctx, ns.session.lake.Catalog, name); err != nil {
 		return nil, err
 	}
-	views, err := contentsOf[catalog.ViewDefinition](ctx, s, name, "VIEW")
+	views, err := contentsOf[catalog.ViewDefinition](ctx, ns.session, name, "VIEW")
 	if err != nil {
 		return nil, err
 	}
-	tables, err := contentsOf[catalog.TableDefinition](ctx, s, name, "TABLE")
+	tables, err := contentsOf[catalog.TableDefinition](ctx, ns.session, name, "TABLE")
 	return listed(contentsColumns, slices.Concat(views, tables)...), err
 }
 

@@ -29,8 +29,18 @@ type kind struct {
 	describe func(ctx context.Context, name catalog.Name) (*Result, error)
 }
 
+// kinds lists every kind of object. Each has a type of its own for its statements.
 func (s *Session) kinds() []kind {
-	return slices.Concat(s.definitionKinds(), s.fileKinds(), s.pipeKinds())
+	return slices.Concat(
+		[]kind{{singular: "DATABASE ROLE"}}, // which must not be read as a database named ROLE
+		namespaceStatements{s}.kinds(),
+		tableStatements{s}.kinds(),
+		[]kind{s.viewKind()},
+		columnStatements{s}.kinds(),
+		integrationStatements{s}.kinds(),
+		[]kind{formatStatements{s}.kind(), stageStatements{s}.kind()},
+		pipeStatements{s}.kinds(),
+	)
 }
 
 // parseKind consumes the phrase of one. For any other it returns nil.

@@ -25,20 +25,23 @@ const (
 
 const pipePaused = "PIPE_EXECUTION_PAUSED"
 
-func (s *Session) pipeKinds() []kind {
+// pipeStatements are the statements on pipes, and SHOW CHANNELS.
+type pipeStatements struct{ session *Session }
+
+func (ps pipeStatements) kinds() []kind {
 	return []kind{{
 		singular: "PIPE", plural: "PIPES", modifiers: []string{"OR ALTER"},
-		find: findDefinition[catalog.PipeDefinition](s),
+		find: findDefinition[catalog.PipeDefinition](ps.session),
 		drop: func(ctx context.Context, name catalog.Name) error {
-			p, err := s.db.Pipe(ctx, name.Full())
+			p, err := ps.session.db.Pipe(ctx, name.Full())
 			if err != nil {
 				return err
 			}
 			return p.Drop(ctx)
 		},
-		create: s.parseCreatePipe, alter: s.parseAlterPipe, show: s.showPipes, describe: s.describePipe,
+		create: ps.parseCreate, alter: ps.parseAlter, show: ps.show, describe: ps.describe,
 	}, {
-		plural: "CHANNELS", parents: []string{"TABLE", "PIPE"}, show: s.showChannels,
+		plural: "CHANNELS", parents: []string{"TABLE", "PIPE"}, show: ps.showChannels,
 	}}
 }
 
@@ -53,11 +56,11 @@ func (s *Session) besidePipe(name catalog.Name) *Session {
 	return &inner
 }
 
-func (s *Session) parseCreatePipe(p *syntax.Parser, c creation) statement {
+func (ps pipeStatements) parseCreate(p *syntax.Parser, c creation) statement {
 	o := parseOptions(p)
 	p.Expect("AS")
 	enclosed := p.Accept("(")
-	inner, mark := s.besidePipe(c.name), p.Mark()
+	inner, mark := ps.session.besidePipe(c.name), p.Mark()
 	bind := inner.parseCopyInto(p)
 	text := p.Since(mark)
 	if enclosed {
@@ -68,7 +71,7 @@ func (s *Session) parseCreatePipe(p *syntax.Parser, c creation) statement {
 		if c.orAlter && o.has(pipePaused) {
 			d.Paused = new(o.boolean(pipePaused, false))
 		}
-		if err := s.takePipeOptions(ctx, o, &d); err != nil {
+		if err := ps.takeOptions(ctx, o, &d); err != nil {
 			return nil, err
 		}
 		bindPermanent := func() (pipe.Copy, error) {
@@ -77,7 +80,7 @@ func (s *Session) parseCreatePipe(p *syntax.Parser, c creation) statement {
 			if err != nil {
 				return load, err
 			}
-			s.notices = append(s.notices, inner.notices...)
+			ps.session.notices = append(ps.session.notices, inner.notices...)
 			if temporary := catalog.UsedIn(ctx).Temporary(); temporary != "" {
 				return load, c.at.Errorf(syntax.CodeOptionValue, "a pipe outlives its session, so it cannot use the temporary %s", temporary)
 			}
@@ -88,22 +91,22 @@ func (s *Session) parseCreatePipe(p *syntax.Parser, c creation) statement {
 			if err != nil {
 				return err
 			}
-			chosen, err := s.pipes.Declare(ctx, d, load)
-			s.noticeOfEvents(d, chosen)
+			chosen, err := ps.session.pipes.Declare(ctx, d, load)
+			ps.noticeOfEvents(d, chosen)
 			return err
 		}
-		result, err := s.finish(ctx, c, create, func(ctx context.Context) error {
+		result, err := ps.session.finish(ctx, c, create, func(ctx context.Context) error {
 			load, err := bindPermanent()
 			if err != nil {
 				return err
 			}
-			return s.redeclarePipe(ctx, c, d, load)
+			return ps.redeclare(ctx, c, d, load)
 		})
 		return result, inSQL(adviseOnStale(err, c.name))
 	}
 }
 
-func (s *Session) takePipeOptions(ctx context.Context, o *options, d *lake.PipeDeclaration) error {
+func (ps pipeStatements) takeOptions(ctx context.Context, o *options, d *lake.PipeDeclaration) error {
 	if d.AutoIngest = o.boolean(pipeAutoIngest, false); d.AutoIngest {
 		d.Properties[pipeAutoIngest] = "TRUE"
 	}
@@ -113,7 +116,7 @@ func (s *Session) takePipeOptions(ctx context.Context, o *options, d *lake.PipeD
 		}
 	}
 	integration, topic := o.take(pipeIntegration), o.take(pipeTopic)
-	err := cmp.Or(s.takePipeIntegration(ctx, o, pipeIntegration, d.Properties), s.takePipeIntegration(ctx, o, pipeErrorIntegration, d.Properties))
+	err := cmp.Or(ps.takeIntegration(ctx, o, pipeIntegration, d.Properties), ps.takeIntegration(ctx, o, pipeErrorIntegration, d.Properties))
 	d.Integration = d.Properties[pipeIntegration]
 	switch queue := cmp.Or(integration, topic); {
 	case o.done() != nil:
@@ -126,8 +129,8 @@ func (s *Session) takePipeOptions(ctx context.Context, o *options, d *lake.PipeD
 	return err
 }
 
-// takePipeIntegration checks the integration that an option names, and keeps its name.
-func (s *Session) takePipeIntegration(ctx context.Context, o *options, option string, into catalog.Properties) error {
+// takeIntegration checks the integration that an option names, and keeps its name.
+func (ps pipeStatements) takeIntegration(ctx context.Context, o *options, option string, into catalog.Properties) error {
 	given := o.take(option)
 	if given == nil {
 		return nil
@@ -138,14 +141,14 @@ func (s *Session) takePipeIntegration(ctx context.Context, o *options, option st
 		return o.err
 	}
 	if into[option] = parts[0]; option == pipeErrorIntegration {
-		s.notice("error notifications go to Options.OnPipeError, and not to the queue of %s", types.Quote(parts[0]))
+		ps.session.notice("error notifications go to Options.OnPipeError, and not to the queue of %s", types.Quote(parts[0]))
 	}
-	return s.requireQueue(ctx, option, parts[0])
+	return ps.requireQueue(ctx, option, parts[0])
 }
 
 // requireQueue refuses an integration that cannot serve as that option of a pipe.
-func (s *Session) requireQueue(ctx context.Context, option, name string) error {
-	found, err := s.findIntegration(ctx, "NOTIFICATION", catalog.Name{Object: name})
+func (ps pipeStatements) requireQueue(ctx context.Context, option, name string) error {
+	found, err := integrationStatements{ps.session}.find(ctx, "NOTIFICATION", catalog.Name{Object: name})
 	direction := "INBOUND"
 	if option == pipeErrorIntegration {
 		direction = "OUTBOUND"
@@ -162,7 +165,7 @@ func (s *Session) requireQueue(ctx context.Context, option, name string) error {
 }
 
 // noticeOfEvents tells where events come from, if that is not what the statement says.
-func (s *Session) noticeOfEvents(d lake.PipeDeclaration, chosen pipe.Options) {
+func (ps pipeStatements) noticeOfEvents(d lake.PipeDeclaration, chosen pipe.Options) {
 	way := "uses its stage's own events"
 	if chosen.Poll > 0 {
 		way = "lists its stage every " + chosen.Poll.String()
@@ -170,34 +173,34 @@ func (s *Session) noticeOfEvents(d lake.PipeDeclaration, chosen pipe.Options) {
 	switch {
 	case chosen.Events != "":
 	case d.Integration != "":
-		s.notice("neither Options.Backends nor Options.EventSources can read the queue of %s, so the pipe %s", types.Quote(d.Integration), way)
+		ps.session.notice("neither Options.Backends nor Options.EventSources can read the queue of %s, so the pipe %s", types.Quote(d.Integration), way)
 	case d.Properties[pipeTopic] != "":
-		s.notice("the topic of %s is not read, and the pipe %s; an INTEGRATION reads a queue that is subscribed to it", pipeTopic, way)
+		ps.session.notice("the topic of %s is not read, and the pipe %s; an INTEGRATION reads a queue that is subscribed to it", pipeTopic, way)
 	case chosen.Poll > 0:
-		s.notice("no queue is named and the stage has no events, so the pipe %s", way)
+		ps.session.notice("no queue is named and the stage has no events, so the pipe %s", way)
 	}
 }
 
-func (s *Session) redeclarePipe(ctx context.Context, c creation, d lake.PipeDeclaration, load pipe.Copy) error {
+func (ps pipeStatements) redeclare(ctx context.Context, c creation, d lake.PipeDeclaration, load pipe.Copy) error {
 	if c.orAlter {
-		stored, err := s.storedPipe(ctx, d.Name)
+		stored, err := ps.session.storedPipe(ctx, d.Name)
 		if err != nil {
 			return err
 		}
-		status, err := s.pipeStatus(ctx, d.Name)
+		status, err := ps.session.pipeStatus(ctx, d.Name)
 		if err != nil {
 			return err
 		}
 		if status.State != pipe.StoppedStageAltered && differOnlyInComment(stored.Definition.Properties, d.Properties) {
-			return s.pipes.Amend(ctx, d.Name, catalog.Properties{pipeComment: d.Properties[pipeComment]}, d.Paused)
+			return ps.session.pipes.Amend(ctx, d.Name, catalog.Properties{pipeComment: d.Properties[pipeComment]}, d.Paused)
 		}
-		if err := s.noteExtension(c.at, "CREATE OR ALTER PIPE that changes more than the comment and "+pipePaused); err != nil {
+		if err := ps.session.noteExtension(c.at, "CREATE OR ALTER PIPE that changes more than the comment and "+pipePaused); err != nil {
 			return err
 		}
 	}
-	chosen, gone, err := s.pipes.Redeclare(ctx, d, load, c.replace)
-	if s.noticeOfEvents(d, chosen); gone != (pipe.Forgotten{}) {
-		s.notice("%v", gone)
+	chosen, gone, err := ps.session.pipes.Redeclare(ctx, d, load, c.replace)
+	if ps.noticeOfEvents(d, chosen); gone != (pipe.Forgotten{}) {
+		ps.session.notice("%v", gone)
 	}
 	return err
 }

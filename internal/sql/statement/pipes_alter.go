@@ -13,7 +13,7 @@ import (
 	"github.com/penstock/penstock/pipe"
 )
 
-func (s *Session) parseAlterPipe(p *syntax.Parser, name catalog.Name) statement {
+func (ps pipeStatements) parseAlter(p *syntax.Parser, name catalog.Name) statement {
 	action := p.Expect("SET", "UNSET", "REFRESH")
 	if action != "REFRESH" && p.Is("TAG") {
 		p.Unsupported("TAG")
@@ -26,15 +26,15 @@ func (s *Session) parseAlterPipe(p *syntax.Parser, name catalog.Name) statement 
 	}
 	return func(ctx context.Context) (*Result, error) {
 		if action == "REFRESH" {
-			return s.sendToPipe(ctx, name, o)
+			return ps.refresh(ctx, name, o)
 		}
-		return succeeded(), s.changePipe(ctx, name, o, action == "SET")
+		return succeeded(), ps.alter(ctx, name, o, action == "SET")
 	}
 }
 
-// changePipe sets options, or else unsets them, in which case they have no values.
-func (s *Session) changePipe(ctx context.Context, name catalog.Name, o *options, set bool) error {
-	stored, err := s.storedPipe(ctx, name)
+// alter sets options, or else unsets them, in which case they have no values.
+func (ps pipeStatements) alter(ctx context.Context, name catalog.Name, o *options, set bool) error {
+	stored, err := ps.session.storedPipe(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -53,29 +53,29 @@ func (s *Session) changePipe(ctx context.Context, name catalog.Name, o *options,
 		if stored.Definition.Properties[pipeErrorIntegration] != "" {
 			return given.Errorf(syntax.CodeOption, "the pipe has an %s already; UNSET it first", pipeErrorIntegration)
 		}
-		err = s.takePipeIntegration(ctx, o, pipeErrorIntegration, changes)
+		err = ps.takeIntegration(ctx, o, pipeErrorIntegration, changes)
 	}
 	var paused *bool
 	if o.take(pipePaused) != nil {
 		paused = new(set && o.boolean(pipePaused, false))
 	}
-	s.meaningless(o, "LOG_EVENT_LEVEL")
+	ps.session.meaningless(o, "LOG_EVENT_LEVEL")
 	if err := cmp.Or(o.done(), err); err != nil {
 		return err
 	}
 	if len(changes) == 0 && paused == nil {
 		return nil
 	}
-	return adviseOnStale(s.pipes.Amend(ctx, name, changes, paused), name)
+	return adviseOnStale(ps.session.pipes.Amend(ctx, name, changes, paused), name)
 }
 
-// sendToPipe is ALTER PIPE ... REFRESH.
-func (s *Session) sendToPipe(ctx context.Context, name catalog.Name, o *options) (*Result, error) {
+// refresh is ALTER PIPE ... REFRESH.
+func (ps pipeStatements) refresh(ctx context.Context, name catalog.Name, o *options) (*Result, error) {
 	const reach = 7 * 24 * time.Hour
 	r := pipe.Refresh{Prefix: o.text("PREFIX", "")}
 	given := o.take("MODIFIED_AFTER")
 	if given != nil {
-		after, err := expr.Evaluate(s.env(), syntax.Text(o.text(given.name, "")), types.Of(types.TimestampLTZ), s.now)
+		after, err := expr.Evaluate(ps.session.env(), syntax.Text(o.text(given.name, "")), types.Of(types.TimestampLTZ), ps.session.now)
 		if err != nil {
 			o.refuse(given, "a timestamp such as '2026-01-31T08:00:00-07:00'")
 		} else {
@@ -83,13 +83,13 @@ func (s *Session) sendToPipe(ctx context.Context, name catalog.Name, o *options)
 		}
 	}
 	err := o.done()
-	if err == nil && given != nil && s.now.Sub(r.ModifiedAfter) > reach {
-		err = s.noteExtension(given.Place, "a MODIFIED_AFTER of over 7 days ago")
+	if err == nil && given != nil && ps.session.now.Sub(r.ModifiedAfter) > reach {
+		err = ps.session.noteExtension(given.Place, "a MODIFIED_AFTER of over 7 days ago")
 	}
 	if err != nil {
 		return nil, err
 	}
-	p, err := s.db.Pipe(ctx, name.Full())
+	p, err := ps.session.db.Pipe(ctx, name.Full())
 	if err != nil {
 		return nil, err
 	}

@@ -23,9 +23,9 @@ type shownPipe struct {
 	status  pipe.Status
 }
 
-func (s *Session) pipeToShow(ctx context.Context, stored catalog.Pipe) (shownPipe, error) {
+func (ps pipeStatements) withStatus(ctx context.Context, stored catalog.Pipe) (shownPipe, error) {
 	shown := shownPipe{Pipe: stored}
-	p, err := s.db.Pipe(ctx, stored.Name.Full())
+	p, err := ps.session.db.Pipe(ctx, stored.Name.Full())
 	if err != nil {
 		return shown, err
 	}
@@ -37,8 +37,8 @@ func (s *Session) pipeToShow(ctx context.Context, stored catalog.Pipe) (shownPip
 	return shown, err
 }
 
-func (s *Session) pipesToShow(ctx context.Context, f filter) ([]shownPipe, error) {
-	all, err := catalog.List[catalog.PipeDefinition](ctx, s.lake.Catalog)
+func (ps pipeStatements) list(ctx context.Context, f filter) ([]shownPipe, error) {
+	all, err := catalog.List[catalog.PipeDefinition](ctx, ps.session.lake.Catalog)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (s *Session) pipesToShow(ctx context.Context, f filter) ([]shownPipe, error
 		if !f.takes(stored.Name) {
 			continue
 		}
-		p, err := s.pipeToShow(ctx, stored)
+		p, err := ps.withStatus(ctx, stored)
 		if errors.Is(err, catalog.ErrNotFound) {
 			continue // dropped meanwhile
 		}
@@ -59,8 +59,8 @@ func (s *Session) pipesToShow(ctx context.Context, f filter) ([]shownPipe, error
 	return pipes, nil
 }
 
-func (s *Session) showPipes(ctx context.Context, f filter) (*Result, error) {
-	pipes, err := s.pipesToShow(ctx, f)
+func (ps pipeStatements) show(ctx context.Context, f filter) (*Result, error) {
+	pipes, err := ps.list(ctx, f)
 	var rows [][]any
 	for _, p := range pipes {
 		rows = append(rows, p.row())
@@ -68,12 +68,12 @@ func (s *Session) showPipes(ctx context.Context, f filter) (*Result, error) {
 	return listed(pipeColumns, rows...), err
 }
 
-func (s *Session) describePipe(ctx context.Context, name catalog.Name) (*Result, error) {
-	stored, err := s.storedPipe(ctx, name)
+func (ps pipeStatements) describe(ctx context.Context, name catalog.Name) (*Result, error) {
+	stored, err := ps.session.storedPipe(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	p, err := s.pipeToShow(ctx, stored)
+	p, err := ps.withStatus(ctx, stored)
 	if err != nil {
 		return nil, err
 	}
@@ -100,19 +100,19 @@ func (p shownPipe) copyText() string {
 	return copyStatement(explicitCopy(p.load))
 }
 
-func (s *Session) showChannels(ctx context.Context, f filter) (*Result, error) {
+func (ps pipeStatements) showChannels(ctx context.Context, f filter) (*Result, error) {
 	const columns = "created_on TIMESTAMP_LTZ, name VARCHAR, database_name VARCHAR, schema_name VARCHAR, table_name VARCHAR, " +
 		"client_sequencer INT, row_sequencer INT, offset_token VARCHAR, parent_name VARCHAR, parent_domain VARCHAR"
-	tables, err := s.tablesToShowChannelsOf(ctx, f)
+	tables, err := ps.tablesToShowChannelsOf(ctx, f)
 	return streamed(columns, func(yield func([]any, error) bool) {
 		for _, stored := range tables {
-			t, err := s.db.Table(ctx, stored.Name.Full())
+			t, err := ps.session.db.Table(ctx, stored.Name.Full())
 			if errors.Is(err, catalog.ErrNotFound) {
 				continue
 			}
 			var channels []channel.Status
 			if err == nil {
-				channels, err = s.db.Channels(ctx, t)
+				channels, err = ps.session.db.Channels(ctx, t)
 			}
 			if err != nil {
 				yield(nil, err)
@@ -131,13 +131,13 @@ func (s *Session) showChannels(ctx context.Context, f filter) (*Result, error) {
 	}), err
 }
 
-func (s *Session) tablesToShowChannelsOf(ctx context.Context, f filter) ([]catalog.Table, error) {
+func (ps pipeStatements) tablesToShowChannelsOf(ctx context.Context, f filter) ([]catalog.Table, error) {
 	if f.within != "PIPE" {
-		return s.tablesToShow(ctx, f)
+		return ps.session.tablesToShow(ctx, f)
 	}
-	all, err := s.tablesWithin(ctx, catalog.Name{})
+	all, err := ps.session.tablesWithin(ctx, catalog.Name{})
 	if err == nil && !slices.ContainsFunc(all, func(t catalog.Table) bool { return isSameObject(streamingPipeOf(t.Name, ""), f.in) }) {
-		_, err = s.storedPipe(ctx, f.in)
+		_, err = ps.session.storedPipe(ctx, f.in)
 	}
 	return all, err
 }

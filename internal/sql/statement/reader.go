@@ -37,7 +37,8 @@ func (r Reader) BindPipe(ctx context.Context, stored catalog.Pipe, first pipe.Co
 	}
 	s := r.session().besidePipe(stored.Name)
 	if name := properties[pipeIntegration]; name != "" {
-		if err := s.requireQueue(ctx, pipeIntegration, name); err != nil {
+		pipes := pipeStatements{s}
+		if err := pipes.requireQueue(ctx, pipeIntegration, name); err != nil {
 			return first, pipe.StoppedEventSourceMissing, err
 		}
 	}

@@ -21,7 +21,6 @@ import (
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/sql/expr"
 	"github.com/penstock/penstock/internal/sql/syntax"
-	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/table"
@@ -34,11 +33,8 @@ type DB interface {
 
 	Validate(ctx context.Context, c pipe.Copy, mode pipe.Validation) iter.Seq2[*format.RowError, error]
 	Preview(ctx context.Context, c pipe.Copy, n int) (arrow.Record, error)
-	Infer(ctx context.Context, c pipe.Copy, maxRows int64) (*format.Schema, error)
 	Unload(ctx context.Context, u pipe.Unload) (*pipe.UnloadResult, error)
-	LoadMetadata(t *table.Table) *loadmeta.LoadMetadata
 
-	CreatePipe(ctx context.Context, name string, c pipe.Copy, options ...pipe.Options) (*pipe.Pipe, error)
 	Pipe(ctx context.Context, name string) (*pipe.Pipe, error)
 	Channels(ctx context.Context, t *table.Table) ([]channel.Status, error)
 }

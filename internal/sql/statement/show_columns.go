@@ -13,17 +13,20 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-func (s *Session) columnKinds() []kind {
+// columnStatements are SHOW COLUMNS and SHOW PRIMARY KEYS.
+type columnStatements struct{ session *Session }
+
+func (cs columnStatements) kinds() []kind {
 	return []kind{
-		{plural: "COLUMNS", parents: []string{"TABLE", "VIEW"}, show: s.showColumns},
-		{plural: "PRIMARY KEYS", parents: []string{"TABLE"}, show: s.showPrimaryKeys},
+		{plural: "COLUMNS", parents: []string{"TABLE", "VIEW"}, show: cs.showColumns},
+		{plural: "PRIMARY KEYS", parents: []string{"TABLE"}, show: cs.showPrimaryKeys},
 	}
 }
 
-func (s *Session) showColumns(ctx context.Context, f filter) (*Result, error) {
+func (cs columnStatements) showColumns(ctx context.Context, f filter) (*Result, error) {
 	const columns = "table_name VARCHAR, schema_name VARCHAR, column_name VARCHAR, data_type VARCHAR, null? VARCHAR, default VARCHAR, " +
 		"kind VARCHAR, expression VARCHAR, comment VARCHAR, database_name VARCHAR, autoincrement VARCHAR, schema_evolution_record VARCHAR"
-	relations, err := s.relationsToShow(ctx, f)
+	relations, err := cs.relationsToShow(ctx, f)
 	if err != nil {
 		return nil, err
 	}
@@ -47,23 +50,23 @@ func (s *Session) showColumns(ctx context.Context, f filter) (*Result, error) {
 }
 
 // relationsToShow returns the tables and views that a SHOW is IN, each view as findRelation gives it.
-func (s *Session) relationsToShow(ctx context.Context, f filter) ([]catalog.Table, error) {
+func (cs columnStatements) relationsToShow(ctx context.Context, f filter) ([]catalog.Table, error) {
 	if f.in.Object != "" {
-		t, err := s.findRelation(ctx, "table or view", f.in)
+		t, err := cs.session.findRelation(ctx, "table or view", f.in)
 		return []catalog.Table{t}, err
 	}
-	relations, err := s.tablesWithin(ctx, f.in)
+	relations, err := cs.session.tablesWithin(ctx, f.in)
 	if err != nil {
 		return nil, err
 	}
-	views, err := objectsWithin[catalog.ViewDefinition](ctx, s, f.in)
+	views, err := objectsWithin[catalog.ViewDefinition](ctx, cs.session, f.in)
 	if err != nil {
 		return nil, err
 	}
 	for _, view := range views {
-		columns, err := s.viewColumns(ctx, view)
+		columns, err := cs.session.viewColumns(ctx, view)
 		if isBrokenView(err) { // which must not hide all other columns
-			s.notice("the view %s has no columns to show: %v", types.Quote(view.Name.Object), err)
+			cs.session.notice("the view %s has no columns to show: %v", types.Quote(view.Name.Object), err)
 			continue
 		}
 		if err != nil {
@@ -121,16 +124,16 @@ func identityClause(identity types.Identity) string {
 	return fmt.Sprintf("IDENTITY START %d INCREMENT %d NOORDER", identity.Start, identity.Step)
 }
 
-func (s *Session) showPrimaryKeys(ctx context.Context, f filter) (*Result, error) {
+func (cs columnStatements) showPrimaryKeys(ctx context.Context, f filter) (*Result, error) {
 	const columns = "created_on TIMESTAMP_LTZ, database_name VARCHAR, schema_name VARCHAR, table_name VARCHAR, column_name VARCHAR, " +
 		"key_sequence INT, constraint_name VARCHAR, rely VARCHAR, comment VARCHAR"
-	tables, err := s.tablesToShow(ctx, f)
+	tables, err := cs.session.tablesToShow(ctx, f)
 	if err != nil {
 		return nil, err
 	}
 	var rows [][]any
 	for _, t := range tables {
-		at := slices.IndexFunc(t.Definition.Keys, func(k catalog.Key) bool { return k.Kind == primaryKey })
+		at := slices.IndexFunc(t.Definition.Keys, func(k catalog.Key) bool { return k.Kind == catalog.PrimaryKey })
 		if at < 0 || !f.named(t.Name.Object) {
 			continue
 		}

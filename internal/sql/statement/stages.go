@@ -3,6 +3,7 @@ package statement
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,25 +11,38 @@ import (
 
 	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/define"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/pipe"
 )
 
-func (s *Session) parseCreateStage(p *syntax.Parser, c creation) statement {
+// stageStatements are the statements on named stages.
+type stageStatements struct{ session *Session }
+
+func (ss stageStatements) kind() kind {
+	return kind{
+		singular: "STAGE", plural: "STAGES", modifiers: append([]string{"OR ALTER"}, temporaryWords...),
+		find: findDefinition[catalog.StageDefinition](ss.session), drop: dropDefinition[catalog.StageDefinition](ss.session),
+		create: ss.parseCreate, alter: ss.parseAlter,
+		show: ss.show, describe: ss.describe,
+	}
+}
+
+func (ss stageStatements) parseCreate(p *syntax.Parser, c creation) statement {
 	if p.Is("CLONE") {
 		p.Unsupported("CLONE")
 	}
-	o := parseOptionsAmong(p, func() bool { return s.parseGovernance(p) })
+	o := parseOptionsAmong(p, func() bool { return ss.session.parseGovernance(p) })
 	return func(ctx context.Context) (*Result, error) {
-		definition, keep, err := s.stageWith(ctx, catalog.Stage{Name: c.name, Session: s.owner(c)}, o)
+		definition, keep, err := ss.withOptions(ctx, catalog.Stage{Name: c.name, Session: ss.session.owner(c)}, o)
 		if err != nil {
 			return nil, err
 		}
 		var alter func(context.Context) error
 		if c.orAlter {
-			alter = func(ctx context.Context) error { return s.redefineStage(ctx, c, definition) }
+			alter = func(ctx context.Context) error { return ss.redefine(ctx, c, definition) }
 		}
-		result, err := s.finish(ctx, c, making(ctx, s, definition), alter)
+		result, err := ss.session.finish(ctx, c, making(ctx, ss.session, definition), alter)
 		if err != nil {
 			return nil, err
 		}
@@ -37,20 +51,20 @@ func (s *Session) parseCreateStage(p *syntax.Parser, c creation) statement {
 	}
 }
 
-// redefineStage is CREATE OR ALTER, under which the stage keeps its files.
-func (s *Session) redefineStage(ctx context.Context, c creation, definition catalog.StageDefinition) error {
-	return redefineNamed(ctx, s, c.name, func(stored *catalog.Stage) error {
-		if (stored.Definition.URL == "") != (definition.URL == "") {
-			return c.at.Errorf(syntax.CodeOption, "a stage cannot change between internal and external; use OR REPLACE")
-		}
-		stored.Definition = definition
-		return nil
+// redefine is CREATE OR ALTER, under which the stage keeps its files.
+func (ss stageStatements) redefine(ctx context.Context, c creation, definition catalog.StageDefinition) error {
+	err := define.AlterStage(ctx, ss.session.lake, c.name, func(catalog.Stage) (catalog.StageDefinition, error) {
+		return definition, nil
 	})
+	if errors.Is(err, define.ErrStageKind) {
+		return c.at.Errorf(syntax.CodeOption, "%w; use OR REPLACE", err)
+	}
+	return err
 }
 
-// stageWith checks a stage's options, and returns its definition with them set.
+// withOptions checks a stage's options, and returns its definition with them set.
 // keep holds on to its credentials.
-func (s *Session) stageWith(ctx context.Context, stored catalog.Stage, o *options) (_ catalog.StageDefinition, keep func(), err error) {
+func (ss stageStatements) withOptions(ctx context.Context, stored catalog.Stage, o *options) (_ catalog.StageDefinition, keep func(), err error) {
 	name, d := stored.Name, stored.Definition
 	changes := o.sources()
 	for _, option := range accessOptions {
@@ -61,10 +75,10 @@ func (s *Session) stageWith(ctx context.Context, stored catalog.Stage, o *option
 	directory.boolean("ENABLE", false)
 	directory.boolean("AUTO_REFRESH", false)
 	directory.boolean("REFRESH_ON_CREATE", false)
-	s.meaningless(directory, "NOTIFICATION_INTEGRATION", "AWS_SNS_TOPIC")
+	ss.session.meaningless(directory, "NOTIFICATION_INTEGRATION", "AWS_SNS_TOPIC")
 	if url != nil {
 		was := d.URL
-		if d.URL, err = s.stageURL(url); err != nil {
+		if d.URL, err = ss.checkedURL(url); err != nil {
 			return d, nil, err
 		}
 		if cloudOf(was) != cloudOf(d.URL) {
@@ -73,35 +87,35 @@ func (s *Session) stageWith(ctx context.Context, stored catalog.Stage, o *option
 		}
 		changes["URL"] = syntax.QuoteString(d.URL) // which marks it as a statement's
 	}
-	err = cmp.Or(s.takeAccess(o, d.URL, &d.Access), s.takeStageDefaults(ctx, changes, o, ""), o.done(), directory.done())
+	err = cmp.Or(ss.session.takeAccess(o, d.URL, &d.Access), ss.session.takeStageDefaults(ctx, changes, o, ""), o.done(), directory.done())
 	if err == nil && (url != nil || slices.ContainsFunc(accessOptions, o.has) && d.URL != "") {
-		_, err = s.lake.Access.StageURL(ctx, name.String(), d.URL, d.Access.Access)
+		_, err = ss.session.lake.Access.StageURL(ctx, name.String(), d.URL, d.Access.Access)
 	}
 	if err != nil {
 		return d, nil, err
 	}
-	keep = s.lake.Access.DetachCredentials(name, stored.Session, d.URL, &d.Access)
+	keep = ss.session.lake.Access.DetachCredentials(name, stored.Session, d.URL, &d.Access)
 	properties := catalog.Properties{}
 	maps.Copy(properties, d.Properties)
 	maps.Copy(properties, changes)
 	if d.Properties = properties; url == nil && !o.has("STORAGE_INTEGRATION") {
 		return d, keep, nil
 	}
-	return d, keep, s.checkReach(ctx, d, nil)
+	return d, keep, ss.session.checkReach(ctx, d, nil)
 }
 
 // accessOptions are stored as a stage's Access, and not among its properties.
 var accessOptions = []string{"CREDENTIALS", "ENCRYPTION", "ENDPOINT", "STORAGE_INTEGRATION"}
 
-// stageURL never shows the URL that it refuses, which may hold a secret.
-func (s *Session) stageURL(given *option) (string, error) {
+// checkedURL never shows the URL that it refuses, which may hold a secret.
+func (ss stageStatements) checkedURL(given *option) (string, error) {
 	url := given.text
 	if !access.IsURL(url) {
 		return "", given.Errorf(syntax.CodeOptionValue, "the URL must start with a scheme, as in 's3://bucket/path/' or 'file:///folder/'")
 	}
 	if path, isLocal := localPathOf(url); isLocal {
-		allowed, err := s.allow(path)
-		if err = cmp.Or(err, s.noteExtension(given.Place, "a stage at a file:// URL")); err != nil {
+		allowed, err := ss.session.allow(path)
+		if err = cmp.Or(err, ss.session.noteExtension(given.Place, "a stage at a file:// URL")); err != nil {
 			return "", err
 		}
 		url = fileURL(allowed.String())
@@ -109,22 +123,22 @@ func (s *Session) stageURL(given *option) (string, error) {
 	return access.CanonicalURL(url)
 }
 
-func (s *Session) parseAlterStage(p *syntax.Parser, name catalog.Name) statement {
+func (ss stageStatements) parseAlter(p *syntax.Parser, name catalog.Name) statement {
 	switch p.Expect("SET", "RENAME TO", "REFRESH") {
 	case "RENAME TO":
-		to := s.name(p)
+		to := ss.session.name(p)
 		return func(ctx context.Context) (*Result, error) {
-			stored, err := catalog.Find[catalog.StageDefinition](ctx, s.lake.Catalog, name)
+			stored, err := catalog.Find[catalog.StageDefinition](ctx, ss.session.lake.Catalog, name)
 			if err != nil {
 				return nil, err
 			}
-			return succeeded(), s.lake.Access.RenameStage(ctx, stored, to)
+			return succeeded(), ss.session.lake.Access.RenameStage(ctx, stored, to)
 		}
 	case "REFRESH":
 		o := parseOptions(p)
 		return func(context.Context) (*Result, error) {
 			o.text("SUBPATH", "")
-			s.notice("a stage's directory is always fresh, so there is nothing to refresh")
+			ss.session.notice("a stage's directory is always fresh, so there is nothing to refresh")
 			return listed("file VARCHAR, status VARCHAR, description VARCHAR"), o.done()
 		}
 	}
@@ -133,37 +147,29 @@ func (s *Session) parseAlterStage(p *syntax.Parser, name catalog.Name) statement
 		p.Expected("an option")
 	}
 	return func(ctx context.Context) (*Result, error) {
-		return succeeded(), catalog.RetryOnConflict(func() error { return s.alterStage(ctx, name, o) })
+		return succeeded(), ss.alter(ctx, name, o)
 	}
 }
 
-func (s *Session) alterStage(ctx context.Context, name catalog.Name, o *options) error {
-	stored, err := catalog.Find[catalog.StageDefinition](ctx, s.lake.Catalog, name)
-	if err != nil {
-		return err
-	}
-	if stored.Definition.URL == "" && o.has("URL") {
-		return o.take("URL").Errorf(syntax.CodeOption, "an internal stage cannot be given a URL, which would strand its files")
-	}
-	altered, keep, err := s.stageWith(ctx, stored, o)
-	if err != nil {
-		return err
-	}
-	err = catalog.Redefine(ctx, s.lake.Catalog, stored, func(current *catalog.Stage) error {
-		if current.Version != stored.Version {
-			return catalog.ErrConflict
+func (ss stageStatements) alter(ctx context.Context, name catalog.Name, o *options) error {
+	var keep func()
+	err := define.AlterStage(ctx, ss.session.lake, name, func(stored catalog.Stage) (altered catalog.StageDefinition, err error) {
+		// Said first, since whatever else is wrong with the URL is then beside the point.
+		if stored.Definition.URL == "" && o.has("URL") {
+			return altered, o.take("URL").Errorf(syntax.CodeOption, "an internal stage cannot be given a URL, which would strand its files")
 		}
-		current.Definition = altered
-		return nil
+		altered, keep, err = ss.withOptions(ctx, stored, o)
+		return altered, err
 	})
-	if err == nil {
-		keep()
+	if err != nil {
+		return err
 	}
-	return err
+	keep()
+	return nil
 }
 
-func (s *Session) showStages(ctx context.Context, selected filter) (*Result, error) {
-	all, err := catalog.List[catalog.StageDefinition](ctx, s.lake.Catalog)
+func (ss stageStatements) show(ctx context.Context, selected filter) (*Result, error) {
+	all, err := catalog.List[catalog.StageDefinition](ctx, ss.session.lake.Catalog)
 	var rows [][]any
 	for _, stored := range all {
 		if !selected.takes(stored.Name) {
@@ -189,8 +195,8 @@ func (s *Session) showStages(ctx context.Context, selected filter) (*Result, err
 		"storage_integration VARCHAR, endpoint VARCHAR, owner_role_type VARCHAR, directory_enabled VARCHAR", rows...), err
 }
 
-func (s *Session) describeStage(ctx context.Context, name catalog.Name) (*Result, error) {
-	stored, err := catalog.Find[catalog.StageDefinition](ctx, s.lake.Catalog, name)
+func (ss stageStatements) describe(ctx context.Context, name catalog.Name) (*Result, error) {
+	stored, err := catalog.Find[catalog.StageDefinition](ctx, ss.session.lake.Catalog, name)
 	if err != nil {
 		return nil, err
 	}
@@ -204,7 +210,7 @@ func (s *Session) describeStage(ctx context.Context, name catalog.Name) (*Result
 		return nil, err
 	}
 	if formatName != "" {
-		full, err := s.nameOf(formatName)
+		full, err := ss.session.nameOf(formatName)
 		if err != nil {
 			return nil, err
 		}

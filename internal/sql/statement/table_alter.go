@@ -3,236 +3,179 @@ package statement
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
-	"github.com/penstock/penstock/internal/wiring"
-	"github.com/penstock/penstock/table"
 )
 
-// tableChange is what an ALTER TABLE does. It may be called again after a conflict.
-type tableChange func(ctx context.Context, d *catalog.TableDefinition) error
+// tableEdit is what an ALTER TABLE does. It may be called again after a conflict.
+type tableEdit func(ctx context.Context, d *change.Draft) error
 
-func (s *Session) parseAlterTable(p *syntax.Parser, name catalog.Name) statement {
-	var change tableChange
+func (ts tableStatements) parseAlter(p *syntax.Parser, name catalog.Name) statement {
 	at := p.Peek().Place
-	switch refusePolicy(p, "ADD ", "DROP ", "SET ", "UNSET "); {
+	refusePolicy(p, "ADD ", "DROP ", "SET ", "UNSET ")
+	var edit tableEdit
+	switch {
 	case p.Accept("RENAME TO"):
-		return renameDefinition[catalog.TableDefinition](s, name, s.name(p))
+		return ts.rename(name, ts.session.name(p))
 	case p.Accept("ADD"):
-		return s.parseAddToTable(p, name)
+		edit = ts.parseAdd(p)
 	case p.AcceptOne("SUSPEND RECLUSTER", "RESUME RECLUSTER", "RECLUSTER") != "":
-		return s.skipMeaningless(p, "RECLUSTER")
+		return ts.session.skipMeaningless(p, "RECLUSTER")
 	case p.Is("SET TAG"), p.Is("UNSET TAG"):
-		return s.skipMeaningless(p, "TAG")
+		return ts.session.skipMeaningless(p, "TAG")
 	case p.Is("SWAP WITH"), p.Is("RENAME CONSTRAINT"), p.Is("ALTER CONSTRAINT"), p.Is("MODIFY CONSTRAINT"):
 		p.Fail(at.Unsupported("ALTER TABLE ... " + p.Next().Text + " " + p.Next().Text))
 	case p.Accept("RENAME"):
-		change = parseRenameColumn(p)
+		edit = parseRenameColumn(p)
 	case p.Accept("CLUSTER BY"):
-		key := parseClusterKey(p)
-		change = func(_ context.Context, d *catalog.TableDefinition) error { return setClusterKey(d, key) }
+		edit = setClusterKey(parseClusterKey(p))
+	case p.Accept("DROP CLUSTERING KEY"):
+		edit = setClusterKey("")
 	case p.Accept("DROP"):
-		change = parseDropFromTable(p)
+		edit = parseDropFromTable(p)
 	case p.AcceptOne("ALTER", "MODIFY") != "":
-		change = parseAlterColumns(p)
+		edit = parseAlterColumns(p)
 	case p.Is("SET"), p.Is("UNSET"):
-		set, unset := parseSetOrUnset(p)
-		change = func(ctx context.Context, d *catalog.TableDefinition) error {
-			if set == nil {
-				return s.unsetTableOptions(d, unset)
-			}
-			return s.setTableOptions(ctx, d, set)
-		}
+		edit = ts.parseSetOrUnset(p)
 	default:
 		p.Expected("ADD, DROP, RENAME, ALTER, SET, UNSET or CLUSTER BY")
 	}
-	return func(ctx context.Context) (*Result, error) { return s.alterTable(ctx, name, change) }
+	return ts.alter(name, edit)
 }
 
-func (s *Session) alterTable(ctx context.Context, name catalog.Name, edit tableChange) (*Result, error) {
-	return s.editTable(ctx, name, func(d *catalog.TableDefinition, _ bool) error { return edit(ctx, d) })
-}
-
-func (s *Session) editTable(ctx context.Context, name catalog.Name, edit change.Edit) (*Result, error) {
-	t, err := catalog.Find[catalog.TableDefinition](ctx, s.lake.Catalog, name)
-	if err != nil {
-		return nil, err
-	}
-	err = change.Alter(ctx, s.lake, t, func(d *catalog.TableDefinition, hasRows bool) error {
-		if d.Properties == nil {
-			d.Properties = catalog.Properties{}
+func (ts tableStatements) alter(name catalog.Name, edit tableEdit) statement {
+	return func(ctx context.Context) (*Result, error) {
+		t, err := ts.find(ctx, name)
+		if err != nil {
+			return nil, err
 		}
-		return edit(d, hasRows)
-	})
-	if own, ok := errors.Unwrap(err).(*syntax.Error); ok { //nolint:errorlint // only the edit's own error has its place in this statement
-		return nil, own
+		err = change.Alter(ctx, ts.session.lake, t, func(d *change.Draft) error { return edit(ctx, d) })
+		if own, ok := errors.Unwrap(err).(*syntax.Error); ok { //nolint:errorlint // only the edit's own error has its place in this statement
+			return nil, own
+		}
+		return succeeded(), err
 	}
-	return succeeded(), err
 }
 
-func (s *Session) parseAddToTable(p *syntax.Parser, name catalog.Name) statement {
-	var declared declarations
-	var optional []int // the columns under IF NOT EXISTS
+func (ts tableStatements) rename(from, to catalog.Name) statement {
+	return func(ctx context.Context) (*Result, error) {
+		t, err := ts.find(ctx, from)
+		if err != nil {
+			return nil, err
+		}
+		return succeeded(), change.Rename(ctx, ts.session.lake, t, to)
+	}
+}
+
+func setClusterKey(key string) tableEdit {
+	return func(_ context.Context, d *change.Draft) error { return d.SetClusterKey(key) }
+}
+
+// parseAdd consumes what follows ADD.
+func (ts tableStatements) parseAdd(p *syntax.Parser) tableEdit {
+	var declared change.Declaration
 	p.Accept("COLUMN")
 	isEnclosed := p.Accept("(")
 	p.List(func() {
-		if p.Accept("COLUMN"); p.Accept("IF NOT EXISTS") && !startsKey(p) {
-			optional = append(optional, len(declared.columns))
-		}
-		s.parseDeclaration(p, &declared)
+		p.Accept("COLUMN")
+		ifNotExists := p.Accept("IF NOT EXISTS")
+		ts.parseDeclaration(p, &declared, ifNotExists)
 	})
 	if isEnclosed {
 		p.Expect(")")
 	}
-	declared.requirePrimaryKey()
-	add := func(d *catalog.TableDefinition, hasRows bool) error {
-		added := declarations{keys: declared.keys}
-		for i, c := range declared.columns {
-			if _, err := columnNamed(d, c.Name); err == nil && slices.Contains(optional, i) {
-				continue
-			}
-			if err := wiring.Of[table.Table]().AddColumn(d, c, hasRows, s.now); err != nil {
-				return err
-			}
-			added.add(c, declared.comments[i])
-		}
-		return added.record(d)
-	}
-	return func(ctx context.Context) (*Result, error) { return s.editTable(ctx, name, add) }
+	return func(_ context.Context, d *change.Draft) error { return d.Add(declared) }
 }
 
-func columnNamed(d *catalog.TableDefinition, name string) (*types.Column, error) {
-	var names []string
-	for i, c := range d.Columns {
-		if names = append(names, c.Name); sameName(c.Name, name) {
-			return &d.Columns[i], nil
-		}
-	}
-	return nil, syntax.Place{}.Errorf(syntax.CodeIdentifier, "there is no column %s%s", types.Quote(name), syntax.Nearest(name, names))
-}
-
-func parseRenameColumn(p *syntax.Parser) tableChange {
+func parseRenameColumn(p *syntax.Parser) tableEdit {
 	p.Accept("COLUMN")
-	from, _, to := p.Identifier(), p.Expect("TO"), p.Identifier()
-	return func(_ context.Context, d *catalog.TableDefinition) error {
-		if _, err := columnNamed(d, from); err != nil {
-			return err
-		}
-		if err := d.RenameColumn(from, to); err != nil {
-			return err
-		}
-		return setClusterKey(d, renamedInClusterKey(d.Properties[clusterProperty], from, to))
-	}
+	from := p.Identifier()
+	p.Expect("TO")
+	to := p.Identifier()
+	return func(_ context.Context, d *change.Draft) error { return d.RenameColumn(from, to) }
 }
 
-// parseDropFromTable consumes what follows DROP.
-func parseDropFromTable(p *syntax.Parser) tableChange {
-	if p.Accept("CLUSTERING KEY") {
-		return func(_ context.Context, d *catalog.TableDefinition) error {
-			delete(d.Properties, clusterProperty)
-			return nil
-		}
-	}
+// parseDropFromTable consumes the key or the columns that follow DROP.
+func parseDropFromTable(p *syntax.Parser) tableEdit {
 	if startsKey(p) {
 		return parseDropKey(p)
 	}
 	p.Accept("COLUMN")
-	var names []string
 	ifExists := p.Accept("IF EXISTS")
+	var names []string
 	p.List(func() { names = append(names, p.Identifier()) })
-	return func(_ context.Context, d *catalog.TableDefinition) error {
+	return func(_ context.Context, d *change.Draft) error {
 		for _, name := range names {
-			_, err := columnNamed(d, name)
-			if err == nil {
-				err = d.DropColumn(name)
-			} else if ifExists {
+			if ifExists && !d.HasColumn(name) {
 				continue
 			}
-			if err != nil {
+			if err := d.DropColumn(name); err != nil {
 				return err
 			}
 		}
-		return setClusterKey(d, d.Properties[clusterProperty])
+		return nil
 	}
 }
 
-func parseDropKey(p *syntax.Parser) tableChange {
-	var name string
-	var columns []string
-	mark, sort := p.Mark(), p.Expect("CONSTRAINT", primaryKey, uniqueKey, foreignKey)
-	if sort == "CONSTRAINT" {
-		name = p.Identifier()
-	} else if sort != primaryKey {
-		columns = parseColumnNames(p)
+func parseDropKey(p *syntax.Parser) tableEdit {
+	var key change.Key
+	mark := p.Mark()
+	switch word := p.Expect("CONSTRAINT", catalog.PrimaryKey, catalog.UniqueKey, catalog.ForeignKey); word {
+	case "CONSTRAINT":
+		key.Name = p.Identifier()
+	case catalog.PrimaryKey:
+		key.Kind = word
+	default:
+		key.Kind = word
+		key.Columns = parseColumnNames(p)
 	}
 	written := p.Since(mark)
-	return func(_ context.Context, d *catalog.TableDefinition) error {
-		var ids []int
-		for _, name := range columns {
-			c, err := columnNamed(d, name)
-			if err != nil {
-				return err
-			}
-			ids = append(ids, c.ID)
-		}
-		i := slices.IndexFunc(d.Keys, func(k catalog.Key) bool {
-			return name != "" && sameName(k.Name, name) || k.Kind == sort && (ids == nil || slices.Equal(k.Columns, ids))
-		})
-		if i < 0 {
+	return func(_ context.Context, d *change.Draft) error {
+		err := d.DropKey(key)
+		if errors.Is(err, change.ErrNoSuchKey) {
 			return syntax.Place{}.Errorf(syntax.CodeMissing, "the table has no %s", written)
-		}
-		d.Keys = slices.Delete(d.Keys, i, i+1)
-		return nil
-	}
-}
-
-// parseAlterColumns consumes what follows ALTER or MODIFY.
-func parseAlterColumns(p *syntax.Parser) tableChange {
-	var changes []tableChange
-	isEnclosed := p.Accept("(")
-	p.List(func() {
-		p.Accept("COLUMN")
-		changes = append(changes, changeColumn(p.Identifier(), parseColumnEdit(p)))
-	})
-	if isEnclosed {
-		p.Expect(")")
-	}
-	return func(ctx context.Context, d *catalog.TableDefinition) error {
-		for _, change := range changes {
-			if err := change(ctx, d); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
-func changeColumn(name string, edit func(*types.Column)) tableChange {
-	return func(_ context.Context, d *catalog.TableDefinition) error {
-		c, err := columnNamed(d, name)
-		if err == nil {
-			edit(c)
 		}
 		return err
 	}
 }
 
-func parseColumnEdit(p *syntax.Parser) func(*types.Column) {
+// parseAlterColumns consumes what follows ALTER or MODIFY.
+func parseAlterColumns(p *syntax.Parser) tableEdit {
+	var edits []change.Edit
+	isEnclosed := p.Accept("(")
+	p.List(func() {
+		p.Accept("COLUMN")
+		edits = append(edits, parseAlterColumn(p))
+	})
+	if isEnclosed {
+		p.Expect(")")
+	}
+	return func(_ context.Context, d *change.Draft) error {
+		for _, edit := range edits {
+			if err := edit(d); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func parseAlterColumn(p *syntax.Parser) change.Edit {
+	name := p.Identifier()
 	at := p.Peek().Place
 	switch {
 	case p.AcceptOne("DROP NOT NULL", "NULL") != "":
-		return func(c *types.Column) { c.NotNull = false }
+		return func(d *change.Draft) error { return d.DropNotNull(name) }
 	case p.Accept("DROP DEFAULT"):
-		return func(c *types.Column) { c.Default, c.Identity = "", types.Identity{} }
+		return func(d *change.Draft) error { return d.DropDefault(name) }
 	case p.Accept("UNSET COMMENT"):
-		return func(c *types.Column) { c.Comment = "" }
+		return func(d *change.Draft) error { return d.SetColumnComment(name, "") }
 	case p.Accept("COMMENT"):
 		comment := text(p)
-		return func(c *types.Column) { c.Comment = comment }
+		return func(d *change.Draft) error { return d.SetColumnComment(name, comment) }
 	}
 	switch refused := p.AcceptOne("SET NOT NULL", "NOT NULL", "SET DEFAULT", "SET MASKING POLICY", "UNSET MASKING POLICY", "SET TAG", "UNSET TAG"); {
 	case refused != "":

@@ -7,113 +7,53 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
+	"github.com/penstock/penstock/internal/sql/expr"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
-	"github.com/penstock/penstock/table"
 )
-
-// The values of catalog.Key's Kind.
-const (
-	primaryKey = "PRIMARY KEY"
-	uniqueKey  = "UNIQUE"
-	foreignKey = "FOREIGN KEY"
-)
-
-// declarations are the columns and keys that a CREATE or ALTER TABLE gives.
-type declarations struct {
-	columns  []table.Column
-	comments []string // of each column
-	keys     []declaredKey
-}
-
-type declaredKey struct {
-	catalog.Key
-	columns []string
-}
-
-func (d *declarations) add(c table.Column, comment string) {
-	d.columns, d.comments = append(d.columns, c), append(d.comments, comment)
-}
-
-// record adds the comments and keys to a definition that ends with the columns.
-func (d *declarations) record(into *catalog.TableDefinition) error {
-	for i, comment := range d.comments {
-		into.Columns[len(into.Columns)-len(d.comments)+i].Comment = comment
-	}
-	for _, key := range d.keys {
-		picked, err := types.Pick(into.Columns, key.columns)
-		if err != nil {
-			return syntax.Place{}.Errorf(syntax.CodeIdentifier, "in %s, %w", key.Kind, err)
-		}
-		for _, other := range into.Keys {
-			if key.Kind == primaryKey && other.Kind == primaryKey {
-				return syntax.Place{}.Errorf(syntax.CodeExists, "the table already has a primary key")
-			} else if key.Name != "" && sameName(key.Name, other.Name) {
-				return syntax.Place{}.Errorf(syntax.CodeExists, "the table already has a constraint %s", types.Quote(key.Name))
-			}
-		}
-		for _, i := range picked {
-			key.Columns = append(key.Columns, into.Columns[i].ID)
-			if key.Kind == primaryKey {
-				into.Columns[i].NotNull = true
-			}
-		}
-		into.Keys = append(into.Keys, key.Key)
-	}
-	return nil
-}
-
-// requirePrimaryKey makes the columns of a primary key NOT NULL, as Snowflake does.
-func (d *declarations) requirePrimaryKey() {
-	if k := slices.IndexFunc(d.keys, func(k declaredKey) bool { return k.Kind == primaryKey }); k >= 0 {
-		for i, c := range d.columns {
-			d.columns[i].NotNull = c.NotNull || slices.ContainsFunc(d.keys[k].columns, func(name string) bool { return sameName(name, c.Name) })
-		}
-	}
-}
 
 func startsKey(p *syntax.Parser) bool {
-	return slices.ContainsFunc([]string{"CONSTRAINT", primaryKey, uniqueKey, foreignKey, "CHECK ("}, p.Is)
+	return slices.ContainsFunc([]string{"CONSTRAINT", catalog.PrimaryKey, catalog.UniqueKey, catalog.ForeignKey, "CHECK ("}, p.Is)
 }
 
 // parseDeclaration consumes a column, or a key that stands apart from its columns.
-func (s *Session) parseDeclaration(p *syntax.Parser, d *declarations) {
+func (ts tableStatements) parseDeclaration(p *syntax.Parser, d *change.Declaration, ifNotExists bool) {
 	if startsKey(p) {
-		s.parseKey(p, d, nil)
+		ts.parseKey(p, d, nil)
 		return
 	}
-	c, comment := table.Column{Name: p.Identifier()}, ""
+	c := change.Column{Name: p.Identifier(), IfNotExists: ifNotExists}
 	if p.Is("AS") {
 		p.Unsupported("a computed column")
 	}
 	if slices.ContainsFunc([]string{"GEOGRAPHY", "GEOMETRY", "VECTOR", "MAP", "FILE", "DECFLOAT", "UUID"}, p.Is) {
 		p.Unsupported("the type " + p.Peek().Text)
 	}
-	c.Type = format.Type(s.parseColumnType(p))
+	c.Type = ts.parseColumnType(p)
 	for {
 		switch {
 		case p.Accept("NOT NULL"):
 			c.NotNull = true
-		case p.Accept("NULL"), s.parseGovernance(p):
+		case p.Accept("NULL"), ts.session.parseGovernance(p):
 		case p.Is("EXACT"):
 			c.Exact = true
-			p.Fail(s.noteExtension(p.Next().Place, "EXACT"))
+			p.Fail(ts.session.noteExtension(p.Next().Place, "EXACT"))
 		case p.Accept("COMMENT"):
-			comment = text(p)
+			c.Comment = text(p)
 		case p.Accept("DEFAULT"):
 			c.Default = parseColumnDefault(p)
 		case p.AcceptOne("AUTOINCREMENT", "IDENTITY") != "":
-			c.AutoIncrement = s.parseAutoIncrement(p)
+			c.Identity = ts.parseAutoIncrement(p)
 		case startsKey(p), p.Is("REFERENCES"):
-			s.parseKey(p, d, []string{c.Name})
+			ts.parseKey(p, d, []string{c.Name})
 		case p.Is("COLLATE"):
 			p.Unsupported("a collation")
 		case p.Is("AS"):
 			p.Unsupported("a computed column")
 		default:
-			d.add(c, comment)
+			d.Columns = append(d.Columns, c)
 			return
 		}
 	}
@@ -121,7 +61,7 @@ func (s *Session) parseDeclaration(p *syntax.Parser, d *declarations) {
 
 func parseColumnDefault(p *syntax.Parser) string {
 	mark := p.Mark()
-	for _, c := range columnsUsedBy(p.Expression()) {
+	for _, c := range expr.ColumnsUsedBy(p.Expression()) {
 		if c.Name == "NEXTVAL" {
 			p.Fail(c.Unsupported("a sequence's NEXTVAL"))
 		}
@@ -130,8 +70,8 @@ func parseColumnDefault(p *syntax.Parser) string {
 	return p.Since(mark)
 }
 
-func (s *Session) parseAutoIncrement(p *syntax.Parser) table.AutoIncrement {
-	at, a := p.Peek().Place, table.AutoIncrement{Start: 1, Step: 1}
+func (ts tableStatements) parseAutoIncrement(p *syntax.Parser) types.Identity {
+	at, a := p.Peek().Place, types.Identity{Start: 1, Step: 1}
 	number := func(after string) int64 {
 		p.AcceptOne(after, "=")
 		at, v := p.Peek().Place, parseValue(p)
@@ -154,7 +94,7 @@ func (s *Session) parseAutoIncrement(p *syntax.Parser) table.AutoIncrement {
 		case "INCREMENT":
 			a.Step = number("BY")
 		case "ORDER":
-			s.notice("AUTOINCREMENT values are unique here, but ORDER does not make them rise in the order of the rows")
+			ts.session.notice("AUTOINCREMENT values are unique here, but ORDER does not make them rise in the order of the rows")
 		case "":
 			if a.Step == 0 {
 				p.Fail(at.Errorf(syntax.CodeOptionValue, "the step of AUTOINCREMENT is zero"))
@@ -165,36 +105,39 @@ func (s *Session) parseAutoIncrement(p *syntax.Parser) table.AutoIncrement {
 }
 
 // parseKey consumes a constraint. Unless it is part of a column, it lists its own.
-func (s *Session) parseKey(p *syntax.Parser, d *declarations, columns []string) {
-	key := declaredKey{columns: columns}
+func (ts tableStatements) parseKey(p *syntax.Parser, d *change.Declaration, columns []string) {
+	key := change.Key{Columns: columns}
 	if p.Accept("CONSTRAINT") {
 		key.Name = p.Identifier()
 	}
 	if p.Is("CHECK") {
 		p.Unsupported("a CHECK constraint")
 	}
-	if key.Kind = foreignKey; columns == nil || !p.Is("REFERENCES") {
-		key.Kind = p.Expect(primaryKey, uniqueKey, foreignKey)
+	key.Kind = catalog.ForeignKey
+	if columns == nil || !p.Is("REFERENCES") {
+		key.Kind = p.Expect(catalog.PrimaryKey, catalog.UniqueKey, catalog.ForeignKey)
 	}
 	if columns == nil {
-		key.columns = parseColumnNames(p)
+		key.Columns = parseColumnNames(p)
 	}
-	if key.Kind == foreignKey {
+	if key.Kind == catalog.ForeignKey {
 		p.Expect("REFERENCES")
-		if key.References = s.name(p).Full(); p.Is("(") {
+		key.References = ts.session.name(p).Full()
+		if p.Is("(") {
 			key.References += fmt.Sprintf("(%s)", strings.Join(parseColumnNames(p), ", "))
 		}
 	}
-	for s.parseKeyProperty(p) {
+	for ts.parseKeyProperty(p) {
 	}
-	if d.keys = append(d.keys, key); len(d.keys) > types.MaxColumns {
+	d.Keys = append(d.Keys, key)
+	if len(d.Keys) > types.MaxColumns {
 		p.Fail(p.Peek().Errorf(syntax.CodeSyntax, "there are over %d constraints", types.MaxColumns))
 	}
 }
 
 // parseKeyProperty consumes one, if it is next. They concern enforcement and
 // query plans, and a key has no part in either.
-func (s *Session) parseKeyProperty(p *syntax.Parser) bool {
+func (ts tableStatements) parseKeyProperty(p *syntax.Parser) bool {
 	if p.AcceptOne("NOT ENFORCED", "NOT DEFERRABLE", "DISABLE", "NOVALIDATE", "NORELY") != "" {
 		return true
 	}
@@ -204,7 +147,7 @@ func (s *Session) parseKeyProperty(p *syntax.Parser) bool {
 		p.Expect("CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT", "NO ACTION")
 	}
 	if property != "" {
-		s.notice("%s does nothing, since keys are recorded and not enforced", property)
+		ts.session.notice("%s does nothing, since keys are recorded and not enforced", property)
 	}
 	return property != ""
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -15,21 +16,22 @@ const icebergTable = "ICEBERG TABLE"
 // placeOptions say where Snowflake keeps an Iceberg table. They are only recorded.
 var placeOptions = []string{"EXTERNAL_VOLUME", "BASE_LOCATION"}
 
-// icebergTableKind is a table that is published. Every statement on tables takes one too.
-func (s *Session) icebergTableKind() kind {
-	k := s.tableKind()
+// icebergKind is a table that is published. Every statement on tables takes one too.
+func (ts tableStatements) icebergKind() kind {
+	k := ts.kind()
 	k.singular, k.plural, k.modifiers = icebergTable, "ICEBERG TABLES", []string{"TRANSIENT"}
-	k.alter, k.show = s.parseAlterIcebergTable, s.showIcebergTables
+	k.alter, k.show = ts.parseAlterIceberg, ts.showIceberg
 	return k
 }
 
 // setIcebergOptions has a table published if it is given a CATALOG.
-func (s *Session) setIcebergOptions(d *catalog.TableDefinition, o *options) error {
-	if d.Iceberg == nil {
+func (ts tableStatements) setIcebergOptions(d *change.Draft, o *options) error {
+	if !d.Options().Iceberg {
 		given := o.take("CATALOG")
 		if given == nil {
 			return nil
-		} else if err := s.noteExtension(given.Place, "CATALOG on a plain table"); err != nil {
+		}
+		if err := ts.session.noteExtension(given.Place, "CATALOG on a plain table"); err != nil {
 			return err
 		}
 	}
@@ -38,64 +40,66 @@ func (s *Session) setIcebergOptions(d *catalog.TableDefinition, o *options) erro
 			return given.Unsupported(name + ", which reads another program's Iceberg table,")
 		}
 	}
+	places := catalog.Properties{}
 	for _, name := range placeOptions {
-		if keepText(d.Properties, o, name); o.take(name) != nil {
-			s.notice("%s is only recorded: an Iceberg table's files are in the lake's own storage", name)
+		keepText(places, o, name)
+		if o.has(name) {
+			ts.session.notice("%s is only recorded: an Iceberg table's files are in the lake's own storage", name)
 		}
 	}
-	s.meaningless(o, "CATALOG_SYNC", "STORAGE_SERIALIZATION_POLICY", "TARGET_FILE_SIZE", "ENABLE_DATA_COMPACTION", "PATH_LAYOUT")
+	d.SetProperties(places)
+	ts.session.meaningless(o, "CATALOG_SYNC", "STORAGE_SERIALIZATION_POLICY", "TARGET_FILE_SIZE", "ENABLE_DATA_COMPACTION", "PATH_LAYOUT")
 	o.choice("ICEBERG_VERSION", "2")
-	to := *cmp.Or(d.Iceberg, &catalog.Iceberg{})
-	if given := o.take("CATALOG"); given != nil && !sameName(given.text, to.Catalog) {
-		to = catalog.Iceberg{Catalog: o.text("CATALOG", "")}
-	}
-	to.Namespace = o.text("CATALOG_NAMESPACE", to.Namespace)
-	return d.SetIceberg(to)
+	d.SetIcebergCatalog(o.text("CATALOG", d.Options().IcebergCatalog))
+	return d.SetIcebergNamespace(o.text("CATALOG_NAMESPACE", d.Options().IcebergNamespace))
 }
 
-func (s *Session) unsetIcebergOptions(d *catalog.TableDefinition, o *options) error {
-	if o.take("CATALOG_NAMESPACE") != nil && d.Iceberg != nil {
-		d.Iceberg = &catalog.Iceberg{Catalog: d.Iceberg.Catalog}
+func (ts tableStatements) unsetIcebergOptions(d *change.Draft, o *options) error {
+	if o.take("CATALOG_NAMESPACE") != nil {
+		if err := d.SetIcebergNamespace(""); err != nil {
+			return err
+		}
 	}
 	if given := o.take("CATALOG"); given != nil {
-		d.Iceberg = nil
-		return s.noteExtension(given.Place, "UNSET CATALOG")
+		d.UnsetIceberg()
+		return ts.session.noteExtension(given.Place, "UNSET CATALOG")
 	}
 	return nil
 }
 
 // parseColumnType takes Iceberg's names for types too.
-func (s *Session) parseColumnType(p *syntax.Parser) string {
+func (ts tableStatements) parseColumnType(p *syntax.Parser) string {
 	switch {
 	case p.Accept("LONG"):
 		return types.Int.String()
 	case p.Accept("FIXED ("):
 		length := p.Next().Raw
-		s.notice("FIXED(%s) is BINARY(%[1]s) here, which takes shorter values too", length)
+		ts.session.notice("FIXED(%s) is BINARY(%[1]s) here, which takes shorter values too", length)
 		return "BINARY(" + length + p.Expect(")")
 	default:
 		return p.Type().String()
 	}
 }
 
-func (s *Session) parseAlterIcebergTable(p *syntax.Parser, name catalog.Name) statement {
+func (ts tableStatements) parseAlterIceberg(p *syntax.Parser, name catalog.Name) statement {
 	if !p.Accept("REFRESH") {
-		return s.parseAlterTable(p, name)
+		return ts.parseAlter(p, name)
 	}
 	return func(ctx context.Context) (*Result, error) {
-		t, err := s.db.Table(ctx, name.Full())
-		if err == nil {
-			_, err = t.Republish(ctx)
+		t, err := ts.session.db.Table(ctx, name.Full())
+		if err != nil {
+			return nil, err
 		}
+		_, err = t.Republish(ctx)
 		return succeeded(), err
 	}
 }
 
-func (s *Session) showIcebergTables(ctx context.Context, f filter) (*Result, error) {
+func (ts tableStatements) showIceberg(ctx context.Context, f filter) (*Result, error) {
 	const columns = "created_on TIMESTAMP_LTZ, name VARCHAR, database_name VARCHAR, schema_name VARCHAR, owner VARCHAR, " +
 		"external_volume_name VARCHAR, catalog_name VARCHAR, iceberg_table_type VARCHAR, catalog_namespace VARCHAR, base_location VARCHAR, comment VARCHAR, " +
 		"publish_error VARCHAR"
-	tables, err := catalog.List[catalog.TableDefinition](ctx, s.lake.Catalog)
+	tables, err := catalog.List[catalog.TableDefinition](ctx, ts.session.lake.Catalog)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +109,7 @@ func (s *Session) showIcebergTables(ctx context.Context, f filter) (*Result, err
 		if to == nil || !f.takes(o.Name) {
 			continue
 		}
-		publication, err := s.lake.Catalog.Publication(ctx, o.ID)
+		publication, err := ts.session.lake.Catalog.Publication(ctx, o.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -113,7 +117,7 @@ func (s *Session) showIcebergTables(ctx context.Context, f filter) (*Result, err
 		rows = append(rows, []any{
 			o.Created, o.Name.Object, o.Name.Database, o.Name.Schema, "", orNull(property("EXTERNAL_VOLUME")),
 			cmp.Or(to.Catalog, "SNOWFLAKE"), "MANAGED", orNull(to.Namespace), orNull(property("BASE_LOCATION")), property("COMMENT"),
-			orNull(s.lake.PublishError(publication)),
+			orNull(ts.session.lake.PublishError(publication)),
 		})
 	}
 	return listed(columns, rows...), nil

@@ -1,102 +1,73 @@
 package statement
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/sql/syntax"
-	"github.com/penstock/penstock/internal/types"
 )
 
-// setTableOptions applies those of a CREATE TABLE or an ALTER TABLE SET.
-func (s *Session) setTableOptions(ctx context.Context, d *catalog.TableDefinition, o *options) error {
-	if d.Properties == nil {
-		d.Properties = catalog.Properties{}
+// parseSetOrUnset consumes a SET or an UNSET, with its options.
+func (ts tableStatements) parseSetOrUnset(p *syntax.Parser) tableEdit {
+	set, unset := parseSetOrUnset(p)
+	if set == nil {
+		return func(_ context.Context, d *change.Draft) error { return ts.unsetOptions(d, unset) }
 	}
-	s.takeStorageOptions(d.Properties, o)
-	s.meaningless(o, "CHANGE_TRACKING")
-	keepChoice(d.Properties, o, "ERROR_LOGGING", "TRUE", "FALSE")
-	d.RedactRejects = !o.boolean("ERROR_LOGGING", !d.RedactRejects)
-	if evolve := o.boolean("ENABLE_SCHEMA_EVOLUTION", d.Evolve); evolve != d.Evolve {
-		d.SetEvolve(evolve, 0)
-	}
-	return cmp.Or(s.setIcebergOptions(d, o), s.takeStageDefaults(ctx, d.Properties, o, "STAGE_"), o.done())
+	return func(ctx context.Context, d *change.Draft) error { return ts.setOptions(ctx, d, set) }
 }
 
-func (s *Session) unsetTableOptions(d *catalog.TableDefinition, o *options) error {
+// setOptions applies the options of a CREATE TABLE or an ALTER TABLE SET.
+func (ts tableStatements) setOptions(ctx context.Context, d *change.Draft, o *options) error {
+	properties := catalog.Properties{}
+	ts.session.takeStorageOptions(properties, o)
+	ts.session.meaningless(o, "CHANGE_TRACKING")
+	keepChoice(properties, o, "ERROR_LOGGING", "TRUE", "FALSE")
+
+	current := d.Options()
+	d.SetRedactRejects(!o.boolean("ERROR_LOGGING", !current.RedactRejects))
+	d.SetEvolve(o.boolean("ENABLE_SCHEMA_EVOLUTION", current.Evolve))
+	if err := ts.setIcebergOptions(d, o); err != nil {
+		return err
+	}
+	if err := ts.session.takeStageDefaults(ctx, properties, o, "STAGE_"); err != nil {
+		return err
+	}
+	d.SetProperties(properties)
+	return o.done()
+}
+
+func (ts tableStatements) unsetOptions(d *change.Draft, o *options) error {
 	for _, name := range []string{"COMMENT", "ERROR_LOGGING", "STAGE_FILE_FORMAT", "STAGE_COPY_OPTIONS"} {
 		if o.take(name) != nil {
-			delete(d.Properties, name)
+			d.UnsetProperty(name)
 		}
 	}
 	if o.take("ERROR_LOGGING") != nil {
-		d.RedactRejects = false
+		d.SetRedactRejects(false)
 	}
 	if o.take("ENABLE_SCHEMA_EVOLUTION") != nil {
-		d.SetEvolve(false, 0)
+		d.SetEvolve(false)
 	}
-	s.takeStorageOptions(catalog.Properties{}, o)
-	s.meaningless(o, "CHANGE_TRACKING")
-	return cmp.Or(s.unsetIcebergOptions(d, o), o.done())
+	ts.session.takeStorageOptions(catalog.Properties{}, o)
+	ts.session.meaningless(o, "CHANGE_TRACKING")
+	if err := ts.unsetIcebergOptions(d, o); err != nil {
+		return err
+	}
+	return o.done()
 }
 
-// clusterProperty holds the expressions of CLUSTER BY, in their parentheses.
-const clusterProperty = "CLUSTER_BY"
-
+// parseClusterKey consumes what follows CLUSTER BY, and returns the expressions in their parentheses.
 func parseClusterKey(p *syntax.Parser) string {
 	p.Accept("LINEAR")
 	mark := p.Mark()
-	clusterColumns(p)
+	skipExpressions(p)
 	return p.Since(mark)
 }
 
-// clusterColumns consumes expressions in parentheses, and returns the columns that they use.
-func clusterColumns(p *syntax.Parser) (columns []*syntax.Node) {
+// skipExpressions consumes expressions in parentheses.
+func skipExpressions(p *syntax.Parser) {
 	p.Expect("(")
-	p.List(func() { columns = append(columns, columnsUsedBy(p.Expression())...) })
+	p.List(func() { p.Expression() })
 	p.Expect(")")
-	return columns
-}
-
-func columnsUsedBy(expression *syntax.Node) (columns []*syntax.Node) {
-	var datePart *syntax.Node
-	for n := range expression.All() {
-		if n.Op == syntax.Apply && len(n.Args) > 0 && expr.TakesDatePart(n.Name) {
-			datePart = n.Args[0]
-		} else if n.Op == syntax.Column && n != datePart {
-			columns = append(columns, n)
-		}
-	}
-	return columns
-}
-
-// setClusterKey records a key, which must use only the table's columns. An empty one changes nothing.
-func setClusterKey(d *catalog.TableDefinition, key string) error {
-	if key == "" {
-		return nil
-	}
-	p := parserAt(key)
-	for _, c := range clusterColumns(p) {
-		if _, err := columnNamed(d, c.Name); err != nil {
-			return syntax.Place{}.Errorf(syntax.CodeIdentifier, "CLUSTER BY %s needs column %s", key, types.Quote(c.Name))
-		}
-	}
-	d.Properties[clusterProperty] = key
-	return p.Err()
-}
-
-// renamedInClusterKey returns a key, which may be empty, with a column's new name.
-func renamedInClusterKey(key, from, to string) string {
-	places := map[syntax.Place]bool{}
-	for _, c := range clusterColumns(parserAt(key)) {
-		places[c.Place] = sameName(c.Name, from)
-	}
-	return replaceTokens(key, func(t syntax.Token) string {
-		if places[t.Place] {
-			return syntax.QuoteName(to)
-		}
-		return t.Raw
-	})
 }

@@ -10,29 +10,30 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/sql/expr"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/table"
 )
 
-func (s *Session) showTables(ctx context.Context, f filter) (*Result, error) {
+func (ts tableStatements) show(ctx context.Context, f filter) (*Result, error) {
 	const columns = "created_on TIMESTAMP_LTZ, name VARCHAR, database_name VARCHAR, schema_name VARCHAR, kind VARCHAR, " +
 		"comment VARCHAR, cluster_by VARCHAR, rows INT, bytes INT, owner VARCHAR, retention_time VARCHAR, " +
 		"enable_schema_evolution VARCHAR, error_logging VARCHAR, is_iceberg VARCHAR"
-	all, err := catalog.List[catalog.TableDefinition](ctx, s.lake.Catalog)
+	all, err := catalog.List[catalog.TableDefinition](ctx, ts.session.lake.Catalog)
 	var shown [][]any
 	for _, o := range all {
 		if !f.takes(o.Name) {
 			continue
 		}
-		rows, bytes, err := s.sizeOf(ctx, o)
+		rows, bytes, err := ts.session.sizeOf(ctx, o)
 		if errors.Is(err, catalog.ErrNotFound) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
 		properties := o.Definition.Properties
-		clusterBy := properties[clusterProperty]
+		clusterBy := change.ClusterKey(o.Definition)
 		if clusterBy != "" {
 			clusterBy = "LINEAR" + clusterBy
 		}
@@ -87,7 +88,7 @@ func (s *Session) findRelation(ctx context.Context, noun string, name catalog.Na
 func describeColumns(d catalog.TableDefinition) *Result {
 	columns := "name VARCHAR, type VARCHAR, kind VARCHAR, null? VARCHAR, default VARCHAR, primary key VARCHAR, unique key VARCHAR, " +
 		"check VARCHAR, expression VARCHAR, comment VARCHAR, policy name VARCHAR, privacy domain VARCHAR, schema evolution record VARCHAR"
-	hasForeign := slices.ContainsFunc(d.Keys, func(k catalog.Key) bool { return k.Kind == foreignKey })
+	hasForeign := slices.ContainsFunc(d.Keys, func(k catalog.Key) bool { return k.Kind == catalog.ForeignKey })
 	if hasForeign {
 		columns += ", foreign key VARCHAR"
 	}
@@ -101,11 +102,11 @@ func describeColumns(d catalog.TableDefinition) *Result {
 		}
 		fill := cmp.Or(identityClause(c.Identity), c.Default)
 		row := []any{
-			c.Name, describedType(c.Type), "COLUMN", yOrN(!c.NotNull), orNull(fill), yOrN(keys[primaryKey] != nil), yOrN(keys[uniqueKey] != nil),
+			c.Name, describedType(c.Type), "COLUMN", yOrN(!c.NotNull), orNull(fill), yOrN(keys[catalog.PrimaryKey] != nil), yOrN(keys[catalog.UniqueKey] != nil),
 			nil, nil, orNull(c.Comment), nil, nil, orNull(evolutionRecord(c.Evolution)),
 		}
 		if hasForeign {
-			row = append(row, orNull(strings.Join(keys[foreignKey], ", ")))
+			row = append(row, orNull(strings.Join(keys[catalog.ForeignKey], ", ")))
 		}
 		rows = append(rows, row)
 	}

@@ -7,13 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/sql/expr"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
-	"github.com/penstock/penstock/table"
 )
 
 // tableTemplate is the query of USING TEMPLATE, each of whose rows is a column.
@@ -24,7 +22,7 @@ type tableTemplate struct {
 }
 
 // parseTemplate consumes what follows USING TEMPLATE.
-func (s *Session) parseTemplate(p *syntax.Parser) tableSource {
+func (ts tableStatements) parseTemplate(p *syntax.Parser) tableSource {
 	var t tableTemplate
 	isEnclosed := p.Accept("(")
 	if !p.Accept("SELECT ARRAY_AGG (") || !p.Is("OBJECT_CONSTRUCT (") {
@@ -50,12 +48,12 @@ func (s *Session) parseTemplate(p *syntax.Parser) tableSource {
 	if isEnclosed {
 		p.Expect(")")
 	}
-	return func(ctx context.Context) (catalog.TableDefinition, error) {
-		declared, err := s.runTemplate(ctx, t)
+	return func(ctx context.Context) (*change.Draft, error) {
+		declared, err := ts.runTemplate(ctx, t)
 		if err != nil {
-			return catalog.TableDefinition{}, err
+			return nil, err
 		}
-		return s.defineTable(declared)
+		return change.NewDraft(declared, ts.session.now)
 	}
 }
 
@@ -85,14 +83,14 @@ func (t *tableTemplate) takeFields(object *syntax.Node) error {
 	return nil
 }
 
-func (s *Session) runTemplate(ctx context.Context, t tableTemplate) (declared declarations, err error) {
+func (ts tableStatements) runTemplate(ctx context.Context, t tableTemplate) (declared change.Declaration, err error) {
 	const name, sort, nullable, keep, order = 0, 1, 2, 3, 4
 	varchar, boolean := types.Of(types.Varchar), types.Of(types.Boolean)
 	nodes, targets := []*syntax.Node{t.name, t.sort, t.nullable, t.keep}, []types.Type{varchar, varchar, boolean, boolean}
 	for _, key := range t.order {
 		nodes, targets = append(nodes, key.Node), append(targets, types.Type{})
 	}
-	results, err := s.evaluateOver(ctx, t.from, nodes, targets)
+	results, err := ts.evaluateOver(ctx, t.from, nodes, targets)
 	if err != nil {
 		return declared, err
 	}
@@ -110,10 +108,10 @@ func (s *Session) runTemplate(ctx context.Context, t tableTemplate) (declared de
 	})
 	for _, row := range rows {
 		at := func(result int) column.Value { return column.ValueAt(results[result], row) }
-		declared.add(table.Column{
-			Name: string(at(name).Text), Type: format.Type(at(sort).Text), NotNull: !at(nullable).Null && !at(nullable).Bool,
+		declared.Columns = append(declared.Columns, change.Column{
+			Name: string(at(name).Text), Type: string(at(sort).Text), NotNull: !at(nullable).Null && !at(nullable).Bool,
 			Exact: true, // the type comes from some values, so it must not change others
-		}, "")
+		})
 	}
 	if len(rows) == 0 {
 		err = t.from.Errorf(syntax.CodeArgument, "the template has no columns; are there files at its location?")
@@ -138,12 +136,12 @@ func compareTemplateRows(key syntax.SortKey, v *column.Vector, i, j int) int {
 }
 
 // evaluateOver returns the value of each node for all rows of a table function.
-func (s *Session) evaluateOver(ctx context.Context, call *syntax.Node, nodes []*syntax.Node, targets []types.Type) ([]*column.Vector, error) {
-	result, err := s.tableFunction(ctx, call)
+func (ts tableStatements) evaluateOver(ctx context.Context, call *syntax.Node, nodes []*syntax.Node, targets []types.Type) ([]*column.Vector, error) {
+	result, err := ts.session.tableFunction(ctx, call)
 	if err != nil {
 		return nil, err
 	}
-	program, err := expr.Compile(s.env(), expr.Columns(result.Columns), nodes, targets)
+	program, err := expr.Compile(ts.session.env(), expr.Columns(result.Columns), nodes, targets)
 	if err != nil {
 		return nil, err
 	}
@@ -163,7 +161,7 @@ func (s *Session) evaluateOver(ctx context.Context, call *syntax.Node, nodes []*
 			input.Append(&batch.Vectors[i], 0, batch.Rows)
 		}
 	}
-	results, faults := (&expr.Frame{Now: s.now}).Run(program, inputs, all.Rows)
+	results, faults := (&expr.Frame{Now: ts.session.now}).Run(program, inputs, all.Rows)
 	if len(faults) > 0 {
 		return nil, faults[0].Err
 	}

@@ -1,31 +1,46 @@
 package statement
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 
-	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/sql/syntax"
-	"github.com/penstock/penstock/internal/wiring"
-	"github.com/penstock/penstock/table"
 )
 
-func (s *Session) tableKind() kind {
+// tableStatements are the statements on tables. They turn text into calls of package
+// change, which has every rule about a table.
+type tableStatements struct{ session *Session }
+
+func (ts tableStatements) kinds() []kind { return []kind{ts.kind(), ts.icebergKind()} }
+
+func (ts tableStatements) kind() kind {
 	return kind{
 		singular: "TABLE", plural: "TABLES", modifiers: append([]string{"TRANSIENT"}, temporaryWords...),
-		find: findDefinition[catalog.TableDefinition](s), drop: dropDefinition[catalog.TableDefinition](s),
-		create: s.parseCreateTable, alter: s.parseAlterTable, show: s.showTables, describe: s.describeRelation("table"),
+		find: findDefinition[catalog.TableDefinition](ts.session), drop: ts.drop,
+		create: ts.parseCreate, alter: ts.parseAlter,
+		show: ts.show, describe: ts.session.describeRelation("table"),
 	}
 }
 
-// tableSource gives a new table its columns, and whatever else comes with them.
-type tableSource func(ctx context.Context) (catalog.TableDefinition, error)
+func (ts tableStatements) find(ctx context.Context, name catalog.Name) (catalog.Table, error) {
+	return catalog.Find[catalog.TableDefinition](ctx, ts.session.lake.Catalog, name)
+}
 
-func (s *Session) parseCreateTable(p *syntax.Parser, c creation) statement {
+func (ts tableStatements) drop(ctx context.Context, name catalog.Name) error {
+	t, err := ts.find(ctx, name)
+	if err != nil {
+		return err
+	}
+	return change.Drop(ctx, ts.session.lake, t)
+}
+
+// tableSource gives a new table its columns, and whatever else comes with them.
+type tableSource func(ctx context.Context) (*change.Draft, error)
+
+func (ts tableStatements) parseCreate(p *syntax.Parser, c creation) statement {
 	var source tableSource
 	var clusterBy string
 	var names []string
@@ -37,49 +52,50 @@ func (s *Session) parseCreateTable(p *syntax.Parser, c creation) statement {
 		case filling != nil:
 			return false
 		case p.Is("AS"):
-			filling = &insertion{at: p.Next().Place, query: queryParser{s: s, Parser: p}.query()}
+			filling = &insertion{at: p.Next().Place, query: queryParser{s: ts.session, Parser: p}.query()}
 		case source == nil && p.Is("(") && (p.PeekAt(2).Is(",") || p.PeekAt(2).Is(")")) && endsInQuery(p):
 			names = parseColumnNames(p)
 		case clusterBy == "" && p.Accept("CLUSTER BY"):
 			clusterBy = parseClusterKey(p)
 		case c.kind.singular == icebergTable && p.Accept("PARTITION BY"):
-			clusterColumns(p)
-			s.notice("PARTITION BY does nothing here: readers skip files by the bounds of their columns")
+			skipExpressions(p)
+			ts.session.notice("PARTITION BY does nothing here: readers skip files by the bounds of their columns")
 		case source == nil && p.Accept("("):
-			source = s.parseDeclarations(p)
+			source = ts.parseDeclarations(p)
 		case source == nil && p.Accept("LIKE"):
-			source = s.tableLike(s.name(p))
+			source = ts.draftLike(ts.session.name(p))
 		case source == nil && p.Accept("USING TEMPLATE"):
-			source = s.parseTemplate(p)
+			source = ts.parseTemplate(p)
 		default:
-			return s.parseGovernance(p)
+			return ts.session.parseGovernance(p)
 		}
 		return true
 	})
 	if source == nil && filling != nil {
-		source = s.tableFor(*filling, names)
+		source = ts.draftForQuery(*filling, names)
 	} else if source == nil {
 		p.Expected("columns in parentheses, LIKE, USING TEMPLATE or AS SELECT")
 	}
-	define := func(ctx context.Context) (catalog.TableDefinition, error) {
+	draft := func(ctx context.Context) (*change.Draft, error) {
 		d, err := source(ctx)
 		if err != nil {
-			return d, err
+			return nil, err
 		}
-		d.Iceberg = nil
 		if c.kind.singular == icebergTable {
-			d.Iceberg = &catalog.Iceberg{}
+			d.SetIcebergCatalog("")
 		}
-		if err := s.setTableOptions(ctx, &d, o); err != nil {
-			return d, err
-		}
-		delete(d.Properties, "KIND")
 		if slices.Contains(c.modifiers, "TRANSIENT") {
-			d.Properties["KIND"] = "TRANSIENT"
+			d.MarkTransient()
 		}
-		return d, setClusterKey(&d, cmp.Or(clusterBy, d.Properties[clusterProperty]))
+		if err := ts.setOptions(ctx, d, o); err != nil {
+			return nil, err
+		}
+		if clusterBy == "" {
+			return d, nil // LIKE may have brought a key
+		}
+		return d, d.SetClusterKey(clusterBy)
 	}
-	return func(ctx context.Context) (*Result, error) { return s.createTable(ctx, c, define, filling) }
+	return func(ctx context.Context) (*Result, error) { return ts.create(ctx, c, draft, filling) }
 }
 
 // endsInQuery reports whether AS follows the names in parentheses that are next.
@@ -91,76 +107,65 @@ func endsInQuery(p *syntax.Parser) bool {
 	return p.PeekAt(n + 1).Is("AS")
 }
 
-// createTable fills the table with the rows of a query, unless filling is nil.
-func (s *Session) createTable(ctx context.Context, c creation, define tableSource, filling *insertion) (*Result, error) {
-	t := change.NewTable{Define: define}
+// create fills the table with the rows of a query, unless filling is nil.
+func (ts tableStatements) create(ctx context.Context, c creation, draft tableSource, filling *insertion) (*Result, error) {
+	t := change.NewTable{Define: draft}
 	if filling == nil {
 		// Once is enough, and a template may read many files.
-		d, err := define(ctx)
+		d, err := draft(ctx)
 		if err != nil {
 			return nil, err
 		}
-		t.Define = func(context.Context) (catalog.TableDefinition, error) { return d, nil }
+		t.Define = func(context.Context) (*change.Draft, error) { return d, nil }
 	} else {
-		t.Fill = func(ctx context.Context, draft catalog.TableState, commit *catalog.Commit) error {
-			_, err := s.insert(ctx, draft, *filling, commit)
+		t.Fill = func(ctx context.Context, planned catalog.TableState, commit *catalog.Commit) error {
+			_, err := ts.session.insert(ctx, planned, *filling, commit)
 			return err
 		}
 	}
 	create := func(how catalog.Creation) error {
 		t.Creation = how
-		return change.Create(ctx, s.lake, t)
+		return change.Create(ctx, ts.session.lake, t)
 	}
-	return s.finish(ctx, c, create, nil)
+	return ts.session.finish(ctx, c, create, nil)
 }
 
-// tableFor gives a table the columns of a query, under other names if there are any.
-func (s *Session) tableFor(in insertion, names []string) tableSource {
-	return func(ctx context.Context) (catalog.TableDefinition, error) {
-		rows, err := s.bindQuery(ctx, in.query)
+// draftForQuery gives a table the columns of a query, under other names if there are any.
+func (ts tableStatements) draftForQuery(in insertion, names []string) tableSource {
+	return func(ctx context.Context) (*change.Draft, error) {
+		rows, err := ts.session.bindQuery(ctx, in.query)
 		if err == nil && names != nil {
 			err = in.checkWidth(len(rows.Columns), len(names))
 		}
 		if err != nil {
-			return catalog.TableDefinition{}, err
+			return nil, err
 		}
-		var declared declarations
+		var declared change.Declaration
 		for i, c := range rows.Columns {
 			if names != nil {
 				c.Name = names[i]
 			}
-			declared.add(table.Column{Name: c.Name, Type: format.Type(c.Type.String())}, "")
+			declared.Columns = append(declared.Columns, change.Column{Name: c.Name, Type: c.Type.String()})
 		}
-		return s.defineTable(declared)
+		return change.NewDraft(declared, ts.session.now)
 	}
 }
 
 // parseDeclarations consumes a table's columns and keys, and the closing parenthesis.
-func (s *Session) parseDeclarations(p *syntax.Parser) tableSource {
-	var declared declarations
-	p.List(func() { s.parseDeclaration(p, &declared) })
+func (ts tableStatements) parseDeclarations(p *syntax.Parser) tableSource {
+	var declared change.Declaration
+	p.List(func() { ts.parseDeclaration(p, &declared, false) })
 	p.Expect(")")
-	return func(context.Context) (catalog.TableDefinition, error) { return s.defineTable(declared) }
+	return func(context.Context) (*change.Draft, error) { return change.NewDraft(declared, ts.session.now) }
 }
 
-func (s *Session) defineTable(declared declarations) (catalog.TableDefinition, error) {
-	declared.requirePrimaryKey()
-	d, err := wiring.Of[table.Table]().Define(declared.columns, table.Options{}, s.now)
-	if err != nil {
-		return d, err
-	}
-	err = declared.record(&d)
-	return d, err
-}
-
-func (s *Session) tableLike(name catalog.Name) tableSource {
-	return func(ctx context.Context) (catalog.TableDefinition, error) {
-		model, err := catalog.Find[catalog.TableDefinition](ctx, s.lake.Catalog, name)
-		d := model.Definition
-		for i := range d.Columns {
-			d.Columns[i].Initial, d.Columns[i].Evolution = "", nil
+func (ts tableStatements) draftLike(name catalog.Name) tableSource {
+	return func(ctx context.Context) (*change.Draft, error) {
+		model, err := ts.find(ctx, name)
+		if err != nil {
+			return nil, err
 		}
-		return d, err
+		return change.DraftLike(model.Definition, ts.session.now), nil
 	}
 }
 
@@ -171,13 +176,18 @@ func (s *Session) parseTruncate(p *syntax.Parser) statement {
 	p.Accept("TABLE")
 	ifExists, name := p.Accept("IF EXISTS"), s.name(p)
 	return func(ctx context.Context) (*Result, error) {
-		t, err := s.db.Table(ctx, name.Full())
-		if err == nil {
-			err = t.Truncate(ctx)
-		}
+		err := tableStatements{s}.truncate(ctx, name)
 		if ifExists && errors.Is(err, catalog.ErrNotFound) {
-			err = nil
+			return succeeded(), nil
 		}
 		return succeeded(), err
 	}
+}
+
+func (ts tableStatements) truncate(ctx context.Context, name catalog.Name) error {
+	t, err := ts.find(ctx, name)
+	if err != nil {
+		return err
+	}
+	return change.Truncate(ctx, ts.session.lake, t)
 }

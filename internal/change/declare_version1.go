@@ -1,12 +1,11 @@
-package table
+package change
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
-	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -29,33 +28,22 @@ func asDeclaredInVersion1(stored, wanted types.Column) types.Column {
 	return stored
 }
 
-// typeName returns a column's type. A time of version 1 has the name that it had then,
-// when a precision of 9 went without saying.
-func typeName(c types.Column) format.Type {
-	switch t := c.Type; {
-	case !c.FromVersion1 || !t.Kind.HasClock():
-		return format.Type(t.String())
-	case t.Precision == types.MaxTimePrecision:
-		return format.Type(t.Kind.String())
-	default:
-		return format.Type(fmt.Sprintf("%s(%d)", t.Kind, t.Precision))
-	}
-}
-
 // makeExact gives effect to Exact where a declaration has it and a column of version 1 does not.
-func (t *Table) makeExact(ctx context.Context, wanted []types.Column) error {
-	exact := map[string]bool{}
+func makeExact(ctx context.Context, l *lake.Lake, table catalog.Table, wanted []types.Column) error {
+	wantsExact := map[string]bool{}
 	for _, c := range wanted {
-		exact[types.Fold(c.Name)] = c.Exact
+		wantsExact[types.Fold(c.Name)] = c.Exact
 	}
-	lacksExact := func(c types.Column) bool { return c.FromVersion1 && !c.Exact && exact[types.Fold(c.Name)] }
-	if !slices.ContainsFunc(t.stored.Definition.Columns, lacksExact) {
+	lacksExact := func(c types.Column) bool {
+		return c.FromVersion1 && !c.Exact && wantsExact[types.Fold(c.Name)]
+	}
+	if !slices.ContainsFunc(table.Definition.Columns, lacksExact) {
 		return nil
 	}
-	return t.alter(ctx, func(d *catalog.TableDefinition, _ bool) error {
-		for i, c := range d.Columns {
+	return Alter(ctx, l, table, func(d *Draft) error {
+		for i, c := range d.def.Columns {
 			if lacksExact(c) {
-				d.Columns[i].Exact = true
+				d.def.Columns[i].Exact = true
 			}
 		}
 		return nil
