@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/penstock/penstock/format/internal/json"
 	"github.com/penstock/penstock/format/internal/sniff"
 	"github.com/penstock/penstock/internal/budget"
+	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -104,6 +106,15 @@ func wholeFile(err error, name string) error {
 func (a Auto) parser(plan *parse.Plan) (parse.Parser, error) {
 	a.NullIf = slices.Clone(a.NullIf)
 	return &autoParser{Auto: a, plan: plan, parsers: map[string]parse.Parser{}}, a.check()
+}
+
+func (a Auto) traits() parse.Traits {
+	return parse.Traits{
+		Shape:        parse.VaryingShape,
+		Spelling:     convert.Options{DateOrder: string(cmp.Or(a.DateOrder, EitherOrder))},
+		ReadsFolders: true,
+		NullFolders:  a.NullIf,
+	}
 }
 
 // autoParser hands each file to the parser of what it is found to be.

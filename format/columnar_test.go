@@ -222,7 +222,7 @@ func (f *failingFile) ReadAt(p []byte, offset int64) (int, error) {
 // takeBlocks closes the stream after at most so many, and checks that the budget is whole again.
 func (f partedFile) takeBlocks(t *testing.T, source parse.Source, limit, most int) (rows int, err error) {
 	t.Helper()
-	parser, err := wiring.Of[format.Reader]().Compile(f.format, &parse.Plan{
+	parser, err := wiring.Of[format.Reader]().NewParser(f.format, &parse.Plan{
 		Columns: []types.Column{{Name: "n", Type: types.Of(types.Int)}}, Fields: parse.AllFields(1), Match: parse.ByName,
 		Tuning: parse.Tuning{Workers: 3, ChunkSize: 1},
 	})

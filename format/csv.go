@@ -102,6 +102,16 @@ type CSV struct {
 
 func (f CSV) parser(plan *parse.Plan) (parse.Parser, error) { return csv.New(f.options(), plan) }
 
+func (f CSV) traits() parse.Traits {
+	spelling := convertOptions(f.DateFormat, f.TimeFormat, f.TimestampFormat, f.DateOrder, f.BinaryFormat)
+	spelling.Numbers = string(f.Numbers)
+	return parse.Traits{
+		Shape:          parse.TextFields,
+		Spelling:       spelling,
+		SpelledColumns: slices.Concat(sortedNames(f.ColumnDateOrder), sortedNames(f.ColumnNumbers)),
+	}
+}
+
 func (f CSV) options() csv.Options {
 	return csv.Options{
 		FieldDelimiter: f.FieldDelimiter, RecordDelimiter: f.RecordDelimiter,

@@ -12,6 +12,7 @@ import (
 	"github.com/penstock/penstock/format/internal/sniff"
 	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/filetype"
 	"github.com/penstock/penstock/internal/parse"
 )
 
@@ -27,16 +28,16 @@ func (d detector) format(ctx context.Context) (Format, error) {
 	order := cmp.Or(d.DateOrder, EitherOrder)
 	nullIf := slices.Clone(d.NullIf)
 	switch d.sample.Format {
-	case "Parquet":
+	case filetype.Parquet:
 		return Parquet{NullIf: nullIf, DateOrder: order}, nil
-	case "ORC":
+	case filetype.ORC:
 		return ORC{NullIf: nullIf, DateOrder: order}, nil
-	case "Avro":
+	case filetype.Avro:
 		return Avro{NullIf: nullIf, DateOrder: order, Compression: d.compression()}, nil
-	case "XML":
+	case filetype.XML:
 		isList, err := d.sample.HasOuterElement()
 		return XML{StripOuterElement: isList, Compression: d.compression(), Encoding: d.Encoding}, err
-	case "JSON":
+	case filetype.JSON:
 		f := JSON{
 			StripOuterArray: d.sample.HasOuterArray(), RecordsKey: d.sample.RecordsKey(d.columnFinder()), AllowNaN: true,
 			NullIf: nullIf, DateOrder: order, Compression: d.compression(), Encoding: d.Encoding,

@@ -13,7 +13,6 @@ import (
 	"reflect"
 
 	"github.com/penstock/penstock/format/internal/columnar"
-	"github.com/penstock/penstock/format/internal/decode"
 	"github.com/penstock/penstock/internal/parse"
 )
 
@@ -21,6 +20,7 @@ import (
 // [ORC], [Avro], [XML], or [Auto] for any of them.
 type Format interface {
 	parser(plan *parse.Plan) (parse.Parser, error)
+	traits() parse.Traits
 }
 
 // typed is a format whose files have a schema.
@@ -80,13 +80,8 @@ const (
 	RawDeflate   Compression = "RAW_DEFLATE"
 )
 
-// DetectCompression tells a file's compression from its first 512 bytes and its name, as a load does.
-func (inside) DetectCompression(head []byte, name string) Compression {
-	return Compression(decode.Detect(head, name))
-}
-
-// Compile binds a format to a plan.
-func (inside) Compile(f Format, plan *parse.Plan) (parse.Surveyor, error) {
+// compile binds a format to a plan.
+func compile(f Format, plan *parse.Plan) (parse.Surveyor, error) {
 	if plan.Match < parse.MatchAuto || plan.Match > parse.ByExactName {
 		return nil, fmt.Errorf("unknown Match %d", plan.Match)
 	}

@@ -56,6 +56,14 @@ type JSON struct {
 
 func (f JSON) parser(plan *parse.Plan) (parse.Parser, error) { return json.New(f.options(), plan) }
 
+func (f JSON) traits() parse.Traits {
+	return parse.Traits{
+		Shape:          parse.ValueByPath,
+		Spelling:       convertOptions(f.DateFormat, f.TimeFormat, f.TimestampFormat, f.DateOrder, f.BinaryFormat),
+		SpelledColumns: sortedNames(f.ColumnDateOrder),
+	}
+}
+
 func (f JSON) options() json.Options {
 	spelling := convertOptions(f.DateFormat, f.TimeFormat, f.TimestampFormat, f.DateOrder, f.BinaryFormat)
 	spelling.FractionalEpochs = true

@@ -30,8 +30,15 @@ type ORC struct {
 func (f ORC) parser(plan *parse.Plan) (parse.Parser, error) {
 	return columnar.New(f.syntax(), columnar.Options{
 		TrimSpace: f.TrimSpace, NullIf: slices.Clone(f.NullIf), ReplaceInvalid: f.ReplaceInvalid,
-		Convert: convertOptions(f.DateFormat, f.TimeFormat, f.TimestampFormat, f.DateOrder, ""),
+		Convert: f.traits().Spelling,
 	}, plan)
 }
 
 func (ORC) syntax() columnar.Format { return orc.Format{} }
+
+func (f ORC) traits() parse.Traits {
+	return parse.Traits{
+		Shape:    parse.ValueByKey,
+		Spelling: convertOptions(f.DateFormat, f.TimeFormat, f.TimestampFormat, f.DateOrder, ""),
+	}
+}

@@ -31,8 +31,15 @@ type Parquet struct {
 func (f Parquet) parser(plan *parse.Plan) (parse.Parser, error) {
 	return columnar.New(f.syntax(), columnar.Options{
 		TrimSpace: f.TrimSpace, NullIf: slices.Clone(f.NullIf), ReplaceInvalid: f.ReplaceInvalid,
-		Convert: convertOptions(f.DateFormat, f.TimeFormat, f.TimestampFormat, f.DateOrder, ""),
+		Convert: f.traits().Spelling,
 	}, plan)
 }
 
 func (f Parquet) syntax() columnar.Format { return parquet.Format{BinaryAsText: f.BinaryAsText} }
+
+func (f Parquet) traits() parse.Traits {
+	return parse.Traits{
+		Shape:    parse.ValueByKey,
+		Spelling: convertOptions(f.DateFormat, f.TimeFormat, f.TimestampFormat, f.DateOrder, ""),
+	}
+}

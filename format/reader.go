@@ -92,7 +92,7 @@ func newReader(ctx context.Context, source parse.Source, f Format, columns []Col
 	if tuning.Workers < 0 {
 		return nil, fmt.Errorf("the option Workers is %d, below zero", tuning.Workers)
 	}
-	parser, err := inside{}.Compile(f, &parse.Plan{
+	parser, err := compile(f, &parse.Plan{
 		Columns: resolved, Fields: parse.AllFields(len(resolved)), Match: parse.Match(o.Match),
 		Truncate: o.TruncateColumns, Location: o.Location, Tuning: tuning,
 	})
@@ -114,11 +114,13 @@ func (r *Reader) Schema() *arrow.Schema { return r.schema }
 func (r *Reader) Next() bool {
 	r.record = nil
 	for r.err == nil && r.record == nil {
-		var block *parse.Block
-		if block, r.err = r.stream.Next(); r.err != nil {
+		block, err := r.stream.Next()
+		if err != nil {
+			r.err = err
 			break
 		}
-		if r.reject(block); block.Batch.Rows > 0 {
+		r.reject(block)
+		if block.Batch.Rows > 0 {
 			r.record = block.Batch.Record(r.schema)
 		}
 	}
@@ -130,8 +132,10 @@ func (r *Reader) Next() bool {
 func (r *Reader) reject(block *parse.Block) {
 	for i := range block.Rejects {
 		bad := RowError(block.Rejects[i])
-		if r.err = &bad; r.onError != nil {
+		if r.onError != nil {
 			r.err = r.onError(&bad)
+		} else {
+			r.err = &bad
 		}
 		if r.err != nil {
 			block.Batch.Truncate(int(bad.Row-block.FirstRow) - i)

@@ -53,24 +53,10 @@ func byFoldedName[T ~string](byName map[string]T) map[string]string {
 		return nil
 	}
 	folded := make(map[string]string, len(byName))
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
+	for _, name := range sortedNames(byName) {
 		folded[types.Fold(name)] = string(byName[name])
 	}
 	return folded
 }
 
-// SpelledColumns returns the names that a format's ColumnDateOrder and ColumnNumbers have.
-func (inside) SpelledColumns(f Format) []string {
-	switch f := f.(type) {
-	case *CSV:
-		return inside{}.SpelledColumns(*f)
-	case *JSON:
-		return inside{}.SpelledColumns(*f)
-	case CSV:
-		return slices.Concat(slices.Sorted(maps.Keys(f.ColumnDateOrder)), slices.Sorted(maps.Keys(f.ColumnNumbers)))
-	case JSON:
-		return slices.Sorted(maps.Keys(f.ColumnDateOrder))
-	default:
-		return nil
-	}
-}
+func sortedNames[T any](byName map[string]T) []string { return slices.Sorted(maps.Keys(byName)) }

@@ -13,10 +13,13 @@ import (
 // Snappy compresses the pages of a Parquet file that is unloaded, and no whole file.
 const Snappy Compression = "SNAPPY"
 
-// CompileWriter binds a format to the columns that it is to write, and refuses
-// options under which they would not load back. For [Parquet], which is no text,
-// the writer is nil. mustGuard refuses a format that does not guard formulas.
-func (inside) CompileWriter(f Format, columns []types.Column, mustGuard bool) (*encode.Writer, error) {
+// writable is a format that an unload can write.
+type writable interface {
+	// writer refuses the options under which the columns would not load back.
+	writer(columns []types.Column) (*encode.Writer, error)
+}
+
+func compileWriter(f Format, columns []types.Column, mustGuard bool) (*encode.Writer, error) {
 	f, err := byValue(f)
 	if err != nil {
 		return nil, err
@@ -24,25 +27,15 @@ func (inside) CompileWriter(f Format, columns []types.Column, mustGuard bool) (*
 	if csv, isCSV := f.(CSV); mustGuard && (!isCSV || csv.KeepFormulas) {
 		return nil, errors.New("the option EscapeFormulas is for CSV without KeepFormulas")
 	}
-	var writer func() (*encode.Writer, error)
-	switch f := f.(type) {
-	case CSV:
-		writer = func() (*encode.Writer, error) { return f.writer(columns) }
-	case JSON:
-		writer = func() (*encode.Writer, error) { return f.writer(columns) }
-	case Parquet:
-		writer = func() (*encode.Writer, error) { return nil, f.checkWriting() }
-	default:
+	w, isWritable := f.(writable)
+	if !isWritable {
 		return nil, fmt.Errorf("the format %s cannot be written; CSV, JSON and Parquet can", reflect.TypeOf(f).Name())
 	}
-	plan := &parse.Plan{Columns: columns}
-	for i := range columns {
-		plan.Fields = append(plan.Fields, parse.Field{Column: i, Position: i})
-	}
-	if _, err := f.parser(plan); err != nil {
+	// The options must also be valid for reading.
+	if _, err := f.parser(&parse.Plan{Columns: columns, Fields: parse.AllFields(len(columns))}); err != nil {
 		return nil, err
 	}
-	return writer()
+	return w.writer(columns)
 }
 
 func (f CSV) writer(columns []types.Column) (*encode.Writer, error) {
@@ -65,14 +58,15 @@ func (f JSON) writer(columns []types.Column) (*encode.Writer, error) {
 	return encode.NewJSON(f.options(), columns)
 }
 
-func (f Parquet) checkWriting() error {
+// writer returns none, since package datafile writes Parquet.
+func (f Parquet) writer([]types.Column) (*encode.Writer, error) {
 	switch {
 	case f.TrimSpace:
-		return errors.New("the option TrimSpace would change strings as they load back")
+		return nil, errors.New("the option TrimSpace would change strings as they load back")
 	case len(f.NullIf) > 0:
-		return errors.New("the option NullIf would change strings as they load back, and Parquet has a NULL of its own")
+		return nil, errors.New("the option NullIf would change strings as they load back, and Parquet has a NULL of its own")
 	case f.BinaryAsText:
-		return errors.New("the option BinaryAsText is for reading what other writers left")
+		return nil, errors.New("the option BinaryAsText is for reading what other writers left")
 	}
-	return nil
+	return nil, nil
 }

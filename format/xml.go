@@ -41,3 +41,5 @@ func (f XML) parser(plan *parse.Plan) (parse.Parser, error) {
 		Compression: string(f.Compression), Encoding: f.Encoding, ReplaceInvalid: f.ReplaceInvalid, KeepBOM: f.KeepBOM,
 	}, plan)
 }
+
+func (XML) traits() parse.Traits { return parse.Traits{Shape: parse.WholeValue} }

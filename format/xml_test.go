@@ -203,7 +203,7 @@ func TestDeepestXMLIsValidJSON(t *testing.T) {
 
 func xmlOpen(t *testing.T, text io.Reader, memory *budget.Budget) parse.Stream {
 	plan := &parse.Plan{Columns: []types.Column{{Name: "v", Type: types.Of(types.Variant)}}, Fields: parse.AllFields(1)}
-	parser, err := wiring.Of[format.Reader]().Compile(xmlStripped, plan)
+	parser, err := wiring.Of[format.Reader]().NewParser(xmlStripped, plan)
 	if err != nil {
 		t.Fatal(err)
 	}

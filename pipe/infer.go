@@ -68,11 +68,13 @@ func (b *bound) infer(ctx context.Context, file stage.File, maxRows int64, visit
 		return fmt.Errorf("file %q: %w", file.Path, err)
 	}
 	defer func() { _ = source.Close() }() // nothing was written, so nothing can be lost
-	schema, err := format.Infer(ctx, io.NewSectionReader(source, 0, file.Size), b.Format, &format.InferOptions{Name: file.Path, MaxRows: maxRows})
+	formats := wiring.Of[format.Reader]()
+	options := &format.InferOptions{Name: file.Path, MaxRows: maxRows}
+	folders := formats.NewTraits(b.Format).PartitionOf(file.Path)
+	schema, err := formats.NewSchema(ctx, io.NewSectionReader(source, 0, file.Size), b.Format, options, folders)
 	_, isData := errors.AsType[*format.RowError](err)
 	switch {
 	case err == nil:
-		wiring.Of[format.Reader]().AddFolders(schema, b.Format, file.Path)
 		visit(file.Path, schema)
 	case !isData:
 		return fmt.Errorf("file %q: %w", file.Path, err)

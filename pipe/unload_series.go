@@ -29,7 +29,7 @@ type series interface {
 	abort() error
 }
 
-// textWriter is what format's CompileWriter returns.
+// textWriter is what format's NewWriter returns.
 type textWriter interface {
 	Extension() string
 	Written() int64
@@ -50,7 +50,7 @@ type fileKind struct {
 }
 
 func (u *Unload) compile(columns []types.Column) (*fileKind, error) {
-	text, err := wiring.Of[format.Reader]().CompileWriter(u.Format, columns, u.EscapeFormulas)
+	text, err := wiring.Of[format.Reader]().NewWriter(u.Format, columns, u.EscapeFormulas)
 	if err != nil {
 		return nil, err
 	}

@@ -64,9 +64,12 @@ func (s *Scanner) rewrite(scratch *[]byte, start int, notes Notes) ([]byte, int,
 	return text, 0, nil
 }
 
+// RepeatedKeyAdvice ends the message of a [RepeatedKeyError].
+const RepeatedKeyAdvice = "; AllowDuplicate keeps the last"
+
 // RepeatedKeyError refuses an object that has the key twice.
 func RepeatedKeyError(key []byte) *types.Error {
-	return types.Errorf(types.CodeJSON, "the key %s is repeated; AllowDuplicate keeps the last", types.Quote(key))
+	return types.Errorf(types.CodeJSON, "the key %s is repeated%s", types.Quote(key), RepeatedKeyAdvice)
 }
 
 func (r *rewriter) copyValue(start int) (end int) {

@@ -198,7 +198,7 @@ func (e *evolution) survey(ctx context.Context, index int, source parse.Source, 
 	}
 	// A fault before the first row leaves names with no values to take types from.
 	if err == nil || s.Rows > 0 {
-		e.add(index, s, e.plan.partitionOf(source.Name))
+		e.add(index, s, e.plan.traits.PartitionOf(source.Name))
 	}
 	return nil
 }

@@ -6,14 +6,12 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/hive"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/spell"
 	"github.com/penstock/penstock/internal/types"
-	"github.com/penstock/penstock/internal/wiring"
 )
 
 // fileFills is how the columns of one file are filled, beside its own fields.
@@ -24,14 +22,10 @@ type fileFills struct {
 	warnings  []string
 }
 
-func (p *Plan) partitionOf(path string) hive.Partition {
-	return wiring.Of[format.Reader]().PartitionOf(p.spec.Format, path)
-}
-
 // addFolders treats each key=value folder of a path as a field of every record,
 // unless the record has a field of that name itself.
 func (p *Plan) addFolders(to *fileFills, path string) {
-	partition := p.partitionOf(path)
+	partition := p.traits.PartitionOf(path)
 	if len(partition.Folders) == 0 {
 		return
 	}

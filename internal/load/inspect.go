@@ -30,8 +30,8 @@ type Inspection struct {
 
 // Columns returns what * stands for: $1 if that is the whole of a record.
 func (in Inspection) Columns() ([]types.Column, error) {
-	shape, _, err := traitsOf(in.Format)
-	if err != nil || shape == byPosition {
+	traits, err := traitsForExpressions(in.Format)
+	if err != nil || traits.Shape == parse.TextFields {
 		return nil, err
 	}
 	return []types.Column{{Name: "$1", Type: types.Of(types.Variant)}}, nil
@@ -45,8 +45,8 @@ func (in Inspection) Column(n *syntax.Node) (*types.Column, error) {
 	if n.Op != syntax.Field {
 		return nil, nil
 	}
-	shape, _, err := traitsOf(in.Format)
-	if err == nil && shape != byPosition {
+	traits, err := traitsForExpressions(in.Format)
+	if err == nil && traits.Shape != parse.TextFields {
 		err = oneValueError(n)
 	}
 	return &types.Column{Name: n.String(), Type: types.Of(types.Varchar)}, err

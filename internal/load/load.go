@@ -50,6 +50,7 @@ type Plan struct {
 	match                  parse.Match
 	streaming              bool // it is for the lines of channels
 	fields                 []parse.Field
+	traits                 parse.Traits // of the format
 	parsePlan              *parse.Plan
 	parser                 parse.Surveyor
 	fallbacks              parse.Fallbacks // of a source whose folders name no column
@@ -57,6 +58,8 @@ type Plan struct {
 	batches, parsedBatches *column.Pool
 	evolves                bool // it gives way to a plan with other columns, if its sources need those
 }
+
+var formats = wiring.Of[format.Reader]()
 
 // NewPlan checks the spec against the table. Whatever decides which files to
 // load must be read after state was, so that Commit can tell what came since.
@@ -87,6 +90,7 @@ func (p *Plan) takesDocuments() bool {
 }
 
 func (p *Plan) compile() (err error) {
+	p.traits = formats.NewTraits(p.spec.Format)
 	p.parsed = slices.Clone(p.columns)
 	p.match = parse.Match(p.spec.Match)
 	p.fields, p.fills = nil, nil
@@ -110,7 +114,7 @@ func (p *Plan) compile() (err error) {
 			"or this name or one beside it is empty, too long, or another's in a different case", p.state.Definition.MaxAddedColumns)
 	}
 	p.parsePlan = plan
-	p.parser, err = wiring.Of[format.Reader]().Compile(p.spec.Format, plan)
+	p.parser, err = formats.NewParser(p.spec.Format, plan)
 	return err
 }
 

@@ -6,13 +6,12 @@ import (
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/types"
-	"github.com/penstock/penstock/internal/wiring"
 )
 
 // checkSpelledColumns refuses a per-column option of the format that would have no
 // effect. The column may be one that evolution will add, or whose field is left out.
 func (p *Plan) checkSpelledColumns() error {
-	names := wiring.Of[format.Reader]().SpelledColumns(p.spec.Format)
+	names := p.traits.SpelledColumns
 	if len(names) > 0 && p.transform != nil {
 		return errors.New("the options ColumnDateOrder and ColumnNumbers cannot go with a transformation; convert each field with a format model")
 	}

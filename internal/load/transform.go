@@ -4,12 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/jsonscan"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/sql/expr"
@@ -25,20 +23,10 @@ type transform struct {
 	columns []int // of each of its results
 }
 
-// recordShape is how a format's records reach expressions.
-type recordShape int
-
-const (
-	byPosition recordShape = iota // $n is a field of text
-	wholeValue                    // $1 is JSON
-	byKey                         // as wholeValue, but the parser reads only the keys that are used
-	byPath                        // as wholeValue, but the parser finds the paths as it validates
-)
-
 // selection plans a Select.
 type selection struct {
 	plan   *Plan
-	shape  recordShape
+	shape  parse.RecordShape
 	uses   map[string]int // of each key
 	inputs map[string]*expr.Input
 	target string // the column whose expression is being planned
@@ -56,13 +44,12 @@ func (p *Plan) planSelect(listed []int) error {
 	if p.spec.Match != format.MatchAuto && p.spec.Match != format.ByPosition {
 		return errors.New("it cannot go with matching by name")
 	}
-	s := &selection{plan: p, inputs: map[string]*expr.Input{}}
-	env := expr.Env{Functions: p.lake.Functions}
-	var err error
-	s.shape, env.Spelling, err = traitsOf(p.spec.Format)
+	traits, err := traitsForExpressions(p.spec.Format)
 	if err != nil {
 		return err
 	}
+	s := &selection{plan: p, shape: traits.Shape, inputs: map[string]*expr.Input{}}
+	env := expr.Env{Functions: p.lake.Functions, Spelling: traits.Spelling}
 	env.Spelling.Location, env.Spelling.Truncate = p.spec.Location, p.spec.Truncate
 	env.Spelling.StrictEpochs = !p.spec.AnyEpoch
 	nodes := make([]*syntax.Node, len(listed))
@@ -92,46 +79,25 @@ func (p *Plan) planSelect(listed []int) error {
 		_, err = s.resolve(&syntax.Node{Op: syntax.Field, Position: 1}, false)
 	}
 	p.match = parse.ByPosition
-	if s.shape == byKey {
+	if s.shape == parse.ValueByKey {
 		p.match = parse.ByExactName
 	}
 	return err
 }
 
-func traitsOf(f format.Format) (recordShape, convert.Options, error) {
-	options := reflect.Indirect(reflect.ValueOf(f))
-	if !options.IsValid() {
-		return byPosition, convert.Options{}, nil
+// traitsForExpressions refuses a format whose records expressions cannot read.
+func traitsForExpressions(f format.Format) (parse.Traits, error) {
+	traits := formats.NewTraits(f)
+	if traits.Shape == parse.VaryingShape {
+		return traits, errors.New("it needs an explicit format, since what $1 means depends on that")
 	}
-	// The formats call these alike, as far as they have them.
-	option := func(name string) string {
-		if field := options.FieldByName(name); field.IsValid() {
-			return field.String()
-		}
-		return ""
-	}
-	spelling := convert.Options{
-		DateFormat: option("DateFormat"), TimeFormat: option("TimeFormat"), TimestampFormat: option("TimestampFormat"),
-		DateOrder: option("DateOrder"), Numbers: option("Numbers"), BinaryFormat: option("BinaryFormat"),
-	}
-	switch options.Interface().(type) {
-	case format.Auto:
-		return 0, spelling, errors.New("it needs an explicit format, since what $1 means depends on that")
-	case format.CSV:
-		return byPosition, spelling, nil
-	case format.Parquet, format.ORC, format.Avro:
-		return byKey, spelling, nil
-	case format.JSON:
-		return byPath, spelling, nil
-	default:
-		return wholeValue, spelling, nil
-	}
+	return traits, nil
 }
 
 // findKeys sees whether the paths into $1 can be read as fields, for which by key
 // each is cut after its first. If $1 is used in any other way, it must be read whole.
 func (s *selection) findKeys(nodes []*syntax.Node) {
-	if s.shape != byKey && s.shape != byPath {
+	if s.shape != parse.ValueByKey && s.shape != parse.ValueByPath {
 		return
 	}
 	var paths []*syntax.Node
@@ -146,9 +112,9 @@ func (s *selection) findKeys(nodes []*syntax.Node) {
 		}
 	}
 	if fields != len(paths) || fields == 0 {
-		s.shape = wholeValue
+		s.shape = parse.WholeValue
 	}
-	if s.shape != byKey {
+	if s.shape != parse.ValueByKey {
 		return
 	}
 	s.uses = map[string]int{}
@@ -168,20 +134,23 @@ func (s *selection) isPart(n *syntax.Node) bool {
 	if n.Op != syntax.Reach || n.Args[0].Op != syntax.Field || n.Args[0].Position != 1 {
 		return false
 	}
-	return s.shape == byPath || s.shape == byKey && n.Path[0].Index == jsonscan.ByKey && n.Path[0].Key != ""
+	return s.shape == parse.ValueByPath || s.shape == parse.ValueByKey && n.Path[0].Index == jsonscan.ByKey && n.Path[0].Key != ""
 }
 
 // isSource reports whether the parser can convert a node to any type. A key can
 // be matched with only one column.
 func (s *selection) isSource(n *syntax.Node) bool {
-	return s.shape == byPosition && n.Op == syntax.Field || s.shape == byKey && s.isPart(n) && s.uses[n.Path[0].Key] == 1
+	if s.shape == parse.TextFields {
+		return n.Op == syntax.Field
+	}
+	return s.shape == parse.ValueByKey && s.isPart(n) && s.uses[n.Path[0].Key] == 1
 }
 
 // direct returns the source of an expression that only moves it to that column. A
 // cast may change a value where an Exact column would not, so it stays a step of its own.
 func (s *selection) direct(n *syntax.Node, to types.Column) *syntax.Node {
 	isSameCast := n.Type == to.Type && !to.Exact
-	isOnlyText := n.Type == types.Of(types.Varchar) && (s.shape == byPosition || to.Type.Kind == types.Varchar)
+	isOnlyText := n.Type == types.Of(types.Varchar) && (s.shape == parse.TextFields || to.Type.Kind == types.Varchar)
 	if s.isConversion(n) && (isSameCast || isOnlyText) {
 		n = n.Args[0]
 	}
@@ -197,7 +166,7 @@ func (s *selection) isConversion(n *syntax.Node) bool {
 
 func (s *selection) read(source *syntax.Node, column int) {
 	field := parse.Field{Column: column, Position: source.Position - 1}
-	if s.shape == byPath {
+	if s.shape == parse.ValueByPath {
 		field = parse.Field{Column: column, Path: source.Path}
 	} else if source.Op == syntax.Reach {
 		field = parse.Field{Column: column, Name: source.Path[0].Key}
@@ -213,7 +182,7 @@ func (s *selection) resolve(n *syntax.Node, certain bool) (*expr.Input, error) {
 		return s.metadata(n)
 	case certain && s.isConversion(n):
 		source, t = n.Args[0], n.Type
-	case n.Op == syntax.Field && s.shape == byPosition:
+	case n.Op == syntax.Field && s.shape == parse.TextFields:
 		t = types.Type{Kind: types.Varchar, Length: types.MaxVarchar}
 	case n.Op == syntax.Field && n.Position > 1:
 		return nil, oneValueError(n)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/penstock/penstock/format/internal/columnar"
 	"github.com/penstock/penstock/format/internal/decode"
+	"github.com/penstock/penstock/internal/filetype"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -29,8 +30,8 @@ const (
 // Format is Avro under a compression of the whole file.
 type Format struct{ Compression string }
 
-// Name implements columnar.Format.
-func (Format) Name() string { return "Avro" }
+// Kind implements columnar.Format.
+func (Format) Kind() filetype.Kind { return filetype.Avro }
 
 // file reads blocks as they are stored, and leaves the rest to its parts.
 type file struct {

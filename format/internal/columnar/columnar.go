@@ -14,6 +14,7 @@ import (
 	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/convert"
+	"github.com/penstock/penstock/internal/filetype"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -30,8 +31,8 @@ const BatchBytes = 1 << 20
 // unless the Input's storage has failed. A *types.Error is shown as it is, and
 // any other as the reason why the file is corrupt.
 type Format interface {
-	// Name is as a message has it: "Parquet".
-	Name() string
+	// Kind is what the format's files are, by their first bytes.
+	Kind() filetype.Kind
 	// Open reads the file's schema. An empty file never gets here.
 	Open(in *decode.Input) (File, error)
 }
@@ -84,7 +85,7 @@ type parser struct {
 
 // New returns a parser of the format's files.
 func New(f Format, o Options, plan *parse.Plan) (parse.Parser, error) {
-	byName, err := plan.MatchesRecordsByName(f.Name())
+	byName, err := plan.MatchesRecordsByName(f.Kind().String())
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ func open(f Format, in *decode.Input) (file File, err error) {
 	if _, named := errors.AsType[*types.Error](err); named {
 		return nil, err
 	}
-	if misfit := in.Misfit(f.Name()); misfit != nil {
+	if misfit := in.Misfit(f.Kind()); misfit != nil {
 		return nil, misfit
 	}
 	return nil, err
@@ -48,7 +48,7 @@ func blame(f Format, in *decode.Input, err error, rows int64) error {
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			err = fmt.Errorf("%w: the data ends too soon", err)
 		}
-		fault = types.Errorf(types.CodeUnreadable, "the %s file is corrupt or cut short: %v", f.Name(), err)
+		fault = types.Errorf(types.CodeUnreadable, "the %s file is corrupt or cut short: %v", f.Kind(), err)
 	}
 	reject := &parse.Reject{Code: fault.Code, Message: fault.Message, File: in.Name()}
 	if rows > 0 {

@@ -140,7 +140,7 @@ func (s *speller) document(dst, value []byte) []byte {
 	document, err := s.scanner.Document(&s.scratch, value)
 	if err != nil {
 		// The scanner's advice is an option that only JSON files have.
-		message, _ := strings.CutSuffix(err.Message, "; AllowDuplicate keeps the last")
+		message := strings.TrimSuffix(err.Message, jsonscan.RepeatedKeyAdvice)
 		s.fail(types.Errorf(err.Code, "%s", message))
 		return spell.Quoted(dst, value)
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/penstock/penstock/format/internal/decode"
 	"github.com/penstock/penstock/format/internal/text"
+	"github.com/penstock/penstock/internal/filetype"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -176,7 +176,7 @@ func (d *dialect) dialectHint(fields []field) string {
 	if !fields[0].quoted && (bytes.HasPrefix(first, []byte(`{"`)) || bytes.HasPrefix(first, []byte(`[{`))) {
 		return "; this looks like JSON"
 	}
-	if !fields[0].quoted && bytes.HasPrefix(first, []byte("<")) && decode.LooksAsText(first) == "XML" {
+	if !fields[0].quoted && bytes.HasPrefix(first, []byte("<")) && filetype.OfText(first) == filetype.XML {
 		return "; this looks like XML"
 	}
 	if len(fields) == 1 {

@@ -1,12 +1,12 @@
 package decode
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"path"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/penstock/penstock/internal/filetype"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -24,7 +24,7 @@ type Text struct {
 
 // CheckStored refuses an uncompressed file by its first bytes and its name.
 func (t Text) CheckStored(head []byte, fileName string) *types.Error {
-	if err := t.checkSignature(Looks(head)); err != nil {
+	if err := t.checkSignature(filetype.Of(head)); err != nil {
 		return err
 	}
 	if err := CheckEnding(head, fileName); err != nil && !t.Encoding.wide {
@@ -36,7 +36,7 @@ func (t Text) CheckStored(head []byte, fileName string) *types.Error {
 // CheckEnding refuses a file that is not plain text, and is named for a compression that is not supported.
 func CheckEnding(head []byte, fileName string) *types.Error {
 	ending := strings.ToLower(path.Ext(fileName))
-	if !unsupportedEndings[ending] || !hasControls(head) && isUTF8(head) {
+	if !unsupportedEndings[ending] || !filetype.HasControls(head) && filetype.IsUTF8(head) {
 		return nil
 	}
 	return types.Errorf(types.CodeUnreadable, "this is a %s file, whose compression is not supported; decompress it first", ending)
@@ -44,7 +44,7 @@ func CheckEnding(head []byte, fileName string) *types.Error {
 
 // CheckDecompressed refuses a file by its first bytes after decompression.
 func (t Text) CheckDecompressed(head []byte) *types.Error {
-	err := t.checkSignature(LooksInside(head))
+	err := t.checkSignature(filetype.OfDecompressed(head))
 	if err == nil {
 		err = t.checkBytes(head)
 	}
@@ -54,49 +54,37 @@ func (t Text) CheckDecompressed(head []byte) *types.Error {
 	return nil
 }
 
-// LooksInside is Looks for what a compressed file holds. Valid UTF-8 is taken
-// for text there, unless it has a signature that no text has by chance.
-func LooksInside(head []byte) string {
-	head = head[:min(len(head), HeadSize)]
-	switch looks := Looks(head); {
-	case !isUTF8(head), looks == tarArchive, looks == utf16Text, looks == hadoopBlocks:
-		return looks
-	default:
-		return ""
-	}
-}
-
 // unsupportedEndings name compressions, of which some have no signature.
 var unsupportedEndings = map[string]bool{
 	".snappy": true, ".sz": true, ".lz4": true, ".lzo": true, ".lzo_deflate": true, ".lzma": true, ".lz": true, ".xz": true, ".z": true,
 }
 
-func (t Text) checkSignature(looks string) *types.Error {
+func (t Text) checkSignature(kind filetype.Kind) *types.Error {
 	switch {
-	case looks == "":
+	case kind == filetype.Unknown:
 		return nil
-	case strings.HasSuffix(looks, " text"):
-		return t.Encoding.CheckWide(looks)
-	case looks == hadoopBlocks && strings.Contains(t.Delimiters, "\x00"):
+	case kind.IsWideText():
+		return t.Encoding.CheckWide(kind)
+	case kind == filetype.HadoopBlocks && strings.Contains(t.Delimiters, "\x00"):
 		return nil // empty fields may look like the lengths
-	case strings.HasSuffix(looks, "-compressed"):
-		return types.Errorf(types.CodeEncoding, "the file is %s, and not the plain UTF-8 text that its Compression and Encoding say", looks)
+	case kind.IsCompressed():
+		return types.Errorf(types.CodeEncoding, "the file is %s, and not the plain UTF-8 text that its Compression and Encoding say", kind)
 	default:
-		return types.Errorf(types.CodeUnreadable, "this is %s, not %s", looks, t.Format)
+		return types.Errorf(types.CodeUnreadable, "this is %s, not %s", kind, t.Format)
 	}
 }
 
-// CheckWide refuses what Looks calls UTF-16 or UTF-32 text, if e is neither.
+// CheckWide refuses a kind that is UTF-16 or UTF-32 text, if e is neither.
 // Its zero bytes are valid in most encodings, so no row would be rejected.
-func (e Encoding) CheckWide(looks string) *types.Error {
+func (e Encoding) CheckWide(kind filetype.Kind) *types.Error {
 	if e.wide {
 		return nil
 	}
-	return types.Errorf(types.CodeEncoding, "the file looks like %s with no byte order mark: give its Encoding, such as UTF16LE or UTF16BE", looks)
+	return types.Errorf(types.CodeEncoding, "the file looks like %s with no byte order mark: give its Encoding, such as UTF16LE or UTF16BE", kind)
 }
 
 func (t Text) checkBytes(head []byte) *types.Error {
-	if t.Encoding.wide || isUTF8(head) || !t.hasManyControls(string(head)) {
+	if t.Encoding.wide || filetype.IsUTF8(head) || !t.hasManyControls(string(head)) {
 		return nil
 	}
 	return t.BinaryError()
@@ -125,19 +113,5 @@ func (t Text) hasManyControls(data string) bool {
 			seen |= 1 << b
 		}
 	}
-	return bits.OnesCount32(seen&^usualControls) >= fewestKinds
-}
-
-// isHadoopBlocks knows what Hadoop's BlockCompressorStream writes, which has no
-// signature. A block starts with its plain length and the compressed length of
-// its first piece, in four big-endian bytes each. An empty file is one zero length.
-func isHadoopBlocks(head []byte) bool {
-	// Hadoop's pieces have up to 256 KiB by default. UTF-16 text reads as a length of at least this.
-	const largestPiece = '\t' << 16
-	if len(head) < 9 {
-		return string(head) == "\x00\x00\x00\x00"
-	}
-	plain, packed := binary.BigEndian.Uint32(head), binary.BigEndian.Uint32(head[4:])
-	fits := 0 < plain && plain < 1<<24 && 0 < packed && packed < largestPiece && packed <= plain+plain/6+32
-	return fits && head[8] != 0 // which it is in UTF-32 text
+	return bits.OnesCount32(seen&^filetype.UsualControls) >= fewestKinds
 }

@@ -11,19 +11,14 @@ import (
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/penstock/penstock/internal/filetype"
 	"github.com/penstock/penstock/internal/types"
 )
 
-const (
-	autoName       = "AUTO"
-	noneName       = "NONE"
-	gzipName       = "GZIP"
-	bzip2Name      = "BZ2"
-	brotliName     = "BROTLI"
-	zstdName       = "ZSTD"
-	zlibName       = "DEFLATE"
-	rawDeflateName = "RAW_DEFLATE"
-)
+// HeadSize is how many of a file's first bytes this package's checks want.
+const HeadSize = filetype.HeadSize
+
+const autoName = "AUTO"
 
 // maxZstdWindow bounds the memory of a zstd decoder. It is also what the zstd
 // command accepts unasked. The other formats have small windows by design.
@@ -32,7 +27,8 @@ const maxZstdWindow = 128 << 20
 // CheckCompression refuses what does not name a compression.
 func CheckCompression(name string) error {
 	switch strings.ToUpper(name) {
-	case "", autoName, noneName, gzipName, bzip2Name, brotliName, zstdName, zlibName, rawDeflateName:
+	case "", autoName, filetype.NoneName, filetype.GzipName, filetype.Bzip2Name,
+		filetype.BrotliName, filetype.ZstdName, filetype.ZlibName, filetype.RawDeflateName:
 		return nil
 	}
 	return fmt.Errorf("the option Compression is %s: it must be AUTO, NONE, GZIP, BZ2, BROTLI, ZSTD, DEFLATE or RAW_DEFLATE", types.Quote(name))
@@ -42,7 +38,7 @@ func CheckCompression(name string) error {
 // It is zero where that is little whatever the file.
 func Window(head []byte, compression string) int {
 	var frame zstd.Header
-	if compression != zstdName || frame.Decode(head) != nil {
+	if compression != filetype.ZstdName || frame.Decode(head) != nil {
 		return 0
 	}
 	if frame.SingleSegment {
@@ -61,11 +57,11 @@ type decoders struct {
 // open starts on the stream that is next in d.input.
 func (d *decoders) open(compression string) (io.Reader, error) {
 	switch compression {
-	case zstdName:
+	case filetype.ZstdName:
 		return d.openZstd()
-	case bzip2Name:
+	case filetype.Bzip2Name:
 		return bzip2.NewReader(d.input), nil
-	case brotliName:
+	case filetype.BrotliName:
 		return brotli.NewReader(d.input), nil
 	default:
 		return &d.deflated, d.deflated.open(d.input, compression)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/penstock/penstock/internal/filetype"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -35,7 +36,7 @@ func Decompress(r io.Reader, compression string) (io.ReadCloser, error) {
 	switch compression = strings.ToUpper(compression); compression {
 	case "", autoName:
 		return nil, errors.New("the compression AUTO must be settled before decompressing")
-	case noneName:
+	case filetype.NoneName:
 		return io.NopCloser(r), nil
 	}
 	d := &decompressor{compression: compression, source: source{r: r}, decoders: idleDecoders.Get().(*decoders)}
@@ -106,7 +107,7 @@ func (d *decompressor) nextStream() (err error) {
 	if len(next) == 0 {
 		return errEnd
 	}
-	if d.opened && (d.compression != gzipName || !strings.HasPrefix(gzipMagic, string(next))) {
+	if d.opened && (d.compression != filetype.GzipName || !strings.HasPrefix(filetype.GzipMagic, string(next))) {
 		return errTrailing
 	}
 	d.opened = true
@@ -145,15 +146,15 @@ func cause(err error) string {
 
 // misfit says what the file looks like, if that is not the given compression.
 func misfit(head []byte, compression string) string {
-	s := recognize(head)
+	kind := filetype.Of(head)
 	switch {
-	case s.compression == compression:
+	case kind.Compression() == compression:
 		return ""
-	case s.compression != "":
-		return fmt.Sprintf("; it seems to be %s, so set Compression to %s or AUTO", s.looks, s.compression)
-	case s.looks != "":
-		return "; it seems to be " + s.looks
-	case isPlainText(head):
+	case kind.Compression() != "":
+		return fmt.Sprintf("; it seems to be %s, so set Compression to %s or AUTO", kind, kind.Compression())
+	case kind != filetype.Unknown:
+		return "; it seems to be " + kind.String()
+	case filetype.IsPlainText(head):
 		return "; it seems to be plain text, so set Compression to NONE or AUTO"
 	}
 	return ""

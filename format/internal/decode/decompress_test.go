@@ -19,6 +19,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/penstock/penstock/format/internal/decode"
+	"github.com/penstock/penstock/internal/filetype"
 	"github.com/penstock/penstock/internal/test/leaktest"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -161,7 +162,7 @@ func TestConcatenatedStreams(t *testing.T) {
 	}
 	skippable, frame := []byte("\x50\x2a\x4d\x18\x02\x00\x00\x00hi"), compress("ZSTD", small, 1)
 	data := slices.Concat(skippable, frame, skippable)
-	wantText(t, bytes.NewReader(data), decode.Detect(data, ""), small)
+	wantText(t, bytes.NewReader(data), filetype.DetectCompression(data, ""), small)
 	for n := 1; n < len(skippable); n++ {
 		wantFault(t, slices.Concat(frame, skippable[:n]), "ZSTD", "cut short")
 	}

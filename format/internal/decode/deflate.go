@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/zlib"
 
 	"github.com/penstock/penstock/format/internal/inflate"
+	"github.com/penstock/penstock/internal/filetype"
 )
 
 var errChecksum = errors.New("the checksum does not match, so the data is corrupt")
@@ -31,9 +32,9 @@ type deflated struct {
 func (d *deflated) open(input *bufio.Reader, compression string) (err error) {
 	d.input, d.compression, d.sum, d.size = input, compression, crc32.NewIEEE(), 0
 	switch compression {
-	case gzipName:
+	case filetype.GzipName:
 		err = d.gzipHeader.Reset(input)
-	case zlibName:
+	case filetype.ZlibName:
 		d.sum = adler32.New()
 		_, err = zlib.NewReader(input)
 	}
@@ -49,9 +50,9 @@ func (d *deflated) Read(p []byte) (int, error) {
 	}
 	var trailer []byte
 	switch d.compression {
-	case gzipName:
+	case filetype.GzipName:
 		trailer = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, d.sum.Sum32()), d.size)
-	case zlibName:
+	case filetype.ZlibName:
 		trailer = d.sum.Sum(nil)
 	}
 	stored := make([]byte, len(trailer))

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/penstock/penstock/format/internal/decode"
+	"github.com/penstock/penstock/internal/filetype"
 )
 
 func TestDetectCompressed(t *testing.T) {
@@ -17,7 +18,7 @@ func TestDetectCompressed(t *testing.T) {
 			names = []string{"", "a.csv", "a.br"}
 		}
 		for _, name := range names {
-			if got := decode.Detect(data, name); got != codec {
+			if got := filetype.DetectCompression(data, name); got != codec {
 				t.Errorf("%.20x named %q is %s", data, name, got)
 			}
 		}
@@ -25,7 +26,7 @@ func TestDetectCompressed(t *testing.T) {
 	for level := range 10 {
 		data := compress("DEFLATE", rows(500), level)
 		for _, n := range []int{100, decode.HeadSize} {
-			if got := decode.Detect(data[:n], ""); got != "DEFLATE" {
+			if got := filetype.DetectCompression(data[:n], ""); got != "DEFLATE" {
 				t.Errorf("%d bytes of zlib at level %d are %s", n, level, got)
 			}
 		}
@@ -41,14 +42,14 @@ func TestTextIsNotMistakenForAnythingElse(t *testing.T) {
 				for range r.IntN(1 << r.IntN(10)) {
 					head = append(head, alphabet[r.IntN(len(alphabet))])
 				}
-				if codec, looks := decode.Detect(head, "a.csv.gz"), decode.Looks(head); codec != "NONE" || looks != "" {
+				if codec, looks := filetype.DetectCompression(head, "a.csv.gz"), filetype.Of(head); codec != "NONE" || looks != filetype.Unknown {
 					t.Fatalf("%q is %s and looks like %q", head, codec, looks)
 				}
 			}
 		}
 	}
 	for _, text := range []string{"", small} {
-		if got := decode.Detect([]byte(text), "example.com.br"); got != "NONE" {
+		if got := filetype.DetectCompression([]byte(text), "example.com.br"); got != "NONE" {
 			t.Errorf("%q is %s by its name", text, got)
 		}
 	}
@@ -83,9 +84,9 @@ func TestLooks(t *testing.T) {
 		{"\xff\xfea\x00", "UTF-16 text"},
 		{"\x00i\x00d\x00,\x00n\x00a\x00m\x00e\x00\n", "UTF-16 text"},
 		{"\xff\xfe\x00\x00a\x00\x00\x00", "UTF-32 text"},
-		{"\x00\x01\x02\x03", ""},
+		{"\x00\x01\x02\x03", filetype.Unknown.String()},
 	} {
-		if got := decode.Looks([]byte(tc[0])); got != tc[1] {
+		if got := filetype.Of([]byte(tc[0])); got.String() != tc[1] {
 			t.Errorf("%.20q looks like %q, want %q", tc[0], got, tc[1])
 		}
 	}
@@ -94,6 +95,6 @@ func TestLooks(t *testing.T) {
 func BenchmarkDetectText(b *testing.B) {
 	head := []byte(rows(50))[:decode.HeadSize]
 	for b.Loop() {
-		decode.Detect(head, "in/a.csv")
+		filetype.DetectCompression(head, "in/a.csv")
 	}
 }

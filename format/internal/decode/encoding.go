@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -57,7 +58,7 @@ var byteOrderMarks = [...]struct {
 // Marked returns the encoding of the byte order mark that a file starts with, if any.
 func Marked(head []byte) (Encoding, bool) {
 	for _, m := range &byteOrderMarks {
-		if has(head, 0, m.mark) {
+		if bytes.HasPrefix(head, []byte(m.mark)) {
 			return m.encoding, true
 		}
 	}

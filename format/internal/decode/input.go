@@ -3,7 +3,6 @@ package decode
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/penstock/penstock/internal/budget"
+	"github.com/penstock/penstock/internal/filetype"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -116,7 +116,7 @@ func (in *Input) Ranges() (_ io.ReaderAt, size int64, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	if in.source.ReaderAt != nil && Settle(autoName, head, in.source.Name) == noneName {
+	if in.source.ReaderAt != nil && Settle(autoName, head, in.source.Name) == filetype.NoneName {
 		in.size = in.source.Size
 		return storedRanges{in}, in.size, nil
 	}
@@ -159,14 +159,17 @@ func AwaitTurn(ctx context.Context, turn <-chan struct{}, n int) {
 	}
 }
 
-// Misfit refuses a file that does not begin as the format, named as Looks names
-// it, does. It returns nil if there is no telling.
-func (in *Input) Misfit(format string) *types.Error {
-	looks := cmp.Or(Looks(in.plain), LooksAsText(in.plain))
-	if looks == "" || looks == format {
+// Misfit refuses a file that begins as another kind than the wanted one. It
+// returns nil if there is no telling.
+func (in *Input) Misfit(wanted filetype.Kind) *types.Error {
+	kind := filetype.Of(in.plain)
+	if kind == filetype.Unknown {
+		kind = filetype.OfText(in.plain)
+	}
+	if kind == filetype.Unknown || kind == wanted {
 		return nil
 	}
-	return types.Errorf(types.CodeUnreadable, "this is %s, not %s", looks, format)
+	return types.Errorf(types.CodeUnreadable, "this is %s, not %s", kind, wanted)
 }
 
 // Close gives back the decompressor and the memory. No read may be under way.
@@ -214,10 +217,10 @@ func Settle(compression string, head []byte, fileName string) string {
 	switch {
 	case compression != "" && compression != autoName:
 		return compression
-	case has(head, 0, "PK") && Looks(head) == zipArchive:
+	case bytes.HasPrefix(head, []byte("PK")) && filetype.Of(head) == filetype.Zip:
 		return Zip
 	default:
-		return Detect(head, fileName)
+		return filetype.DetectCompression(head, fileName)
 	}
 }
 

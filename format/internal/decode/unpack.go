@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+
+	"github.com/penstock/penstock/internal/filetype"
 )
 
 // Stored is a file's bytes as they are stored.
@@ -20,7 +22,7 @@ func Unpack(file Stored, compression string) (io.ReadCloser, error) {
 		return unzip(file)
 	}
 	plain, err := Decompress(file.Sequence, compression)
-	if err != nil || compression != gzipName {
+	if err != nil || compression != filetype.GzipName {
 		return plain, err
 	}
 	return &gunzipAgain{outer: plain}, nil
@@ -35,11 +37,11 @@ type gunzipAgain struct {
 
 func (g *gunzipAgain) Read(p []byte) (int, error) {
 	if g.inner == nil {
-		head := make([]byte, len(gzipMagic))
+		head := make([]byte, len(filetype.GzipMagic))
 		n, _ := Fill(g.outer, head) // the decompressor repeats its error
-		compression := noneName
-		if string(head[:n]) == gzipMagic {
-			compression = gzipName
+		compression := filetype.NoneName
+		if string(head[:n]) == filetype.GzipMagic {
+			compression = filetype.GzipName
 		}
 		inner, err := Decompress(io.MultiReader(bytes.NewReader(head[:n]), g.outer), compression)
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/convert"
+	"github.com/penstock/penstock/internal/filetype"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -152,11 +153,11 @@ func (w *Writer) checkStart() error {
 	if w.file.size > 0 || w.unflushed > 0 {
 		return nil
 	}
-	if looks := decode.LooksInside(w.buffer); looks != "" {
-		return fmt.Errorf("by its first bytes, the file would be taken for %s; choose another Format, such as Parquet", looks)
+	if kind := filetype.OfDecompressed(w.buffer); kind != filetype.Unknown {
+		return fmt.Errorf("by its first bytes, the file would be taken for %s; choose another Format, such as Parquet", kind)
 	}
-	if looks := decode.Looks(w.buffer); looks != "" && w.codec.extension == "" {
-		return fmt.Errorf("by its first bytes, the file would be taken for %s; set a Compression other than NONE", looks)
+	if kind := filetype.Of(w.buffer); kind != filetype.Unknown && w.codec.extension == "" {
+		return fmt.Errorf("by its first bytes, the file would be taken for %s; set a Compression other than NONE", kind)
 	}
 	return nil
 }

@@ -10,13 +10,14 @@ import (
 
 	"github.com/penstock/penstock/format/internal/columnar"
 	"github.com/penstock/penstock/format/internal/decode"
+	"github.com/penstock/penstock/internal/filetype"
 )
 
 // Format is ORC, which has no options of its own.
 type Format struct{}
 
-// Name implements columnar.Format.
-func (Format) Name() string { return "ORC" }
+// Kind implements columnar.Format.
+func (Format) Kind() filetype.Kind { return filetype.ORC }
 
 // Open implements columnar.Format.
 func (Format) Open(in *decode.Input) (columnar.File, error) {

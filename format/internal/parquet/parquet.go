@@ -11,6 +11,7 @@ import (
 
 	"github.com/penstock/penstock/format/internal/columnar"
 	"github.com/penstock/penstock/format/internal/decode"
+	"github.com/penstock/penstock/internal/filetype"
 )
 
 // A file beyond these limits is refused.
@@ -27,8 +28,8 @@ type Format struct {
 	BinaryAsText bool
 }
 
-// Name implements columnar.Format.
-func (Format) Name() string { return "Parquet" }
+// Kind implements columnar.Format.
+func (Format) Kind() filetype.Kind { return filetype.Parquet }
 
 // Open implements columnar.Format.
 func (f Format) Open(in *decode.Input) (columnar.File, error) {

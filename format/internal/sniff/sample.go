@@ -13,6 +13,7 @@ import (
 
 	"github.com/penstock/penstock/format/internal/decode"
 	"github.com/penstock/penstock/format/internal/text"
+	"github.com/penstock/penstock/internal/filetype"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -21,8 +22,8 @@ const sampleSize = 1 << 20
 
 // Sample is the start of a file.
 type Sample struct {
-	// Format is "CSV", "JSON", "XML", "Parquet", "ORC" or "Avro".
-	Format      string
+	// Format is CSV, JSON, XML, Parquet, ORC or Avro.
+	Format      filetype.Kind
 	Compression string
 	Text        []byte // in UTF-8, with no byte order mark
 	Whole       bool   // Text is all of the file
@@ -64,20 +65,20 @@ func Take(ctx context.Context, source *parse.Source, compression, encodingName s
 	_, isMarked := decode.Marked(head)
 	declared := isMarked || encodingName != ""
 	encoding = encoding.For(head)
-	switch looks := decode.Looks(head); {
-	case looks == "Parquet" || looks == "ORC" || looks == "Avro":
-		s.Format = looks
+	switch kind := filetype.Of(head); {
+	case kind.HasSchema():
+		s.Format = kind
 		return s, nil
-	case strings.HasSuffix(looks, " text"):
-		if err := encoding.CheckWide(looks); err != nil {
+	case kind.IsWideText():
+		if err := encoding.CheckWide(kind); err != nil {
 			return nil, err
 		}
-	case strings.HasSuffix(looks, "-compressed") && s.Compression != "NONE":
-		return nil, types.Errorf(types.CodeUnreadable, "once decompressed, the file is still %s; unpack it first", looks)
-	case looks != "":
-		return nil, types.Errorf(types.CodeUnreadable, "this is %s, which is not supported; unpack it, or save it as CSV", looks)
+	case kind.IsCompressed() && s.Compression != filetype.NoneName:
+		return nil, types.Errorf(types.CodeUnreadable, "once decompressed, the file is still %s; unpack it first", kind)
+	case kind != filetype.Unknown:
+		return nil, types.Errorf(types.CodeUnreadable, "this is %s, which is not supported; unpack it, or save it as CSV", kind)
 	}
-	if err := decode.CheckEnding(head, source.Name); err != nil && s.Compression == "NONE" && !declared {
+	if err := decode.CheckEnding(head, source.Name); err != nil && s.Compression == filetype.NoneName && !declared {
 		return nil, err
 	}
 	s.source, s.encoding = *source, encoding
@@ -114,13 +115,15 @@ func (s *Sample) read(plain *bufio.Reader, storedSize int64) (stored []byte) {
 
 // lacksLines reports whether CSV would need more, to see a header and a record.
 func lacksLines(stored []byte) bool {
-	return decode.LooksAsText(stored) == "plain text" && max(bytes.Count(stored, []byte("\n")), bytes.Count(stored, []byte("\r"))) < 2
+	return filetype.OfText(stored) == filetype.PlainText &&
+		max(bytes.Count(stored, []byte("\n")), bytes.Count(stored, []byte("\r"))) < 2
 }
 
 // setFormat takes any bytes for text if their encoding was declared.
 func (s *Sample) setFormat(name string, declared bool) error {
-	switch s.Format = decode.LooksAsText(s.Text); {
-	case s.Format == "JSON" || s.Format == "XML":
+	switch kind := filetype.OfText(s.Text); {
+	case kind == filetype.JSON || kind == filetype.XML:
+		s.Format = kind
 	case isBinary(s.Text) && !declared:
 		return types.Errorf(types.CodeUnreadable, "this is neither text nor Parquet, ORC or Avro: it may be corrupt, "+
 			"or text with NUL bytes that needs its Encoding, such as UTF16LE or UTF8, "+
@@ -151,18 +154,18 @@ func (s *Sample) CutTrailer(lines int) {
 }
 
 // namedFormat lets broken JSON or XML fail as that, and not load as CSV.
-func namedFormat(name string) string {
+func namedFormat(name string) filetype.Kind {
 	for _, ending := range slices.Backward(strings.Split(strings.ToLower(path.Base(name)), ".")[1:]) {
 		switch ending {
 		case "json", "jsonl", "ndjson", "geojson":
-			return "JSON"
+			return filetype.JSON
 		case "xml":
-			return "XML"
+			return filetype.XML
 		case "csv", "tsv", "txt":
-			return "CSV"
+			return filetype.CSV
 		}
 	}
-	return "CSV"
+	return filetype.CSV
 }
 
 // isBinary allows for a few stray control characters, and for fields that are padded with NUL.
@@ -184,7 +187,7 @@ func isBinary(sample []byte) bool {
 // startsWithPlainLine is false of UTF-16 and UTF-32, whose line ends have a NUL on one side.
 func startsWithPlainLine(sample []byte) bool {
 	end := bytes.IndexAny(sample, "\r\n")
-	return end > 0 && decode.LooksAsText(sample[:min(end+2, len(sample))]) != ""
+	return end > 0 && filetype.OfText(sample[:min(end+2, len(sample))]) != filetype.Unknown
 }
 
 func (s *Sample) warn(format string, args ...any) {

@@ -11,6 +11,7 @@ import (
 	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/filetype"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/internal/xmljson"
@@ -85,7 +86,7 @@ func (s *stream) open() error {
 		ReplaceInvalid: s.ReplaceInvalid, KeepBOM: s.KeepBOM, Declared: declared, Limit: text.MaxRecordSize,
 	}, s.in.Hold)
 	if !s.reader.StartsWithMarkup() {
-		if misfit := s.in.Misfit("XML"); misfit != nil {
+		if misfit := s.in.Misfit(filetype.XML); misfit != nil {
 			return misfit
 		}
 	}

@@ -112,7 +112,7 @@ func formatOf(o *options) (*fileFormat, error) {
 		plan.Columns = columnsOf("v VARIANT")
 	}
 	plan.Fields = parse.AllFields(len(plan.Columns))
-	if _, err := wiring.Of[format.Reader]().Compile(f.format, plan); err != nil {
+	if _, err := wiring.Of[format.Reader]().NewParser(f.format, plan); err != nil {
 		return nil, syntax.Place{}.Errorf(syntax.CodeOptionValue, "%w", inSQL(err))
 	}
 	return f, nil

@@ -17,11 +17,10 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/access"
+	"github.com/penstock/penstock/internal/filetype"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
-	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -179,14 +178,14 @@ func (u *upload) detect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	head, err := io.ReadAll(io.NewSectionReader(content, 0, min(u.file.Size, 512)))
+	head, err := io.ReadAll(io.NewSectionReader(content, 0, min(u.file.Size, filetype.HeadSize)))
 	switch {
 	case bytes.HasPrefix(head, []byte("PAR1")):
 		u.compression = "PARQUET"
 	case bytes.HasPrefix(head, []byte("ORC")) && strings.EqualFold(path.Ext(u.source), ".orc"):
 		u.compression = "ORC"
 	default:
-		u.compression = string(wiring.Of[format.Reader]().DetectCompression(head, u.source))
+		u.compression = filetype.DetectCompression(head, u.source)
 	}
 	return errors.Join(err, content.Close())
 }
