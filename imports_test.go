@@ -28,6 +28,8 @@ func imports(t *testing.T) map[string][]string {
 			return err
 		case entry.IsDir() && name != "." && (strings.IndexAny(entry.Name(), "._") == 0 || entry.Name() == "testdata"):
 			return fs.SkipDir
+		case name == "internal/test/outside": // a module of its own
+			return fs.SkipDir
 		case path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go"):
 			return nil
 		}
@@ -94,12 +96,12 @@ func TestConfinedImports(t *testing.T) {
 		"internal/test/laketest":                 "internal/test/cloudtest",
 		"internal/test/cloudtest":                "internal/test/cloudtest",
 	}
-	// The first are the driver's side of database/sql, and run no SQL. Then come a leaf's own example, and its emulator.
+	// The first are the driver's side of database/sql, and run no SQL. Then come the clients of the emulators.
 	guests := map[string]string{
 		".": "database/sql", "internal/test/testenv": "database/sql", "examples/internal/lakeflags": "database/sql",
-		"internal/sql/driver": "database/sql",
-		"internal/rowjson":    "database/sql/driver", "examples/kafka": "github.com/twmb/franz-go",
-		"internal/test/cloudtest/moto": "github.com/aws", "internal/test/cloudtest/azurite": "github.com/Azure", "internal/test/cloudtest/google": "cloud.google.com",
+		"internal/sql/driver":          "database/sql",
+		"internal/rowjson":             "database/sql/driver",
+		"internal/test/cloudtest/moto": "github.com/aws", "internal/test/cloudtest/azurite": "github.com/Azure",
 	}
 	for folder, list := range imports(t) {
 		for _, imported := range list {

@@ -2,15 +2,11 @@ package channel_test
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"go.opentelemetry.io/otel/sdk/metric"
-	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
@@ -195,37 +191,6 @@ func TestAFailedCommitEndsTheHandleAndLeavesNoGap(t *testing.T) {
 		laketest.Equal(t, r.open("a").OffsetToken(), "1")
 		r.has("1")
 	})
-}
-
-func TestMetrics(t *testing.T) {
-	reader := metric.NewManualReader()
-	r := rigOf(t, laketest.Open(t, "", penstock.Options{MeterProvider: metric.NewMeterProvider(metric.WithReader(reader))}).Define("id INT"))
-	c := r.open("a")
-	r.ok(c.Append(r.ctx, "2", lines("{\"id\":1}\n{\"id\":2}\nx\n")))
-	r.Advance(2 * time.Second)
-	r.flush(c)
-	r.send(c, 3)
-	r.Advance(time.Minute)
-
-	var collected metricdata.ResourceMetrics
-	r.ok(reader.Collect(r.ctx, &collected))
-	got := map[string]float64{}
-	for _, m := range collected.ScopeMetrics[0].Metrics {
-		name := strings.TrimPrefix(m.Name, "penstock.")
-		switch data := m.Data.(type) {
-		case metricdata.Sum[int64]:
-			got[name] = float64(data.DataPoints[0].Value)
-		case metricdata.Gauge[int64]:
-			got[name] = float64(data.DataPoints[0].Value)
-		case metricdata.Gauge[float64]:
-			got[name] = data.DataPoints[0].Value
-		case metricdata.Histogram[float64]:
-			if got[name] = data.DataPoints[0].Sum; name == "commit.duration" {
-				got[name] = float64(data.DataPoints[0].Count)
-			}
-		}
-	}
-	laketest.Equal(t, fmt.Sprint(got), "map[bytes:20 channel.buffer.age:60 channel.buffer.size:9 channel.latency:2 commit.duration:1 rejects:1 rows:2]")
 }
 
 func TestClosingAFencedHandleHastensNoCommit(t *testing.T) {

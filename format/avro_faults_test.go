@@ -2,20 +2,12 @@ package format_test
 
 import (
 	"bytes"
-	"encoding/binary"
-	"errors"
 	"fmt"
-	"hash/crc32"
-	"math/big"
 	"math/rand/v2"
 	"reflect"
 	"runtime"
 	"strings"
 	"testing"
-
-	"github.com/twmb/avro"
-	"github.com/twmb/avro/ocf"
-	"github.com/ulikunitz/xz"
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/parse"
@@ -71,62 +63,9 @@ func TestAvroFaultsAreNamed(t *testing.T) {
 	}
 }
 
-// avroXZ writes blocks of 1 KiB, the first of which asks for a dictionary of 4 GiB.
-type avroXZ struct{ ocf.Codec }
-
-func (avroXZ) Name() string { return "xz" }
-func (avroXZ) Close() error { return nil }
-
-func (avroXZ) Compress(plain []byte) ([]byte, error) {
-	var stored bytes.Buffer
-	w, err := xz.WriterConfig{DictCap: 4 << 10, BlockSize: 1 << 10}.NewWriter(&stored)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := w.Write(plain); err != nil {
-		return nil, err
-	}
-	err = w.Close()
-	header := stored.Bytes()[12:24]
-	header[4] = 40
-	binary.LittleEndian.PutUint32(header[8:], crc32.ChecksumIEEE(header[:8]))
-	return stored.Bytes(), err
-}
-
-func avroCodecs() map[string][]ocf.WriterOpt {
-	return map[string][]ocf.WriterOpt{
-		"null": nil, "deflate": {ocf.WithCodec(ocf.DeflateCodec(1))}, "snappy": {ocf.WithCodec(ocf.SnappyCodec())},
-		"zstandard": {ocf.WithCodec(ocf.MustZstdCodec(nil, nil))}, "xz": {ocf.WithCodec(avroXZ{})},
-	}
-}
-
-// avroSample writes a file with another library. Row i has i in its field a.
-func avroSample(t testing.TB, rows, perBlock int, options []ocf.WriterOpt) string {
-	schema := avroRecord(`"long"`, `["null","string"]`, `{"type":"map","values":{"type":"array","items":["boolean","double"]}}`, avroList,
-		avroLogical("fixed", "decimal", `,"name":"D","size":4,"precision":9`), `{"type":"enum","name":"E","symbols":["A","B"]}`)
-	var file bytes.Buffer
-	w, err := ocf.NewWriter(&file, avro.MustParse(schema), append(options, ocf.WithBlockCount(perBlock), ocf.WithSyncMarker([16]byte{1}))...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i := range rows {
-		err := w.Encode(map[string]any{
-			"a": i, "b": strings.Repeat("text", i%9), "c": map[string][]any{"k": {true, float64(i)}},
-			"d": map[string]any{"n": i, "next": map[string]any{"n": 1, "next": nil}}, "e": big.NewRat(int64(i), 1), "f": "B",
-		})
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	if err := w.Close(); err != nil {
-		t.Fatal(err)
-	}
-	return file.String()
-}
-
 func TestAvroPartsKeepTheirOrder(t *testing.T) {
 	const rows = 30_000
-	got := input{text: avroSample(t, rows, 100, nil), format: format.Avro{}, columns: columns("a int, e int"), options: byName}.readEveryWay(t, 999)
+	got := input{text: avroSample(t, rows, 100, "null"), format: format.Avro{}, columns: columns("a int, e int"), options: byName}.readEveryWay(t, 999)
 	for i, row := range got.Rows {
 		if want := fmt.Sprint(i); row[0] != want || row[1] != want {
 			t.Fatalf("row %d is %v", i, row)
@@ -138,10 +77,10 @@ func TestAvroPartsKeepTheirOrder(t *testing.T) {
 }
 
 func TestDamagedAvro(t *testing.T) {
-	for codec, options := range avroCodecs() {
-		good, dice := avroSample(t, 60, 30, options), rand.New(rand.NewPCG(1, 2))
+	for _, codec := range avroCodecs {
+		good, dice := avroSample(t, 60, 30, codec), rand.New(rand.NewPCG(1, 2))
 		in := input{text: good, format: format.Avro{}, columns: columns("v variant")}
-		want, header := in.read(t, parse.Tuning{}, true), strings.Index(good, "\x01"+strings.Repeat("\x00", 15))+16
+		want, header := in.read(t, parse.Tuning{}, true), strings.Index(good, avroSync)+len(avroSync)
 		if len(want.Rows) != 60 {
 			t.Fatalf("%s: got %d rows and %v", codec, len(want.Rows), want.Fatal)
 		}
@@ -175,17 +114,10 @@ func TestDamagedAvro(t *testing.T) {
 
 func TestAvroBlockFarLargerThanItIsStored(t *testing.T) {
 	for _, name := range []string{"deflate", "snappy", "zstandard"} {
-		var file bytes.Buffer
-		w, err := ocf.NewWriter(&file, avro.MustParse(`"string"`), avroCodecs()[name]...)
-		if err != nil {
-			t.Fatal(err)
-		}
 		// Too large for the buffer to be left from another block.
 		long := strings.Repeat("ab", 9<<19)
-		if err := errors.Join(w.Encode(long), w.Close()); err != nil {
-			t.Fatal(err)
-		}
-		got := input{text: file.String(), format: format.Avro{}, columns: columns("value text")}.read(t, parse.Tuning{}, true)
+		file := avroHeader(`"string"`, "avro.codec", name) + avroBlock(1, avroCompress(t, name, avroData(long)))
+		got := input{text: file, format: format.Avro{}, columns: columns("value text")}.read(t, parse.Tuning{}, true)
 		if len(got.Rows) != 1 || got.Rows[0][0] != long {
 			t.Errorf("%s: got %.50v %v", name, got, got.Fatal)
 		}

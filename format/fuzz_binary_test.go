@@ -154,8 +154,8 @@ func orcOfOneColumn(d dice, data, more string, rows int) orcFile {
 
 // With no schema, data is a file. Else it is a block of that many rows.
 func FuzzAvro(f *testing.F) {
-	for _, options := range avroCodecs() {
-		f.Add("", avroSample(f, 3, 2, options), uint8(0))
+	for _, codec := range avroCodecs {
+		f.Add("", avroSample(f, 3, 2, codec), uint8(0))
 	}
 	for _, schema := range []string{
 		`["null","int","string",{"type":"array","items":"long"}]`, `{"type":"map","values":"boolean"}`, avroList,

@@ -3,13 +3,11 @@ package pipe_test
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/twmb/avro"
-	"github.com/twmb/avro/ocf"
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/test/laketest"
@@ -25,18 +23,16 @@ func gzipMember(t *testing.T, text string) string {
 }
 
 // avroBlocks returns a file in n parts, each of which ends with a block of one row.
-func avroBlocks(t *testing.T, n int) (parts []string) {
-	schema := avro.MustParse(`{"type":"record","name":"R","fields":[{"name":"id","type":"long"},{"name":"n","type":"long"}]}`)
-	var out bytes.Buffer
-	w, err := ocf.NewWriter(&out, schema)
-	laketest.Check(t, err)
+func avroBlocks(n int) (parts []string) {
+	const schema = `{"type":"record","name":"R","fields":[{"name":"id","type":"long"},{"name":"n","type":"long"}]}`
+	const syncMarker = "0123456789abcdef"
+	long := func(n int) string { return string(binary.AppendVarint(nil, int64(n))) }
+	sized := func(text string) string { return long(len(text)) + text }
 	for id := 1; id <= n; id++ {
-		laketest.Check(t, w.Encode(map[string]any{"id": id, "n": id * 100}))
-		laketest.Check(t, w.Flush())
-		parts = append(parts, out.String())
-		out.Reset()
+		parts = append(parts, long(1)+sized(long(id)+long(id*100))+syncMarker)
 	}
-	laketest.Check(t, w.Close())
+	header := "Obj\x01" + long(1) + sized("avro.schema") + sized(schema) + long(0) + syncMarker
+	parts[0] = header + parts[0]
 	return parts
 }
 
@@ -61,7 +57,7 @@ func TestAGrownFileLoadsOnlyItsNewRecords(t *testing.T) {
 		"gzip members":         {nil, []string{gzipMember(t, "1,100\n"), gzipMember(t, "2,200\n3,300\n")}},
 		"another delimiter":    {format.CSV{RecordDelimiter: "|"}, []string{"1,100", "|2,200|", "3,300"}},
 		"a trailer":            {format.CSV{SkipTrailer: 1}, []string{"1,100\n2,200\n", "3,300\nend\n"}},
-		"Avro blocks":          {format.Avro{}, avroBlocks(t, 3)},
+		"Avro blocks":          {format.Avro{}, avroBlocks(3)},
 		"a rejected torn row":  {nil, []string{"1,100\n2", ",200\n3,300\n"}},
 		"a rejected torn JSON": {format.JSON{}, []string{`{"id":1,"n":100}` + "\n" + `{"id":2,"n":2`, "00}\n" + `{"id":3,"n":300}`}},
 	} {

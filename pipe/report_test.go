@@ -5,14 +5,9 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
-	"path"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"go.opentelemetry.io/otel/sdk/metric"
-	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/internal/test/laketest"
@@ -131,38 +126,4 @@ func TestExpiredHistoryIsPrunedWithItsRejects(t *testing.T) {
 			laketest.Equal(t, r.status().Undelivered, 0)
 		})
 	}
-}
-
-func TestMetrics(t *testing.T) {
-	reader := metric.NewManualReader()
-	r := newRig(t, t.TempDir())
-	r.Reopen(penstock.Options{MeterProvider: metric.NewMeterProvider(metric.WithReader(reader))})
-	r.create(pipe.Copy{OnError: pipe.Continue}).send("a", "1\nx\n2\n")
-	r.insert("absent")
-	r.drainTo("1 2")
-	r.insert("b", "c")
-	r.Advance(time.Minute)
-
-	var collected metricdata.ResourceMetrics
-	r.ok(reader.Collect(t.Context(), &collected))
-	got := map[string]float64{}
-	for _, m := range collected.ScopeMetrics[0].Metrics {
-		name := strings.TrimPrefix(m.Name, "penstock.")
-		switch data := m.Data.(type) {
-		case metricdata.Sum[int64]:
-			for _, p := range data.DataPoints {
-				of, _ := p.Attributes.Value("pipe")
-				status, _ := p.Attributes.Value("status")
-				got[path.Join(name, of.AsString(), status.AsString())] = float64(p.Value)
-			}
-		case metricdata.Gauge[int64]:
-			got[name] = float64(data.DataPoints[0].Value)
-		case metricdata.Gauge[float64]:
-			got[name] = data.DataPoints[0].Value
-		case metricdata.Histogram[float64]:
-			got[name] = min(float64(data.DataPoints[0].Count), 1)
-		}
-	}
-	laketest.Equal(t, fmt.Sprint(got),
-		"map[bytes/p:6 commit.duration:1 files/p/MISSING:1 files/p/PARTIALLY_LOADED:1 pipe.queue.age:60 pipe.queue.depth:2 rejects/p:1 rows/p:2]")
 }

@@ -3,8 +3,10 @@
 //
 //	go run ./examples/kafka -brokers host:9092 -topic orders -dir lake
 //
-// Kill it at any moment and run it again, or run two at once. With no brokers,
-// it loads a few orders from a cluster of its own, in memory, and prints them.
+// Kill it at any moment and run it again, or run two at once. If you have no
+// cluster, this serves a few orders at 127.0.0.1:9092:
+//
+//	go -C internal/test/outside run ./broker
 package main
 
 import (
@@ -25,7 +27,7 @@ import (
 )
 
 func main() {
-	brokers := flag.String("brokers", "", "host:port of brokers, with commas between; none for a demonstration")
+	brokers := flag.String("brokers", "", "host:port of brokers, with commas between")
 	topic := flag.String("topic", "orders", "the topic to load")
 	dir := flag.String("dir", "", "the lake's folder; none keeps it in memory")
 	flag.Parse()
@@ -38,8 +40,8 @@ func main() {
 }
 
 func run(ctx context.Context, brokers, topic, dir string, out io.Writer) (err error) {
-	if brokers == "" && dir != "" {
-		return errors.New("-dir needs -brokers: the demonstration's cluster is new each time, so a lake could not resume from it")
+	if brokers == "" {
+		return errors.New("-brokers is needed; for a cluster to try, run: go -C internal/test/outside run ./broker")
 	}
 	db, err := penstock.Open(ctx, dir, nil)
 	if err != nil {
@@ -48,6 +50,7 @@ func run(ctx context.Context, brokers, topic, dir string, out io.Writer) (err er
 	defer func() { err = errors.Join(err, db.Close()) }()
 
 	config := kafka.Config{
+		Brokers:       strings.Split(brokers, ","),
 		Topics:        []string{topic},
 		RecordContent: true, // any JSON will do, and the table is made for it
 		OnCommit: func(topic string, partition int32, c channel.Commit) {
@@ -56,10 +59,6 @@ func run(ctx context.Context, brokers, topic, dir string, out io.Writer) (err er
 			}
 		},
 	}
-	if brokers == "" {
-		return demonstrate(ctx, db, config, out)
-	}
-	config.Brokers = strings.Split(brokers, ",")
 
 	// Run compacts the many small files that a stream leaves.
 	ctx, stop := context.WithCancel(ctx)

@@ -5,13 +5,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/penstock/penstock/internal/test/cloudtest/azurite"
-	"github.com/penstock/penstock/internal/test/cloudtest/google"
-	"github.com/penstock/penstock/internal/test/cloudtest/moto"
 	"github.com/penstock/penstock/internal/test/testenv"
 )
 
@@ -104,22 +100,6 @@ func TestSharedScripts(t *testing.T) {
 			t.Fatalf("%s: %v", name, err)
 		}
 		wantInOrder(t, got, parts...)
-	}
-}
-
-func TestTheSharedCloudScript(t *testing.T) {
-	script, aws, azure := sharedScript(t, "cloud.sql"), moto.NewAccount(t), azurite.NewAccount(t)
-	pairs := slices.Concat(aws.Placeholders(), azure.Placeholders())
-	for name, text := range google.Start(t, aws.Bucket).Placeholders {
-		pairs = append(pairs, "{"+name+"}", text)
-	}
-	var out, errs strings.Builder
-	err := run(t.Context(), []string{"-json"}, strings.NewReader(strings.NewReplacer(pairs...).Replace(script)), &out, &errs)
-	wantInOrder(t, out.String(),
-		`"STORAGE_AWS_EXTERNAL_ID"`, `["STORAGE_AWS_IAM_USER_ARN","String","arn:aws:`, `"last_modified"],"rows":[]}`, `"notification_channel"`, aws.Address,
-		`"BLOB_EVENTS","QUEUE - AZURE_STORAGE_QUEUE"`, `STOPPED_NOTIFICATION_INTEGRATION_DROPPED`, `GCS_PIPE successfully created`, `does not allow the location`)
-	if all := out.String() + errs.String(); err == nil || strings.Contains(all, "warning:") || strings.Contains(all, "sig=") || strings.Contains(all, aws.Access.Credentials.SecretKey) {
-		t.Errorf("want only the last statement to fail, and no secret: got %s%v", all, err)
 	}
 }
 

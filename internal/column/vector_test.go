@@ -1,11 +1,10 @@
 package column_test
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/types"
@@ -27,43 +26,49 @@ func fill(v *column.Vector, digits []string) {
 	}
 }
 
+func someValues(random *rand.Rand) []string {
+	choices := []string{null, "0", "-7", "123456"}
+	values := make([]string, 1+random.IntN(12))
+	for i := range values {
+		values[i] = choices[random.IntN(len(choices))]
+	}
+	return values
+}
+
 func TestVectorsAgreeWithSlices(t *testing.T) {
-	values := rapid.SliceOfN(rapid.SampledFrom([]string{null, "0", "-7", "123456"}), 1, 12)
 	for _, kind := range []types.Type{types.Of(types.Int), types.Of(types.Varchar), {Kind: types.Number, Precision: 9}} {
 		columns := []types.Column{{Name: "c", Type: kind}}
-		for seed := range 200 {
-			rapid.Custom(func(r *rapid.T) bool {
-				want, more := values.Draw(r, "first"), values.Draw(r, "more")
-				b, source := column.NewPool(columns).Get(), column.NewVector(kind)
-				v := &b.Vectors[0]
-				fill(v, want)
-				fill(&source, more)
+		for seed := range uint64(1000) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			want, more := someValues(random), someValues(random)
+			b, source := column.NewPool(columns).Get(), column.NewVector(kind)
+			v := &b.Vectors[0]
+			fill(v, want)
+			fill(&source, more)
 
-				from, repeats := rapid.IntRange(0, len(more)).Draw(r, "from"), rapid.IntRange(0, 9).Draw(r, "repeats")
-				v.Append(&source, from, len(more))
-				v.AppendRepeated(&source, repeats)
-				want = slices.Concat(want, more[from:], slices.Repeat(more[:1], repeats))
+			from, repeats := random.IntN(len(more)+1), random.IntN(10)
+			v.Append(&source, from, len(more))
+			v.AppendRepeated(&source, repeats)
+			want = slices.Concat(want, more[from:], slices.Repeat(more[:1], repeats))
 
-				doomed := rapid.SliceOfDistinct(rapid.IntRange(0, len(want)-1), rapid.ID).Draw(r, "doomed")
-				slices.Sort(doomed)
-				v.Delete(doomed)
-				for _, i := range slices.Backward(doomed) {
-					want = slices.Delete(want, i, i+1)
-				}
-				b.Rows = len(want)
-				b.Truncate(rapid.IntRange(0, 30).Draw(r, "kept"))
+			doomed := random.Perm(len(want))[:random.IntN(len(want)+1)]
+			slices.Sort(doomed)
+			v.Delete(doomed)
+			for _, i := range slices.Backward(doomed) {
+				want = slices.Delete(want, i, i+1)
+			}
+			b.Rows = len(want)
+			b.Truncate(random.IntN(31))
 
-				array := b.Record(types.Schema(columns)).Column(0)
-				b.Release() // must leave the record alone
-				got := make([]string, array.Len())
-				for i := range got {
-					got[i] = array.ValueStr(i)
-				}
-				if !slices.Equal(got, want[:b.Rows]) {
-					t.Errorf("%s, seed %d: got %v, want %v", kind, seed, got, want[:b.Rows])
-				}
-				return true
-			}).Example(seed)
+			array := b.Record(types.Schema(columns)).Column(0)
+			b.Release() // must leave the record alone
+			got := make([]string, array.Len())
+			for i := range got {
+				got[i] = array.ValueStr(i)
+			}
+			if !slices.Equal(got, want[:b.Rows]) {
+				t.Errorf("%s, seed %d: got %v, want %v", kind, seed, got, want[:b.Rows])
+			}
 		}
 	}
 }

@@ -35,10 +35,9 @@ const (
 
 // bucket is a cloud.Bucket on the JSON API.
 type bucket struct {
-	handle   *storage.BucketHandle
-	client   *http.Client
-	kmsKey   string
-	pageSize int
+	handle *storage.BucketHandle
+	client *http.Client
+	kmsKey string
 }
 
 func newBucket(ctx context.Context, name string, access stage.Access, base *http.Client, who *identity) (*bucket, error) {
@@ -61,7 +60,7 @@ func newBucket(ctx context.Context, name string, access stage.Access, base *http
 	sdk.SetRetry(storage.WithPolicy(storage.RetryAlways), storage.WithMaxAttempts(mostAttempts),
 		storage.WithBackoff(gax.Backoff{Initial: firstPause, Max: longestPause}),
 		storage.WithErrorFunc(isTransient))
-	return &bucket{sdk.Bucket(name), client, access.KMSKey, largestPage}, nil
+	return &bucket{sdk.Bucket(name), client, access.KMSKey}, nil
 }
 
 func (b *bucket) object(key string) (*storage.ObjectHandle, error) {
@@ -109,7 +108,7 @@ func (b *bucket) List(ctx context.Context, prefix, token string) ([]stage.File, 
 		return nil, "", err
 	}
 	var objects []*storage.ObjectAttrs
-	next, err := iterator.NewPager(b.handle.Objects(ctx, query), b.pageSize, token).NextPage(&objects)
+	next, err := iterator.NewPager(b.handle.Objects(ctx, query), largestPage, token).NextPage(&objects)
 	if err != nil {
 		return nil, "", fault(ctx, err)
 	}

@@ -9,9 +9,6 @@ import (
 	"github.com/penstock/penstock/stage"
 )
 
-// WithPageSize lets a few files fill several pages.
-func WithPageSize(n int) Opener { return Opener{pageSize: n} }
-
 // OpenOver has stand-ins for the network and for the search for default credentials.
 func (o Opener) OpenOver(ctx context.Context, network http.RoundTripper, find func() (*auth.Credentials, error), access stage.Access) (stage.Backend, error) {
 	client := &http.Client{Transport: network}

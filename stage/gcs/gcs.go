@@ -30,8 +30,6 @@ type Opener struct {
 	// Credentials take the place of the default ones. They need the scope
 	// https://www.googleapis.com/auth/cloud-platform.
 	Credentials *auth.Credentials
-
-	pageSize int // of a listing, if not the service's largest
 }
 
 var _ stage.QueueOpener = Opener{}
@@ -62,9 +60,6 @@ func (o Opener) open(ctx context.Context, url string, access stage.Access, clien
 	b, err := newBucket(ctx, names[0], access, client, who)
 	if err != nil {
 		return nil, err
-	}
-	if o.pageSize > 0 {
-		b.pageSize = o.pageSize
 	}
 	return cloud.NewBackend(b, folder, client), nil
 }

@@ -115,6 +115,12 @@ func (s *subscriber) Pull(ctx context.Context, _ *pubsubpb.PullRequest) (*pubsub
 	return &pubsubpb.PullResponse{ReceivedMessages: []*pubsubpb.ReceivedMessage{{}}}, nil
 }
 
+func serve(t *testing.T, handle http.HandlerFunc) (url string) {
+	server := httptest.NewServer(handle)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
 // The environment points the default credentials and the metadata server at a trap.
 func TestAnEndpointGetsItsTokenOrNothing(t *testing.T) {
 	trap := serve(t, func(_ http.ResponseWriter, r *http.Request) { t.Errorf("a request for %s", r.URL) })
@@ -150,7 +156,7 @@ func TestAnEndpointGetsItsTokenOrNothing(t *testing.T) {
 			for _, endpoint := range []string{address, "http://" + address} {
 				queue, err := opener.OpenQueue(ctx, "projects/p/subscriptions/s", stage.Access{Endpoint: endpoint, Credentials: stage.Credentials{Token: token}})
 				laketest.Check(t, err)
-				receive(t, queue)
+				laketest.Check(t, laketest.Err(queue.Receive(ctx, false)))
 				laketest.Check(t, queue.Close())
 				headers := <-mock.seen
 				laketest.Equal(t, strings.Join(headers["authorization"], ""), want)

@@ -54,16 +54,16 @@ func Scripts(t testing.TB) string {
 	return Corpus(t, filepath.Join("..", "scripts"))
 }
 
-// Root returns the folder that holds go.mod.
+// Root returns the top folder of the checkout, from either module.
 func Root(t testing.TB) string {
 	t.Helper()
 	dir, err := os.Getwd()
 	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+		if _, err := os.Stat(filepath.Join(dir, "CONTRIBUTING.md")); err == nil {
 			return dir
 		}
 	}
-	t.Fatalf("no go.mod above the test's folder (%v)", err)
+	t.Fatalf("no CONTRIBUTING.md above the test's folder (%v)", err)
 	return ""
 }
 

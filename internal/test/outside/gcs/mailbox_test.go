@@ -14,8 +14,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/penstock/penstock/internal/test/cloudtest/google"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/outside/google"
 	"github.com/penstock/penstock/stage"
 )
 

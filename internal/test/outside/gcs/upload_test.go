@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/penstock/penstock/internal/test/cloudtest/google"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/outside/google"
 	"github.com/penstock/penstock/stage"
 )
 

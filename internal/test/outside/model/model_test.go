@@ -2,7 +2,7 @@
 // written from the docs, and compares the two as they go. A history that
 // parts them is shrunk. The seed is fixed; for a longer run on a random one:
 //
-//	go test ./internal/test/model -rapid.seed 0 -rapid.checks 2000
+//	go -C internal/test/outside test ./model -rapid.seed 0 -rapid.checks 2000
 package model
 
 import (

@@ -1,14 +1,15 @@
 package gcs_test
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"testing"
 
 	"github.com/penstock/penstock/internal/test/cloudtest"
-	"github.com/penstock/penstock/internal/test/cloudtest/google"
 	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/internal/test/leaktest"
+	"github.com/penstock/penstock/internal/test/outside/google"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -50,4 +51,9 @@ func receive(t *testing.T, queue stage.Subscription) stage.Delivery {
 	d, err := queue.Receive(t.Context(), false)
 	laketest.Check(t, err)
 	return d
+}
+
+func list(ctx context.Context, backend stage.Backend) error {
+	_, _, err := backend.List(ctx, "", "")
+	return err
 }

@@ -311,15 +311,6 @@ func TestWhatCannotBePublished(t *testing.T) {
 	laketest.Says(t, laketest.Err(newRig(t, iceberg.Publisher{MaxSnapshots: -1}, nil).T.Publish(ctx)), "below zero")
 }
 
-func TestLocationsAreSpelledForEngines(t *testing.T) {
-	for ours, theirs := range map[string]string{
-		"s3://b/lake/t": "s3://b/lake/t", "s3compat://b/t": "s3://b/t", "gcs://b/t": "gs://b/t",
-		"azure://acct.blob.core.windows.net/box/lake/t": "abfss://box@acct.dfs.core.windows.net/lake/t",
-	} {
-		laketest.Equal(t, iceberg.ForEngines(ours), theirs)
-	}
-}
-
 func TestAPublisherMayBeAPointerButNotANilOne(t *testing.T) {
 	lake := laketest.Open(t, t.TempDir(), penstock.Options{Iceberg: &iceberg.Publisher{}}).Define("id INT", table.Options{Iceberg: true})
 	laketest.Check(t, laketest.Err(lake.T.Publish(t.Context())))

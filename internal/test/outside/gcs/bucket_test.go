@@ -17,8 +17,8 @@ import (
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 
 	"github.com/penstock/penstock/internal/test/cloudtest"
-	"github.com/penstock/penstock/internal/test/cloudtest/google"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/test/outside/google"
 	"github.com/penstock/penstock/stage"
 )
 

@@ -19,6 +19,7 @@ import (
 
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/table"
 	"github.com/penstock/penstock/table/iceberg"
@@ -236,7 +237,10 @@ func (r *rig) hookedPeer(hook func() error) *table.Table {
 	if r.catalog != nil {
 		p.Catalogs = map[string]icecatalog.Catalog{"main": hookedCatalog{r.catalog, hooked{hook: &current}}}
 	}
-	peer := r.Peer(penstock.Options{Iceberg: iceberg.Through(p, func(b stage.Backend) stage.Backend { return hooked{b, &current} })})
+	peer := r.Peer(penstock.Options{Iceberg: p})
+	// A mounted backend would change the table's location, so the lake's own is wrapped.
+	inner := wiring.Of[table.Table]().Lake(peer.T)
+	inner.Data = hooked{inner.Data, &current}
 	current = hook
 	return peer.T
 }
