@@ -35,12 +35,12 @@ func avroExact(value any) any {
 	return value
 }
 
-func avroRead(t *testing.T, path string, columns []format.Column) result {
+func avroRead(t *testing.T, path string, columns []format.Column, options format.ReaderOptions) result {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := input{text: string(data), format: format.Avro{}, columns: columns}.read(t, parse.Tuning{ChunkSize: 7}, true)
+	got := input{text: string(data), format: format.Avro{}, columns: columns, options: options}.read(t, parse.Tuning{ChunkSize: 7}, true)
 	if got.Fatal != nil || len(got.Rejects) > 0 {
 		t.Fatalf("%s: %v %v", path, got.Fatal, got.Rejects)
 	}
@@ -60,21 +60,21 @@ func avroCompare(t *testing.T, arguments ...string) {
 		t.Fatalf("only %d files were read", len(files))
 	}
 	for path, rows := range files {
-		want, whole := rows.([]any), avroRead(t, path, columns("v variant"))
+		want, whole := rows.([]any), avroRead(t, path, columns("v variant"), format.ReaderOptions{})
 		var some []format.Column
 		for names := range slices.Chunk(slices.Sorted(maps.Keys(want[0].(map[string]any))), 3) {
 			some = append(some, format.Column{Name: names[0], Type: format.Variant})
 		}
-		byName := avroRead(t, path, append(some, format.Column{Name: "absent", Type: format.Variant}))
-		if len(whole.Rows) != len(want) || len(byName.Rows) != len(want) {
-			t.Fatalf("%s: got %d and %d rows, want %d", path, len(whole.Rows), len(byName.Rows), len(want))
+		picked := avroRead(t, path, append(some, format.Column{Name: "absent", Type: format.Variant}), byName)
+		if len(whole.Rows) != len(want) || len(picked.Rows) != len(want) {
+			t.Fatalf("%s: got %d and %d rows, want %d", path, len(whole.Rows), len(picked.Rows), len(want))
 		}
 		for i, row := range want {
 			if !reflect.DeepEqual(avroExact(decodeJSON(t, whole.Rows[i][0])), row) {
 				t.Fatalf("%s, row %d:\n got %s\nwant %v", path, i, whole.Rows[i][0], row)
 			}
 			for c, column := range some {
-				got, want := strings.ReplaceAll(byName.Rows[i][c], null, "null"), row.(map[string]any)[column.Name]
+				got, want := strings.ReplaceAll(picked.Rows[i][c], null, "null"), row.(map[string]any)[column.Name]
 				if !reflect.DeepEqual(avroExact(decodeJSON(t, got)), want) {
 					t.Fatalf("%s, row %d, %s: got %s, want %v", path, i, column.Name, got, want)
 				}
@@ -112,7 +112,7 @@ func TestAvroWeather(t *testing.T) {
 
 // Fastavro cannot read this file, whose metadata is not all text.
 func TestAvroWithItsSyncMarkerInItsMetadata(t *testing.T) {
-	got := avroRead(t, filepath.Join(testenv.Corpus(t, "avro"), "syncInMeta.avro"), columns("v variant"))
+	got := avroRead(t, filepath.Join(testenv.Corpus(t, "avro"), "syncInMeta.avro"), columns("v variant"), format.ReaderOptions{})
 	if len(got.Rows) != 6001 || !strings.HasPrefix(got.Rows[0][0], `{"ID":1,"First":"Dante",`) {
 		t.Errorf("got %d rows: %.300s", len(got.Rows), got)
 	}
