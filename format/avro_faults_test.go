@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/parse"
 )
@@ -113,13 +115,21 @@ func TestDamagedAvro(t *testing.T) {
 }
 
 func TestAvroBlockFarLargerThanItIsStored(t *testing.T) {
-	for _, name := range []string{"deflate", "snappy", "zstandard"} {
-		// Too large for the buffer to be left from another block.
-		long := strings.Repeat("ab", 9<<19)
-		file := avroHeader(`"string"`, "avro.codec", name) + avroBlock(1, avroCompress(t, name, avroData(long)))
+	long := strings.Repeat("ab", 9<<19) // too large for the buffer to be left from another block
+	plain := avroData(long)
+	for _, c := range []struct {
+		name, codec string
+		stored      []byte
+	}{
+		{"deflate", "deflate", avroCompress(t, "deflate", plain)},
+		{"snappy", "snappy", avroCompress(t, "snappy", plain)},
+		{"a zstd frame that states its size", "zstandard", zstd.EncodeTo(nil, plain)},
+		{"a streamed zstd frame", "zstandard", avroCompress(t, "zstandard", plain)},
+	} {
+		file := avroHeader(`"string"`, "avro.codec", c.codec) + avroBlock(1, c.stored)
 		got := input{text: file, format: format.Avro{}, columns: columns("value text")}.read(t, parse.Tuning{}, true)
 		if len(got.Rows) != 1 || got.Rows[0][0] != long {
-			t.Errorf("%s: got %.50v %v", name, got, got.Fatal)
+			t.Errorf("%s: got %.50v %v", c.name, got, got.Fatal)
 		}
 	}
 }

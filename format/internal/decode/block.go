@@ -62,12 +62,23 @@ func expandZstd(dst, block []byte) (int, error) {
 	switch {
 	case errors.Is(err, zstd.ErrDecoderSizeExceeded), len(plain) > len(dst):
 		return 0, ErrLongBlock
+	case err != nil && mayLackRoom(block, len(dst)-len(plain)):
+		return 0, ErrLongBlock
 	case err != nil:
 		return 0, err
 	case len(plain) > 0 && &plain[0] != &dst[0]: // it wanted more room to work in
 		copy(dst, plain)
 	}
 	return len(plain), nil
+}
+
+// mayLackRoom reports whether a failure of zstd, with that much of its target left, may be
+// for want of more. If a frame does not state its size, as a streaming writer's does not,
+// the decoder reports the end of the target as it reports damage.
+func mayLackRoom(frame []byte, left int) bool {
+	const longestStep = 128 << 10 // the most that one block of a frame expands to
+	var header zstd.Header
+	return left < longestStep && header.Decode(frame) == nil && !header.HasFCS
 }
 
 func expandLZ4(dst, block []byte) (int, error) {
