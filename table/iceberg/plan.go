@@ -30,15 +30,15 @@ const maxRounds = 16
 
 // plan is what the next version publishes.
 type plan struct {
-	changes []change // one for each snapshot
-	upTo    int64    // the last of the table's commits that it covers
+	changes []difference // one for each snapshot
+	upTo    int64        // the last of the table's commits that it covers
 	// restart makes the first snapshot hold the whole table, and have no parent. An
 	// incremental reader then fails, where it would else take every row again.
 	restart bool
 }
 
-// change is the difference between a snapshot and its parent.
-type change struct {
+// difference is how a snapshot differs from its parent.
+type difference struct {
 	operation      icetable.Operation
 	added, removed fileSet
 }
@@ -46,20 +46,20 @@ type change struct {
 // fileSet holds data files by path.
 type fileSet map[string]catalog.AddedFile
 
-func newChange(operation icetable.Operation) change {
-	return change{operation: operation, added: fileSet{}, removed: fileSet{}}
+func newDifference(operation icetable.Operation) difference {
+	return difference{operation: operation, added: fileSet{}, removed: fileSet{}}
 }
 
-func (c change) isEmpty() bool { return len(c.added)+len(c.removed) == 0 }
+func (c difference) isEmpty() bool { return len(c.added)+len(c.removed) == 0 }
 
-func (c change) add(files []catalog.AddedFile) {
+func (c difference) add(files []catalog.AddedFile) {
 	for _, f := range files {
 		c.added[f.Path] = f
 	}
 }
 
 // remove cancels the adding of a file, if the same change added it.
-func (c change) remove(files []catalog.AddedFile) {
+func (c difference) remove(files []catalog.AddedFile) {
 	for _, f := range files {
 		if c.added.has(f) {
 			delete(c.added, f.Path)
@@ -87,7 +87,7 @@ func (s fileSet) sorted() []catalog.AddedFile {
 
 // newFiles returns the files that the plan adds and does not remove again.
 func (p plan) newFiles() []catalog.AddedFile {
-	net := newChange(icetable.OpOverwrite)
+	net := newDifference(icetable.OpOverwrite)
 	for _, c := range p.changes {
 		net.remove(c.removed.sorted())
 		net.add(c.added.sorted())
@@ -127,9 +127,9 @@ func (j *job) planRestart(ctx context.Context) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
-	whole := newChange(icetable.OpAppend)
+	whole := newDifference(icetable.OpAppend)
 	whole.add(live)
-	return plan{changes: []change{whole}, upTo: table.Seq, restart: true}, nil
+	return plan{changes: []difference{whole}, upTo: table.Seq, restart: true}, nil
 }
 
 func deletesRows(kind catalog.CommitKind) bool {
@@ -152,8 +152,8 @@ func endOfVersion(log []catalog.LoggedCommit, latest int64) int64 {
 	return latest
 }
 
-func groupChanges(commits []catalog.FileChange, kinds map[int64]catalog.CommitKind) []change {
-	var changes []change
+func groupChanges(commits []catalog.FileChange, kinds map[int64]catalog.CommitKind) []difference {
+	var changes []difference
 	r := newRound()
 	for _, c := range commits {
 		kind := kinds[c.Seq]
@@ -166,13 +166,13 @@ func groupChanges(commits []catalog.FileChange, kinds map[int64]catalog.CommitKi
 	return append(changes, r.changes()...)
 }
 
-type round struct{ deletes, loads, compactions change }
+type round struct{ deletes, loads, compactions difference }
 
 func newRound() *round {
 	return &round{
-		deletes:     newChange(icetable.OpDelete),
-		loads:       newChange(icetable.OpAppend),
-		compactions: newChange(icetable.OpReplace),
+		deletes:     newDifference(icetable.OpDelete),
+		loads:       newDifference(icetable.OpAppend),
+		compactions: newDifference(icetable.OpReplace),
 	}
 }
 
@@ -188,7 +188,7 @@ func (r *round) take(c catalog.FileChange, kind catalog.CommitKind) {
 }
 
 // changeFor returns the change that a commit's removed and rewritten files belong in.
-func (r *round) changeFor(c catalog.FileChange, kind catalog.CommitKind) change {
+func (r *round) changeFor(c catalog.FileChange, kind catalog.CommitKind) difference {
 	switch {
 	case deletesRows(kind):
 		return r.deletes
@@ -203,9 +203,9 @@ func (r *round) changeFor(c catalog.FileChange, kind catalog.CommitKind) change 
 	}
 }
 
-func (r *round) changes() []change {
+func (r *round) changes() []difference {
 	if len(r.deletes.added) > 0 { // the rows that a delete left of a file
 		r.deletes.operation = icetable.OpOverwrite
 	}
-	return slices.DeleteFunc([]change{r.deletes, r.loads, r.compactions}, change.isEmpty)
+	return slices.DeleteFunc([]difference{r.deletes, r.loads, r.compactions}, difference.isEmpty)
 }

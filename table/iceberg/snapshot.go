@@ -49,7 +49,7 @@ func (w *versionWriter) retireAll(sequence int64) {
 }
 
 // write returns a new snapshot, and the name of its manifest list.
-func (w *versionWriter) write(ctx context.Context, parent *int64, sequence int64, c change) (icetable.Snapshot, string, error) {
+func (w *versionWriter) write(ctx context.Context, parent *int64, sequence int64, c difference) (icetable.Snapshot, string, error) {
 	one := &snapshotWriter{
 		versionWriter: w,
 		id:            1 + rand.Int64N(math.MaxInt64), //nolint:gosec // it need only be unique
@@ -79,7 +79,7 @@ type snapshotWriter struct {
 	gone         map[string]bool             // the locations of the removed files
 }
 
-func (w *snapshotWriter) writeList(ctx context.Context, parent *int64, c change) (name string, err error) {
+func (w *snapshotWriter) writeList(ctx context.Context, parent *int64, c difference) (name string, err error) {
 	if err := w.readList(ctx); err != nil {
 		return "", err
 	}
@@ -261,7 +261,7 @@ func (w *snapshotWriter) writeManifest(ctx context.Context, fromSeq, toSeq int64
 }
 
 // summarize gives the totals too, from which some engines answer COUNT(*).
-func summarize(manifests []manifest, c change) *icetable.Summary {
+func summarize(manifests []manifest, c difference) *icetable.Summary {
 	counts := map[string]int64{
 		"total-data-files": 0, "total-records": 0, "total-files-size": 0,
 		"total-delete-files": 0, "total-position-deletes": 0, "total-equality-deletes": 0,

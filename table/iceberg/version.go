@@ -44,7 +44,7 @@ func (j *job) advance(ctx context.Context, next phase, afresh bool) error {
 	schema := schemaOf(columns)
 	if len(p.changes) == 0 && !schema.Equals(base.CurrentSchema()) {
 		// Some engines take the schema from the current snapshot.
-		p.changes = []change{newChange(icetable.OpAppend)}
+		p.changes = []difference{newDifference(icetable.OpAppend)}
 	}
 	if len(p.changes) == 0 && s.expired(j.lake.Now()) == 0 {
 		s.Seq = p.upTo
