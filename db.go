@@ -60,12 +60,17 @@ func Open(ctx context.Context, dir string, options *Options) (*DB, error) {
 		return nil, fmt.Errorf("open lake %q: %w", dir, err)
 	}
 	pipes := wiring.Of[pipe.Pipe]().NewEngine(l, statement.NewReader(l), options.EventSources, options.OnPipeError)
-	return &DB{seal{}, accessor{}, l, pipes, wiring.Of[channel.Channel]().NewEngine(l), statements}, nil
+	channels := wiring.Of[channel.Channel]().NewEngine(l)
+	return &DB{lake: l, pipes: pipes, channels: channels, statements: statements}, nil
 }
 
 // Close commits what channels have buffered, cancels the loads under way, waits
 // for them, and closes the catalog. It returns the errors that [DB.Flush] would.
-func (db *DB) Close() error { return errors.Join(db.channels.Close(), db.lake.Close()) }
+func (db *DB) Close() error {
+	channelsErr := db.channels.Close() // first, since its commits need the lake
+	lakeErr := db.lake.Close()
+	return errors.Join(channelsErr, lakeErr)
+}
 
 // CreateTable makes a table, or returns the one that has the same name and
 // definition. A name has up to three parts, as in "shop.landing.orders", and is

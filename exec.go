@@ -64,7 +64,8 @@ func (s *Session) Exec(ctx context.Context, script string, args ...any) (*Rows, 
 		if err != nil {
 			return nil, err
 		}
-		if notices = append(notices, rows.notices...); rows.result.IsLast {
+		notices = append(notices, rows.notices...)
+		if rows.result.IsLast {
 			rows.notices = slices.Compact(notices)
 			rows.Retain()
 			return rows, nil
@@ -86,18 +87,29 @@ func (s *Session) Script(ctx context.Context, script string, args ...any) iter.S
 				yield(nil, statementError(err))
 				return
 			}
-			rows := newRows(result)
-			more, reported := yield(rows, nil), rows.err != nil
-			for more && rows.Next() { // only its error matters
-			}
-			if rows.Release(); more && rows.Err() != nil && !reported {
-				yield(nil, rows.Err())
-			}
-			if !more || rows.Err() != nil {
+			if !yieldRows(newRows(result), yield) {
 				return
 			}
 		}
 	}
+}
+
+// yieldRows gives a statement's rows to the loop, reads what the loop left of them,
+// and releases them. It reports whether the script goes on.
+func yieldRows(rows *Rows, yield func(*Rows, error) bool) bool {
+	if !yield(rows, nil) {
+		rows.Release()
+		return false
+	}
+	loopSawError := rows.err != nil
+	for rows.Next() { // only its error matters
+	}
+	rows.Release()
+	err := rows.Err()
+	if err != nil && !loopSawError {
+		yield(nil, err)
+	}
+	return err == nil
 }
 
 func argumentsOf(args []any) (syntax.Arguments, error) {

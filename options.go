@@ -100,66 +100,109 @@ type Options struct {
 	GracePeriod time.Duration
 }
 
+// The defaults and limits of the options.
+const (
+	defaultCatalogSchema = "penstock"
+	defaultLease         = 20 * time.Second
+	minLease             = time.Second
+	maxLease             = 24 * time.Hour
+	defaultMemoryLimit   = 128 << 20
+	memoryPerWorker      = 32 << 20
+	minMemoryLimit       = 64 << 20
+)
+
+// config checks the options, and fills in their defaults.
 func (o *Options) config() (lake.Config, error) {
+	if err := o.check(); err != nil {
+		return lake.Config{}, err
+	}
+	functions, err := expr.UserFunctions(o.Functions)
+	if err != nil {
+		return lake.Config{}, fmt.Errorf("the option Functions: %w", err)
+	}
+	openers, err := o.openers()
+	if err != nil {
+		return lake.Config{}, err
+	}
 	workers := cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
 	c := lake.Config{
-		Openers: map[string]stage.Opener{}, Now: o.Now, Meters: o.MeterProvider, Logger: cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
-		MemoryLimit: cmp.Or(o.MemoryLimit, max(128<<20, workers*32<<20)), Workers: workers,
-		Stated:  catalog.Settings{LoadRetention: o.LoadRetention, GracePeriod: o.GracePeriod},
-		Storage: o.Storage, StorageAccess: o.StorageAccess,
-	}
-	if o.Catalog != nil {
-		c.Postgres = &catalog.Postgres{DB: o.Catalog, Schema: cmp.Or(o.CatalogSchema, "penstock"), Lease: cmp.Or(o.Lease, 20*time.Second)}
-	}
-	if o.Iceberg != nil {
-		if !reflect.Indirect(reflect.ValueOf(o.Iceberg)).IsValid() {
-			return c, errors.New("the option Iceberg is a nil pointer")
-		}
-		c.Publisher = lake.NewPublisher(o.Iceberg)
+		Openers:       openers,
+		Credentials:   maps.Clone(o.Credentials),
+		Functions:     functions,
+		Now:           o.Now,
+		Logger:        cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+		Meters:        o.MeterProvider,
+		MemoryLimit:   cmp.Or(o.MemoryLimit, max(defaultMemoryLimit, workers*memoryPerWorker)),
+		Workers:       workers,
+		Stated:        catalog.Settings{LoadRetention: o.LoadRetention, GracePeriod: o.GracePeriod},
+		Storage:       o.Storage,
+		StorageAccess: o.StorageAccess,
 	}
 	if c.Now == nil {
 		c.Now = time.Now
 	}
+	if o.Catalog != nil {
+		c.Postgres = &catalog.Postgres{
+			DB:     o.Catalog,
+			Schema: cmp.Or(o.CatalogSchema, defaultCatalogSchema),
+			Lease:  cmp.Or(o.Lease, defaultLease),
+		}
+	}
+	if o.Iceberg != nil {
+		c.Publisher = lake.NewPublisher(o.Iceberg)
+	}
+	return c, nil
+}
+
+func (o *Options) check() error {
 	switch {
-	case c.MemoryLimit < 64<<20:
-		return c, fmt.Errorf("the option MemoryLimit is %d bytes, below the least of 64 MiB", c.MemoryLimit)
-	case c.Workers < 0:
-		return c, fmt.Errorf("the option Workers is %d, below zero", c.Workers)
+	case isNilPointer(o.Iceberg):
+		return errors.New("the option Iceberg is a nil pointer")
+	case o.MemoryLimit != 0 && o.MemoryLimit < minMemoryLimit:
+		return fmt.Errorf("the option MemoryLimit is %d bytes, below the least of 64 MiB", o.MemoryLimit)
+	case o.Workers < 0:
+		return fmt.Errorf("the option Workers is %d, below zero", o.Workers)
 	case o.LoadRetention < 0 && o.LoadRetention != loadmeta.Forever:
-		return c, fmt.Errorf("the option LoadRetention is %v, below zero", o.LoadRetention)
+		return fmt.Errorf("the option LoadRetention is %v, below zero", o.LoadRetention)
 	case o.Catalog == nil && (o.CatalogSchema != "" || o.Lease != 0):
-		return c, errors.New("the options CatalogSchema and Lease need a Catalog")
-	case o.Lease != 0 && (o.Lease < time.Second || o.Lease > 24*time.Hour):
-		return c, fmt.Errorf("the option Lease is %v, not from a second to a day", o.Lease)
+		return errors.New("the options CatalogSchema and Lease need a Catalog")
+	case o.Lease != 0 && (o.Lease < minLease || o.Lease > maxLease):
+		return fmt.Errorf("the option Lease is %v, not from a second to a day", o.Lease)
 	case o.GracePeriod < 0:
-		return c, fmt.Errorf("the option GracePeriod is %v, below zero", o.GracePeriod)
+		return fmt.Errorf("the option GracePeriod is %v, below zero", o.GracePeriod)
 	}
-	var err error
-	if c.Functions, err = expr.UserFunctions(o.Functions); err != nil {
-		return c, fmt.Errorf("the option Functions: %w", err)
-	}
-	c.Credentials = maps.Clone(o.Credentials)
-	for name := range c.Credentials {
+	for name := range o.Credentials {
 		if _, err := catalog.ParseName(name); err != nil {
-			return c, fmt.Errorf("the option Credentials: %w", err)
+			return fmt.Errorf("the option Credentials: %w", err)
 		}
 	}
 	for name, source := range o.EventSources {
 		if source == nil || name == "" {
-			return c, fmt.Errorf("the option EventSources has a nil source or an empty name, %q", name)
+			return fmt.Errorf("the option EventSources has a nil source or an empty name, %q", name)
 		}
 	}
+	return nil
+}
+
+func isNilPointer(v any) bool {
+	value := reflect.ValueOf(v)
+	return value.Kind() == reflect.Pointer && value.IsNil()
+}
+
+// openers returns the Backends by their schemes.
+func (o *Options) openers() (map[string]stage.Opener, error) {
+	openers := map[string]stage.Opener{}
 	for _, opener := range o.Backends {
 		if opener == nil {
-			return c, errors.New("the option Backends has a nil opener")
+			return nil, errors.New("the option Backends has a nil opener")
 		}
 		scheme := strings.ToLower(opener.Scheme())
-		if c.Openers[scheme] != nil || access.IsBuiltIn(scheme) {
-			return c, fmt.Errorf("the option Backends has an opener for %q URLs, which have one already", scheme)
+		if openers[scheme] != nil || access.IsBuiltIn(scheme) {
+			return nil, fmt.Errorf("the option Backends has an opener for %q URLs, which have one already", scheme)
 		}
-		c.Openers[scheme] = opener
+		openers[scheme] = opener
 	}
-	return c, nil
+	return openers, nil
 }
 
 func (o *Options) statements() (statement.Config, error) {

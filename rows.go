@@ -1,7 +1,6 @@
 package penstock
 
 import (
-	"cmp"
 	"io"
 	"sync/atomic"
 
@@ -37,13 +36,17 @@ func (r *Rows) Schema() *arrow.Schema { return r.schema }
 // Next moves to the next record, which has at least one row. It returns false
 // at the end, and on an error.
 func (r *Rows) Next() bool {
-	if r.record = nil; r.err == nil {
-		batch, err := r.result.Next()
-		if r.err = err; err == nil {
-			r.record = batch.Record(r.schema)
-		}
+	r.record = nil
+	if r.err != nil {
+		return false
 	}
-	return r.record != nil
+	batch, err := r.result.Next()
+	if err != nil {
+		r.err = err
+		return false
+	}
+	r.record = batch.Record(r.schema)
+	return true
 }
 
 // Record returns the current record, which stays valid after Next and Release.
@@ -73,7 +76,9 @@ func (r *Rows) Release() {
 		return
 	}
 	r.result.Close()
-	r.err = cmp.Or(r.err, io.EOF)
+	if r.err == nil {
+		r.err = io.EOF
+	}
 	if r.onRelease != nil {
 		r.onRelease()
 	}

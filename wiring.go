@@ -17,15 +17,28 @@ import (
 
 type seal = wiring.Seal
 
-// inside has, as its methods, what the module's other packages may call and users may not.
+// inside has, as its methods, the constructors that the module's other packages may call and users may not.
 type inside struct{}
 
 type accessor = wiring.Accessor[inside]
 
-var _ = new(DB).accessor // only other packages use it, which a linter cannot see
+var _, _ = new(DB).accessor, new(DB).seal // only other packages use them, which a linter cannot see
 
-// Channels serves package rest, whose callers may change fewer channels than the program may.
-func (inside) Channels(db *DB) channelEngine { return db.channels }
+// NewRESTChannels serves package rest.
+func (inside) NewRESTChannels(db *DB) restChannels { return restChannels{db.channels} }
+
+// restChannels opens and drops channels for callers over HTTP, who may change
+// fewer channels than the program may.
+type restChannels struct{ engine channelEngine }
+
+// Open sets the channel's offset token, unless token is nil.
+func (r restChannels) Open(ctx context.Context, t *table.Table, name string, o channel.Options, token *string) (*channel.Channel, error) {
+	return r.engine.OpenForREST(ctx, tables.Stored(t), name, o, token)
+}
+
+func (r restChannels) Drop(ctx context.Context, t *table.Table, name string) error {
+	return r.engine.DropForREST(ctx, tables.Stored(t), name)
+}
 
 var tables = wiring.Of[table.Table]()
 

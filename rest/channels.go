@@ -126,7 +126,7 @@ func (h *Handler) openSession(ctx context.Context, t *target, name string, token
 	}
 	l := &latency{now: h.options.Now}
 	options := channel.Options{Pipe: t.through, Match: t.match(), MaxLag: h.options.MaxLag, ExpireAfter: channelExpiry, OnCommit: l.committed}
-	ch, err := dbs.Channels(h.db).OpenForREST(ctx, tables.Stored(t.table), stored.Name, options, token)
+	ch, err := dbs.NewRESTChannels(h.db).Open(ctx, t.table, stored.Name, options, token)
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +164,7 @@ func (h *Handler) dropChannel(c *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	err = dbs.Channels(h.db).DropForREST(c.Context(), tables.Stored(t.table), stored.Name)
+	err = dbs.NewRESTChannels(h.db).Drop(c.Context(), t.table, stored.Name)
 	if errors.Is(err, penstock.ErrNotFound) {
 		return reply{}, errNoChannel
 	} else if err != nil {

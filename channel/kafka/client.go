@@ -27,9 +27,20 @@ func (c *Config) newClient(fixed ...kgo.Opt) (*kgo.Client, error) {
 // checkOptions refuses a client, made of the user's options alone, that would
 // choose its own records.
 func checkOptions(client *kgo.Client) error {
-	for _, name := range []string{"ConsumerGroup", "ShareGroup", "ConsumeTopics", "ConsumePartitions", "ConsumeRegex", "TransactionalID"} {
-		if value := reflect.ValueOf(client.OptValue(name)); value.IsValid() && !value.IsZero() {
-			return fmt.Errorf("ClientOptions may not have kgo.%s: the Config says what is consumed", name)
+	reserved := []struct {
+		name   string
+		option any
+	}{
+		{"ConsumerGroup", kgo.ConsumerGroup},
+		{"ShareGroup", kgo.ShareGroup},
+		{"ConsumeTopics", kgo.ConsumeTopics},
+		{"ConsumePartitions", kgo.ConsumePartitions},
+		{"ConsumeRegex", kgo.ConsumeRegex},
+		{"TransactionalID", kgo.TransactionalID},
+	}
+	for _, r := range reserved {
+		if value := reflect.ValueOf(client.OptValue(r.option)); value.IsValid() && !value.IsZero() {
+			return fmt.Errorf("ClientOptions may not have kgo.%s: the Config says what is consumed", r.name)
 		}
 	}
 	if client.OptValue(kgo.ConsumeStartOffset) != kgo.NewOffset().AtStart() {

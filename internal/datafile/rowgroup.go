@@ -32,24 +32,25 @@ func (g *rowGroup) releaseBatches() {
 	g.batches = nil
 }
 
-// crew encodes the row groups of one writer, on a bounded number of goroutines.
-type crew struct {
+// encoderPool encodes the row groups of one writer, on a bounded number of goroutines.
+type encoderPool struct {
 	fields  []field
 	codec   Codec
 	scratch *Scratch
-	// seats has an element for each goroutine at work. They are taken in order
+	// slots has an element for each goroutine at work. They are taken in order
 	// of arrival, which favours the older row group.
-	seats chan struct{}
+	slots chan struct{}
 }
 
 // encode fills g.chunks. A dictionary is one goroutine's work, but plain pages
 // stand alone, so even a single column is shared out.
-func (c *crew) encode(ctx context.Context, g *rowGroup) error {
-	g.chunks, g.spool.free = make([]chunk, len(c.fields)), &c.scratch.blocks
+func (p *encoderPool) encode(ctx context.Context, g *rowGroup) error {
+	g.chunks = make([]chunk, len(p.fields))
+	g.spool.free = &p.scratch.blocks
 	sourceOf := func(i int) source {
-		return source{field: &c.fields[i], position: i, batches: g.batches, firsts: g.firsts, to: g.rows}
+		return source{field: &p.fields[i], position: i, batches: g.batches, firsts: g.firsts, to: g.rows}
 	}
-	err := c.each(ctx, g, len(c.fields), func(e *encoder, i int) error {
+	err := p.each(ctx, g, len(p.fields), func(e *encoder, i int) error {
 		g.chunks[i].sidecar = e.encodeSidecar(sourceOf(i))
 		return e.encodeIndexed(&g.chunks[i], sourceOf(i))
 	})
@@ -66,7 +67,7 @@ func (c *crew) encode(ctx context.Context, g *rowGroup) error {
 		}
 	}
 	parts := make([]chunk, len(sources))
-	err = c.each(ctx, g, len(parts), func(e *encoder, i int) error { return e.encodePlain(&parts[i], sources[i]) })
+	err = p.each(ctx, g, len(parts), func(e *encoder, i int) error { return e.encodePlain(&parts[i], sources[i]) })
 	if err != nil {
 		return err
 	}
@@ -84,16 +85,16 @@ func (c *crew) encode(ctx context.Context, g *rowGroup) error {
 }
 
 // each runs n tasks of a row group, on as many goroutines as its size is worth.
-func (c *crew) each(ctx context.Context, g *rowGroup, n int, task func(e *encoder, i int) error) error {
+func (p *encoderPool) each(ctx context.Context, g *rowGroup, n int, task func(e *encoder, i int) error) error {
 	var taken atomic.Int64
 	work := func() error {
-		c.seats <- struct{}{}
-		e := c.scratch.encoders.get()
-		e.codec, e.spool = c.codec, &g.spool
+		p.slots <- struct{}{}
+		e := p.scratch.encoders.get()
+		e.codec, e.spool = p.codec, &g.spool
 		defer func() {
 			e.spool = nil
-			c.scratch.encoders.put(e)
-			<-c.seats
+			p.scratch.encoders.put(e)
+			<-p.slots
 		}()
 		for ctx.Err() == nil {
 			i := int(taken.Add(1)) - 1
@@ -106,9 +107,9 @@ func (c *crew) each(ctx context.Context, g *rowGroup, n int, task func(e *encode
 		}
 		return context.Cause(ctx)
 	}
-	var team errgroup.Group
-	for range min(n, cap(c.seats), 1+g.size/partBytes) {
-		team.Go(work)
+	var workers errgroup.Group
+	for range min(n, cap(p.slots), 1+g.size/partBytes) {
+		workers.Go(work)
 	}
-	return team.Wait()
+	return workers.Wait()
 }

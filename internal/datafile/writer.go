@@ -34,7 +34,7 @@ type Writer struct {
 	cancel     context.CancelCauseFunc
 	share      *budget.Share
 	groupBytes int
-	crew       crew
+	encoders   encoderPool
 	output     output
 
 	filling  *rowGroup
@@ -63,7 +63,7 @@ func NewWriter(ctx context.Context, columns []types.Column, opts Options) *Write
 	w := &Writer{
 		share:      opts.Share,
 		groupBytes: opts.GroupBytes(),
-		crew:       crew{fields: fields, codec: opts.Codec, scratch: opts.Scratch, seats: make(chan struct{}, max(opts.Workers, 1))},
+		encoders:   encoderPool{fields: fields, codec: opts.Codec, scratch: opts.Scratch, slots: make(chan struct{}, max(opts.Workers, 1))},
 		output:     output{fields: fields, opts: opts},
 		filling:    new(rowGroup),
 		spare:      column.NewPool(columns),
@@ -101,7 +101,7 @@ func (w *Writer) Write(b *column.Batch) error {
 
 // check refuses a batch that would make a file that cannot be read.
 func (w *Writer) check(b *column.Batch) error {
-	fields := w.crew.fields
+	fields := w.encoders.fields
 	if len(b.Vectors) != len(fields) {
 		return fmt.Errorf("a batch has %d columns, and its data file %d", len(b.Vectors), len(fields))
 	}
@@ -127,7 +127,7 @@ func (w *Writer) hold(b *column.Batch, footprint int) {
 // join copies the rows of b, so that its mostly unused memory goes back at once.
 func (w *Writer) join(b *column.Batch) {
 	// A wide batch needs more rows to outweigh the headers of its vectors.
-	full := max(joinedBatchBytes, len(w.crew.fields)<<10)
+	full := max(joinedBatchBytes, len(w.encoders.fields)<<10)
 	if w.joined == nil {
 		w.joined = w.spare.Get()
 		w.hold(w.joined, w.joined.Footprint())
@@ -168,7 +168,7 @@ func (w *Writer) await(most int) {
 }
 
 func (w *Writer) flush() {
-	w.await(cap(w.crew.seats))
+	w.await(cap(w.encoders.slots))
 	g := w.filling
 	w.admit(g.size) // for the pages, which may not compress at all
 	w.filling, w.joined = new(rowGroup), nil
@@ -187,7 +187,7 @@ func (w *Writer) flush() {
 
 func (w *Writer) encodeAndWrite(g *rowGroup, previous chan struct{}) {
 	defer w.discard(g)
-	if err := w.crew.encode(w.ctx, g); err != nil {
+	if err := w.encoders.encode(w.ctx, g); err != nil {
 		w.cancel(err)
 	}
 	g.releaseBatches()
