@@ -160,7 +160,7 @@ func (db *DB) Unload(ctx context.Context, u pipe.Unload) (*pipe.UnloadResult, er
 
 // LoadMetadata returns what a table remembers of its loads.
 func (db *DB) LoadMetadata(t *table.Table) *loadmeta.LoadMetadata {
-	return wiring.Of[pipe.Pipe]().TableMetadata(db.lake, tables.Stored(t))
+	return db.pipes.LoadMetadata(tables.Stored(t))
 }
 
 // CreatePipe makes a pipe that runs the Copy, or returns the one that has the

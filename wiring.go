@@ -11,6 +11,7 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/sql/statement"
 	"github.com/penstock/penstock/internal/wiring"
+	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/table"
 )
@@ -52,6 +53,7 @@ type pipeEngine interface {
 	Unload(ctx context.Context, u pipe.Unload) (*pipe.UnloadResult, error)
 	CreatePipe(ctx context.Context, name string, c pipe.Copy, options []pipe.Options) (*pipe.Pipe, error)
 	Pipe(ctx context.Context, name string) (*pipe.Pipe, error)
+	LoadMetadata(t catalog.Table) *loadmeta.LoadMetadata
 	Run(ctx context.Context)
 	Drain(ctx context.Context) error
 }

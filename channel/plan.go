@@ -29,7 +29,7 @@ func (s *stream) currentPlan(ctx context.Context) (*plan, error) {
 	next := &plan{}
 	spec := load.Spec{Match: s.match}
 	if s.pipe != nil {
-		if next.pipe, spec, err = wiring.Of[pipe.Pipe]().StreamSpec(ctx, l, *s.pipe, s.table); err != nil {
+		if next.pipe, spec, err = wiring.Of[pipe.Pipe]().NewStreamSpec(ctx, l, *s.pipe, s.table); err != nil {
 			return nil, err
 		}
 	}

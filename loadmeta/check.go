@@ -48,140 +48,153 @@ type Verdict struct {
 // Check gives a verdict on each of the files, as the stage's List or Stat
 // described them. It reads a file only if its version does not settle the matter.
 func (m *LoadMetadata) Check(ctx context.Context, from *stage.Stage, identity Identity, files ...stage.File) ([]Verdict, error) {
-	j, err := m.judge(ctx, from, identity, files)
-	if err != nil {
-		return nil, err
-	}
-	return j.verdicts, nil
-}
-
-// CheckAndRenew serves bulk COPY. It is Check, after which a table remembers
-// each loaded file among the files for the whole of its retention again.
-func (inside) CheckAndRenew(ctx context.Context, m *LoadMetadata, from *stage.Stage, identity Identity, files []stage.File) ([]Verdict, error) {
-	j, err := m.judge(ctx, from, identity, files)
-	if err != nil {
-		return nil, err
-	}
-	return j.verdicts, m.renew(ctx, j)
-}
-
-// judgment is one Check. Its slices are in the order of the files.
-type judgment struct {
-	memory
-	root      access.Root
-	subjects  []subject
-	decisions []decision
-	verdicts  []Verdict
-}
-
-func (m *LoadMetadata) judge(ctx context.Context, from *stage.Stage, identity Identity, files []stage.File) (*judgment, error) {
 	if identity < ByPathAndContent || identity > ByPath {
 		return nil, fmt.Errorf("unknown Identity %d", identity)
 	}
+	// A backfill into a new table often has the most files, and none needs a look.
 	if identity != ByContent && !m.ledger.IsPipe {
-		// A backfill into a new table often has the most files, and none needs a look.
-		marks, err := m.lake.Catalog.LedgerPosition(ctx, m.ledger)
-		if err != nil || marks.Seq == 0 {
-			return &judgment{verdicts: make([]Verdict, len(files))}, err
+		position, err := m.lake.Catalog.LedgerPosition(ctx, m.ledger)
+		if err != nil {
+			return nil, err
+		}
+		if position.Seq == 0 {
+			return make([]Verdict, len(files)), nil
 		}
 	}
+
+	c, err := m.newCheck(ctx, access.RootOf(from.URL()), identity, files)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.readDoubtful(ctx, from, c); err != nil {
+		return nil, err
+	}
+	m.updateVersions(ctx, c)
+	verdicts := make([]Verdict, len(files))
+	for i := range verdicts {
+		verdicts[i] = c.verdict(i)
+	}
+	if identity == ByContent {
+		if err := m.skipSameContent(ctx, c.criteria.rules.Expiry, verdicts); err != nil {
+			return nil, err
+		}
+	}
+	if m.renews {
+		if err := m.renew(ctx, c); err != nil {
+			return nil, err
+		}
+	}
+	return verdicts, nil
+}
+
+// check is one call of Check. Its slices are in the order of the files.
+type check struct {
+	criteria  criteria
+	root      access.Root
+	histories []fileHistory
+	decisions []decision
+}
+
+// newCheck decides on each file as far as its version allows.
+func (m *LoadMetadata) newCheck(ctx context.Context, root access.Root, identity Identity, files []stage.File) (*check, error) {
 	rules, err := m.rules(ctx)
 	if err != nil {
 		return nil, err
 	}
-	root := access.RootOf(from.URL())
-	subjects, marks, err := m.recall(ctx, root, rules.Expiry, files)
+	histories, position, err := m.recall(ctx, root, rules.Expiry, files)
 	if err != nil {
 		return nil, err
 	}
-	j := &judgment{
-		memory: memory{Rules: rules, identity: identity, horizon: marks.Horizon, firstLoad: marks.FirstLoad},
-		root:   root, subjects: subjects, decisions: make([]decision, len(files)), verdicts: make([]Verdict, len(files)),
+	c := &check{
+		criteria:  criteria{rules: rules, identity: identity, horizon: position.Horizon, firstLoad: position.FirstLoad},
+		root:      root,
+		histories: histories,
+		decisions: make([]decision, len(files)),
 	}
-	for i := range subjects {
-		j.decisions[i] = j.decide(&subjects[i], content{})
+	for i := range histories {
+		c.decisions[i] = c.criteria.decide(&histories[i], content{})
 	}
-	if err := m.readDoubtful(ctx, from, j); err != nil {
-		return nil, err
-	}
-	m.restamp(ctx, j)
-	for i := range subjects {
-		j.conclude(i)
-	}
-	if identity == ByContent {
-		return j, m.checkContent(ctx, j.Expiry, j.verdicts)
-	}
-	return j, nil
+	return c, nil
 }
 
 // readDoubtful decides again on each file whose version did not settle the matter.
-func (m *LoadMetadata) readDoubtful(ctx context.Context, from *stage.Stage, j *judgment) error {
+func (m *LoadMetadata) readDoubtful(ctx context.Context, from *stage.Stage, c *check) error {
 	var doubtful []stage.File
-	for i, d := range j.decisions {
-		if d.needsContent {
-			doubtful = append(doubtful, j.subjects[i].File)
+	for i := range c.decisions {
+		if c.decisions[i].needsContent {
+			doubtful = append(doubtful, c.histories[i].file)
 		}
 	}
 	source, stop := ahead.Read(ctx, from.Backend(), m.lake.Budget, doubtful...)
 	defer stop()
 	var reads errgroup.Group
 	reads.SetLimit(m.lake.Workers)
-	for i := range j.decisions {
-		if j.decisions[i].needsContent {
-			reads.Go(func() error {
-				j.decisions[i] = j.read(ctx, source, i)
-				return context.Cause(ctx)
-			})
+	for i := range c.decisions {
+		if !c.decisions[i].needsContent {
+			continue
 		}
+		reads.Go(func() error {
+			c.decisions[i] = c.decideByContent(ctx, source, i)
+			return context.Cause(ctx)
+		})
 	}
 	return reads.Wait()
 }
 
-func (j *judgment) read(ctx context.Context, source stage.Backend, i int) decision {
+func (c *check) decideByContent(ctx context.Context, source stage.Backend, i int) decision {
+	history := &c.histories[i]
 	var startSize int64
-	if earlier := j.decisions[i].earlier; earlier.Record != nil {
-		startSize = earlier.Size
+	if earlier := c.decisions[i].grownFrom; earlier != nil {
+		startSize = earlier.record.Size
 	}
-	sum, start, err := digest.WithStart(ctx, source, j.subjects[i].File, startSize)
-	// An unread file is undecided. It may be back by the time a load opens it.
+	sum, start, err := digest.WithStart(ctx, source, history.file, startSize)
+	// A file that cannot be read must be skipped, since it may be back by the time a load opens it.
 	switch {
 	case errors.Is(err, stage.ErrChanged):
 		return decision{skip: Changed}
 	case errors.Is(err, stage.ErrNotFound):
 		return decision{skip: Vanished}
 	case err != nil:
-		j.verdicts[i].Err = err
-		return decision{skip: Unreadable}
+		return decision{skip: Unreadable, err: err}
 	}
-	j.verdicts[i].Digest = sum
-	return j.decide(&j.subjects[i], content{digest: sum, start: start})
+	d := c.criteria.decide(history, content{digest: sum, startDigest: start})
+	d.digest = sum
+	return d
 }
 
-// conclude makes a verdict of a decision.
-func (j *judgment) conclude(i int) {
-	d, v := j.decisions[i], &j.verdicts[i]
-	v.Skip = d.skip
-	if d.record.Record != nil {
-		v.Previous = newEntry(d.record.Record)
+func (c *check) verdict(i int) Verdict {
+	d := &c.decisions[i]
+	v := Verdict{Skip: d.skip, Err: d.err, Digest: d.digest}
+	if d.basis != nil {
+		v.Previous = newEntry(d.basis.record)
 	}
-	if d.earlier.Record != nil {
-		v.GrownFrom = newEntry(d.earlier.Record)
+	if d.grownFrom != nil {
+		v.GrownFrom = newEntry(d.grownFrom.record)
 	}
-	if d.same {
-		v.Digest = d.record.Digest
+	if d.sameContent {
+		v.Digest = d.basis.record.Digest
 	}
-	if d.skip != Uncertain {
-		return
+	if d.skip == Uncertain {
+		v.Skip, v.Err = c.checkArrival(c.histories[i].file)
 	}
-	switch isNew, err := j.root.ArrivedSince(j.subjects[i].File, j.forgotten()); {
-	case err != nil:
-		v.Skip, v.Err = Unreadable, fmt.Errorf("find the age of %q: %w", j.subjects[i].Path, err)
-	case isNew:
-		v.Skip = ""
-	}
+	return v
 }
 
-func (m *LoadMetadata) checkContent(ctx context.Context, expiry time.Time, verdicts []Verdict) error {
+// checkArrival returns why to skip a file that looks too old for the metadata. A
+// new copy of an old file, which keeps the old time, is not skipped.
+func (c *check) checkArrival(file stage.File) (Reason, error) {
+	isNew, err := c.root.ArrivedSince(file, c.criteria.forgottenBefore())
+	if err != nil {
+		return Unreadable, fmt.Errorf("find the age of %q: %w", file.Path, err)
+	}
+	if isNew {
+		return "", nil
+	}
+	return Uncertain, nil
+}
+
+// skipSameContent skips each file whose bytes were loaded under another name.
+func (m *LoadMetadata) skipSameContent(ctx context.Context, expiry time.Time, verdicts []Verdict) error {
 	var digests []string
 	for _, v := range verdicts {
 		if v.Previous == nil && v.Digest != "" {
@@ -190,18 +203,23 @@ func (m *LoadMetadata) checkContent(ctx context.Context, expiry time.Time, verdi
 	}
 	records, err := m.lake.Catalog.LoadedByDigest(ctx, m.ledger, digests)
 	if err != nil {
-		return err
+		return fmt.Errorf("find loads of the same content: %w", err)
 	}
 	byDigest := map[string]*catalog.Record{}
 	for i := range records {
-		if r := &records[i]; counts(r, expiry) {
-			byDigest[r.Digest] = r
+		if record := &records[i]; isRemembered(record, expiry) {
+			byDigest[record.Digest] = record
 		}
 	}
 	for i := range verdicts {
-		if v := &verdicts[i]; v.Previous == nil && byDigest[v.Digest] != nil {
-			v.Skip, v.Previous, v.GrownFrom = SameContent, newEntry(byDigest[v.Digest]), nil
+		v := &verdicts[i]
+		record := byDigest[v.Digest]
+		if v.Previous != nil || record == nil {
+			continue
 		}
+		v.Skip = SameContent
+		v.Previous = newEntry(record)
+		v.GrownFrom = nil
 	}
 	return nil
 }

@@ -1,173 +1,208 @@
 package loadmeta
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 )
 
-// memory is how a table or pipe judges by what it remembers.
-type memory struct {
-	lake.Rules
+// Deciding on a file is a pure function of its records. It first goes by the file's
+// version alone, which settles most files at no cost. Only where the answer depends
+// on the bytes does it ask for the content, and it is then called once more.
+
+// criteria are how a table or a pipe judges a file by its records.
+type criteria struct {
+	rules     lake.Rules
 	identity  Identity
-	horizon   time.Time // records before this may be gone
+	horizon   time.Time // records before this may have been pruned
 	firstLoad time.Time // zero if there has been none
 }
 
-// forgotten returns the time before which loads may have left no record.
-func (m memory) forgotten() time.Time { return later(m.Expiry, m.horizon) }
+// forgottenBefore returns the time before which loads may have left no record.
+func (c criteria) forgottenBefore() time.Time { return later(c.rules.Expiry, c.horizon) }
 
 // content is what reading a file has shown. It is zero until a decision asks for it.
 type content struct {
-	digest string
-	start  string // the digest of as many bytes as the decision's earlier record had
+	digest      string
+	startDigest string // of as many bytes as the decision's grownFrom had
 }
 
 // decision is a Verdict in the making.
 type decision struct {
-	skip   Reason
-	record trace // that the reason rests on
-	same   bool  // the record is of this very content
-	// earlier is the load of a version that the file has grown from or, while
-	// needsContent is set, may have.
-	earlier      trace
+	skip        Reason
+	basis       *priorRecord // what the reason rests on
+	sameContent bool         // the basis is a record of this very content
+	// grownFrom is the load of a version that the file has grown from or, while
+	// needsContent is set, may have grown from.
+	grownFrom    *priorRecord
 	needsContent bool // decide again, with the content
+
+	// What reading the file gave, if it was read.
+	digest string
+	err    error
 }
 
-// evidence is a file's traces, sorted by what they say. Any may be missing.
+// evidence is a file's records, grouped by what they say. Any of them may be nil.
 type evidence struct {
-	// Of this very content.
-	loaded, failed, skipped trace
+	loaded, failed, skipped *priorRecord // of this very content
 
-	holder   trace // uses up the name
-	latest   trace // the last load, of any content
-	sameSize bool
+	nameHolder  *priorRecord // uses up the name
+	latestLoad  *priorRecord // of any content
+	hasSameSize bool         // some record has the file's size
 }
 
-// isOwn reports whether this ledger made a record, under the file's own path.
-func (s *subject) isOwn(t trace) bool { return !t.byPeer && t.Path == s.Path }
+// decide judges a file by its records.
+func (c criteria) decide(h *fileHistory, read content) decision {
+	e := c.gatherEvidence(h, read.digest)
+	nameTaken := c.identity == ByPath && e.nameHolder != nil
+	if reason, basis := c.recognizeContent(e, nameTaken); basis != nil {
+		// A pipe records a skip only once, so its own skip comes before another's record.
+		if !h.isOwn(basis) && e.skipped != nil {
+			basis = e.skipped
+		}
+		return decision{skip: reason, basis: basis, sameContent: true}
+	}
 
-func (m memory) weigh(s *subject, digest string) (e evidence) {
-	for _, t := range s.traces {
-		if m.ignores(s, t) {
+	var grownFrom *priorRecord
+	if !nameTaken && mayHaveGrownFrom(h, e.latestLoad) {
+		grownFrom = e.latestLoad
+	}
+	// A taken name needs the digest too, to tell a touched file from new bytes.
+	dependsOnContent := e.hasSameSize || nameTaken || grownFrom != nil || c.identity == ByContent
+	switch {
+	case read.digest == "" && dependsOnContent:
+		return decision{needsContent: true, grownFrom: grownFrom}
+	case nameTaken:
+		return decision{skip: NameTaken, basis: e.nameHolder}
+	case grownFrom != nil && grownFrom.record.Digest == read.startDigest:
+		return decision{grownFrom: grownFrom} // only the new records load
+	case e.nameHolder == nil && c.mayHaveForgotten(h):
+		return decision{skip: Uncertain}
+	default:
+		return decision{} // the whole file loads
+	}
+}
+
+// gatherEvidence takes the file's digest, which is empty until the file has been read.
+func (c criteria) gatherEvidence(h *fileHistory, digest string) evidence {
+	var e evidence
+	for i := range h.records {
+		prior := &h.records[i]
+		if c.ignores(h, prior) {
 			continue
 		}
-		if t.IsLoaded() && (e.latest.Record == nil || isLater(t, e.latest)) {
-			e.latest = t
+		if prior.record.IsLoaded() && (e.latestLoad == nil || isLater(prior.record, e.latestLoad.record)) {
+			e.latestLoad = prior
 		}
 		// Once its history has expired, a pipe loads a file again if asked to.
-		if t.Origin == catalog.FromKnown && s.isOwn(t) {
+		if prior.record.Origin == catalog.FromKnown && h.isOwn(prior) {
 			continue
 		}
-		e.sameSize = e.sameSize || t.Size == s.Size
-		if usesName(s, t) {
-			e.holder = t
+		if prior.record.Size == h.file.Size {
+			e.hasSameSize = true
 		}
-		if isSame := t.Version == s.Version && !s.Weak || digest != "" && t.Digest == digest; !isSame {
-			continue
+		if usesName(h, prior) {
+			e.nameHolder = prior
 		}
-		switch {
-		case t.Status == catalog.Failed:
-			e.failed = t
-		case t.Status == catalog.Skipped:
-			e.skipped = t
-		case e.loaded.Record == nil || s.isOwn(t) && t.Origin == catalog.FromHistory:
-			e.loaded = t
+		if hasSameContent(h, prior.record, digest) {
+			e.addSameContent(h, prior)
 		}
 	}
 	return e
 }
 
-func (m memory) ignores(s *subject, t trace) bool {
+func (e *evidence) addSameContent(h *fileHistory, prior *priorRecord) {
 	switch {
-	case t.IsLoaded():
-		return false
-	case m.Retry, t.Status == catalog.Missing:
-		return true
-	default: // that another path to the file was skipped says nothing of this one
-		return t.Status == catalog.Skipped && !s.isOwn(t)
+	case prior.record.Status == catalog.Failed:
+		e.failed = prior
+	case prior.record.Status == catalog.Skipped:
+		e.skipped = prior
+	case e.loaded == nil:
+		e.loaded = prior
+	case h.isOwn(prior) && prior.record.Origin == catalog.FromHistory:
+		e.loaded = prior // the ledger's own history says more than a summary or a peer
 	}
 }
 
-func usesName(s *subject, t trace) bool {
+// ignores reports whether a record has no bearing on a file.
+func (c criteria) ignores(h *fileHistory, prior *priorRecord) bool {
 	switch {
-	case t.byPeer:
+	case prior.record.IsLoaded():
 		return false
-	case t.RealURL != "" && t.RealURL != s.realURL:
+	case c.rules.Retry:
+		return true // only a load stops a retry
+	case prior.record.Status == catalog.Missing:
+		return true // there was no file then
+	default: // that another path to the file was skipped says nothing of this path
+		return prior.record.Status == catalog.Skipped && !h.isOwn(prior)
+	}
+}
+
+// hasSameContent reports whether a record is known to be of the bytes that the file has now.
+func hasSameContent(h *fileHistory, record *catalog.Record, digest string) bool {
+	if record.Version == h.file.Version && !h.file.Weak {
+		return true
+	}
+	return digest != "" && record.Digest == digest
+}
+
+// usesName reports whether a record keeps other bytes from loading under the file's name.
+func usesName(h *fileHistory, prior *priorRecord) bool {
+	record := prior.record
+	switch {
+	case prior.fromPeer:
+		return false // each ledger has its own names
+	case record.RealURL != "" && record.RealURL != h.realURL:
 		return false // the name is that of a link, which led to another file then
 	default: // a file that had no rows yet does not use up its name
-		return t.Status == catalog.Failed || t.RowsLoaded > 0
+		return record.Status == catalog.Failed || record.RowsLoaded > 0
 	}
 }
 
-func isLater(a, b trace) bool {
-	if a.TableID == b.TableID { // whose commits are in order, as the clocks of two hosts are not
+func isLater(a, b *catalog.Record) bool {
+	// The commits of one table are in order, as the clocks of two hosts are not.
+	if a.TableID == b.TableID || a.Time.Equal(b.Time) {
 		return a.TableSeq > b.TableSeq
 	}
-	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.TableSeq, b.TableSeq)) > 0
-}
-
-// decide judges a file by its traces.
-func (m memory) decide(s *subject, c content) decision {
-	e := m.weigh(s, c.digest)
-	nameTaken := m.identity == ByPath && e.holder.Record != nil
-	if d, known := m.recognize(s, e, nameTaken); known {
-		return d
-	}
-	var earlier trace
-	if !nameTaken && mayHaveGrownFrom(s, e.latest) {
-		earlier = e.latest
-	}
-	switch {
-	case c.digest == "" && (e.sameSize || nameTaken || earlier.Record != nil || m.identity == ByContent):
-		return decision{needsContent: true, earlier: earlier}
-	case nameTaken:
-		return decision{skip: NameTaken, record: e.holder}
-	case earlier.Record != nil && earlier.Digest == c.start:
-		return decision{earlier: earlier}
-	case e.holder.Record == nil && m.mayHaveForgotten(s):
-		return decision{skip: Uncertain}
-	default:
-		return decision{}
-	}
+	return a.Time.After(b.Time)
 }
 
 // mayHaveGrownFrom reports whether a file can be a loaded one with more bytes at its end.
-func mayHaveGrownFrom(s *subject, loaded trace) bool {
-	if loaded.Record == nil {
+func mayHaveGrownFrom(h *fileHistory, load *priorRecord) bool {
+	if load == nil {
 		return false
 	}
+	record := load.record
 	// Purging a link leaves its target, which can still grow under its own name.
-	isGone := loaded.WasPurged && (loaded.RealURL == "" || loaded.Path == s.Path)
-	return !isGone && 0 < loaded.Size && loaded.Size < s.Size
+	wasDeleted := record.WasPurged && (record.RealURL == "" || record.Path == h.file.Path)
+	return !wasDeleted && 0 < record.Size && record.Size < h.file.Size
 }
 
-// recognize decides on a file whose very content is on record.
-func (m memory) recognize(s *subject, e evidence, nameTaken bool) (d decision, known bool) {
+// recognizeContent returns why to skip a file whose very content is on record, and
+// the record. The record is nil if there is no such reason.
+func (c criteria) recognizeContent(e evidence, nameTaken bool) (Reason, *priorRecord) {
 	switch {
-	case e.loaded.Record != nil:
-		d = decision{skip: AlreadyLoaded, record: e.loaded}
-	case e.failed.Record != nil:
-		d = decision{skip: FailedBefore, record: e.failed}
-	case e.skipped.Record == nil:
-		return d, false
+	case e.loaded != nil:
+		return AlreadyLoaded, e.loaded
+	case e.failed != nil:
+		return FailedBefore, e.failed
+	case e.skipped == nil:
+		return "", nil
 	case nameTaken:
-		d = decision{skip: NameTaken, record: e.skipped}
-	case m.identity == ByContent && reasonOf(e.skipped.Reason) == SameContent:
-		d = decision{skip: SameContent, record: e.skipped}
-	default:
-		return d, false
+		return NameTaken, e.skipped
+	case c.identity == ByContent && reasonOf(e.skipped.record.Reason) == SameContent:
+		return SameContent, e.skipped
+	default: // the reason for the earlier skip no longer holds
+		return "", nil
 	}
-	// A pipe records a skip only once.
-	if !s.isOwn(d.record) && e.skipped.Record != nil {
-		d.record = e.skipped
-	}
-	d.same = true
-	return d, true
 }
 
-func (m memory) mayHaveForgotten(s *subject) bool {
-	return !m.firstLoad.IsZero() && m.firstLoad.Before(m.forgotten()) && s.Modified.Before(m.forgotten())
+// mayHaveForgotten reports whether the file could have been loaded at a time that no record is left from.
+func (c criteria) mayHaveForgotten(h *fileHistory) bool {
+	if c.firstLoad.IsZero() {
+		return false
+	}
+	limit := c.forgottenBefore()
+	return c.firstLoad.Before(limit) && h.file.Modified.Before(limit)
 }

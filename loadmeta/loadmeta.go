@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/lake"
@@ -33,20 +32,9 @@ type LoadMetadata struct {
 	accessor
 	lake   *lake.Lake
 	ledger catalog.Ledger
-	rules  func(context.Context) (lake.Rules, error)
-	peers  func(context.Context, access.Root) ([]lake.Peer, error)
-}
-
-// New returns the load metadata of a table's or a pipe's ledger.
-func (inside) New(l *lake.Lake, ledger catalog.Ledger, rules func(context.Context) (lake.Rules, error)) *LoadMetadata {
-	noPeers := func(context.Context, access.Root) ([]lake.Peer, error) { return nil, nil }
-	return &LoadMetadata{lake: l, ledger: ledger, rules: rules, peers: noPeers}
-}
-
-// WithPeers has m's checks count the loads of other ledgers too, and returns m.
-func (inside) WithPeers(m *LoadMetadata, peers func(context.Context, access.Root) ([]lake.Peer, error)) *LoadMetadata {
-	m.peers = peers
-	return m
+	rules  ruleFinder
+	peers  peerFinder // nil if only this ledger's loads count
+	renews bool       // Check restarts the retention of the loaded files that it sees
 }
 
 // Entry is a file's outcome in the history.
@@ -60,25 +48,13 @@ type Entry struct {
 	QueuedAt time.Time
 }
 
-// Entry serves package pipe.
-func (inside) Entry(r *catalog.Record) *Entry { return newEntry(r) }
-
-func newEntry(r *catalog.Record) *Entry {
-	e := &Entry{LoadID: r.LoadID, Location: r.Location, Time: r.Time, Pipe: r.Pipe, QueuedAt: r.QueuedAt, Outcome: Outcome{
-		Path: r.Path, Size: r.Size, Status: Status(r.Status), Reason: reasonOf(r.Reason),
-		RowsParsed: r.RowsParsed, RowsLoaded: r.RowsLoaded, ErrorsSeen: r.ErrorsSeen, ErrorLimit: r.ErrorLimit,
-		BillableBytes: r.Billable, FirstError: (*format.RowError)(r.FirstError), Warnings: r.Warnings,
-	}}
-	if r.Status == catalog.Missing {
-		e.Status = Failed
-	}
-	return e
-}
-
-// span cuts a range of times to what has not expired, whether or not it has been pruned.
+// span cuts a range of times to the part that has not expired, whether or not the rest has been pruned.
 func (m *LoadMetadata) span(ctx context.Context, from, to time.Time) (catalog.Span, error) {
 	rules, err := m.rules(ctx)
-	return catalog.Span{From: later(from, rules.Expiry), To: to}, err
+	if err != nil {
+		return catalog.Span{}, err
+	}
+	return catalog.Span{From: later(from, rules.Expiry), To: to}, nil
 }
 
 // History yields, oldest first, each file's outcome from one time up to another.
@@ -88,18 +64,26 @@ func (m *LoadMetadata) span(ctx context.Context, from, to time.Time) (catalog.Sp
 func (m *LoadMetadata) History(ctx context.Context, from, to time.Time) iter.Seq2[*Entry, error] {
 	return func(yield func(*Entry, error) bool) {
 		span, err := m.span(ctx, from, to)
-		for next, more := (catalog.RecordKey{}), true; more && err == nil; {
-			var page []catalog.Record
-			page, next, _, err = m.lake.Catalog.History(ctx, m.ledger, span, next)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		var start catalog.RecordKey
+		for {
+			page, next, _, err := m.lake.Catalog.History(ctx, m.ledger, span, start)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
 			for i := range page {
 				if !yield(newEntry(&page[i]), nil) {
 					return
 				}
 			}
-			more = len(page) == catalog.HistoryPage
-		}
-		if err != nil {
-			yield(nil, err)
+			if len(page) < catalog.HistoryPage {
+				return
+			}
+			start = next
 		}
 	}
 }
@@ -108,23 +92,29 @@ func (m *LoadMetadata) History(ctx context.Context, from, to time.Time) iter.Seq
 // that part of the history.
 func (m *LoadMetadata) Errors(ctx context.Context, from, to time.Time) iter.Seq2[*format.RowError, error] {
 	return func(yield func(*format.RowError, error) bool) {
-		var told string // the load whose rejects have been yielded
-		for e, err := range m.History(ctx, from, to) {
-			switch {
-			case err != nil:
+		var lastLoad string // whose rejects have been yielded
+		for entry, err := range m.History(ctx, from, to) {
+			if err != nil {
 				yield(nil, err)
 				return
-			case e.FirstError == nil:
-			case e.FirstError.Code == types.CodeMissingFileRow:
-				if !yield(e.FirstError, nil) {
+			}
+			if entry.FirstError == nil {
+				continue
+			}
+			if entry.FirstError.Code == types.CodeMissingFileRow { // which is in no reject file
+				if !yield(entry.FirstError, nil) {
 					return
 				}
-			case e.LoadID != told:
-				told = e.LoadID
-				for reject, err := range m.Rejects(ctx, e.LoadID) {
-					if !yield(reject, err) || err != nil {
-						return
-					}
+				continue
+			}
+			// The files of one load share its reject files.
+			if entry.LoadID == lastLoad {
+				continue
+			}
+			lastLoad = entry.LoadID
+			for reject, err := range m.Rejects(ctx, entry.LoadID) {
+				if !yield(reject, err) || err != nil {
+					return
 				}
 			}
 		}
@@ -154,11 +144,14 @@ func (m *LoadMetadata) Usage(ctx context.Context, from, to time.Time) (Usage, er
 func (m *LoadMetadata) Rejects(ctx context.Context, loadID string) iter.Seq2[*format.RowError, error] {
 	return func(yield func(*format.RowError, error) bool) {
 		files, err := m.lake.Catalog.RejectFiles(ctx, m.ledger, loadID)
-		if err == nil {
-			err = scan.Files(m.lake, files, rejects.Columns()).EachRow(ctx, func(b *column.Batch, i int) bool {
-				return yield(new(format.RowError(rejects.At(b, i))), nil)
-			})
+		if err != nil {
+			yield(nil, err)
+			return
 		}
+		err = scan.Files(m.lake, files, rejects.Columns()).EachRow(ctx, func(b *column.Batch, i int) bool {
+			reject := format.RowError(rejects.At(b, i))
+			return yield(&reject, nil)
+		})
 		if err != nil {
 			yield(nil, err)
 		}

@@ -48,15 +48,24 @@ type Outcome struct {
 	Status Status
 	Reason Reason // of a Skipped file
 
+	// RowsParsed counts the good and the bad rows that were read. As in Snowflake, a
+	// fault that ends the reading counts as one more.
 	RowsParsed int64
 	RowsLoaded int64
-	ErrorsSeen int64 // bad rows, and one more if the rest of the file was unreadable
+	// RowsRejected counts the bad rows that were read. The good rows of a file that
+	// failed are neither loaded nor rejected.
+	RowsRejected int64
+	// Unread says that the file failed because the rest of it, or all of it, could not
+	// be read: it is corrupt, cut short or missing, say. FirstError has the cause. The
+	// rows that were not read are in no count.
+	Unread bool
+	// ErrorsSeen is Snowflake's count: RowsRejected, and one more if the file is Unread.
+	ErrorsSeen int64
 	ErrorLimit int64 // as Snowflake reports it for the ON_ERROR in force
 	// BillableBytes is what Snowflake would charge for: the bytes read, after
 	// decompression.
 	BillableBytes int64
-	// FirstError is the first bad row or, if the rest of the file was
-	// unreadable, the reason for that.
+	// FirstError is the first bad row or, if the file is Unread, the cause.
 	FirstError *format.RowError
 	// Warnings describe what was read but not kept, and a purge that failed.
 	Warnings []string

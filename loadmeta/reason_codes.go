@@ -20,9 +20,6 @@ var reasonCodes = map[Reason]string{
 	UnusableLink:  "unusable_link",
 }
 
-// ReasonCode serves package load, which writes the records.
-func (inside) ReasonCode(r Reason) string { return reasonCodes[r] }
-
 // reasonOf shows the code itself if a later release stored it.
 func reasonOf(code string) Reason {
 	if code == "" {

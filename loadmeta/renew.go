@@ -9,27 +9,41 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 )
 
-// restamp stores the version of each file that had to be read to be recognized,
-// so that the next check need not read it. A failure costs only that.
-func (m *LoadMetadata) restamp(ctx context.Context, j *judgment) {
-	var stale []catalog.Record
-	for i, d := range j.decisions {
-		s := &j.subjects[i]
-		if !d.same || d.record.byPeer || d.record.Origin != catalog.FromHistory || s.Weak || d.record.Version == s.Version {
+// updateVersions stores the version of each file that had to be read to be recognized,
+// so that the next check need not read the file. A failure costs only that read.
+func (m *LoadMetadata) updateVersions(ctx context.Context, c *check) {
+	var updated []catalog.Record
+	for i := range c.decisions {
+		d, h := &c.decisions[i], &c.histories[i]
+		if !hasNewVersion(d, h) {
 			continue
 		}
-		r := *d.record.Record
-		r.Version, r.Modified = s.Version, later(r.Modified, s.Modified)
-		stale = append(stale, r)
+		record := *d.basis.record
+		record.Version = h.file.Version
+		record.Modified = later(record.Modified, h.file.Modified)
+		updated = append(updated, record)
 	}
-	if len(stale) == 0 {
+	if len(updated) == 0 {
 		return
 	}
 	// A file and a link to it have the same record.
-	slices.SortFunc(stale, func(a, b catalog.Record) int { return a.Key.Compare(b.Key) })
-	stale = slices.CompactFunc(stale, func(a, b catalog.Record) bool { return a.Key == b.Key })
-	if err := m.lake.Catalog.UpdateVersions(ctx, m.ledger, stale); err != nil {
+	slices.SortFunc(updated, func(a, b catalog.Record) int { return a.Key.Compare(b.Key) })
+	updated = slices.CompactFunc(updated, func(a, b catalog.Record) bool { return a.Key == b.Key })
+	if err := m.lake.Catalog.UpdateVersions(ctx, m.ledger, updated); err != nil {
 		m.lake.Logger.WarnContext(ctx, "versions of loaded files were not stored", "error", err)
+	}
+}
+
+func hasNewVersion(d *decision, h *fileHistory) bool {
+	switch {
+	case !d.sameContent:
+		return false
+	case d.basis.fromPeer, d.basis.record.Origin != catalog.FromHistory:
+		return false // the record is not in this ledger's history
+	case h.file.Weak:
+		return false // the version would prove nothing
+	default:
+		return d.basis.record.Version != h.file.Version
 	}
 }
 
@@ -38,43 +52,60 @@ func (m *LoadMetadata) restamp(ctx context.Context, j *judgment) {
 const renewalsPerRetention = 64
 
 // renew has the table remember, from now on, the loads of the files that are still there.
-func (m *LoadMetadata) renew(ctx context.Context, j *judgment) error {
+func (m *LoadMetadata) renew(ctx context.Context, c *check) error {
 	now := m.lake.Now()
-	var due time.Time // never, if nothing expires
-	if !j.Expiry.IsZero() {
-		due = now.Add(-now.Sub(j.Expiry) / renewalsPerRetention)
+	var due time.Time // a record from before this time is renewed; none is if nothing expires
+	if expiry := c.criteria.rules.Expiry; !expiry.IsZero() {
+		retention := now.Sub(expiry)
+		due = now.Add(-retention / renewalsPerRetention)
 	}
-	var renewed []catalog.Record
-	for i, d := range j.decisions {
-		s, load := &j.subjects[i], d.earlier
-		if d.skip == AlreadyLoaded {
-			load = d.record
-		}
-		if load.Record == nil {
+	var renewals []catalog.Record
+	for i := range c.decisions {
+		d, h := &c.decisions[i], &c.histories[i]
+		load := d.earlierLoad()
+		if load == nil {
 			continue
 		}
-		r := *load.Record
-		r.Location, r.Path, r.Modified = j.root.URL, s.Path, later(now, s.Modified)
-		if d.same && !s.Weak {
-			r.Version = s.Version
+		renewal := *load.record
+		renewal.Location = c.root.URL
+		renewal.Path = h.file.Path
+		renewal.Modified = later(now, h.file.Modified)
+		if d.sameContent && !h.file.Weak {
+			renewal.Version = h.file.Version
 		}
-		if !slices.ContainsFunc(s.traces, func(t trace) bool { return standsFor(t, &r, due) }) {
-			renewed = append(renewed, r)
+		isNeedless := slices.ContainsFunc(h.records, func(prior priorRecord) bool { return sparesRenewal(prior, &renewal, due) })
+		if !isNeedless {
+			renewals = append(renewals, renewal)
 		}
 	}
-	if len(renewed) == 0 {
+	if len(renewals) == 0 {
 		return nil
 	}
-	if err := m.lake.Catalog.RememberListed(ctx, m.ledger, renewed); err != nil {
+	if err := m.lake.Catalog.RememberListed(ctx, m.ledger, renewals); err != nil {
 		return fmt.Errorf("renew the records of loaded files: %w", err)
 	}
 	return nil
 }
 
-// standsFor reports whether the table has a record that makes a renewal needless.
-func standsFor(t trace, renewal *catalog.Record, due time.Time) bool {
-	if t.byPeer || t.Digest != renewal.Digest || !later(t.Time, t.Modified).After(due) {
-		return false
+// earlierLoad returns the load that keeps some or all of the file from loading again, or nil.
+func (d *decision) earlierLoad() *priorRecord {
+	if d.skip == AlreadyLoaded {
+		return d.basis
 	}
-	return t.Origin == catalog.FromHistory || t.Version == renewal.Version // restamp keeps the history's
+	return d.grownFrom
+}
+
+// sparesRenewal reports whether the table has a record that makes a renewal needless.
+func sparesRenewal(prior priorRecord, renewal *catalog.Record, due time.Time) bool {
+	record := prior.record
+	switch {
+	case prior.fromPeer, record.Digest != renewal.Digest:
+		return false // the record is not the table's, or not of this content
+	case !later(record.Time, record.Modified).After(due):
+		return false // the record is due for renewal itself
+	case record.Origin == catalog.FromHistory:
+		return true // updateVersions keeps its version current
+	default:
+		return record.Version == renewal.Version
+	}
 }

@@ -34,15 +34,27 @@ func (m *LoadMetadata) StreamRejects(ctx context.Context, from, to time.Time) it
 			return
 		}
 		files, err := m.lake.Catalog.StreamRejectFiles(ctx, m.ledger, span.From)
-		if err == nil {
-			err = scan.Files(m.lake, files, rejects.StreamColumns()).EachRow(ctx, func(b *column.Batch, i int) bool {
-				o := rejects.OriginAt(b, i)
-				if o.Time.Before(span.From.Truncate(time.Microsecond)) || !to.IsZero() && !o.Time.Before(to) {
-					return true
-				}
-				return yield(&StreamReject{format.RowError(rejects.At(b, i)), o.Channel, o.After, o.Through, o.Time, o.Pipe}, nil)
-			})
+		if err != nil {
+			yield(nil, err)
+			return
 		}
+		earliest := span.From.Truncate(time.Microsecond) // as times are stored
+		err = scan.Files(m.lake, files, rejects.StreamColumns()).EachRow(ctx, func(b *column.Batch, i int) bool {
+			origin := rejects.OriginAt(b, i)
+			isTooLate := !to.IsZero() && !origin.Time.Before(to)
+			if origin.Time.Before(earliest) || isTooLate {
+				return true
+			}
+			reject := &StreamReject{
+				RowError: format.RowError(rejects.At(b, i)),
+				Channel:  origin.Channel,
+				After:    origin.After,
+				Through:  origin.Through,
+				Time:     origin.Time,
+				Pipe:     origin.Pipe,
+			}
+			return yield(reject, nil)
+		})
 		if err != nil {
 			yield(nil, err)
 		}

@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -18,70 +19,80 @@ const (
 )
 
 // batch is queue entries that one worker takes through one commit. Its claim on
-// them only saves work: the commit is what keeps a file from loading twice.
+// the entries only saves work: the commit is what keeps a file from loading twice.
 type batch struct {
-	*view
-	items []*item
+	lake  *lake.Lake
+	pipe  *pipeSnapshot
+	table catalog.Table
+	stage *stage.Stage
+	plan  *load.Plan
+
+	items  []*item
+	leases *leases
 	// waited has the paths that Drain has given their time to settle, whatever
 	// the DB's clock says.
 	waited map[string]bool
 
-	leases  *leases
-	commit  catalog.Commit
-	change  catalog.PipeChange
-	notices []FileError
-	faults  []error
+	// What the commit is to store.
+	records    []catalog.FileLoad
+	known      []catalog.KnownFile
+	fileErrors []FileError // for notifications
+	faults     []error     // of the files that could not be read
 }
 
 // item is a queue entry, and what has become of it.
 type item struct {
-	catalog.QueueEntry
-	file load.File
-	err  error // of Stat
-	fate fate
+	entry   catalog.QueueEntry
+	file    load.File
+	statErr error
+	fate    fate
 }
 
+// fate is what a batch decides for an item. Only a finished item leaves the queue.
 type fate int
 
 const (
 	undecided fate = iota
-	finished       // it leaves the queue
-	settling       // it may still be being written
-	deferred       // it is missing, could not be read, or a writer has it open
-	twin           // it has the content of another item, whose outcome decides its own
+	finished       // the file has an outcome, or needs none
+	settling       // the file may still be being written
+	deferred       // the file is missing, could not be read, or is open in a writer
+	duplicate      // the file has the content of another item, whose outcome decides its own
 )
 
-// run decides on each item, loads those that are new, and commits all of it.
-// Files that could not be read are in b.faults, and are no error.
+// run decides on each item, loads the new files, and commits all of it. A file
+// that could not be read is in b.faults, and is no error.
 func (b *batch) run(ctx context.Context) error {
-	steps := []func(context.Context) error{
-		b.openFolders,
-		// Each of these decides on some items, and leaves the rest to the next.
-		b.sortAbsent,
-		b.sortUnsettled,
-		b.sortKnown,
-		b.sortRecorded,
-		b.skipManifests,
-		b.failTableFiles,
-		b.postponeLinks,
-		b.loadRest,
+	if err := b.decide(ctx); err != nil {
+		return err
 	}
-	for _, step := range steps {
-		if err := step(ctx); err != nil {
-			return err
-		}
+	prepared, err := b.readUndecided(ctx)
+	if err != nil {
+		return err
 	}
-	if len(b.change.Notices) > 0 {
-		b.engine.noticed.Fire()
+	b.skipLoadedDuplicates()
+	commit, err := b.newCommit()
+	if err != nil {
+		return errors.Join(err, prepared.Discard())
+	}
+	if err := prepared.Commit(ctx, commit); err != nil {
+		return err
+	}
+
+	if len(b.records) > 0 {
+		b.lake.Logger.InfoContext(ctx, "pipe load", "pipe", b.pipe.name(), "load", commit.ID, "files", len(b.records))
+	}
+	if len(b.fileErrors) > 0 {
+		b.pipe.engine.noticed.Fire()
 	}
 	if len(b.faults) > 0 {
 		b.lake.Logger.WarnContext(ctx, "files could not be read, and will be tried again",
-			"pipe", b.state.Name.String(), "files", len(b.faults), "first", b.faults[0])
+			"pipe", b.pipe.name(), "files", len(b.faults), "first", b.faults[0])
 	}
 	return nil
 }
 
-func (b *batch) undecided() (items []*item) {
+func (b *batch) undecided() []*item {
+	var items []*item
 	for _, it := range b.items {
 		if it.fate == undecided {
 			items = append(items, it)
@@ -90,72 +101,73 @@ func (b *batch) undecided() (items []*item) {
 	return items
 }
 
-func (b *batch) loadRest(ctx context.Context) error {
+// readUndecided writes the rows of the undecided files to data files, and gives each its fate.
+func (b *batch) readUndecided(ctx context.Context) (*load.Prepared, error) {
 	items := b.undecided()
 	files := make([]load.File, len(items))
 	for i, it := range items {
 		files[i] = it.file
 	}
-	prepared, err := b.plan.Prepare(ctx, b.from, files, nil)
+	prepared, err := b.plan.Prepare(ctx, b.stage, files, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for i, it := range items {
 		it.file = prepared.Files[i]
-		if o := &prepared.Outcomes[i]; !b.setAside(it, o.Reason, prepared.Faults[i]) {
-			b.conclude(it, o)
+		outcome := &prepared.Outcomes[i]
+		if isTransient(outcome.Reason) {
+			b.postpone(it, outcome.Reason, prepared.Faults[i])
+		} else {
+			b.finishWith(it, outcome)
 		}
 	}
-	b.sortTwins()
-	if err := b.completeChange(); err != nil {
-		return errors.Join(err, prepared.Discard())
-	}
-	b.commit.Pipe, b.commit.Expect = &b.change, catalog.Expectations{Unloaded: true, AnyName: b.DedupByContent}
-	if err := prepared.Commit(ctx, &b.commit); err != nil {
-		return err
-	}
-	if len(b.commit.Loads) > 0 {
-		b.lake.Logger.InfoContext(ctx, "pipe load", "pipe", b.state.Name.String(), "load", b.commit.ID, "files", len(b.commit.Loads))
-	}
-	return nil
+	return prepared, nil
 }
 
-func (b *batch) completeChange() (err error) {
-	b.change.Seen = b.state
+// skipLoadedDuplicates skips each duplicate of a file that has loaded. The other
+// duplicates are left for the next batch.
+func (b *batch) skipLoadedDuplicates() {
+	if !b.pipe.copy.DedupByContent {
+		return
+	}
+	loaded := map[string]bool{} // by digest
+	for i := range b.records {
+		if record := &b.records[i]; record.IsLoaded() {
+			loaded[record.Digest] = true
+		}
+	}
+	for _, it := range b.items {
+		if it.fate == duplicate && loaded[it.file.Digest] {
+			b.skip(it, loadmeta.SameContent)
+		}
+	}
+}
+
+// newCommit returns the batch's records, with its changes to the queue and the status.
+func (b *batch) newCommit() (*catalog.Commit, error) {
+	notices, err := b.notices()
+	if err != nil {
+		return nil, fmt.Errorf("encode a notification: %w", err)
+	}
+	change := &catalog.PipeChange{Seen: b.pipe.state, Known: b.known, Notices: notices}
 	for _, it := range b.items {
 		if it.fate == finished {
-			b.change.Done = append(b.change.Done, it.QueueEntry)
+			change.Done = append(change.Done, it.entry)
 		} else {
-			b.change.Postponed = append(b.change.Postponed, it.QueueEntry)
+			change.Postponed = append(change.Postponed, it.entry)
 		}
 	}
 	if len(b.faults) > 0 {
-		b.change.Fault = newFault(b.faults[0], b.lake.Now())
+		change.Fault = new(newFault(b.faults[0], b.lake.Now()))
 	}
-	b.change.Notices, err = b.notifications(b.notices)
-	return err
+	expect := catalog.Expectations{Unloaded: true, AnyName: b.pipe.copy.DedupByContent}
+	return &catalog.Commit{Loads: b.records, Pipe: change, Expect: expect}, nil
 }
 
-func newFault(err error, now time.Time) *catalog.Fault {
-	return &catalog.Fault{Message: err.Error(), Denied: errors.Is(err, stage.ErrDenied), Time: now}
-}
-
-// record keeps the outcome of an activity for the status, and returns it. What
-// the status shows in another way, or what is no fault, is not kept.
-func (v *view) record(ctx context.Context, activity catalog.Activity, outcome error) error {
-	switch {
-	case outcome == nil && v.state.Faults[activity].Active:
-		return v.lake.Catalog.ClearFault(ctx, v.state.Pipe, activity)
-	case outcome == nil, ctx.Err() != nil, isNoFault(outcome):
-		return outcome
+func itemPaths(items []*item) []string {
+	paths := make([]string, len(items))
+	for i, it := range items {
+		paths[i] = it.entry.Path
 	}
-	v.lake.Logger.WarnContext(ctx, "a pipe met a fault", "pipe", v.state.Name.String(), "while", activity, "error", outcome)
-	if err := v.lake.Catalog.RaiseFault(ctx, v.state.Pipe, activity, *newFault(outcome, v.lake.Now())); err != nil && !isNoFault(err) {
-		return errors.Join(outcome, fmt.Errorf("store that in the pipe's status: %w", err))
-	}
-	return outcome
-}
-
-func isNoFault(err error) bool {
-	return errors.Is(err, ErrNotRunning) || errors.Is(err, catalog.ErrConflict) || errors.Is(err, catalog.ErrNotFound)
+	return paths
 }

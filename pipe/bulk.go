@@ -16,17 +16,18 @@ func (e *engine) Copy(ctx context.Context, c Copy) (*Result, error) {
 	return e.BindAndCopy(ctx, func(context.Context) (Copy, error) { return c, nil })
 }
 
-// BindAndCopy serves statements, whose Copy depends on definitions. If one of those
-// changes before the commit, it calls bind again.
-func (e *engine) BindAndCopy(ctx context.Context, bind func(context.Context) (Copy, error)) (result *Result, err error) {
-	err = catalog.RetryOnConflict(func() error {
+// BindAndCopy serves statements, whose Copy depends on definitions. If a definition
+// changes before the commit, BindAndCopy calls bind again.
+func (e *engine) BindAndCopy(ctx context.Context, bind func(context.Context) (Copy, error)) (*Result, error) {
+	var result *Result
+	err := catalog.RetryOnConflict(func() error {
 		ctx := catalog.Tracking(ctx)
 		c, err := bind(ctx)
 		if err != nil {
 			return err
 		}
-		err = e.with(ctx, c, func(ctx context.Context, b *bound) (err error) {
-			result, err = b.run(ctx)
+		err = e.withCopy(ctx, c, func(ctx context.Context, r *resolvedCopy) (err error) {
+			result, err = r.run(ctx)
 			return err
 		})
 		if errors.Is(err, catalog.ErrConflict) {
@@ -37,104 +38,119 @@ func (e *engine) BindAndCopy(ctx context.Context, bind func(context.Context) (Co
 	return result, err
 }
 
-func (b *bound) run(ctx context.Context) (*Result, error) {
-	chosen, missing, err := b.choose(ctx, toLoad)
+// run is one attempt at the COPY: it chooses the files, loads them in one commit, and purges them.
+func (r *resolvedCopy) run(ctx context.Context) (*Result, error) {
+	chosen, err := r.choose(ctx, forLoad)
 	if err != nil {
 		return nil, err
 	}
-	if err := b.checkPurge(chosen); err != nil {
+	if err := r.checkPurge(chosen); err != nil {
 		return nil, err
 	}
-	if len(missing) > 0 && b.spec.OnError.Aborts() {
-		return nil, missingFile(types.CodeMissingFile, missing[0])
+	if len(chosen.missing) > 0 && r.compiled.spec.OnError.Aborts() {
+		return nil, missingFile(types.CodeMissingFile, chosen.missing[0])
 	}
-	result := &Result{}
-	if len(b.Files) > 0 && b.Pattern != "" {
-		result.Warnings = append(result.Warnings, "Pattern has no effect, because Files is given")
-	}
-	var read []loadmeta.Outcome
-	if files := toRead(chosen); len(files) > 0 {
-		if err := b.checkAllAreRead(chosen, missing); err != nil {
-			return nil, err
-		}
-		if read, err = b.load(ctx, files, result); err != nil {
-			return nil, err
-		}
-	} else if b.deletion != nil {
-		result.Warnings = append(result.Warnings, "DeleteWhere deleted nothing, because there was no file to load")
-	}
-	b.lake.Prune(ctx, b.table.Ledger(), b.lake.BulkRules)
-	b.lake.Reclaim(ctx)
 
-	loaded := map[string]bool{} // by digest
-	result.Files = slices.Grow(result.Files, len(chosen)+len(missing))
-	for _, c := range chosen {
-		outcome := loadmeta.Outcome{Path: c.Path, Size: c.Size, Status: loadmeta.Skipped, Reason: c.skip}
-		if c.skip == "" {
-			outcome, read = read[0], read[1:]
-			loaded[c.Digest] = outcome.Status == loadmeta.Loaded || outcome.Status == loadmeta.PartiallyLoaded
-		} else if c.skip == loadmeta.TwinNotLoaded && loaded[c.Digest] {
-			outcome.Reason = loadmeta.SameContent
-		}
-		result.add(outcome)
+	result := &Result{}
+	if len(r.copy.Files) > 0 && r.copy.Pattern != "" {
+		result.warn("Pattern has no effect, because Files is given")
 	}
-	for _, path := range missing {
-		result.add(b.missingOutcome(path))
+	outcomes, err := r.load(ctx, chosen, result)
+	if err != nil {
+		return nil, err
 	}
-	if b.Purge {
-		b.purge(ctx, result)
+
+	// The rows are committed, so no later step may fail the COPY.
+	r.lake.Prune(ctx, r.table.Ledger(), r.lake.BulkRules)
+	r.lake.Reclaim(ctx)
+	r.addOutcomes(result, chosen, outcomes)
+	if r.copy.Purge {
+		r.purge(ctx, result)
 	}
-	b.lake.Logger.InfoContext(ctx, "copy", "table", b.table.Name.String(), "stage", b.from.Name(), "load", result.LoadID,
+	r.lake.Logger.InfoContext(ctx, "copy", "table", r.table.Name.String(), "stage", r.stage.Name(), "load", result.LoadID,
 		"files", len(result.Files), "rows", result.RowsLoaded, "errors", result.ErrorsSeen)
-	if b.ReturnFailedOnly {
-		result.Files = slices.DeleteFunc(result.Files, func(o loadmeta.Outcome) bool { return !hasFailed(o) })
+	if r.copy.ReturnFailedOnly {
+		result.Files = keepFailed(result.Files)
 	}
 	return result, nil
 }
 
-func (r *Result) add(o loadmeta.Outcome) {
-	r.Files = append(r.Files, o)
-	r.RowsLoaded += o.RowsLoaded
-	r.ErrorsSeen += o.ErrorsSeen
-}
-
-func toRead(chosen []candidate) []load.File {
-	files := make([]load.File, 0, len(chosen))
-	for _, c := range chosen {
-		if c.skip == "" {
-			files = append(files, c.File)
+// load reads and commits the chosen files that are not skipped, and returns their
+// outcomes. It gives the result what belongs to the commit as a whole.
+func (r *resolvedCopy) load(ctx context.Context, chosen selection, result *Result) ([]loadmeta.Outcome, error) {
+	files := chosen.toRead()
+	if len(files) == 0 {
+		if r.deletion != nil {
+			result.warn("DeleteWhere deleted nothing, because there was no file to load")
 		}
+		return nil, nil
 	}
-	return files
-}
-
-// load gives the result what belongs to the commit as a whole.
-func (b *bound) load(ctx context.Context, files []load.File, result *Result) ([]loadmeta.Outcome, error) {
-	var report func(load.Progress)
-	if b.Progress != nil {
-		report = func(p load.Progress) { b.Progress(Progress(p)) }
+	if err := r.checkAllAreRead(chosen); err != nil {
+		return nil, err
 	}
-	prepared, err := b.plan.Prepare(ctx, b.from, files, report)
+	prepared, err := r.plan.Prepare(ctx, r.stage, files, r.progressCallback())
 	if err != nil {
 		return nil, err
 	}
-	commit := &catalog.Commit{Expect: catalog.Expectations{Unloaded: !b.Force, AnyName: b.DedupByContent}}
-	commit.Loads = make([]catalog.FileLoad, 0, len(files))
-	for i, file := range prepared.Files {
-		if o := &prepared.Outcomes[i]; o.Status != loadmeta.Skipped {
-			commit.Loads = append(commit.Loads, load.Record(file, o))
-			if b.Purge && o.Status != loadmeta.Failed {
-				commit.Purges = append(commit.Purges, b.newPurge(file))
-			}
-		}
-	}
-	if b.deletion != nil {
-		result.RowsDeleted, err = b.reload(ctx, prepared, commit)
-	} else if len(commit.Loads) > 0 {
+	commit := r.newCommit(prepared)
+	switch {
+	case r.deletion != nil:
+		result.RowsDeleted, err = r.reload(ctx, prepared, commit)
+	case len(commit.Loads) > 0:
 		err = prepared.Commit(ctx, commit)
 	}
-	if result.LoadID = commit.ID; err != nil {
+	if err != nil {
 		return nil, err
 	}
+	result.LoadID = commit.ID
 	return prepared.Outcomes, nil
+}
+
+func (r *resolvedCopy) progressCallback() func(load.Progress) {
+	if r.copy.Progress == nil {
+		return nil
+	}
+	return func(p load.Progress) { r.copy.Progress(Progress(p)) }
+}
+
+// newCommit records each file that was read, and each file that is to be purged.
+func (r *resolvedCopy) newCommit(prepared *load.Prepared) *catalog.Commit {
+	commit := &catalog.Commit{
+		Expect: catalog.Expectations{Unloaded: !r.copy.Force, AnyName: r.copy.DedupByContent},
+		Loads:  make([]catalog.FileLoad, 0, len(prepared.Files)),
+	}
+	for i, file := range prepared.Files {
+		outcome := &prepared.Outcomes[i]
+		if outcome.Status == loadmeta.Skipped {
+			continue
+		}
+		commit.Loads = append(commit.Loads, newRecord(file, outcome))
+		if r.copy.Purge && hasLoaded(outcome) {
+			commit.Purges = append(commit.Purges, r.newPurge(file))
+		}
+	}
+	return commit
+}
+
+// addOutcomes gives the result an outcome for every selected file, in order. read
+// has the outcomes of the files that were not skipped.
+func (r *resolvedCopy) addOutcomes(result *Result, chosen selection, read []loadmeta.Outcome) {
+	loaded := map[string]bool{} // by digest
+	result.Files = slices.Grow(result.Files, len(chosen.candidates)+len(chosen.missing))
+	for i := range chosen.candidates {
+		c := &chosen.candidates[i]
+		switch {
+		case c.skip == "":
+			loaded[c.file.Digest] = hasLoaded(&read[0])
+			result.add(read[0])
+			read = read[1:]
+		case c.skip == loadmeta.TwinNotLoaded && loaded[c.file.Digest]:
+			result.add(skippedOutcome(c.file.Path, c.file.Size, loadmeta.SameContent))
+		default:
+			result.add(skippedOutcome(c.file.Path, c.file.Size, c.skip))
+		}
+	}
+	for _, path := range chosen.missing {
+		result.add(missingOutcome(path, r.compiled.spec.OnError))
+	}
 }

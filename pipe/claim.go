@@ -11,90 +11,131 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 )
 
-// claim takes as many of the entries as make a batch, from the first on. It
-// passes over those that another batch has, of any process, and says whether
-// there were any. The batch must be released.
-func (v *view) claim(ctx context.Context, entries []catalog.QueueEntry) (b *batch, examined int, busy bool) {
-	b = &batch{view: v, leases: newLeases(ctx, v)}
+// claimResult is a new batch, and how it came out of the entries that were offered.
+type claimResult struct {
+	batch     *batch // nil if no entry was free; else it must be released
+	examined  int    // the leading entries that were taken, or found to be another batch's
+	contended bool   // another batch, of any process, had some of the entries
+}
+
+// claim takes as many of the entries as make a batch, from the first on.
+func (r *resolvedPipe) claim(ctx context.Context, entries []catalog.QueueEntry) claimResult {
+	s := r.snapshot
+	b := &batch{lake: s.lake, pipe: s, table: r.table, stage: r.stage, plan: r.plan, leases: newLeases(ctx, s)}
+	result := b.fill(ctx, entries)
+	if len(b.items) == 0 {
+		b.leases.stopRenewing()
+		return result
+	}
+	result.batch = b
+	return result
+}
+
+// fill adds entries to the batch until it is full. Sizes are not known until Stat
+// is asked, so it takes the entries in groups that start small.
+func (b *batch) fill(ctx context.Context, entries []catalog.QueueEntry) claimResult {
+	const firstGroup, largestGroup = 8, 512
+	var result claimResult
 	var size int64
-	// Sizes are not known until they are asked for, so groups start small.
-	for group := 8; examined < len(entries) && len(b.items) < batchFiles; group = min(4*group, 512) {
-		next := entries[examined:min(examined+group, len(entries))]
-		items, refused := b.leases.take(ctx, v.activity.claim(next))
-		v.activity.release(refused)
+	groupSize := firstGroup
+	for result.examined < len(entries) && len(b.items) < batchFiles {
+		group := entries[result.examined:min(result.examined+groupSize, len(entries))]
+		items := b.acquire(ctx, group)
+		if len(items) < len(group) {
+			result.contended = true
+		}
 		b.stat(ctx, items)
-		busy = busy || len(items) < len(next)
 		for i, it := range items {
-			if size += it.file.Size; size > batchBytes && len(b.items) > 0 {
-				b.leases.giveUp(ctx, len(items)-i)
-				v.activity.release(items[i:])
-				return b, examined + slices.IndexFunc(next, func(e catalog.QueueEntry) bool { return e.Place == it.Place }), busy
+			size += it.file.Size
+			if size > batchBytes && len(b.items) > 0 {
+				b.giveBack(ctx, items[i:])
+				result.examined += slices.IndexFunc(group, func(e catalog.QueueEntry) bool { return e.Place == it.entry.Place })
+				return result
 			}
 			b.items = append(b.items, it)
 		}
-		examined += len(next)
+		result.examined += len(group)
+		groupSize = min(4*groupSize, largestGroup)
 	}
-	return b, examined, busy
+	return result
+}
+
+// acquire returns the entries that no other batch has, in this process or in another.
+func (b *batch) acquire(ctx context.Context, entries []catalog.QueueEntry) []*item {
+	claimed := b.pipe.activity.claim(entries)
+	leased, refused := b.leases.take(ctx, claimed)
+	b.pipe.activity.release(refused)
+	return leased
+}
+
+// giveBack undoes acquire for the last of its items.
+func (b *batch) giveBack(ctx context.Context, items []*item) {
+	b.leases.endLatest(ctx, len(items))
+	b.pipe.activity.release(items)
 }
 
 func (b *batch) stat(ctx context.Context, items []*item) {
-	root := access.RootOf(b.from.URL())
-	ahead.Each(b.from.Backend(), 4*b.lake.Workers, len(items), func(i int) {
+	root := access.RootOf(b.stage.URL())
+	ahead.Each(b.stage.Backend(), 4*b.lake.Workers, len(items), func(i int) {
 		it := items[i]
-		it.file.File, it.err = b.from.Stat(ctx, it.Path)
-		if it.err == nil {
-			it.file.RealURL = root.LinkedURL(it.file.File)
+		file, err := b.stage.Stat(ctx, it.entry.Path)
+		if err != nil {
+			it.statErr = err
+			return
 		}
+		it.file.File = file
+		it.file.RealURL = root.LinkedURL(file)
 	})
 }
 
+// release lets other batches have the entries that are still queued.
 func (b *batch) release() {
-	b.leases.end()
-	b.activity.release(b.items)
-	b.activity.changed.Fire()
+	b.leases.stopRenewing()
+	b.pipe.activity.release(b.items)
+	b.pipe.activity.changed.Fire()
 }
 
 // leases keep other processes from a batch's entries, as activity keeps other batches.
 type leases struct {
-	view *view
-	end  func()
+	pipe         *pipeSnapshot
+	stopRenewing func()
 
 	mu     sync.Mutex
-	places []int64
+	places []int64 // in the queue
 }
 
-func newLeases(ctx context.Context, v *view) *leases {
-	l := &leases{view: v}
-	l.end = v.lake.KeepLease(ctx, func(ctx context.Context, lasting time.Duration) {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.lease(ctx, l.places, lasting)
-	})
+func newLeases(ctx context.Context, s *pipeSnapshot) *leases {
+	l := &leases{pipe: s}
+	l.stopRenewing = s.lake.KeepLease(ctx, l.renew)
 	return l
 }
 
+func (l *leases) renew(ctx context.Context, lasting time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.lease(ctx, l.places, lasting)
+}
+
 // lease returns the places that this process has. Leases only save work, so if
-// the catalog fails, it logs that and grants them all.
+// the catalog fails, lease logs the failure and grants every place.
 func (l *leases) lease(ctx context.Context, places []int64, lasting time.Duration) []int64 {
-	v := l.view
-	held, err := v.lake.Catalog.LeaseEntries(ctx, v.state.Pipe, places, lasting)
-	if err == nil {
-		return held
+	s := l.pipe
+	held, err := s.lake.Catalog.LeaseEntries(ctx, s.state.Pipe, places, lasting)
+	if err != nil {
+		warnUnlessDone(ctx, s.lake, "files of a pipe were not leased, so other workers may read them too", "pipe", s.name(), "error", err)
+		return places
 	}
-	if ctx.Err() == nil {
-		v.lake.Logger.WarnContext(ctx, "files of a pipe were not leased, so other workers may read them too", "pipe", v.state.Name.String(), "error", err)
-	}
-	return places
+	return held
 }
 
 func (l *leases) take(ctx context.Context, items []*item) (taken, refused []*item) {
-	places := make([]int64, len(items))
+	wanted := make([]int64, len(items))
 	for i, it := range items {
-		places[i] = it.Place
+		wanted[i] = it.entry.Place
 	}
-	places = l.lease(ctx, places, l.view.lake.Catalog.LeaseTime())
+	held := l.lease(ctx, wanted, l.pipe.lake.Catalog.LeaseTime())
 	for _, it := range items {
-		if _, held := slices.BinarySearch(places, it.Place); held {
+		if _, isHeld := slices.BinarySearch(held, it.entry.Place); isHeld {
 			taken = append(taken, it)
 		} else {
 			refused = append(refused, it)
@@ -102,41 +143,15 @@ func (l *leases) take(ctx context.Context, items []*item) (taken, refused []*ite
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.places = append(l.places, places...)
+	l.places = append(l.places, held...)
 	return taken, refused
 }
 
-// giveUp ends the latest n leases, which else expire.
-func (l *leases) giveUp(ctx context.Context, n int) {
+// endLatest ends the latest n leases now, so that no worker waits for them to expire.
+func (l *leases) endLatest(ctx context.Context, n int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	kept := len(l.places) - n
 	l.lease(ctx, l.places[kept:], 0)
 	l.places = l.places[:kept]
-}
-
-func (a *activity) claim(entries []catalog.QueueEntry) (items []*item) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, e := range entries {
-		if !a.claimed[e.Path] {
-			a.claimed[e.Path], items = true, append(items, &item{QueueEntry: e})
-		}
-	}
-	return items
-}
-
-func (a *activity) release(items []*item) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, it := range items {
-		delete(a.claimed, it.Path)
-	}
-}
-
-// unclaimed filters entries in place. It also returns how many paths are claimed.
-func (a *activity) unclaimed(entries []catalog.QueueEntry) ([]catalog.QueueEntry, int) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return slices.DeleteFunc(entries, func(e catalog.QueueEntry) bool { return a.claimed[e.Path] }), len(a.claimed)
 }

@@ -12,37 +12,41 @@ import (
 // Pause stops loading, in every process, once the loads under way are done.
 // Files are still queued.
 func (p *Pipe) Pause(ctx context.Context) error {
-	return p.wrap(p.engine.lake.Catalog.SetPaused(ctx, p.stored, true, p.engine.lake.Now()))
+	return p.wrap(p.setPaused(ctx, true))
 }
 
 // Resume undoes Pause. It fails with [ErrStale] after more than 14 days.
 func (p *Pipe) Resume(ctx context.Context) error {
-	v, err := p.view(ctx)
+	s, err := p.snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	if err := v.checkPausing(new(false)); err != nil {
-		return p.wrap(err)
+	if s.isStale() {
+		return p.wrap(errResumeStale)
 	}
 	return p.ForceResume(ctx)
 }
 
+var errResumeStale = fmt.Errorf("%w: a cloud queue may have dropped its events by now; call ForceResume, then Refresh", ErrStale)
+
 // ForceResume resumes even a stale pipe. Every file that it queued is loaded.
 func (p *Pipe) ForceResume(ctx context.Context) error {
 	defer p.activity.changed.Fire()
-	return p.wrap(p.engine.lake.Catalog.SetPaused(ctx, p.stored, false, p.engine.lake.Now()))
+	return p.wrap(p.setPaused(ctx, false))
 }
 
-// checkPausing refuses to resume a stale pipe. paused is nil for no change.
-func (v *view) checkPausing(paused *bool) error {
-	if paused != nil && !*paused && v.isStale() {
-		return fmt.Errorf("%w: a cloud queue may have dropped its events by now; call ForceResume, then Refresh", ErrStale)
+func (p *Pipe) setPaused(ctx context.Context, paused bool) error {
+	l := p.engine.lake
+	return l.Catalog.SetPaused(ctx, p.stored, paused, l.Now())
+}
+
+// checkPauseChange refuses to resume a stale pipe. paused is nil for no change.
+func (s *pipeSnapshot) checkPauseChange(paused *bool) error {
+	resumes := paused != nil && !*paused
+	if resumes && s.isStale() {
+		return errResumeStale
 	}
 	return nil
-}
-
-func (v *view) isStale() bool {
-	return !v.state.PausedAt.IsZero() && v.lake.Now().Sub(v.state.PausedAt) > staleAfter
 }
 
 // Alter changes the pipe's Copy, and its options if any are given, and keeps its
@@ -51,7 +55,7 @@ func (v *view) isStale() bool {
 // and that are there already, are treated as by a new pipe. A pipe that a
 // statement made loses that statement's text, comment and integrations.
 func (p *Pipe) Alter(ctx context.Context, c Copy, options ...Options) error {
-	_, err := p.redefine(ctx, c, options, lake.PipeDeclaration{}, false)
+	_, err := p.redefine(ctx, redefinition{copy: c, options: options})
 	return err
 }
 
@@ -64,62 +68,77 @@ type Forgotten struct {
 // String says what was dropped, and what follows from that.
 func (f Forgotten) String() string {
 	return fmt.Sprintf("the pipe forgot %s of its history and %s; a refresh will load again the files that it had loaded",
-		count(f.Recorded, "file"), count(f.Queued, "queued file"))
+		plural(f.Recorded, "file"), plural(f.Queued, "queued file"))
 }
 
 // Replace is Snowflake's CREATE OR REPLACE PIPE: the pipe starts afresh, with no
 // history and no queue, so a Refresh can then double rows. Alter is usually better.
 // It keeps its options unless others are given.
 func (p *Pipe) Replace(ctx context.Context, c Copy, options ...Options) (Forgotten, error) {
-	return p.redefine(ctx, c, options, lake.PipeDeclaration{}, true)
+	return p.redefine(ctx, redefinition{copy: c, options: options, forget: true})
 }
 
-// redefine takes a zero declaration from the Go API.
-func (p *Pipe) redefine(ctx context.Context, c Copy, options []Options, d lake.PipeDeclaration, forget bool) (Forgotten, error) {
+// redefinition is a new definition for a pipe that exists.
+type redefinition struct {
+	copy        Copy
+	options     []Options            // none keeps the pipe's own
+	declaration lake.PipeDeclaration // zero from the Go API
+	forget      bool                 // the queue and the history are dropped
+}
+
+func (p *Pipe) redefine(ctx context.Context, r redefinition) (Forgotten, error) {
 	defer p.engine.redefined.Fire()
 	l := p.engine.lake
 	var gone catalog.Forgotten
 	err := catalog.RetryOnConflict(func() error {
-		current, err := p.view(ctx)
+		current, err := p.snapshot(ctx)
 		if err != nil {
 			return err
 		}
-		if err := current.checkPausing(d.Paused); err != nil {
-			return err
-		}
-		edit, err := current.planEdit(ctx, c, options, forget)
+		edit, err := current.planEdit(ctx, r)
 		if err != nil {
 			return err
 		}
-		edit.Definition.Properties, edit.Paused, edit.Forget = d.Properties, d.Paused, forget
 		gone, err = l.Catalog.EditPipe(ctx, current.state.Pipe, edit, l.Now())
 		return err
 	})
 	if err != nil {
 		return Forgotten{}, p.wrap(err)
 	}
-	if forget {
+	if r.forget {
 		l.Logger.WarnContext(ctx, Forgotten(gone).String(), "pipe", p.Name())
 	}
 	return Forgotten(gone), nil
 }
 
-func (v *view) planEdit(ctx context.Context, c Copy, options []Options, forget bool) (catalog.PipeEdit, error) {
-	sameKind := c.isStreaming() == v.isStreaming()
-	if !sameKind && !forget {
+func (s *pipeSnapshot) planEdit(ctx context.Context, r redefinition) (catalog.PipeEdit, error) {
+	if err := s.checkPauseChange(r.declaration.Paused); err != nil {
+		return catalog.PipeEdit{}, err
+	}
+	sameKind := r.copy.isStreaming() == s.copy.isStreaming()
+	if !sameKind && !r.forget {
 		return catalog.PipeEdit{}, errors.New("only Replace can change a pipe between files and Streaming")
 	}
+	options := r.options
 	if len(options) == 0 && sameKind {
-		options = []Options{v.options}
+		options = []Options{s.options}
 	}
-	s, err := newSettings(c, options)
+	wanted, err := newSettings(r.copy, options)
 	if err != nil {
 		return catalog.PipeEdit{}, err
 	}
-	if forget {
-		return v.engine.define(ctx, s, nil)
+	former := s
+	if r.forget {
+		former = nil
 	}
-	return v.engine.define(ctx, s, v)
+	edit, err := s.engine.define(ctx, wanted, former)
+	if err != nil {
+		return catalog.PipeEdit{}, err
+	}
+	edit.Definition.Properties = r.declaration.Properties
+	edit.Paused = r.declaration.Paused
+	edit.Forget = r.forget
+	return edit, nil
 }
 
 // Drop removes the pipe with its queue and its history. Its rows stay.

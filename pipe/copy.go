@@ -148,5 +148,5 @@ const (
 type Progress struct {
 	Files, FilesDone       int   // of the files to load
 	Bytes, BytesRead       int64 // as staged
-	RowsParsed, ErrorsSeen int64
+	RowsParsed, ErrorsSeen int64 // as in loadmeta.Outcome
 }

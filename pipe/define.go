@@ -11,115 +11,156 @@ import (
 	"github.com/penstock/penstock/stage"
 )
 
-// define checks settings against the table and the stage, and sorts the files
+var errNoEvents = errors.New("cannot announce its files")
+
+// define checks settings against the table and the stage, and decides on the files
 // that are there already. former is nil for a pipe that starts afresh.
-func (e *engine) define(ctx context.Context, s settings, former *view) (edit catalog.PipeEdit, err error) {
+func (e *engine) define(ctx context.Context, wanted settings, former *pipeSnapshot) (catalog.PipeEdit, error) {
 	ctx = outsideSessions(ctx)
-	v, err := e.newView(ctx, catalog.PipeState{}, s)
+	draft, err := e.newDraft(wanted)
 	if err != nil {
-		return edit, err
+		return catalog.PipeEdit{}, err
 	}
-	steps := []func(context.Context) error{v.findTable, v.findStage, v.inheritFormat, v.makePlan, v.chooseSource}
-	if v.isStreaming() {
-		steps = []func(context.Context) error{v.findTable, v.makeStreamPlan}
+	table, err := findTable(ctx, e.lake, wanted.Copy)
+	if err != nil {
+		return catalog.PipeEdit{}, err
 	}
-	for _, step := range steps {
-		if err := step(ctx); err != nil {
-			return edit, err
-		}
+	var edit catalog.PipeEdit
+	if wanted.Copy.isStreaming() {
+		_, err = draft.planLoad(ctx, table)
+	} else {
+		edit, err = draft.defineFilePipe(ctx, table, former)
 	}
-	if !v.isStreaming() {
-		v.state.Definition.Location = v.from.URL()
+	if err != nil {
+		return catalog.PipeEdit{}, err
 	}
-	edit.Definition = v.state.Definition
-	if edit.Definition.Settings, err = s.encode(); err != nil {
-		return edit, err
-	}
-	if v.lists() || v.options.LoadExisting {
-		edit.InitialFiles, err = v.existingFiles(ctx, former)
-	}
+	// The settings are stored as given, so that an inherited format goes on following its stage.
+	edit.Definition.Settings, err = wanted.encode()
 	return edit, err
 }
 
-func (v *view) inheritFormat(ctx context.Context) (err error) {
-	if v.Copy, err = v.engine.withDefaultFormat(ctx, v.Copy); err != nil {
+// defineFilePipe is the part of define that a streaming pipe lacks. Its receiver is a draft.
+func (s *pipeSnapshot) defineFilePipe(ctx context.Context, table catalog.Table, former *pipeSnapshot) (catalog.PipeEdit, error) {
+	from, err := findStage(ctx, s.lake, s.copy)
+	if err != nil {
+		return catalog.PipeEdit{}, err
+	}
+	c, err := s.engine.withDefaultFormat(ctx, s.copy)
+	if err != nil {
+		return catalog.PipeEdit{}, err
+	}
+	if err := s.setCopy(c); err != nil {
+		return catalog.PipeEdit{}, err
+	}
+	if _, err := s.planLoad(ctx, table); err != nil {
+		return catalog.PipeEdit{}, err
+	}
+	definition, err := s.chooseEvents(ctx, from)
+	if err != nil {
+		return catalog.PipeEdit{}, err
+	}
+	definition.Location = from.URL()
+	s.state.Definition = definition
+	existing, err := s.existingFiles(ctx, from, former)
+	if err != nil {
+		return catalog.PipeEdit{}, err
+	}
+	return catalog.PipeEdit{Definition: definition, InitialFiles: existing}, nil
+}
+
+// chooseEvents returns a definition that says only where the pipe's events come from.
+func (s *pipeSnapshot) chooseEvents(ctx context.Context, from *stage.Stage) (catalog.PipeDefinition, error) {
+	named := s.options.Events
+	scheme, _, _ := strings.Cut(access.NormalizeScheme(from.URL()), "://")
+	switch {
+	case !s.options.AutoIngest || s.options.Poll > 0:
+		return catalog.PipeDefinition{}, nil
+	case named != "" && s.engine.sources[named] != nil:
+		return catalog.PipeDefinition{Source: named}, nil
+	case named != "":
+		return catalog.PipeDefinition{Source: named, Queue: true}, s.checkIntegration(ctx, named)
+	case s.engine.sources[scheme] != nil:
+		return catalog.PipeDefinition{Source: scheme}, nil
+	default:
+		return catalog.PipeDefinition{Watch: true}, s.checkWatchable(ctx, from)
+	}
+}
+
+func (s *pipeSnapshot) checkIntegration(ctx context.Context, name string) error {
+	_, err := s.lake.Access.QueueSpec(ctx, name)
+	switch {
+	case errors.Is(err, catalog.ErrNotFound):
+		return fmt.Errorf("Options.EventSources has no %q, and no integration has that name", name)
+	case errors.Is(err, stage.ErrDenied):
+		return nil // credentials may come later
+	default:
 		return err
 	}
-	return v.check(ctx)
 }
 
-// existingFiles says what becomes of the files that are there already. Those that
-// the former settings would have listed are left for the next listing, since they
-// may have come while no process ran.
-func (v *view) existingFiles(ctx context.Context, former *view) (outset catalog.InitialFiles, err error) {
-	d := v.state.Definition
-	// A new pipe's first listing queues whatever it does not know.
-	if v.options.LoadExisting && former == nil && (d.Watch || v.options.Poll > 0) {
-		return outset, nil
-	}
-	sameStage := former != nil && sameLocation(former.state.Definition.Location, d.Location)
-	for file, err := range v.from.List(ctx, v.Prefix) {
-		switch covered := sameStage && former.takes(file.Path); {
-		case err != nil:
-			return outset, err
-		case !v.takes(file.Path), covered && former.lists():
-		case v.options.LoadExisting && !covered:
-			outset.Arrivals = append(outset.Arrivals, catalog.Arrival{Path: file.Path, Listed: file.Version})
-		case v.lists():
-			outset.Known = append(outset.Known, catalog.KnownFile{File: file})
-		}
-	}
-	if sameStage {
-		err = former.addDigests(ctx, outset.Known)
-	}
-	return outset, err
-}
-
-// addDigests lets files that the pipe has read be known by their content.
-func (v *view) addDigests(ctx context.Context, known []catalog.KnownFile) error {
-	paths := make([]string, len(known))
-	for i, k := range known {
-		paths[i] = k.Path
-	}
-	latest, err := v.latest(ctx, paths, func(r *catalog.Record) bool { return r.Digest != "" })
-	for i, k := range known {
-		if r := latest[k.Path]; r != nil && r.Size == k.Size {
-			known[i].Digest, known[i].Version = r.Digest, r.Version
-		}
-	}
-	return err
-}
-
-func (v *view) chooseSource(ctx context.Context) error {
-	d := &v.state.Definition
-	scheme, _, _ := strings.Cut(access.NormalizeScheme(v.from.URL()), "://")
-	switch o := v.options; {
-	case !o.AutoIngest || o.Poll > 0:
-		return nil
-	case o.Events != "" && v.engine.sources[o.Events] == nil:
-		d.Source, d.Queue = o.Events, true
-		if _, err := v.lake.Access.QueueSpec(ctx, o.Events); errors.Is(err, catalog.ErrNotFound) {
-			return fmt.Errorf("Options.EventSources has no %q, and no integration has that name", o.Events)
-		} else if !errors.Is(err, stage.ErrDenied) { // credentials may come later
-			return err
-		}
-		return nil
-	case o.Events != "":
-		d.Source = o.Events
-		return nil
-	case v.engine.sources[scheme] != nil:
-		d.Source = scheme
-		return nil
-	}
-	subscription, err := v.watch(ctx)
+func (s *pipeSnapshot) checkWatchable(ctx context.Context, from *stage.Stage) error {
+	subscription, err := s.watch(ctx, from)
 	if errors.Is(err, errors.ErrUnsupported) {
-		return fmt.Errorf("stage %q %w, so AutoIngest needs the option Events or Poll", v.from.Name(), errNoEvents)
+		return fmt.Errorf("stage %q %w, so AutoIngest needs the option Events or Poll", from.Name(), errNoEvents)
 	}
 	if err != nil {
 		return err
 	}
-	d.Watch = true
 	return subscription.Close()
 }
 
-var errNoEvents = errors.New("cannot announce its files")
+// existingFiles says which of the files that are there already are queued, and
+// which are known, so that no listing loads them.
+func (s *pipeSnapshot) existingFiles(ctx context.Context, from *stage.Stage, former *pipeSnapshot) (catalog.InitialFiles, error) {
+	if !s.listsStage() && !s.options.LoadExisting {
+		return catalog.InitialFiles{}, nil // only a refresh will look at the files
+	}
+	if s.options.LoadExisting && former == nil && s.catchesUp() {
+		return catalog.InitialFiles{}, nil // a new pipe's first listing queues whatever it does not know
+	}
+	sameStage := former != nil && sameLocation(former.state.Definition.Location, from.URL())
+	var existing catalog.InitialFiles
+	for file, err := range from.List(ctx, s.copy.Prefix) {
+		if err != nil {
+			return catalog.InitialFiles{}, err
+		}
+		if !s.accepts(file.Path) {
+			continue
+		}
+		acceptedBefore := sameStage && former.accepts(file.Path)
+		switch {
+		case acceptedBefore && former.listsStage():
+			// The file may have come while no process ran, so the next listing decides.
+		case s.options.LoadExisting && !acceptedBefore:
+			existing.Arrivals = append(existing.Arrivals, listedArrival(file))
+		case s.listsStage():
+			existing.Known = append(existing.Known, catalog.KnownFile{File: file})
+		}
+	}
+	if sameStage {
+		if err := former.addDigests(ctx, existing.Known); err != nil {
+			return catalog.InitialFiles{}, err
+		}
+	}
+	return existing, nil
+}
+
+// addDigests lets files that the pipe has read be known by their content.
+func (s *pipeSnapshot) addDigests(ctx context.Context, files []catalog.KnownFile) error {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.Path
+	}
+	latest, err := s.latestRecords(ctx, paths, func(r *catalog.Record) bool { return r.Digest != "" })
+	if err != nil {
+		return err
+	}
+	for i := range files {
+		file := &files[i]
+		if record := latest[file.Path]; record != nil && record.Size == file.Size {
+			file.Digest = record.Digest
+			file.Version = record.Version
+		}
+	}
+	return nil
+}

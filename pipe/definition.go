@@ -1,7 +1,6 @@
 package pipe
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -31,47 +30,85 @@ func newSettings(c Copy, options []Options) (settings, error) {
 	if c.isStreaming() {
 		return streamingSettings(c, o)
 	}
-	c.OnError = OnError(strings.ToUpper(string(cmp.Or(c.OnError, SkipFile))))
+	c.OnError = c.OnError.normalize(SkipFile)
 	c.From = strings.TrimPrefix(c.From, "@")
 	if c.Format != nil {
-		c.Format = byValue(c.Format)
+		c.Format = formatValue(c.Format)
 	}
-	o.AutoIngest = o.AutoIngest || o.Events != "" || o.Poll != 0
-	o.Settle, o.LoadRetention = cmp.Or(o.Settle, defaultSettle), cmp.Or(o.LoadRetention, defaultRetention)
-	s := settings{Copy: c, Options: o}
-	return s, s.check()
+	s := settings{Copy: c, Options: o.withDefaults()}
+	if err := s.check(); err != nil {
+		return settings{}, err
+	}
+	return s, nil
+}
+
+// normalize returns the mode in upper case, or the default if it is empty.
+func (o OnError) normalize(byDefault OnError) OnError {
+	if o == "" {
+		return byDefault
+	}
+	return OnError(strings.ToUpper(string(o)))
+}
+
+func (o Options) withDefaults() Options {
+	if o.Events != "" || o.Poll != 0 {
+		o.AutoIngest = true
+	}
+	if o.Settle == 0 {
+		o.Settle = defaultSettle
+	}
+	if o.LoadRetention == 0 {
+		o.LoadRetention = defaultRetention
+	}
+	return o
 }
 
 func (s settings) check() error {
-	c, o := s.Copy, s.Options
-	var refused []string
-	for name, given := range map[string]bool{
-		"Files (use InsertFiles)": len(c.Files) > 0, "OnError " + string(Abort): c.OnError == Abort, "SizeLimit": c.SizeLimit != 0,
-		"Purge": c.Purge, "Force (use Retry or EveryVersion)": c.Force, "ReturnFailedOnly": c.ReturnFailedOnly, "Progress": c.Progress != nil,
-		"DeleteWhere": c.DeleteWhere != "", "Access (give it to CreateStage)": c.Access != stage.Access{},
-		"the user stage": strings.TrimLeft(c.From, "@") == "~",
-	} {
-		if given {
-			refused = append(refused, name)
-		}
-	}
-	switch slices.Sort(refused); {
-	case len(refused) > 0:
+	if refused := s.Copy.bulkOnlyOptions(); len(refused) > 0 {
 		return fmt.Errorf("a pipe cannot have %s", strings.Join(refused, ", "))
+	}
+	if err := s.Options.check(); err != nil {
+		return err
+	}
+	return s.checkUTF8()
+}
+
+// bulkOnlyOptions names, in order, the options that are set and that a pipe cannot have.
+func (c Copy) bulkOnlyOptions() []string {
+	isSet := map[string]bool{
+		"Access (give it to CreateStage)":   c.Access != stage.Access{},
+		"DeleteWhere":                       c.DeleteWhere != "",
+		"Files (use InsertFiles)":           len(c.Files) > 0,
+		"Force (use Retry or EveryVersion)": c.Force,
+		"OnError " + string(Abort):          c.OnError == Abort,
+		"Progress":                          c.Progress != nil,
+		"Purge":                             c.Purge,
+		"ReturnFailedOnly":                  c.ReturnFailedOnly,
+		"SizeLimit":                         c.SizeLimit != 0,
+		"the user stage":                    strings.TrimLeft(c.From, "@") == "~",
+	}
+	maps.DeleteFunc(isSet, func(_ string, set bool) bool { return !set })
+	return slices.Sorted(maps.Keys(isSet))
+}
+
+func (o Options) check() error {
+	hasNegativeRetention := o.LoadRetention < 0 && o.LoadRetention != loadmeta.Forever
+	switch {
 	case o.Events != "" && o.Poll != 0:
 		return errors.New("the options Events and Poll exclude each other; Reconcile lists beside events")
 	case o.Poll != 0 && o.Reconcile != 0:
 		return errors.New("the options Poll and Reconcile exclude each other, since polling has no events to lose")
-	case o.Poll < 0 || o.Reconcile < 0 || o.Settle < 0 || o.LoadRetention < 0 && o.LoadRetention != loadmeta.Forever:
+	case o.Poll < 0 || o.Reconcile < 0 || o.Settle < 0 || hasNegativeRetention:
 		return errors.New("one of the options Poll, Reconcile, Settle and LoadRetention is below zero")
+	default:
+		return nil
 	}
-	return s.checkTexts()
 }
 
-// checkTexts refuses what is not UTF-8, which JSON would change.
-func (s settings) checkTexts() error {
+// checkUTF8 refuses text that is not UTF-8, which storing as JSON would change.
+func (s settings) checkUTF8() error {
 	for name, value := range s.fields() {
-		for _, text := range texts(value) {
+		for _, text := range stringsIn(value) {
 			if !utf8.ValidString(text) {
 				return fmt.Errorf("the option %s is not valid UTF-8", name)
 			}
@@ -80,16 +117,19 @@ func (s settings) checkTexts() error {
 	return nil
 }
 
-func texts(value any) []string {
-	if text, ok := value.(string); ok {
-		return []string{text}
+func stringsIn(value any) []string {
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []string:
+		return value
+	default:
+		return nil
 	}
-	list, _ := value.([]string)
-	return list
 }
 
-// byValue returns the format that a pointer leads to.
-func byValue(f format.Format) format.Format {
+// formatValue returns the format that a pointer leads to, or the default for nil.
+func formatValue(f format.Format) format.Format {
 	value := reflect.Indirect(reflect.ValueOf(f))
 	if !value.IsValid() {
 		return format.CSV{}
@@ -97,55 +137,66 @@ func byValue(f format.Format) format.Format {
 	return value.Interface().(format.Format)
 }
 
-// fields lists every option that is set, by the name that the user knows.
+// fields lists every option that is set, by the name that the user knows. It walks
+// the structs, so that a new option cannot be left out of a comparison.
 func (s settings) fields() map[string]any {
 	fields := map[string]any{}
 	add := func(prefix string, options any) {
 		for field, value := range reflect.ValueOf(options).Fields() {
-			if kind := value.Kind(); !value.IsZero() && (kind != reflect.Slice && kind != reflect.Map || value.Len() > 0) {
+			if !isUnset(value) {
 				fields[prefix+field.Name] = value.Interface()
 			}
 		}
 	}
+	f := formatValue(s.Copy.Format)
 	add("", s.Copy)
 	add("", s.Options)
-	add("Format.", byValue(s.Copy.Format))
-	fields["Format"] = reflect.TypeOf(byValue(s.Copy.Format)).Name()
+	add("Format.", f)
+	fields["Format"] = reflect.TypeOf(f).Name()
 	return fields
+}
+
+func isUnset(value reflect.Value) bool {
+	switch value.Kind() {
+	case reflect.Slice, reflect.Map:
+		return value.Len() == 0
+	default:
+		return value.IsZero()
+	}
 }
 
 // difference names the first option in which wanted departs from s, or is empty.
 func (s settings) difference(wanted settings) string {
-	is, want := s.fields(), wanted.fields()
-	describe := func(value any) string {
-		switch value.(type) {
-		case nil:
-			return "unset"
-		case string, []string:
-			return fmt.Sprintf("%q", value)
-		default:
-			return fmt.Sprint(value)
-		}
-	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(is)), maps.Keys(want))
+	have, want := s.fields(), wanted.fields()
+	names := slices.Collect(maps.Keys(have))
+	names = slices.AppendSeq(names, maps.Keys(want))
 	slices.Sort(names)
 	for _, name := range names {
-		a, b := describe(is[name]), describe(want[name])
-		isName := name == "Into" || name == "From" && !strings.Contains(a, "://")
-		if a != b && (!isName || types.Fold(a) != types.Fold(b)) {
+		a, b := describeOption(have[name]), describeOption(want[name])
+		if !sameOption(name, a, b) {
 			return fmt.Sprintf("its %s is %s, not %s", name, a, b)
 		}
 	}
 	return ""
 }
 
-func (s settings) identity() loadmeta.Identity {
-	switch {
-	case s.Copy.DedupByContent:
-		return loadmeta.ByContent
-	case s.Options.EveryVersion:
-		return loadmeta.ByPathAndContent
+func describeOption(value any) string {
+	switch value.(type) {
+	case nil:
+		return "unset"
+	case string, []string:
+		return fmt.Sprintf("%q", value)
 	default:
-		return loadmeta.ByPath
+		return fmt.Sprint(value)
 	}
+}
+
+// sameOption compares two values of an option. Case does not matter in the name of
+// a table or a stage, and does in a URL.
+func sameOption(option, a, b string) bool {
+	isStageName := option == "From" && !strings.Contains(a, "://")
+	if option == "Into" || isStageName {
+		return types.Fold(a) == types.Fold(b)
+	}
+	return a == b
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/penstock/penstock/internal/wake"
 )
 
-// gather is how long files wait for a batch that is under way before they get
-// one of their own, so that a trickle of them shares commits.
-const gather = 100 * time.Millisecond
+// gatherTime is how long files wait for a batch that is under way before they get
+// a batch of their own, so that a trickle of files shares commits.
+const gatherTime = 100 * time.Millisecond
 
 // spareFiles bounds the one batch that a pipe may run when others have every
 // slot, so that pipes whose storage hangs cannot shut it out.
@@ -20,44 +20,47 @@ const spareFiles = 100
 // dispatcher hands one pipe's queue to workers, oldest first.
 type dispatcher struct {
 	pipe    *Pipe
-	slots   chan struct{}
+	slots   chan struct{} // shared by all pipes; a batch of full size holds one
 	workers sync.WaitGroup
 
-	mu       sync.Mutex
-	running  int
-	started  time.Time // the latest batch
-	full     bool      // that batch left files behind
-	failures int       // of whole batches, in a row
-	failed   time.Time
+	mu          sync.Mutex
+	running     int       // batches
+	lastStart   time.Time // of a batch
+	hasBacklog  bool      // the latest batch left files behind
+	failures    int       // of whole batches, in a row
+	lastFailure time.Time
 }
 
 func (d *dispatcher) run(ctx context.Context) {
 	defer d.workers.Wait()
-	for {
+	for ctx.Err() == nil {
 		changed := d.pipe.activity.changed.Next()
-		wait := d.mustWait()
+		wait := d.delay()
 		if wait <= 0 {
 			wait = d.dispatch(ctx)
 		}
-		if wait > 0 && !wake.Sleep(ctx, changed, wait) || ctx.Err() != nil {
-			return
+		if wait > 0 {
+			wake.Sleep(ctx, changed, wait)
 		}
 	}
 }
 
-func (d *dispatcher) mustWait() time.Duration {
+// delay returns how long the next batch must wait, whatever the queue holds.
+func (d *dispatcher) delay() time.Duration {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	switch {
-	case d.running >= d.pipe.engine.lanes():
+	if d.running >= d.pipe.engine.batchesPerPipe() {
 		return wake.Tick
-	case d.failures > 0 && time.Since(d.failed) < wake.Backoff(d.failures):
-		return wake.Backoff(d.failures) - time.Since(d.failed)
-	case d.running > 0 && !d.full:
-		return gather - time.Since(d.started)
-	default:
-		return 0
 	}
+	if d.failures > 0 {
+		if left := wake.Backoff(d.failures) - time.Since(d.lastFailure); left > 0 {
+			return left
+		}
+	}
+	if d.running > 0 && !d.hasBacklog {
+		return gatherTime - time.Since(d.lastStart)
+	}
+	return 0
 }
 
 // dispatch starts a batch if it can, and else returns how long to wait.
@@ -66,40 +69,21 @@ func (d *dispatcher) dispatch(ctx context.Context) (wait time.Duration) {
 	if entries, wait := d.due(ctx, 1); len(entries) == 0 {
 		return wait
 	}
-	room, vacate := d.takeSlot()
+	room, freeSlot := d.takeSlot()
 	if room == 0 {
 		return wake.Tick
 	}
-	v, err := d.pipe.view(ctx)
-	if err == nil {
-		err = v.prepare(ctx)
-	}
-	if err != nil && !isNoFault(err) && ctx.Err() == nil {
-		d.pipe.engine.lake.Logger.WarnContext(ctx, "a pipe's definitions could not be read", "pipe", d.pipe.Name(), "error", err)
-	}
-	var entries []catalog.QueueEntry
-	if wait = wake.Tick; err == nil {
-		entries, wait = d.due(ctx, room)
-	}
-	if len(entries) == 0 {
-		vacate()
+	b, wait := d.nextBatch(ctx, room)
+	if b == nil {
+		freeSlot()
 		return wait
 	}
-	b, examined, _ := v.claim(ctx, entries)
-	if len(b.items) == 0 { // another process has them, or has them locked
-		b.leases.end()
-		vacate()
-		return gather
-	}
-	d.mu.Lock()
-	d.running, d.started, d.full = d.running+1, time.Now(), examined < len(entries) || len(entries) >= room
-	d.mu.Unlock()
-	d.workers.Go(func() { d.work(ctx, b, vacate) })
+	d.workers.Go(func() { d.work(ctx, b, freeSlot) })
 	return 0
 }
 
 // takeSlot returns how many files the next batch may have.
-func (d *dispatcher) takeSlot() (room int, vacate func()) {
+func (d *dispatcher) takeSlot() (room int, free func()) {
 	select {
 	case d.slots <- struct{}{}:
 		return batchFiles, func() { <-d.slots }
@@ -113,21 +97,49 @@ func (d *dispatcher) takeSlot() (room int, vacate func()) {
 	return spareFiles, func() {}
 }
 
+// nextBatch claims up to room entries and counts the batch as running, or else returns how long to wait.
+func (d *dispatcher) nextBatch(ctx context.Context, room int) (b *batch, wait time.Duration) {
+	resolved, err := d.pipe.resolve(ctx)
+	if err != nil {
+		if !isStateChange(err) {
+			d.warn(ctx, "a pipe's definitions could not be read", err)
+		}
+		return nil, wake.Tick
+	}
+	entries, wait := d.due(ctx, room)
+	if len(entries) == 0 {
+		return nil, wait
+	}
+	claimed := resolved.claim(ctx, entries)
+	if claimed.batch == nil { // another process has the entries, or has them locked
+		return nil, gatherTime
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.running++
+	d.lastStart = time.Now()
+	d.hasBacklog = claimed.examined < len(entries) || len(entries) >= room
+	return claimed.batch, 0
+}
+
 // due returns up to n entries that nobody is working on, or else how long to wait.
 func (d *dispatcher) due(ctx context.Context, n int) (entries []catalog.QueueEntry, wait time.Duration) {
+	const unreadable = "a pipe's queue could not be read"
 	p, l := d.pipe, d.pipe.engine.lake
 	now := l.Now()
-	_, claimed := p.activity.unclaimed(nil)
-	entries, err := l.Catalog.Due(ctx, p.stored, now, claimed+n)
-	if entries, _ = p.activity.unclaimed(entries); len(entries) > 0 {
+	entries, err := l.Catalog.Due(ctx, p.stored, now, p.activity.countClaimed()+n)
+	if err != nil {
+		d.warn(ctx, unreadable, err)
+		return nil, wake.Tick
+	}
+	entries = p.activity.dropClaimed(entries)
+	if len(entries) > 0 {
 		return entries[:min(n, len(entries))], 0
 	}
-	var next time.Time
-	if err == nil {
-		next, err = l.Catalog.NextDue(ctx, p.stored, now)
-	}
-	if err != nil && ctx.Err() == nil {
-		l.Logger.WarnContext(ctx, "a pipe's queue could not be read", "pipe", p.Name(), "error", err)
+	next, err := l.Catalog.NextDue(ctx, p.stored, now)
+	if err != nil {
+		d.warn(ctx, unreadable, err)
+		return nil, wake.Tick
 	}
 	if next.IsZero() {
 		return nil, wake.Tick
@@ -135,18 +147,27 @@ func (d *dispatcher) due(ctx context.Context, n int) (entries []catalog.QueueEnt
 	return nil, min(next.Sub(now), wake.Tick)
 }
 
-func (d *dispatcher) work(ctx context.Context, b *batch, vacate func()) {
+// work runs a batch. The entries of a batch that fails stay queued for a later one.
+func (d *dispatcher) work(ctx context.Context, b *batch, freeSlot func()) {
 	defer b.release()
 	err := b.run(ctx)
-	vacate()
+	freeSlot()
 	if err != nil {
-		err = b.record(ctx, catalog.Loading, err)
+		err = b.pipe.updateFault(ctx, catalog.Loading, err)
 	}
+
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.running--; err == nil {
+	d.running--
+	switch {
+	case err == nil:
 		d.failures = 0
-	} else if !isNoFault(err) {
-		d.failures, d.failed = d.failures+1, time.Now()
+	case !isStateChange(err):
+		d.failures++
+		d.lastFailure = time.Now()
 	}
+}
+
+func (d *dispatcher) warn(ctx context.Context, message string, err error) {
+	warnUnlessDone(ctx, d.pipe.engine.lake, message, "pipe", d.pipe.Name(), "error", err)
 }

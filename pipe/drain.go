@@ -1,14 +1,13 @@
 package pipe
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/wake"
 )
 
@@ -30,32 +29,44 @@ func (p *Pipe) Drain(ctx context.Context) error {
 	return p.wrap(err)
 }
 
-// drain keeps why the pipe is not running apart from what failed.
-func (p *Pipe) drain(ctx context.Context) (*halt, error) {
+// drain returns why the pipe is not running apart from what failed.
+func (p *Pipe) drain(ctx context.Context) (*haltError, error) {
 	ctx, end, err := p.engine.lake.Begin(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer end()
-	if v, err := p.view(ctx); err != nil || v.isStreaming() {
+	s, err := p.snapshot(ctx)
+	if err != nil {
 		return nil, err
 	}
+	if s.copy.isStreaming() {
+		return nil, nil
+	}
+
+	// Each step is useful even if an earlier step failed, so all of them run.
 	collectErr := catalog.RetryOnConflict(func() error { return p.collectOnce(ctx) })
-	d := drain{pipe: p, deferred: map[string]bool{}, waited: map[string]bool{}}
+	d := drainer{pipe: p, deferred: map[string]bool{}, waited: map[string]bool{}}
 	loadErr := d.run(ctx)
-	deliverErr := p.engine.deliver(ctx, p.stored.ID)
+	deliverErr := p.engine.deliverNotices(ctx, p.stored.ID)
 	pruneErr := p.engine.pruneNotices(ctx)
-	p.prune(ctx)
+	p.pruneHistory(ctx)
 	p.engine.lake.Reclaim(ctx)
 
-	halted, isHalted := errors.AsType[*halt](loadErr)
+	halted, isHalted := errors.AsType[*haltError](loadErr)
 	if isHalted {
 		loadErr = nil
 		if errors.Is(collectErr, ErrNotRunning) || errors.Is(collectErr, catalog.ErrNotFound) {
-			collectErr = nil // it says the same
+			collectErr = nil // it has the same cause as the halt
 		}
 	}
-	return halted, cmp.Or(loadErr, d.fault, collectErr, deliverErr, pruneErr)
+	// One outage often fails every step, so only the most telling error is returned.
+	for _, err := range []error{loadErr, d.firstFault, collectErr, deliverErr, pruneErr} {
+		if err != nil {
+			return halted, err
+		}
+	}
+	return halted, nil
 }
 
 // Drain is penstock.DB.Drain.
@@ -80,16 +91,20 @@ func (e *engine) Drain(ctx context.Context) error {
 }
 
 // reportStranded returns the halt if it keeps files from loading against the user's wish.
-func (p *Pipe) reportStranded(ctx context.Context, halted *halt) error {
-	v, err := p.view(ctx)
-	if err != nil || !v.state.PausedAt.IsZero() {
-		return err
-	}
-	backlog, err := v.lake.Catalog.Backlog(ctx, p.stored)
+func (p *Pipe) reportStranded(ctx context.Context, halted *haltError) error {
+	s, err := p.snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	if backlog.Pending > 0 || halted.hidesNewFiles() && v.options.AutoIngest {
+	if s.isPaused() {
+		return nil
+	}
+	backlog, err := s.lake.Catalog.Backlog(ctx, p.stored)
+	if err != nil {
+		return fmt.Errorf("read the backlog: %w", err)
+	}
+	mayMissArrivals := s.options.AutoIngest && halted.hidesNewFiles()
+	if backlog.Pending > 0 || mayMissArrivals {
 		return halted
 	}
 	return nil
@@ -100,109 +115,124 @@ func (p *Pipe) isDropped(ctx context.Context) bool {
 	return errors.Is(err, catalog.ErrNotFound)
 }
 
-// drain goes over the queue until nothing in it can go further.
-type drain struct {
-	pipe     *Pipe
-	deferred map[string]bool // tried once, and not to be again
-	waited   map[string]bool
-	fault    error
-
-	// What the latest pass left.
-	settling []*item
-	again    bool // twins, or entries that arrived again
-	busy     bool // entries that another worker has
+// drainer goes over a queue until no entry can go further.
+type drainer struct {
+	pipe       *Pipe
+	deferred   map[string]bool // the paths that were tried once, and are not to be tried again
+	waited     map[string]bool // the paths that have had their time to settle
+	firstFault error           // of a file that could not be read
 }
 
-func (d *drain) run(ctx context.Context) error {
-	const mostWaits = 3
-	for waits := 0; ; {
+// drainPass is one walk through the queue, and what it left there.
+type drainPass struct {
+	after int64 // the place up to which the queue has been walked
+	atEnd bool
+
+	settling   []*item
+	progressed bool // so duplicates, or entries that arrived again, may now go further
+	contended  bool // another worker has some entries
+}
+
+func (d *drainer) run(ctx context.Context) error {
+	const maxSettleWaits = 3 // so that a file which keeps changing cannot hold Drain for ever
+	settleWaits := 0
+	for {
 		changed := d.pipe.activity.changed.Next()
-		if err := d.pass(ctx); err != nil {
+		pass, err := d.walkQueue(ctx)
+		if err != nil {
 			return err
 		}
 		switch {
-		case d.again:
-		case d.busy:
+		case pass.progressed:
+			continue
+		case pass.contended:
 			wake.Sleep(ctx, changed, wake.Tick)
-		case len(d.settling) > 0 && waits < mostWaits:
-			waits++
-			d.waitToSettle(ctx)
+		case len(pass.settling) > 0 && settleWaits < maxSettleWaits:
+			settleWaits++
+			d.waitToSettle(ctx, pass.settling)
 		default:
 			return nil
 		}
 	}
 }
 
-func (d *drain) waitToSettle(ctx context.Context) {
+func (d *drainer) waitToSettle(ctx context.Context, items []*item) {
+	now := d.pipe.engine.lake.Now()
 	var longest time.Duration
-	for _, it := range d.settling {
-		longest, d.waited[it.Path] = max(longest, it.NotBefore.Sub(d.pipe.engine.lake.Now())), true
+	for _, it := range items {
+		longest = max(longest, it.entry.NotBefore.Sub(now))
+		d.waited[it.entry.Path] = true
 	}
 	wake.Sleep(ctx, nil, longest)
 }
 
-func (d *drain) pass(ctx context.Context) error {
-	d.settling, d.again, d.busy = nil, false, false
-	for after := int64(0); ; {
-		v, err := d.pipe.view(ctx)
-		if err == nil {
-			err = v.prepare(ctx)
-		}
+func (d *drainer) walkQueue(ctx context.Context) (*drainPass, error) {
+	pass := &drainPass{}
+	for !pass.atEnd {
+		err := catalog.RetryOnConflict(func() error { return d.advance(ctx, pass) })
 		if err != nil {
-			return err
-		}
-		entries, err := v.lake.Catalog.Queue(ctx, v.state.Pipe, after, batchFiles)
-		if err != nil || len(entries) == 0 {
-			return err
-		}
-		last := entries[len(entries)-1].Place
-		entries = slices.DeleteFunc(entries, func(e catalog.QueueEntry) bool { return d.deferred[e.Path] })
-		b, examined, busy := v.claim(ctx, entries)
-		if examined < len(entries) {
-			last = entries[examined].Place - 1
-		}
-		d.busy, b.waited = d.busy || busy, d.waited
-		if len(b.items) > 0 {
-			err = d.runBatch(ctx, b)
-		} else {
-			b.leases.end()
-		}
-		if err == nil {
-			after = last
-		} else if !isNoFault(err) {
-			return v.record(ctx, catalog.Loading, err)
+			return nil, err
 		}
 	}
+	return pass, nil
 }
 
-func (d *drain) runBatch(ctx context.Context, b *batch) error {
+// advance runs the next batch of a pass. After an error, the pass is at the same place.
+func (d *drainer) advance(ctx context.Context, pass *drainPass) error {
+	resolved, err := d.pipe.resolve(ctx)
+	if err != nil {
+		return err
+	}
+	entries, err := resolved.snapshot.readQueue(ctx, pass.after, batchFiles)
+	if err != nil {
+		return err
+	}
+	if len(entries) == 0 {
+		pass.atEnd = true
+		return nil
+	}
+	last := entries[len(entries)-1].Place
+	entries = slices.DeleteFunc(entries, func(e catalog.QueueEntry) bool { return d.deferred[e.Path] })
+	claimed := resolved.claim(ctx, entries)
+	if claimed.examined < len(entries) {
+		last = entries[claimed.examined].Place - 1
+	}
+	if claimed.contended {
+		pass.contended = true
+	}
+	if claimed.batch != nil {
+		err = d.runBatch(ctx, claimed.batch, pass)
+	}
+	if isStateChange(err) {
+		// The next try resolves the pipe again, and so finds whether it can still run.
+		return fmt.Errorf("%w: %w", catalog.ErrConflict, err)
+	}
+	if err != nil {
+		return resolved.snapshot.updateFault(ctx, catalog.Loading, err)
+	}
+	pass.after = last
+	return nil
+}
+
+func (d *drainer) runBatch(ctx context.Context, b *batch, pass *drainPass) error {
 	defer b.release()
+	b.waited = d.waited
 	if err := b.run(ctx); err != nil {
 		return err
 	}
 	for _, it := range b.items {
-		delete(d.waited, it.Path)
+		delete(d.waited, it.entry.Path)
 		switch it.fate {
 		case deferred:
-			d.deferred[it.Path] = true
+			d.deferred[it.entry.Path] = true
 		case settling:
-			d.settling = append(d.settling, it)
+			pass.settling = append(pass.settling, it)
 		default:
-			d.again = true
+			pass.progressed = true
 		}
 	}
-	if d.fault == nil && len(b.faults) > 0 {
-		d.fault = b.faults[0]
+	if d.firstFault == nil && len(b.faults) > 0 {
+		d.firstFault = b.faults[0]
 	}
 	return nil
-}
-
-func (p *Pipe) prune(ctx context.Context) {
-	p.engine.lake.Prune(ctx, p.stored.Ledger(), func(ctx context.Context) (lake.Rules, error) {
-		v, err := p.view(ctx)
-		if err != nil {
-			return lake.Rules{}, err
-		}
-		return v.rules(), nil
-	})
 }

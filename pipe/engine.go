@@ -2,6 +2,7 @@ package pipe
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/penstock/penstock/format"
@@ -43,8 +44,12 @@ func (inside) NewEngine(
 	l *lake.Lake, statements statementReader, sources map[string]stage.EventSource, notify func(context.Context, Notification) error,
 ) *engine {
 	e := &engine{
-		lake: l, statements: statements, sources: map[string]*source{}, notify: notify,
-		queues: map[string]*source{}, delivering: map[string]bool{},
+		lake:       l,
+		sources:    map[string]*source{},
+		notify:     notify,
+		statements: statements,
+		queues:     map[string]*source{},
+		delivering: map[string]bool{},
 	}
 	for name, events := range sources {
 		e.sources[name] = e.newSource(name, events)
@@ -52,16 +57,26 @@ func (inside) NewEngine(
 	return e
 }
 
-// activity is what this process is doing with one pipe.
-type activity struct {
-	changed wake.Signal // its queue or its state
-	heard   heard       // from its watcher
-
-	mu      sync.Mutex
-	claimed map[string]bool // the paths that batches are working on
+// whileOpen runs work under a context that closing the DB cancels.
+func (e *engine) whileOpen(ctx context.Context, work func(context.Context) error) error {
+	ctx, end, err := e.lake.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer end()
+	return e.explainCancellation(work(ctx))
 }
 
-func (e *engine) activity(pipeID string) *activity {
+// explainCancellation replaces a cancellation with the DB's own error, if the DB has been closed.
+func (e *engine) explainCancellation(err error) error {
+	if errors.Is(err, context.Canceled) && e.lake.Err() != nil {
+		return e.lake.Err()
+	}
+	return err
+}
+
+// activityOf returns what all handles on a pipe share in this process.
+func (e *engine) activityOf(pipeID string) *activity {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.activities.Share(pipeID, &activity{claimed: map[string]bool{}})

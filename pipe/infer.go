@@ -15,7 +15,8 @@ import (
 // Infer is penstock.DB.Infer.
 func (e *engine) Infer(ctx context.Context, c Copy, maxRows int64) (*format.Schema, error) {
 	schema := &format.Schema{}
-	if err := e.InferEach(ctx, c, 0, maxRows, func(_ string, one *format.Schema) { schema.Merge(one) }); err != nil {
+	merge := func(_ string, one *format.Schema) { schema.Merge(one) }
+	if err := e.InferEach(ctx, c, 0, maxRows, merge); err != nil {
 		return nil, err
 	}
 	return schema, nil
@@ -23,20 +24,8 @@ func (e *engine) Infer(ctx context.Context, c Copy, maxRows int64) (*format.Sche
 
 // InferEach serves INFER_SCHEMA, with the schema of each file. A limit of zero is none.
 func (e *engine) InferEach(ctx context.Context, c Copy, maxFiles, maxRows int64, visit func(path string, one *format.Schema)) error {
-	b := &bound{Copy: c, lake: e.lake}
-	err := e.during(ctx, func(ctx context.Context) error {
-		var err error
-		if b.Copy, err = e.withDefaultFormat(ctx, c); err != nil {
-			return err
-		}
-		files, err := b.selected(ctx)
-		if maxFiles > 0 {
-			files = files[:min(int64(len(files)), maxFiles)]
-		}
-		for i := 0; i < len(files) && err == nil; i++ {
-			err = b.infer(ctx, files[i], maxRows, visit)
-		}
-		return err
+	err := e.whileOpen(ctx, func(ctx context.Context) error {
+		return e.inferEach(ctx, c, maxFiles, maxRows, visit)
 	})
 	if err != nil {
 		return fmt.Errorf("infer a schema: %w", err)
@@ -44,42 +33,58 @@ func (e *engine) InferEach(ctx context.Context, c Copy, maxFiles, maxRows int64,
 	return nil
 }
 
-// selected returns the Copy's files, loaded or not. It needs no table.
-func (b *bound) selected(ctx context.Context) ([]stage.File, error) {
-	if b.From == "" {
-		return nil, errors.New("the option From names no stage")
+// inferEach reads the Copy's files, loaded or not. It needs no table.
+func (e *engine) inferEach(ctx context.Context, c Copy, maxFiles, maxRows int64, visit func(string, *format.Schema)) error {
+	c, err := e.withDefaultFormat(ctx, c)
+	if err != nil {
+		return err
 	}
-	if err := b.checkOptions(); err != nil {
-		return nil, err
+	if c.From == "" {
+		return errors.New("the option From names no stage")
 	}
-	if err := b.findStage(ctx); err != nil {
-		return nil, err
+	compiled, err := c.compileWithoutTable()
+	if err != nil {
+		return err
 	}
-	files, missing, err := b.files(ctx)
-	if len(missing) > 0 {
-		return nil, missingFile(types.CodeMissingFile, missing[0])
+	from, err := findStage(ctx, e.lake, c)
+	if err != nil {
+		return err
 	}
-	return files, err
+	selected, err := selectFiles(ctx, from, c, compiled.pattern)
+	if err != nil {
+		return err
+	}
+	if len(selected.missing) > 0 {
+		return missingFile(types.CodeMissingFile, selected.missing[0])
+	}
+	files := selected.stagedToRead()
+	if maxFiles > 0 && int64(len(files)) > maxFiles {
+		files = files[:maxFiles]
+	}
+	for _, file := range files {
+		schema, err := inferFile(ctx, from, file, c.Format, maxRows)
+		_, isBadData := errors.AsType[*format.RowError](err)
+		switch {
+		case err == nil:
+			visit(file.Path, schema)
+		case !isBadData:
+			return fmt.Errorf("file %q: %w", file.Path, err)
+		case compiled.spec.OnError.Aborts():
+			return err // a RowError names its file
+		}
+	}
+	return nil
 }
 
-func (b *bound) infer(ctx context.Context, file stage.File, maxRows int64, visit func(string, *format.Schema)) error {
-	source, err := b.from.Backend().Open(ctx, file)
+func inferFile(ctx context.Context, from *stage.Stage, file stage.File, f format.Format, maxRows int64) (*format.Schema, error) {
+	source, err := from.Backend().Open(ctx, file)
 	if err != nil {
-		return fmt.Errorf("file %q: %w", file.Path, err)
+		return nil, err
 	}
 	defer func() { _ = source.Close() }() // nothing was written, so nothing can be lost
 	formats := wiring.Of[format.Reader]()
+	content := io.NewSectionReader(source, 0, file.Size)
 	options := &format.InferOptions{Name: file.Path, MaxRows: maxRows}
-	folders := formats.NewTraits(b.Format).PartitionOf(file.Path)
-	schema, err := formats.NewSchema(ctx, io.NewSectionReader(source, 0, file.Size), b.Format, options, folders)
-	_, isData := errors.AsType[*format.RowError](err)
-	switch {
-	case err == nil:
-		visit(file.Path, schema)
-	case !isData:
-		return fmt.Errorf("file %q: %w", file.Path, err)
-	case b.spec.OnError.Aborts():
-		return err
-	}
-	return nil
+	folders := formats.NewTraits(f).PartitionOf(file.Path)
+	return formats.NewSchema(ctx, content, f, options, folders)
 }

@@ -1,7 +1,6 @@
 package pipe
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,13 +33,21 @@ type FileError struct {
 	FirstError string `json:"firstError"`
 }
 
-func (v *view) notifications(files []FileError) (notices []catalog.Notice, err error) {
-	const filesInOne = 100
-	for some := range slices.Chunk(files, filesInOne) {
+// notices returns the batch's notifications in their stored form.
+func (b *batch) notices() ([]catalog.Notice, error) {
+	const filesPerNotification = 100
+	var notices []catalog.Notice
+	for files := range slices.Chunk(b.fileErrors, filesPerNotification) {
 		n := Notification{
-			Version: "1.0", MessageID: catalog.NewID(), MessageType: "INGEST_FAILED_FILE",
-			Timestamp: v.lake.Now().UTC().Truncate(time.Millisecond), AccountName: v.lake.Catalog.LakeID(),
-			PipeName: v.state.Name.Full(), TableName: v.table.Name.Full(), StageLocation: v.from.URL(), Messages: some,
+			Version:       "1.0",
+			MessageID:     catalog.NewID(),
+			MessageType:   "INGEST_FAILED_FILE",
+			Timestamp:     b.lake.Now().UTC().Truncate(time.Millisecond),
+			AccountName:   b.lake.Catalog.LakeID(),
+			PipeName:      b.pipe.state.Name.Full(),
+			TableName:     b.table.Name.Full(),
+			StageLocation: b.stage.URL(),
+			Messages:      files,
 		}
 		body, err := json.Marshal(n)
 		if err != nil {
@@ -51,56 +58,75 @@ func (v *view) notifications(files []FileError) (notices []catalog.Notice, err e
 	return notices, nil
 }
 
-// deliver offers each stored notification once: those of one pipe, or all if
-// pipeID is empty. One that is refused holds up no other.
-func (e *engine) deliver(ctx context.Context, pipeID string) (refusal error) {
-	for after := ""; e.notify != nil; {
+// deliverNotices offers each stored notification once: those of one pipe, or all
+// if pipeID is empty. It returns the first error.
+func (e *engine) deliverNotices(ctx context.Context, pipeID string) error {
+	if e.notify == nil {
+		return nil
+	}
+	var refusal error
+	var after string
+	for {
 		page, err := e.lake.Catalog.Notices(ctx, pipeID, after)
+		if err != nil && refusal == nil {
+			return fmt.Errorf("read the notifications: %w", err)
+		}
 		if err != nil || len(page) == 0 {
-			return cmp.Or(refusal, err)
+			return refusal
 		}
 		for _, notice := range page {
-			after = notice.ID
-			if err := e.deliverOne(ctx, notice); refusal == nil {
+			// A refused notification must not hold up the rest, so keep the first error and go on.
+			if err := e.deliverNotice(ctx, notice); err != nil && refusal == nil {
 				refusal = err
 			}
 		}
+		after = page[len(page)-1].ID
 	}
-	return nil
 }
 
-func (e *engine) deliverOne(ctx context.Context, notice catalog.Notice) error {
-	e.mu.Lock()
-	taken := e.delivering[notice.ID]
-	e.delivering[notice.ID] = true
-	e.mu.Unlock()
-	if taken {
+// deliverNotice does nothing if another goroutine or process is delivering the notification.
+func (e *engine) deliverNotice(ctx context.Context, notice catalog.Notice) error {
+	if !e.claimNotice(notice.ID) {
 		return nil
 	}
-	defer func() {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		delete(e.delivering, notice.ID)
-	}()
+	defer e.releaseNotice(notice.ID)
 	var n Notification
 	if err := json.Unmarshal([]byte(notice.Body), &n); err != nil {
-		return err
+		return fmt.Errorf("decode a notification: %w", err)
 	}
 	_, err := e.lake.RunExclusive(ctx, "notify "+notice.ID, func() error {
-		// Another process may have delivered it since it was read.
-		if waits, err := e.lake.Catalog.IsUndelivered(ctx, notice); !waits {
+		// Another process may have delivered the notification since it was read.
+		undelivered, err := e.lake.Catalog.IsUndelivered(ctx, notice)
+		if err != nil || !undelivered {
 			return err
 		}
 		if err := e.notify(ctx, n); err != nil {
-			return errors.Join(fmt.Errorf("OnPipeError: %w", err), e.lake.Catalog.KeepNotice(ctx, notice, e.lake.Now()))
+			keepErr := e.lake.Catalog.KeepNotice(ctx, notice, e.lake.Now())
+			return errors.Join(fmt.Errorf("OnPipeError: %w", err), keepErr)
 		}
 		return e.lake.Catalog.DeleteNotice(context.WithoutCancel(ctx), notice)
 	})
 	return err
 }
 
-// pruneNotices drops old notifications if nobody is there to take them. One that
-// another process's OnPipeError is still refusing is never old.
+func (e *engine) claimNotice(id string) (ok bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.delivering[id] {
+		return false
+	}
+	e.delivering[id] = true
+	return true
+}
+
+func (e *engine) releaseNotice(id string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.delivering, id)
+}
+
+// pruneNotices drops old notifications if this process has no OnPipeError to take them.
+// A notification that another process's OnPipeError is still refusing is never old.
 func (e *engine) pruneNotices(ctx context.Context) error {
 	if e.notify != nil {
 		return nil

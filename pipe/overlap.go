@@ -3,6 +3,7 @@ package pipe
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/penstock/penstock/internal/access"
@@ -15,63 +16,77 @@ import (
 // file loads into a table only once, each also asks the other, as its peer. The
 // commit checks the same, for a COPY and a pipe that race.
 
-// TableMetadata is penstock.DB.LoadMetadata.
-func (inside) TableMetadata(l *lake.Lake, table catalog.Table) *loadmeta.LoadMetadata {
-	return ledgers.WithPeers(ledgers.New(l, table.Ledger(), l.BulkRules), func(ctx context.Context, root access.Root) ([]lake.Peer, error) {
-		return pipesOver(ctx, l, table, root)
-	})
+// peerFinder returns the other ledgers that may have loaded files from under a root.
+type peerFinder = func(context.Context, access.Root) ([]lake.Peer, error)
+
+// LoadMetadata is penstock.DB.LoadMetadata.
+func (e *engine) LoadMetadata(table catalog.Table) *loadmeta.LoadMetadata {
+	return ledgers.NewForTable(e.lake, table, pipePeers(e.lake, table))
 }
 
-// pipesOver returns the pipes that may have loaded files from under a root.
-func pipesOver(ctx context.Context, l *lake.Lake, table catalog.Table, root access.Root) ([]lake.Peer, error) {
-	pipes, err := catalog.List[catalog.PipeDefinition](ctx, l.Catalog)
-	if err != nil {
-		return nil, err
+// pipePeers finds the peers of bulk COPY into a table: the pipes whose stages overlap the COPY's.
+func pipePeers(l *lake.Lake, table catalog.Table) peerFinder {
+	return func(ctx context.Context, root access.Root) ([]lake.Peer, error) {
+		pipes, err := catalog.List[catalog.PipeDefinition](ctx, l.Catalog)
+		if err != nil {
+			return nil, fmt.Errorf("list the pipes: %w", err)
+		}
+		var peers []lake.Peer
+		for _, p := range pipes {
+			pipeRoot, overlaps := overlappingRoot(p.Definition.Location, root)
+			if !overlaps {
+				continue
+			}
+			stored, err := decodeSettings(p)
+			if err != nil {
+				return nil, err
+			}
+			expiry := lake.Expiry(l.Now(), stored.Options.LoadRetention)
+			peers = append(peers, lake.Peer{Ledger: p.Ledger(), Root: pipeRoot, TableID: table.ID, Expiry: expiry})
+		}
+		return peers, nil
 	}
-	var peers []lake.Peer
-	for _, p := range pipes {
-		location := p.Definition.Location
-		if sameLocation(location, root.URL) {
-			location = root.URL
-		}
-		its := access.RootOf(location)
-		if location == "" || !nest(its.URL, root.URL) && !nest(its.Real, root.Real) {
-			continue
-		}
-		s, err := decodeSettings(p)
+}
+
+// overlappingRoot returns the root of a pipe's location, and whether a file can be under both roots.
+func overlappingRoot(location string, other access.Root) (root access.Root, overlaps bool) {
+	if location == "" {
+		return access.Root{}, false // a streaming pipe has no files
+	}
+	if sameLocation(location, other.URL) {
+		location = other.URL
+	}
+	root = access.RootOf(location)
+	return root, areNested(root.URL, other.URL) || areNested(root.Real, other.Real)
+}
+
+// areNested reports whether one of two folders holds the other.
+func areNested(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }
+
+// bulkPeer finds the peer of a pipe into a table: the table's own ledger.
+func bulkPeer(l *lake.Lake, table catalog.Table) peerFinder {
+	return func(ctx context.Context, _ access.Root) ([]lake.Peer, error) {
+		rules, err := l.BulkRules(ctx)
 		if err != nil {
 			return nil, err
 		}
-		expiry := lake.Expiry(l.Now(), s.Options.LoadRetention)
-		peers = append(peers, lake.Peer{Ledger: p.Ledger(), Root: its, TableID: table.ID, Expiry: expiry})
+		return []lake.Peer{{Ledger: table.Ledger(), TableID: table.ID, Expiry: rules.Expiry}}, nil
 	}
-	return peers, nil
 }
 
-// nest reports whether one of two folders holds the other.
-func nest(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }
-
-// bulkPeer returns the ledger of the pipe's table, which must have been found.
-func (v *view) bulkPeer(ctx context.Context, _ access.Root) ([]lake.Peer, error) {
-	rules, err := v.lake.BulkRules(ctx)
+// currentPeers is bulkPeer for the table that the pipe names now. A missing table is no peer.
+func (p *Pipe) currentPeers(ctx context.Context, root access.Root) ([]lake.Peer, error) {
+	s, err := p.snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return []lake.Peer{{Ledger: v.table.Ledger(), TableID: v.table.ID, Expiry: rules.Expiry}}, nil
-}
-
-// bulkPeer returns the ledger of the pipe's table, if that exists.
-func (p *Pipe) bulkPeer(ctx context.Context, root access.Root) ([]lake.Peer, error) {
-	v, err := p.view(ctx)
-	if err != nil {
-		return nil, err
-	}
-	err = v.findTable(outsideSessions(ctx))
+	table, err := findTable(outsideSessions(ctx), s.lake, s.copy)
 	if errors.Is(err, catalog.ErrNotFound) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	return v.bulkPeer(ctx, root)
+	findPeers := bulkPeer(s.lake, table)
+	return findPeers(ctx, root)
 }

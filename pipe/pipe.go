@@ -7,7 +7,6 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/stage"
 )
 
 // Test for these errors with errors.Is.
@@ -30,7 +29,7 @@ type Pipe struct {
 }
 
 func (e *engine) handle(stored catalog.Pipe) *Pipe {
-	return &Pipe{engine: e, stored: stored, activity: e.activity(stored.ID)}
+	return &Pipe{engine: e, stored: stored, activity: e.activityOf(stored.ID)}
 }
 
 // Pipe is penstock.DB.Pipe.
@@ -70,51 +69,55 @@ func (e *engine) CreatePipe(ctx context.Context, name string, c Copy, options []
 	return p, nil
 }
 
-// differenceFrom also takes what Definition returns, which has the inherited options filled in.
+// differenceFrom names the first option in which wanted departs from the pipe, or is
+// empty. Settings match both as they were given and as Definition returns them,
+// with the inherited options filled in.
 func (p *Pipe) differenceFrom(ctx context.Context, wanted settings) (string, error) {
-	v, err := p.view(ctx)
+	s, err := p.snapshot(ctx)
 	if err != nil {
 		return "", err
 	}
-	inheritsFormat := v.Format == nil
-	if wanted.Copy.Format == nil || !inheritsFormat {
-		if (settings{v.Copy, v.options}).difference(wanted) == "" {
-			return "", nil
-		}
+	inheritsFormat := s.copy.Format == nil
+	wantsFormat := wanted.Copy.Format != nil
+	// A wanted format must be compared with the inherited format, and not with the default.
+	comparesAsStored := !inheritsFormat || !wantsFormat
+	if comparesAsStored && s.settings().difference(wanted) == "" {
+		return "", nil
 	}
-	if err := v.resolveCopyIfRunning(ctx); err != nil {
+	if err := s.inheritOptionsIfRunning(ctx); err != nil {
 		return "", err
 	}
-	if inheritsFormat && wanted.Copy.Format == nil {
-		wanted.Copy.Format = v.Format
+	if inheritsFormat && !wantsFormat {
+		wanted.Copy.Format = s.copy.Format
 	}
-	return settings{v.Copy, v.options}.difference(wanted), nil
+	return s.settings().difference(wanted), nil
 }
 
-func (e *engine) findOrCreate(ctx context.Context, name catalog.Name, s settings) (stored catalog.Pipe, existed bool, err error) {
-	for {
+func (e *engine) findOrCreate(ctx context.Context, name catalog.Name, wanted settings) (stored catalog.Pipe, existed bool, err error) {
+	err = catalog.RetryOnConflict(func() (err error) {
 		stored, err = catalog.Find[catalog.PipeDefinition](ctx, e.lake.Catalog, name)
-		if !errors.Is(err, catalog.ErrNotFound) {
-			return stored, true, err
+		existed = !errors.Is(err, catalog.ErrNotFound)
+		if existed {
+			return err
 		}
-		edit, err := e.define(ctx, s, nil)
-		if err != nil {
-			return stored, false, err
-		}
-		stored, err = e.lake.Catalog.CreatePipe(ctx, catalog.Creation{Name: name, Time: e.lake.Now(), MakeParents: true}, edit)
-		if !errors.Is(err, catalog.ErrExists) {
-			e.redefined.Fire()
-			return stored, false, err
-		}
-	}
+		stored, err = e.create(ctx, name, wanted)
+		return err
+	})
+	return stored, existed, err
 }
 
-func (v *view) watch(ctx context.Context) (stage.Subscription, error) {
-	watcher, ok := v.from.Backend().(stage.Watcher)
-	if !ok {
-		return nil, errors.ErrUnsupported
+// create returns a conflict if another caller has just made a pipe of that name.
+func (e *engine) create(ctx context.Context, name catalog.Name, wanted settings) (catalog.Pipe, error) {
+	edit, err := e.define(ctx, wanted, nil)
+	if err != nil {
+		return catalog.Pipe{}, err
 	}
-	return watcher.Watch(ctx, v.Prefix)
+	defer e.redefined.Fire()
+	stored, err := e.lake.Catalog.CreatePipe(ctx, catalog.Creation{Name: name, Time: e.lake.Now(), MakeParents: true}, edit)
+	if errors.Is(err, catalog.ErrExists) {
+		return catalog.Pipe{}, fmt.Errorf("%w: %w", catalog.ErrConflict, err)
+	}
+	return stored, err
 }
 
 // Name returns the pipe's name, without its database and schema where those are
@@ -124,17 +127,18 @@ func (p *Pipe) Name() string { return p.stored.Name.String() }
 // Definition returns the pipe's Copy and options, with their defaults filled in.
 // A format that the pipe takes from its stage is as the stage has it now.
 func (p *Pipe) Definition(ctx context.Context) (Copy, Options, error) {
-	v, err := p.view(ctx)
+	s, err := p.snapshot(ctx)
 	if err != nil {
 		return Copy{}, Options{}, err
 	}
-	if err := v.resolveCopyIfRunning(ctx); err != nil {
+	if err := s.inheritOptionsIfRunning(ctx); err != nil {
 		return Copy{}, Options{}, p.wrap(err)
 	}
-	if !v.isStreaming() {
-		v.Format = byValue(v.Format)
+	c := s.copy
+	if !c.isStreaming() {
+		c.Format = formatValue(c.Format)
 	}
-	return v.Copy, v.options, nil
+	return c, s.options, nil
 }
 
 // wrap names the pipe in an error.
@@ -142,8 +146,5 @@ func (p *Pipe) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
-	if errors.Is(err, context.Canceled) && p.engine.lake.Err() != nil {
-		err = p.engine.lake.Err()
-	}
-	return fmt.Errorf("pipe %q: %w", p.Name(), err)
+	return fmt.Errorf("pipe %q: %w", p.Name(), p.engine.explainCancellation(err))
 }

@@ -26,91 +26,102 @@ const quietBeforePurge = time.Hour
 var errMayBeWritten = errors.New("it was written in place within the last hour, so its writer may not have finished")
 
 // checkPurge refuses to delete files that would outlast their rows.
-func (b *bound) checkPurge(chosen []candidate) error {
-	if !b.Purge || !b.lake.IsInMemory() {
+func (r *resolvedCopy) checkPurge(chosen selection) error {
+	if !r.copy.Purge || !r.lake.IsInMemory() {
 		return nil
 	}
-	isDurable := func(c candidate) bool { return !strings.HasPrefix(c.Version, durable.MemoryVersionPrefix) }
-	if access.IsLocal(b.from.URL()) || slices.ContainsFunc(chosen, isDurable) {
+	isDurable := func(c candidate) bool { return !strings.HasPrefix(c.file.Version, durable.MemoryVersionPrefix) }
+	if access.IsLocal(r.stage.URL()) || slices.ContainsFunc(chosen.candidates, isDurable) {
 		return fmt.Errorf("the lake is in memory, so Purge would delete the files of stage %q although their rows end with the process; "+
-			"open the lake in a folder, or leave Purge out", b.from.Name())
+			"open the lake in a folder, or leave Purge out", r.stage.Name())
 	}
 	return nil
 }
 
-func (b *bound) newPurge(file load.File) catalog.Purge {
+func (r *resolvedCopy) newPurge(file load.File) catalog.Purge {
 	p := catalog.Purge{File: file.File, Digest: file.Digest}
-	if file.InPlace && !access.IsInternal(b.from.URL()) {
+	if file.InPlace && !access.IsInternal(r.stage.URL()) {
 		p.WrittenAt = file.Modified
 	}
 	return p
 }
 
-// purge deletes what this COPY and earlier ones have left to delete. The rows
-// are committed, so a failure is only a warning.
-func (b *bound) purge(ctx context.Context, result *Result) {
-	purges, err := b.lake.Catalog.Purges(ctx, b.table.Ledger(), b.from.URL())
-	if err != nil {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("the purge is left to the next COPY: %v", err))
-		return
+// purge deletes the files that this COPY and earlier ones have left to delete. The
+// rows are committed, so a failure is only a warning.
+func (r *resolvedCopy) purge(ctx context.Context, result *Result) {
+	if err := r.purgeFiles(ctx, result); err != nil {
+		result.warn(fmt.Sprintf("the purge is left to the next COPY: %v", err))
 	}
-	faults := make([]error, len(purges))
-	ahead.Each(b.from.Backend(), ahead.Deleters, len(purges), func(i int) { faults[i] = b.deleteLoaded(ctx, purges[i]) })
+}
 
-	warnings := map[string]*[]string{}
+// purgeFiles warns of each file that it cannot delete, and returns only the catalog's errors.
+func (r *resolvedCopy) purgeFiles(ctx context.Context, result *Result) error {
+	purges, err := r.lake.Catalog.Purges(ctx, r.table.Ledger(), r.stage.URL())
+	if err != nil {
+		return err
+	}
+	errs := make([]error, len(purges))
+	ahead.Each(r.stage.Backend(), ahead.Deleters, len(purges), func(i int) {
+		errs[i] = r.deleteLoaded(ctx, purges[i])
+	})
+
+	outcomes := map[string]*loadmeta.Outcome{}
 	for i := range result.Files {
-		warnings[result.Files[i].Path] = &result.Files[i].Warnings
+		outcomes[result.Files[i].Path] = &result.Files[i]
 	}
 	var deleted, changed []catalog.Purge
 	for i, p := range purges {
-		fault := faults[i]
-		if fault == nil || errors.Is(fault, stage.ErrNotFound) {
+		err := errs[i]
+		if err == nil || errors.Is(err, stage.ErrNotFound) {
 			deleted = append(deleted, p)
 			continue
 		}
-		if errors.Is(fault, stage.ErrChanged) {
+		if errors.Is(err, stage.ErrChanged) {
 			changed = append(changed, p)
 		}
-		b.lake.Logger.WarnContext(ctx, "a loaded file was not purged", "stage", b.from.Name(), "path", p.Path, "error", fault)
-		if own := warnings[p.Path]; own != nil {
-			*own = append(*own, fmt.Sprintf("not purged: %v", fault))
+		r.lake.Logger.WarnContext(ctx, "a loaded file was not purged", "stage", r.stage.Name(), "path", p.Path, "error", err)
+		if outcome := outcomes[p.Path]; outcome != nil {
+			outcome.Warnings = append(outcome.Warnings, fmt.Sprintf("not purged: %v", err))
 		} else {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("%q is still not purged: %v", p.Path, fault))
+			result.warn(fmt.Sprintf("%q is still not purged: %v", p.Path, err))
 		}
 	}
-	if err := b.lake.Catalog.FinishPurges(ctx, b.table.Ledger(), b.from.URL(), deleted, changed); err != nil {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("the purge is left to the next COPY: %v", err))
-	}
+	return r.lake.Catalog.FinishPurges(ctx, r.table.Ledger(), r.stage.URL(), deleted, changed)
 }
 
-// deleteLoaded deletes only the version that was loaded, which for a weak one
-// only its content can show.
-func (b *bound) deleteLoaded(ctx context.Context, p catalog.Purge) error {
-	if err := b.checkFinished(ctx, p); err != nil {
+// deleteLoaded deletes a file only if it is still the version that was loaded.
+func (r *resolvedCopy) deleteLoaded(ctx context.Context, p catalog.Purge) error {
+	if err := r.checkFinished(ctx, p); err != nil {
 		return err
 	}
-	if p.Weak {
-		now, err := digest.Of(ctx, b.from.Backend(), p.File)
-		if errors.Is(err, stage.ErrNotFound) {
-			// An earlier try may have died before its deletion was durable. This matches no file.
-			return b.from.Backend().Delete(ctx, p.Path, "gone")
-		} else if err != nil {
-			return err
-		}
-		if now != p.Digest {
-			return stage.ErrChanged
-		}
+	backend := r.stage.Backend()
+	if !p.Weak {
+		return backend.Delete(ctx, p.Path, p.Version)
 	}
-	return b.from.Backend().Delete(ctx, p.Path, p.Version)
+
+	// A weak version does not show a change, so the content must be compared.
+	current, err := digest.Of(ctx, backend, p.File)
+	if errors.Is(err, stage.ErrNotFound) {
+		// An earlier try may have died before its deletion was durable.
+		const versionOfNoFile = "gone"
+		return backend.Delete(ctx, p.Path, versionOfNoFile)
+	}
+	if err != nil {
+		return err
+	}
+	if current != p.Digest {
+		return stage.ErrChanged
+	}
+	return backend.Delete(ctx, p.Path, p.Version)
 }
 
 // checkFinished refuses to delete a file under its writer, whose later bytes would be lost.
-func (b *bound) checkFinished(ctx context.Context, p catalog.Purge) (err error) {
-	isFresh := !p.WrittenAt.IsZero() && b.lake.Now().Sub(p.WrittenAt) < quietBeforePurge
-	if !isFresh && !access.IsLocal(b.from.URL()) {
+func (r *resolvedCopy) checkFinished(ctx context.Context, p catalog.Purge) (err error) {
+	isFresh := !p.WrittenAt.IsZero() && r.lake.Now().Sub(p.WrittenAt) < quietBeforePurge
+	if !isFresh && !access.IsLocal(r.stage.URL()) {
 		return nil
 	}
-	source, err := b.from.Backend().Open(ctx, p.File)
+	source, err := r.stage.Backend().Open(ctx, p.File)
 	if errors.Is(err, stage.ErrNotFound) {
 		return nil // the deletion may still have to be made durable
 	}
@@ -130,11 +141,12 @@ func (b *bound) checkFinished(ctx context.Context, p catalog.Purge) (err error) 
 	}
 }
 
-// recallUnpurged settles the uncertain files that are known from their purge to have been loaded.
-func (b *bound) recallUnpurged(ctx context.Context, files []stage.File, verdicts []loadmeta.Verdict) error {
-	purges, err := b.lake.Catalog.Purges(ctx, b.table.Ledger(), b.from.URL())
+// recognizeUnpurged changes the verdict on each uncertain file that is still waiting
+// to be purged, which proves that the file was loaded.
+func (r *resolvedCopy) recognizeUnpurged(ctx context.Context, files []stage.File, verdicts []loadmeta.Verdict) error {
+	purges, err := r.lake.Catalog.Purges(ctx, r.table.Ledger(), r.stage.URL())
 	if err != nil {
-		return err
+		return fmt.Errorf("read the files to purge: %w", err)
 	}
 	versions := make(map[string]string, len(purges))
 	for _, p := range purges {

@@ -27,43 +27,64 @@ type Refresh struct {
 // Refresh lists the stage and queues the files that neither this pipe nor bulk
 // COPY has loaded, those that were there before the pipe too. It returns their paths.
 func (p *Pipe) Refresh(ctx context.Context, r Refresh) (queued []string, err error) {
-	v, err := p.fileView(ctx)
+	s, err := p.fileSnapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	files, err := v.unloaded(ctx, r)
+	files, err := s.refresh(ctx, r)
 	if err != nil {
 		return nil, p.wrap(err)
 	}
-	in := catalog.Intake{Chosen: true, Refresh: true}
-	for _, file := range files {
-		in.Arrivals, queued = append(in.Arrivals, catalog.Arrival{Path: file.Path, Listed: file.Version}), append(queued, file.Path)
-	}
-	err = v.enqueue(ctx, in)
-	if err == nil && r.Prefix == "" && !v.lists() {
-		err = v.record(ctx, catalog.Collecting, nil) // it has made up for lost events
-	}
-	if err != nil {
-		return nil, p.wrap(err)
-	}
-	return queued, nil
+	return filePaths(files), nil
 }
 
-// recent lists the files that a refresh covers.
-func (v *view) recent(ctx context.Context, r Refresh) (files []stage.File, err error) {
-	root, since := access.RootOf(v.from.URL()), v.lake.Now().Add(-refreshSpan)
-	for file, err := range v.from.List(ctx, v.Prefix+r.Prefix) {
+func (s *pipeSnapshot) refresh(ctx context.Context, r Refresh) ([]stage.File, error) {
+	table, err := s.openTable(ctx)
+	if err != nil {
+		return nil, err
+	}
+	from, err := s.openStage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.inheritOptionsIfRunning(ctx); err != nil {
+		return nil, err
+	}
+	recent, err := s.listRecent(ctx, from, r)
+	if err != nil {
+		return nil, err
+	}
+	unloaded, err := s.dropLoaded(ctx, table, from, recent)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.enqueue(ctx, catalog.Intake{Arrivals: listedArrivals(unloaded), Chosen: true, Refresh: true}); err != nil {
+		return nil, err
+	}
+	// In a pipe that never lists by itself, only a whole refresh makes up for lost events.
+	if r.Prefix == "" && !s.listsStage() {
+		if err := s.clearFault(ctx, catalog.Collecting); err != nil {
+			return nil, err
+		}
+	}
+	return unloaded, nil
+}
+
+// listRecent lists the files that a refresh covers.
+func (s *pipeSnapshot) listRecent(ctx context.Context, from *stage.Stage, r Refresh) ([]stage.File, error) {
+	root := access.RootOf(from.URL())
+	now := s.lake.Now()
+	var files []stage.File
+	for file, err := range from.List(ctx, s.copy.Prefix+r.Prefix) {
 		if err != nil {
 			return nil, err
 		}
-		if !v.takes(file.Path) {
+		if !s.accepts(file.Path) {
 			continue
 		}
-		isRecent := !file.Modified.Before(r.ModifiedAfter)
-		if r.ModifiedAfter.IsZero() {
-			if isRecent, err = root.ArrivedSince(file, since); err != nil {
-				return nil, fmt.Errorf("find the age of %q: %w", file.Path, err)
-			}
+		isRecent, err := r.covers(root, file, now)
+		if err != nil {
+			return nil, fmt.Errorf("find the age of %q: %w", file.Path, err)
 		}
 		if isRecent {
 			files = append(files, file)
@@ -72,50 +93,57 @@ func (v *view) recent(ctx context.Context, r Refresh) (files []stage.File, err e
 	return files, nil
 }
 
-func (v *view) unloaded(ctx context.Context, r Refresh) (unloaded []stage.File, err error) {
-	for _, resolve := range []func(context.Context) error{v.openTable, v.openStage, v.resolveCopyIfRunning} {
-		if err := resolve(ctx); err != nil {
-			return nil, err
-		}
+// covers reports whether a file is recent enough for the refresh.
+func (r Refresh) covers(root access.Root, file stage.File, now time.Time) (bool, error) {
+	if r.ModifiedAfter.IsZero() {
+		return root.ArrivedSince(file, now.Add(-refreshSpan))
 	}
-	files, err := v.recent(ctx, r)
+	return !file.Modified.Before(r.ModifiedAfter), nil
+}
+
+// dropLoaded returns the files that neither the pipe nor bulk COPY has dealt with.
+func (s *pipeSnapshot) dropLoaded(ctx context.Context, table catalog.Table, from *stage.Stage, files []stage.File) ([]stage.File, error) {
+	own, err := s.metadata(s.rules(), nil).Check(ctx, from, s.identity(), files...)
 	if err != nil {
 		return nil, err
 	}
-	own, err := v.metadata(v.rules()).Check(ctx, v.from, v.identity, files...)
+	bulk, err := ledgers.NewForTable(s.lake, table, nil).Check(ctx, from, s.copy.bulkIdentity(), files...)
 	if err != nil {
 		return nil, err
 	}
-	bulk, err := v.bulkMetadata().Check(ctx, v.from, v.bound.identity(), files...)
+	known, err := s.knownFiles(ctx, filePaths(files))
 	if err != nil {
 		return nil, err
 	}
-	known, err := v.lake.Catalog.Known(ctx, v.state.Pipe, pathsOf(files))
-	if err != nil {
-		return nil, err
-	}
-	allows := func(verdict loadmeta.Verdict) bool {
-		return verdict.Skip == "" || verdict.Skip == loadmeta.Uncertain && v.LoadUncertainFiles
-	}
+	var unloaded []stage.File
 	for i, file := range files {
 		if err := errors.Join(own[i].Err, bulk[i].Err); err != nil {
 			return nil, err
 		}
-		if k := known[file.Path]; allows(own[i]) && (allows(bulk[i]) || isOfAPipe(bulk[i])) && (k.Digest == "" || k.Version != file.Version) {
+		if s.shouldRefresh(file, known[file.Path], own[i], bulk[i]) {
 			unloaded = append(unloaded, file)
 		}
 	}
 	return unloaded, nil
 }
 
-// isOfAPipe reports whether bulk COPY knows a file only because a pipe loaded
-// it, which does not bind a pipe that has been replaced.
-func isOfAPipe(v loadmeta.Verdict) bool { return v.Previous != nil && v.Previous.Pipe != "" }
-
-func pathsOf(files []stage.File) []string {
-	paths := make([]string, len(files))
-	for i, file := range files {
-		paths[i] = file.Path
+// shouldRefresh reports whether a refresh queues a file, given the verdicts of the pipe and of bulk COPY.
+func (s *pipeSnapshot) shouldRefresh(file stage.File, known catalog.KnownFile, own, bulk loadmeta.Verdict) bool {
+	switch {
+	case !s.allowsLoad(own):
+		return false
+	case known.Digest != "" && known.Version == file.Version:
+		return false // the pipe has read this version, even if its history has expired
+	case bulk.Previous != nil && bulk.Previous.Pipe != "":
+		return true // the table only remembers a pipe's load, which does not bind a pipe that was replaced
+	default:
+		return s.allowsLoad(bulk)
 	}
-	return paths
+}
+
+func (s *pipeSnapshot) allowsLoad(verdict loadmeta.Verdict) bool {
+	if verdict.Skip == loadmeta.Uncertain {
+		return s.copy.LoadUncertainFiles
+	}
+	return verdict.Skip == ""
 }

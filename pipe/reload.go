@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/convert"
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/sql/expr"
 	"github.com/penstock/penstock/internal/sql/query"
@@ -15,38 +17,50 @@ import (
 	"github.com/penstock/penstock/loadmeta"
 )
 
-func (b *bound) planDeletion(state catalog.TableState) error {
-	if b.DeleteWhere == "" {
-		return nil
+// planDeletion returns nil for a Copy with no DeleteWhere.
+func planDeletion(l *lake.Lake, state catalog.TableState, c Copy, zone *time.Location) (*change.Deletion, error) {
+	if c.DeleteWhere == "" {
+		return nil, nil
 	}
-	where, err := syntax.Parse(b.DeleteWhere)
+	where, err := syntax.Parse(c.DeleteWhere)
 	if err != nil {
-		return fmt.Errorf("the option DeleteWhere: %w", err)
+		return nil, err
 	}
-	env := expr.Env{Spelling: convert.Options{Location: b.spec.Location, StrictEpochs: !b.AnyEpoch}, Functions: b.lake.Functions}
-	filter, err := query.Env{Env: env, Now: b.lake.Now()}.Filter(state.Table, "", where)
+	env := expr.Env{Spelling: convert.Options{Location: zone, StrictEpochs: !c.AnyEpoch}, Functions: l.Functions}
+	filter, err := query.Env{Env: env, Now: l.Now()}.Filter(state.Table, "", where)
 	if err != nil {
-		return fmt.Errorf("the option DeleteWhere: %w", err)
+		return nil, err
 	}
-	b.deletion = change.NewDeletion(b.lake, state.Table, filter)
-	return nil
+	return change.NewDeletion(l, state.Table, filter), nil
 }
 
-// checkAllAreRead refuses to delete beside a COPY that passes over some of its
-// files, since their rows may be among those that go.
-func (b *bound) checkAllAreRead(chosen []candidate, missing []string) error {
-	if b.deletion == nil {
+// checkAllAreRead refuses to delete beside a COPY that skips some of its files,
+// since their rows may be among the deleted ones.
+func (r *resolvedCopy) checkAllAreRead(chosen selection) error {
+	if r.deletion == nil {
 		return nil
 	}
-	if len(missing) > 0 {
-		return notReloaded(b.missingOutcome(missing[0]))
+	if len(chosen.missing) > 0 {
+		return notReloaded(missingOutcome(chosen.missing[0], r.compiled.spec.OnError))
 	}
-	for _, c := range chosen {
-		if c.skip != "" && !holdsNoRows(c.skip) {
-			return notReloaded(loadmeta.Outcome{Path: c.Path, Reason: c.skip})
+	for _, c := range chosen.candidates {
+		if c.skip != "" && !leavesNoRows(c.skip) {
+			return notReloaded(skippedOutcome(c.file.Path, c.file.Size, c.skip))
 		}
 	}
 	return nil
+}
+
+// leavesNoRows reports whether a reason to skip a path leaves no rows unloaded.
+func leavesNoRows(reason loadmeta.Reason) bool {
+	switch reason {
+	case loadmeta.Unfinished, loadmeta.JobFile, loadmeta.UnusableLink:
+		return true // the path is not that of a data file
+	case loadmeta.SameFile:
+		return true // the rows load through another path
+	default:
+		return false
+	}
 }
 
 func notReloaded(o loadmeta.Outcome) error {
@@ -59,20 +73,20 @@ func notReloaded(o loadmeta.Outcome) error {
 
 // reload commits the load and the deletion as one. The deletion must have seen
 // every data file, or two reloads at once would each miss the other's rows.
-func (b *bound) reload(ctx context.Context, prepared *load.Prepared, commit *catalog.Commit) (deleted int64, err error) {
-	for _, o := range prepared.Outcomes {
-		if err == nil && o.Status != loadmeta.Loaded && o.Status != loadmeta.PartiallyLoaded {
-			err = notReloaded(o)
+func (r *resolvedCopy) reload(ctx context.Context, prepared *load.Prepared, commit *catalog.Commit) (deleted int64, err error) {
+	for _, outcome := range prepared.Outcomes {
+		if !hasLoaded(&outcome) {
+			return 0, errors.Join(notReloaded(outcome), prepared.Discard())
 		}
 	}
-	if err == nil {
-		deleted, err = b.deletion.Commit(ctx, prepared.Writer(), func(replaced []catalog.Replacement, seen *catalog.TableState) error {
-			commit.Replaces, commit.Expect.FilesAsOf = replaced, &seen.LedgerPosition
-			return prepared.Commit(ctx, commit)
-		})
-	}
+	deleted, err = r.deletion.Commit(ctx, prepared.Writer(), func(replaced []catalog.Replacement, seen *catalog.TableState) error {
+		commit.Replaces = replaced
+		commit.Expect.FilesAsOf = &seen.LedgerPosition
+		return prepared.Commit(ctx, commit)
+	})
+	// A commit whose outcome is unknown may own the data files, so they must stay.
 	if err != nil && !errors.Is(err, catalog.ErrUnknown) {
-		err = errors.Join(err, prepared.Discard())
+		return 0, errors.Join(err, prepared.Discard())
 	}
 	return deleted, err
 }

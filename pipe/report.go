@@ -13,14 +13,20 @@ import (
 // LoadMetadata returns what the pipe remembers: its history, its load errors
 // and its usage.
 func (p *Pipe) LoadMetadata() *loadmeta.LoadMetadata {
-	own := ledgers.New(p.engine.lake, p.stored.Ledger(), func(ctx context.Context) (lake.Rules, error) {
-		v, err := p.view(ctx)
-		if err != nil {
-			return lake.Rules{}, err
-		}
-		return v.rules(), nil
-	})
-	return ledgers.WithPeers(own, p.bulkPeer)
+	return ledgers.NewForPipe(p.engine.lake, p.stored, p.currentRules, p.currentPeers)
+}
+
+// currentRules say which of the pipe's records count, by its retention as it is now.
+func (p *Pipe) currentRules(ctx context.Context) (lake.Rules, error) {
+	s, err := p.snapshot(ctx)
+	if err != nil {
+		return lake.Rules{}, err
+	}
+	return s.rules(), nil
+}
+
+func (p *Pipe) pruneHistory(ctx context.Context) {
+	p.engine.lake.Prune(ctx, p.stored.Ledger(), p.currentRules)
 }
 
 // Report is a page of a pipe's history.
@@ -35,23 +41,47 @@ type Report struct {
 // Report returns the outcomes after a cursor, so that a caller sees each exactly
 // once. The empty cursor starts at the oldest that is kept.
 func (p *Pipe) Report(ctx context.Context, cursor string) (Report, error) {
-	const layout = "%d_%d"
-	var from catalog.RecordKey
-	if cursor != "" {
-		if _, err := fmt.Sscanf(cursor, layout, &from.Seq, &from.Ordinal); err != nil || fmt.Sprintf(layout, from.Seq, from.Ordinal) != cursor {
-			return Report{}, p.wrap(fmt.Errorf("%s is not a cursor that Report gave", types.Quote(cursor)))
-		}
-	}
-	if _, err := p.fileView(ctx); err != nil {
-		return Report{}, err
-	}
-	page, next, marks, err := p.engine.lake.Catalog.History(ctx, p.stored.Ledger(), catalog.Span{}, from)
+	from, err := parseCursor(cursor)
 	if err != nil {
+		return Report{}, p.wrap(err)
+	}
+	if _, err := p.fileSnapshot(ctx); err != nil {
 		return Report{}, err
 	}
-	report := Report{Next: fmt.Sprintf(layout, next.Seq, next.Ordinal), Complete: cursor == "" || from.Seq > marks.PrunedSeq}
-	for i := range page {
-		report.Entries = append(report.Entries, ledgers.Entry(&page[i]))
+	page, next, position, err := p.engine.lake.Catalog.History(ctx, p.stored.Ledger(), catalog.Span{}, from)
+	if err != nil {
+		return Report{}, p.wrap(fmt.Errorf("read the history: %w", err))
 	}
-	return report, nil
+	return Report{
+		Entries:  newEntries(page),
+		Next:     formatCursor(next),
+		Complete: cursor == "" || from.Seq > position.PrunedSeq,
+	}, nil
+}
+
+const cursorLayout = "%d_%d"
+
+func formatCursor(key catalog.RecordKey) string {
+	return fmt.Sprintf(cursorLayout, key.Seq, key.Ordinal)
+}
+
+func parseCursor(cursor string) (catalog.RecordKey, error) {
+	var key catalog.RecordKey
+	if cursor == "" {
+		return key, nil
+	}
+	_, err := fmt.Sscanf(cursor, cursorLayout, &key.Seq, &key.Ordinal)
+	// Sscanf ignores whatever follows the numbers, so the cursor is also written back.
+	if err != nil || formatCursor(key) != cursor {
+		return catalog.RecordKey{}, fmt.Errorf("%s is not a cursor that Report gave", types.Quote(cursor))
+	}
+	return key, nil
+}
+
+func newEntries(records []catalog.Record) []*loadmeta.Entry {
+	var entries []*loadmeta.Entry
+	for i := range records {
+		entries = append(entries, ledgers.NewEntry(&records[i]))
+	}
+	return entries
 }

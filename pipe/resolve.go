@@ -7,6 +7,7 @@ import (
 
 	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -15,148 +16,197 @@ import (
 // change of definitions never has to update pipes, and why a pipe cannot run is never
 // stored: the cause may be this process's alone, such as a credential that it lacks.
 
-// halt is why a pipe cannot work, short of a fault.
-type halt struct {
-	state State
-	cause error
+// resolvedPipe is a pipe that can load: its table and stage are found, and its load is planned.
+type resolvedPipe struct {
+	snapshot *pipeSnapshot
+	table    catalog.Table
+	stage    *stage.Stage // nil for a streaming pipe
+	plan     *load.Plan
 }
 
-func (h *halt) Error() string {
+// haltError is why a pipe cannot work, short of a fault. It is an ErrNotRunning.
+type haltError struct {
+	state State
+	cause error // nil for a paused pipe
+}
+
+func (h *haltError) Error() string {
 	if h.cause == nil {
 		return fmt.Sprintf("%v: it is %s", ErrNotRunning, h.state)
 	}
 	return fmt.Sprintf("%v: it is %s: %v", ErrNotRunning, h.state, h.cause)
 }
 
-func (h *halt) Is(target error) bool { return target == ErrNotRunning }
-func (h *halt) Unwrap() error        { return h.cause }
+func (h *haltError) Is(target error) bool { return target == ErrNotRunning }
+func (h *haltError) Unwrap() error        { return h.cause }
 
 // hidesNewFiles reports whether the pipe has a stage and events that this process cannot reach.
-func (h *halt) hidesNewFiles() bool {
+func (h *haltError) hidesNewFiles() bool {
 	switch h.state {
 	case StalledPermission, StalledInitialization:
 		return true
 	case StoppedEventSourceMissing:
-		return !errors.Is(h.cause, catalog.ErrNotFound)
+		return !errors.Is(h.cause, catalog.ErrNotFound) // a dropped integration has no events for any process
 	default:
 		return false
 	}
 }
 
-// haltFor makes a *halt of an error, unless the error says nothing of the pipe:
+// halt makes a *haltError of an error, unless the error says nothing of the pipe:
 // the catalog did not answer, or the work was cancelled.
-func (v *view) haltFor(ctx context.Context, state State, err error) error {
-	if err == nil || catalog.IsReadFailure(err) || ctx.Err() != nil || v.lake.Err() != nil {
+func (s *pipeSnapshot) halt(ctx context.Context, state State, err error) error {
+	if catalog.IsReadFailure(err) || ctx.Err() != nil || s.lake.Err() != nil {
 		return err
 	}
-	return &halt{state, err}
+	return &haltError{state, err}
 }
 
 // outsideSessions hides temporary objects, since a pipe is the same for every session.
 func outsideSessions(ctx context.Context) context.Context { return catalog.InSession(ctx, "") }
 
-// prepare resolves all that loading needs, or returns a *halt.
-func (v *view) prepare(ctx context.Context) error {
+// resolve resolves the pipe as it is now, or returns a *haltError.
+func (p *Pipe) resolve(ctx context.Context) (*resolvedPipe, error) {
+	s, err := p.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.resolve(ctx)
+}
+
+// resolve finds all that loading needs, or returns a *haltError. The order of its
+// steps decides which state the status shows when several causes apply.
+func (s *pipeSnapshot) resolve(ctx context.Context) (*resolvedPipe, error) {
 	ctx = catalog.Tracking(outsideSessions(ctx))
-	if err := v.openTable(ctx); err != nil {
-		return err
+	table, err := s.openTable(ctx)
+	if err != nil {
+		return nil, err
 	}
-	makePlan := v.makeStreamPlan
-	if !v.isStreaming() {
-		if err := v.openStage(ctx); err != nil {
-			return err
+	var from *stage.Stage
+	if !s.copy.isStreaming() {
+		from, err = s.openStage(ctx)
+		if err != nil {
+			return nil, err
 		}
-		if err := v.resolveCopy(ctx); err != nil {
-			return err
-		}
-		makePlan = v.makePlan
 	}
-	if err := makePlan(ctx); errors.Is(err, catalog.ErrNotFound) {
-		return &halt{StoppedMissingTable, err}
-	} else if err != nil {
-		return v.haltFor(ctx, StalledCompilation, err)
+	if err := s.inheritOptions(ctx); err != nil {
+		return nil, err
 	}
-	if err := v.checkSource(ctx); err != nil {
-		return err
+	plan, err := s.planLoad(ctx, table)
+	if errors.Is(err, catalog.ErrNotFound) {
+		return nil, &haltError{StoppedMissingTable, err}
 	}
-	if !v.state.PausedAt.IsZero() {
-		return &halt{state: Paused}
+	if err != nil {
+		return nil, s.halt(ctx, StalledCompilation, err)
 	}
-	return nil
+	if err := s.checkSource(ctx); err != nil {
+		return nil, err
+	}
+	if s.isPaused() {
+		return nil, &haltError{state: Paused}
+	}
+	return &resolvedPipe{snapshot: s, table: table, stage: from, plan: plan}, nil
 }
 
-// openTable resolves the table, or returns a *halt.
-func (v *view) openTable(ctx context.Context) error {
-	return v.haltFor(ctx, StoppedMissingTable, v.findTable(outsideSessions(ctx)))
+// openTable finds the table, or returns a *haltError.
+func (s *pipeSnapshot) openTable(ctx context.Context) (catalog.Table, error) {
+	table, err := findTable(outsideSessions(ctx), s.lake, s.copy)
+	if err != nil {
+		return catalog.Table{}, s.halt(ctx, StoppedMissingTable, err)
+	}
+	return table, nil
 }
 
-// openStage resolves the stage, or returns a *halt.
-func (v *view) openStage(ctx context.Context) error {
-	err := v.findStage(outsideSessions(ctx))
-	location := v.state.Definition.Location
+// openStage finds the stage, or returns a *haltError.
+func (s *pipeSnapshot) openStage(ctx context.Context) (*stage.Stage, error) {
+	from, err := findStage(outsideSessions(ctx), s.lake, s.copy)
 	switch {
 	case errors.Is(err, catalog.ErrNotFound):
-		return &halt{StoppedStageDropped, err}
+		return nil, &haltError{StoppedStageDropped, err}
 	case errors.Is(err, stage.ErrDenied):
-		return &halt{StalledPermission, err}
+		return nil, &haltError{StalledPermission, err}
 	case err != nil:
-		return v.haltFor(ctx, StalledInitialization, err)
-	case !sameLocation(location, v.from.URL()):
-		return &halt{StoppedStageAltered, fmt.Errorf("the stage was at %q and is at %q; Alter the pipe to follow it", location, v.from.URL())}
+		return nil, s.halt(ctx, StalledInitialization, err)
 	}
-	return nil
+	if location := s.state.Definition.Location; !sameLocation(location, from.URL()) {
+		moved := fmt.Errorf("the stage was at %q and is at %q; Alter the pipe to follow it", location, from.URL())
+		return nil, &haltError{StoppedStageAltered, moved}
+	}
+	return from, nil
 }
 
-// sameLocation takes an internal stage that is made again for the same place.
-func sameLocation(a, b string) bool { return a == b || access.IsInternal(a) && access.IsInternal(b) }
+// sameLocation compares the URLs of two stages. An internal stage that is made
+// again gets a new URL, and counts as the same place.
+func sameLocation(a, b string) bool {
+	return a == b || (access.IsInternal(a) && access.IsInternal(b))
+}
 
-// resolveCopy gives the Copy the format and the options that it inherits now, or
-// returns a *halt and leaves it as it was stored.
-func (v *view) resolveCopy(ctx context.Context) error {
-	if v.isStreaming() {
+// inheritOptions gives the snapshot's Copy the format and the options that it
+// inherits now, or returns a *haltError and leaves the Copy as it was stored.
+func (s *pipeSnapshot) inheritOptions(ctx context.Context) error {
+	if s.copy.isStreaming() {
 		return nil
 	}
 	ctx = outsideSessions(ctx)
-	c, state, err := v.engine.statements.BindPipe(ctx, v.state.Pipe, v.Copy)
+	c, state, err := s.engine.statements.BindPipe(ctx, s.state.Pipe, s.copy)
 	if err != nil {
-		return v.haltFor(ctx, state, err)
+		return s.halt(ctx, state, err)
 	}
-	s, err := newSettings(c, []Options{v.options})
+	current, err := newSettings(c, []Options{s.options})
 	if err != nil {
-		return &halt{StalledCompilation, err}
+		return &haltError{StalledCompilation, err}
 	}
-	if s.Copy, err = v.engine.withDefaultFormat(ctx, s.Copy); errors.Is(err, catalog.ErrNotFound) {
-		return &halt{StoppedFormatDropped, err}
-	} else if err != nil {
-		return v.haltFor(ctx, StalledCompilation, err)
+	c, err = s.engine.withDefaultFormat(ctx, current.Copy)
+	if errors.Is(err, catalog.ErrNotFound) {
+		return &haltError{StoppedFormatDropped, err}
 	}
-	v.Copy, v.identity = s.Copy, s.identity()
-	return v.haltFor(ctx, StalledCompilation, v.check(ctx))
-}
-
-// resolveCopyIfRunning is resolveCopy for work that a stopped pipe does too.
-func (v *view) resolveCopyIfRunning(ctx context.Context) error {
-	if err := v.resolveCopy(ctx); !errors.Is(err, ErrNotRunning) {
-		return err
+	if err != nil {
+		return s.halt(ctx, StalledCompilation, err)
+	}
+	if err := s.setCopy(c); err != nil {
+		return s.halt(ctx, StalledCompilation, err)
 	}
 	return nil
 }
 
-// checkSource returns a *halt if the pipe's events cannot be had in this process.
-func (v *view) checkSource(ctx context.Context) error {
-	d := v.state.Definition
+// inheritOptionsIfRunning is inheritOptions for work that a stopped pipe does too.
+func (s *pipeSnapshot) inheritOptionsIfRunning(ctx context.Context) error {
+	err := s.inheritOptions(ctx)
+	if errors.Is(err, ErrNotRunning) {
+		return nil
+	}
+	return err
+}
+
+// planLoad fits the pipe's Copy to the table as it is now.
+func (s *pipeSnapshot) planLoad(ctx context.Context, table catalog.Table) (*load.Plan, error) {
+	state, err := s.lake.Catalog.State(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	if s.copy.isStreaming() {
+		return load.NewStreamPlan(s.lake, state, streamSpec(s.compiled.spec))
+	}
+	spec := s.compiled.spec
+	spec.IsolateFaults = true // a file that cannot be read must not hold up its batch
+	return newPlan(ctx, s.lake, state, spec)
+}
+
+// checkSource returns a *haltError if the pipe's events cannot be had in this process.
+func (s *pipeSnapshot) checkSource(ctx context.Context) error {
+	d := s.state.Definition
 	if !d.Queue {
-		if d.Source != "" && v.engine.sources[d.Source] == nil {
-			return &halt{StoppedEventSourceMissing, fmt.Errorf("Options.EventSources has no %q", d.Source)}
+		if d.Source != "" && s.engine.sources[d.Source] == nil {
+			return &haltError{StoppedEventSourceMissing, fmt.Errorf("Options.EventSources has no %q", d.Source)}
 		}
 		return nil
 	}
-	_, err := v.lake.Access.QueueSpec(ctx, d.Source)
+	_, err := s.lake.Access.QueueSpec(ctx, d.Source)
 	switch {
 	case errors.Is(err, catalog.ErrNotFound), errors.Is(err, access.ErrNoQueue):
-		return &halt{StoppedEventSourceMissing, err}
+		return &haltError{StoppedEventSourceMissing, err}
 	case errors.Is(err, stage.ErrDenied):
-		return &halt{StalledPermission, err}
+		return &haltError{StalledPermission, err}
+	default:
+		return err
 	}
-	return err
 }

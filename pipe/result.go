@@ -7,51 +7,78 @@ import (
 	"github.com/penstock/penstock/loadmeta"
 )
 
-// Result is what a COPY did.
+// Result is what a COPY did. Its counts are of all files, whatever ReturnFailedOnly leaves out.
 type Result struct {
 	// LoadID finds the rejected rows in the table's load metadata. It is empty
 	// if no file was read.
 	LoadID string
 	// Files has every file that was selected, skipped ones too, in order.
 	Files []loadmeta.Outcome
-	// RowsLoaded and ErrorsSeen are totals, whatever ReturnFailedOnly leaves out.
-	RowsLoaded, ErrorsSeen int64
-	// RowsDeleted counts those that DeleteWhere removed.
+	// RowsLoaded counts the rows that the table gained.
+	RowsLoaded int64
+	// RowsRejected counts the bad rows that were read, in failed files too.
+	RowsRejected int64
+	// FilesUnread counts the files that failed because they could not be read to
+	// their end, or were missing. The rows that were not read are in no count.
+	FilesUnread int64
+	// ErrorsSeen is RowsRejected plus FilesUnread, as Snowflake counts errors.
+	ErrorsSeen int64
+	// RowsDeleted counts the rows that DeleteWhere removed.
 	RowsDeleted int64
 	// Warnings are about the COPY as a whole. Each file has its own.
 	Warnings []string
 }
 
+func (r *Result) add(o loadmeta.Outcome) {
+	r.Files = append(r.Files, o)
+	r.RowsLoaded += o.RowsLoaded
+	r.RowsRejected += o.RowsRejected
+	r.ErrorsSeen += o.ErrorsSeen
+	if o.Unread {
+		r.FilesUnread++
+	}
+}
+
+func (r *Result) warn(message string) { r.Warnings = append(r.Warnings, message) }
+
 // Err returns an error if a row was rejected, a file failed, or a file was still
 // being written, or changed or vanished under the COPY. What did load stays
 // loaded. The error wraps the first [format.RowError], if there is one.
 func (r *Result) Err() error {
-	troubled := slices.DeleteFunc(slices.Clone(r.Files), func(o loadmeta.Outcome) bool { return !hasFailed(o) })
-	if len(troubled) == 0 {
+	failed := keepFailed(slices.Clone(r.Files))
+	if len(failed) == 0 {
 		return nil
 	}
-	summary := fmt.Sprintf("%s did not load in full, with %s", count(len(troubled), "file"), count(r.ErrorsSeen, "error"))
-	for _, o := range troubled {
+	summary := fmt.Sprintf("%s did not load in full, with %s", plural(len(failed), "file"), plural(r.ErrorsSeen, "error"))
+	for _, o := range failed {
 		if o.FirstError != nil {
 			return fmt.Errorf("%s; the first: %w", summary, o.FirstError)
 		}
 	}
-	if first := troubled[0]; first.Reason != "" {
+	first := failed[0]
+	if first.Reason != "" {
 		return fmt.Errorf("%s; %q was skipped: %s", summary, first.Path, first.Reason)
 	}
-	return fmt.Errorf("%s; %q was discarded by OnError", summary, troubled[0].Path)
+	return fmt.Errorf("%s; %q was discarded by OnError", summary, first.Path)
 }
 
+// keepFailed filters outcomes in place.
+func keepFailed(outcomes []loadmeta.Outcome) []loadmeta.Outcome {
+	return slices.DeleteFunc(outcomes, func(o loadmeta.Outcome) bool { return !hasFailed(o) })
+}
+
+// hasFailed reports whether a file has rows that were meant to load and did not.
 func hasFailed(o loadmeta.Outcome) bool {
 	switch o.Reason {
 	case loadmeta.Changed, loadmeta.Vanished, loadmeta.BeingWritten:
-		return true
+		return true // the file was skipped against the user's wish
 	default:
 		return o.Status == loadmeta.Failed || o.Status == loadmeta.PartiallyLoaded
 	}
 }
 
-func count[N int | int64](n N, noun string) string {
+// plural writes a number with its noun, as "1 file" or "2 files".
+func plural[N int | int64](n N, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

@@ -3,26 +3,29 @@ package pipe
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/wake"
 )
 
 // Run is the pipes' part of penstock.DB.Run.
 func (e *engine) Run(ctx context.Context) {
-	// One more than a pipe may take, so that a busy pipe leaves one for the others.
-	s := supervisor{engine: e, slots: make(chan struct{}, e.lanes()+1), running: map[task]context.CancelFunc{}}
+	// There is one slot more than a pipe may take, so that a busy pipe leaves one for the others.
+	slots := make(chan struct{}, e.batchesPerPipe()+1)
+	s := supervisor{engine: e, slots: slots, running: map[taskKey]context.CancelFunc{}}
 	defer s.tasks.Wait()
 	if e.notify != nil {
 		s.tasks.Go(func() { e.keepDelivering(ctx) })
 	}
-	s.tasks.Go(func() { e.keepHouse(ctx) })
+	s.tasks.Go(func() { e.keepPruning(ctx) })
 	for {
 		redefined := e.redefined.Next()
-		if err := s.adjust(ctx); err != nil && ctx.Err() == nil {
-			e.lake.Logger.WarnContext(ctx, "the pipes could not be listed", "error", err)
+		if err := s.adjustTasks(ctx); err != nil {
+			warnUnlessDone(ctx, e.lake, "the pipes could not be listed", "error", err)
 		}
 		if !wake.Sleep(ctx, redefined, wake.Tick) {
 			return
@@ -30,70 +33,88 @@ func (e *engine) Run(ctx context.Context) {
 	}
 }
 
-// lanes is how many batches of one pipe may run at once.
-func (e *engine) lanes() int { return max(e.lake.Workers, 2) }
+// batchesPerPipe is how many batches of one pipe may run at once.
+func (e *engine) batchesPerPipe() int { return max(e.lake.Workers, 2) }
 
-// supervisor keeps a task running for each pipe, and each event source in use.
+// warnUnlessDone logs a failure of background work, unless the work is being stopped anyway.
+func warnUnlessDone(ctx context.Context, l *lake.Lake, message string, attributes ...any) {
+	if ctx.Err() == nil {
+		l.Logger.WarnContext(ctx, message, attributes...)
+	}
+}
+
+// supervisor keeps a task running for each pipe, and for each event source in use.
 type supervisor struct {
 	engine  *engine
 	slots   chan struct{} // for batches of full size
-	running map[task]context.CancelFunc
+	running map[taskKey]context.CancelFunc
 	tasks   sync.WaitGroup
 }
 
-type task struct {
+// taskKey names an event source or one version of a pipe, so a pipe that changes gets a new task.
+type taskKey struct {
 	pipeID  string
 	version int64
 	source  *source
 }
 
-func (s *supervisor) adjust(ctx context.Context) error {
-	e := s.engine
-	pipes, err := catalog.List[catalog.PipeDefinition](ctx, e.lake.Catalog)
+// adjustTasks starts the tasks that the stored pipes need, and stops the others.
+func (s *supervisor) adjustTasks(ctx context.Context) error {
+	pipes, err := catalog.List[catalog.PipeDefinition](ctx, s.engine.lake.Catalog)
 	if err != nil {
 		return err
 	}
-	wanted := map[task]bool{}
-	want := func(t task, work func(context.Context)) {
-		if wanted[t] = true; s.running[t] == nil {
-			ctx, cancel := context.WithCancel(ctx)
-			s.running[t] = cancel
-			s.tasks.Go(func() { work(ctx) })
-		}
-	}
+	wanted := map[taskKey]bool{}
 	for _, stored := range pipes {
 		if stored.Definition.Location == "" {
-			continue // it is a streaming pipe
+			continue // a streaming pipe has no queue
 		}
-		want(task{pipeID: stored.ID, version: stored.Version}, func(ctx context.Context) {
-			p := e.handle(stored)
-			s.tasks.Go(func() { p.keepCollecting(ctx) })
-			(&dispatcher{pipe: p, slots: s.slots}).run(ctx)
-		})
-		if source := e.sourceOf(stored.Definition); source != nil {
-			want(task{source: source}, source.keepPumping)
+		pipeKey := taskKey{pipeID: stored.ID, version: stored.Version}
+		wanted[pipeKey] = true
+		s.startOnce(ctx, pipeKey, func(ctx context.Context) { s.runPipe(ctx, stored) })
+
+		if source := s.engine.sourceOf(stored.Definition); source != nil {
+			sourceKey := taskKey{source: source}
+			wanted[sourceKey] = true
+			s.startOnce(ctx, sourceKey, source.keepPumping)
 		}
 	}
-	for t, cancel := range s.running {
-		if !wanted[t] {
+	for key, cancel := range s.running {
+		if !wanted[key] {
 			cancel()
-			delete(s.running, t)
+			delete(s.running, key)
 		}
 	}
 	return nil
 }
 
+func (s *supervisor) startOnce(ctx context.Context, key taskKey, work func(context.Context)) {
+	if s.running[key] != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	s.running[key] = cancel
+	s.tasks.Go(func() { work(ctx) })
+}
+
+func (s *supervisor) runPipe(ctx context.Context, stored catalog.Pipe) {
+	p := s.engine.handle(stored)
+	s.tasks.Go(func() { p.keepCollecting(ctx) })
+	d := dispatcher{pipe: p, slots: s.slots}
+	d.run(ctx)
+}
+
+// keepCollecting watches and lists the stage, and starts again after each failure.
+// It returns at once for a pipe that does neither.
 func (p *Pipe) keepCollecting(ctx context.Context) {
-	for failures := 0; ; {
-		v, err := p.view(ctx)
-		if err == nil && !v.lists() {
+	failures := 0
+	for {
+		err := p.collectUntilFault(ctx, func() { failures = 0 })
+		if errors.Is(err, errNeverLists) {
 			return
 		}
-		if err == nil {
-			err = v.record(ctx, catalog.Collecting, p.collect(ctx, func() { failures = 0 }))
-		}
 		wait := wake.Tick
-		if !isNoFault(err) {
+		if !isStateChange(err) {
 			failures++
 			wait = wake.Backoff(failures)
 		}
@@ -103,57 +124,86 @@ func (p *Pipe) keepCollecting(ctx context.Context) {
 	}
 }
 
+var errNeverLists = errors.New("the pipe does not list its stage")
+
+// collectUntilFault runs collect, and shows its failure in the pipe's status.
+func (p *Pipe) collectUntilFault(ctx context.Context, onListed func()) error {
+	s, err := p.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	if !s.listsStage() {
+		return errNeverLists
+	}
+	err = p.collect(ctx, onListed)
+	return s.updateFault(ctx, catalog.Collecting, err)
+}
+
 func (s *source) keepPumping(ctx context.Context) {
 	// A source that will not wait must not make this loop spin.
 	const idle = 10 * time.Millisecond
-	for failures := 0; ctx.Err() == nil; {
-		mended := s.engine.lake.Access.Changed.Next()
-		got, err := s.pump(ctx, true)
-		if err != nil && ctx.Err() == nil {
+	failures := 0
+	for ctx.Err() == nil {
+		accessChanged := s.engine.lake.Access.Changed.Next()
+		more, err := s.pump(ctx, true)
+		if err != nil {
 			failures++
-			s.engine.lake.Logger.WarnContext(ctx, "an event source failed", "error", err)
-			wake.Sleep(ctx, mended, wake.Backoff(failures))
-		} else if failures = 0; !got {
+			warnUnlessDone(ctx, s.engine.lake, "an event source failed", "error", err)
+			wake.Sleep(ctx, accessChanged, wake.Backoff(failures))
+			continue
+		}
+		failures = 0
+		if !more {
 			wake.Sleep(ctx, nil, idle)
 		}
 	}
 }
 
 func (e *engine) keepDelivering(ctx context.Context) {
-	for failures := 0; ; {
-		noticed, wait := e.noticed.Next(), wake.Tick
-		if err := e.deliver(ctx, ""); err != nil && ctx.Err() == nil {
+	failures := 0
+	for ctx.Err() == nil {
+		noticed := e.noticed.Next()
+		if err := e.deliverNotices(ctx, ""); err != nil {
 			failures++
-			noticed, wait = nil, wake.Backoff(failures)
-			e.lake.Logger.WarnContext(ctx, "a notification was not delivered, and will be tried again", "error", err)
-		} else {
-			failures = 0
+			warnUnlessDone(ctx, e.lake, "a notification was not delivered, and will be tried again", "error", err)
+			wake.Sleep(ctx, nil, wake.Backoff(failures)) // a new notification does not cut the backoff short
+			continue
 		}
-		if !wake.Sleep(ctx, noticed, wait) {
+		failures = 0
+		wake.Sleep(ctx, noticed, wake.Tick)
+	}
+}
+
+// keepPruning prunes what has expired, at the start and then hourly.
+func (e *engine) keepPruning(ctx context.Context) {
+	var last time.Time
+	for {
+		if now := e.lake.Now(); now.Sub(last).Abs() >= time.Hour {
+			last = now
+			if err := e.prune(ctx); err != nil {
+				warnUnlessDone(ctx, e.lake, "expired history was not pruned", "error", err)
+			}
+		}
+		if !wake.Sleep(ctx, nil, wake.Tick) {
 			return
 		}
 	}
 }
 
-// keepHouse prunes what has expired, at the start and then hourly.
-func (e *engine) keepHouse(ctx context.Context) {
-	var last time.Time
-	for more := true; more; more = wake.Sleep(ctx, nil, wake.Tick) {
-		if now := e.lake.Now(); now.Sub(last).Abs() >= time.Hour {
-			last = now
-			if err := e.prune(ctx); err != nil && ctx.Err() == nil {
-				e.lake.Logger.WarnContext(ctx, "expired history was not pruned", "error", err)
-			}
-		}
-	}
+func (e *engine) prune(ctx context.Context) error {
+	defer e.lake.Reclaim(ctx)
+	historyErr := e.pruneHistories(ctx)
+	noticesErr := e.pruneNotices(ctx)
+	return errors.Join(historyErr, noticesErr)
 }
 
-func (e *engine) prune(ctx context.Context) error {
-	l := e.lake
-	defer l.Reclaim(ctx)
-	pipes, pipesErr := catalog.List[catalog.PipeDefinition](ctx, l.Catalog)
-	for _, stored := range pipes {
-		e.handle(stored).prune(ctx)
+func (e *engine) pruneHistories(ctx context.Context) error {
+	pipes, err := catalog.List[catalog.PipeDefinition](ctx, e.lake.Catalog)
+	if err != nil {
+		return fmt.Errorf("list the pipes: %w", err)
 	}
-	return errors.Join(pipesErr, e.pruneNotices(ctx))
+	for _, stored := range pipes {
+		e.handle(stored).pruneHistory(ctx)
+	}
+	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
@@ -19,21 +18,21 @@ type source struct {
 	engine *engine
 	name   string
 	events stage.EventSource
-	heard  heard
+	stats  sourceStats
 
-	turn chan struct{}   // held from a Receive until its events are queued
-	held *stage.Delivery // received, and not yet queued everywhere
+	turn    chan struct{}   // held from a Receive until its events are queued
+	pending *stage.Delivery // received, and not yet queued in every pipe
 
 	mu        sync.Mutex
-	hurried   int                // Drains that want a turn
-	interrupt context.CancelFunc // ends Run's wait for events, so that they get it
+	draining  int                // the calls of Drain that want a turn
+	interrupt context.CancelFunc // ends Run's wait for events, so that those calls get their turn
 }
 
 func (e *engine) newSource(name string, events stage.EventSource) *source {
 	return &source{engine: e, name: name, events: events, turn: make(chan struct{}, 1)}
 }
 
-// sourceOf returns nil for a pipe that has none, or whose own is missing.
+// sourceOf returns nil for a pipe that has no source, or whose source this process lacks.
 func (e *engine) sourceOf(d catalog.PipeDefinition) *source {
 	if !d.Queue {
 		return e.sources[d.Source]
@@ -46,116 +45,134 @@ func (e *engine) sourceOf(d catalog.PipeDefinition) *source {
 	return e.queues[d.Source]
 }
 
-// heard is the latest news of an event source in this process.
-type heard struct {
-	mu sync.Mutex
-	news
-}
-
-type news struct {
-	pulled, received, failed time.Time
-	backlog                  int
-	unreadable               int64
-	err                      error // of the latest attempt
-}
-
-func (h *heard) note(now time.Time, d stage.Delivery, err error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.err = err; err != nil {
-		h.failed = now
-		return
-	}
-	h.unreadable += int64(len(d.Unreadable))
-	if h.pulled, h.backlog = now, d.Backlog; len(d.Events)+len(d.Unreadable)+d.Ignored > 0 {
-		h.received = now
-	}
-}
-
-func (h *heard) latest() news {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.news
-}
-
+// pumpUntilEmpty forwards what the source has now, ahead of Run.
 func (s *source) pumpUntilEmpty(ctx context.Context) error {
-	s.mu.Lock()
-	if s.hurried++; s.interrupt != nil {
-		s.interrupt()
-	}
-	s.mu.Unlock()
-	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.hurried--
-	}()
+	s.beginDrain()
+	defer s.endDrain()
 	for {
-		if got, err := s.pump(ctx, false); err != nil || !got {
+		more, err := s.pump(ctx, false)
+		if err != nil || !more {
 			return err
 		}
 	}
 }
 
-// pump takes one delivery to every pipe that it is for, and only then acknowledges it.
-func (s *source) pump(ctx context.Context, wait bool) (got bool, err error) {
+func (s *source) beginDrain() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.draining++
+	if s.interrupt != nil {
+		s.interrupt()
+	}
+}
+
+func (s *source) endDrain() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.draining--
+}
+
+// pump forwards one delivery, and reports whether the source may have more.
+func (s *source) pump(ctx context.Context, wait bool) (more bool, err error) {
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
 	case <-ctx.Done():
 		return false, context.Cause(ctx)
 	}
-	var d stage.Delivery
-	if s.held != nil {
-		d = *s.held
-	} else {
-		d, err = s.receive(ctx, wait)
-	}
-	if got = len(d.Events) > 0 || d.Lost; err == nil && got {
-		s.held = &d
-		if err = s.dispatch(ctx, d); err == nil {
-			s.held = nil
-		}
-	}
-	for i := 0; i < len(d.Unreadable) && err == nil; i++ {
-		s.engine.lake.Logger.WarnContext(ctx, "a message is unreadable, and is dropped", "source", s.name, "error", d.Unreadable[i])
-	}
-	if err == nil && d.Ack != nil {
-		err = d.Ack(ctx)
-	}
-	if ctx.Err() == nil {
-		s.heard.note(s.engine.lake.Now(), d, err)
-	}
+	delivery, err := s.forwardNext(ctx, wait)
+	s.noteAttempt(ctx, delivery, err)
 	if err != nil {
 		return false, fmt.Errorf("event source %q: %w", s.name, err)
 	}
-	return got || d.Ack != nil && len(d.Unreadable)+d.Ignored+d.Backlog > 0, nil
+	return mayHaveMore(delivery), nil
 }
 
+// forwardNext takes a delivery to every pipe that it is for, and only then acknowledges it.
+func (s *source) forwardNext(ctx context.Context, wait bool) (stage.Delivery, error) {
+	delivery, err := s.receive(ctx, wait)
+	if err != nil {
+		return stage.Delivery{}, err
+	}
+	if concernsPipes(delivery) {
+		// A source need not deliver again, so the delivery is kept until every pipe has it.
+		s.pending = &delivery
+		if err := s.forward(ctx, delivery); err != nil {
+			return stage.Delivery{}, err
+		}
+		s.pending = nil
+	}
+	for _, cause := range delivery.Unreadable {
+		s.engine.lake.Logger.WarnContext(ctx, "a message is unreadable, and is dropped", "source", s.name, "error", cause)
+	}
+	return delivery, acknowledge(ctx, delivery)
+}
+
+func (s *source) noteAttempt(ctx context.Context, d stage.Delivery, err error) {
+	if ctx.Err() != nil {
+		return // a cancelled attempt says nothing of the source
+	}
+	if err != nil {
+		s.stats.noteFailure(s.engine.lake.Now(), err)
+		return
+	}
+	s.stats.noteDelivery(s.engine.lake.Now(), d)
+}
+
+func concernsPipes(d stage.Delivery) bool { return len(d.Events) > 0 || d.Lost }
+
+// mayHaveMore reports whether it is worth receiving again at once.
+func mayHaveMore(d stage.Delivery) bool {
+	switch {
+	case concernsPipes(d):
+		return true
+	case d.Ack == nil:
+		return false // no message left the source, so the next delivery would be the same
+	default:
+		return len(d.Unreadable)+d.Ignored+d.Backlog > 0
+	}
+}
+
+func acknowledge(ctx context.Context, d stage.Delivery) error {
+	if d.Ack == nil {
+		return nil
+	}
+	return d.Ack(ctx)
+}
+
+// receive returns the pending delivery or a new one. A wait that Drain interrupts gives an empty delivery.
 func (s *source) receive(ctx context.Context, wait bool) (stage.Delivery, error) {
-	waiting, interrupt := context.WithCancel(ctx)
+	if s.pending != nil {
+		return *s.pending, nil
+	}
+	receiving, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	s.mu.Lock()
-	if wait = wait && s.hurried == 0; wait {
+	wait = wait && s.draining == 0
+	if wait {
 		s.interrupt = interrupt
 	}
 	s.mu.Unlock()
 
-	d, err := s.events.Receive(waiting, wait)
-	if err != nil && waiting.Err() != nil && ctx.Err() == nil {
-		return stage.Delivery{}, nil
+	delivery, err := s.events.Receive(receiving, wait)
+	wasInterrupted := receiving.Err() != nil && ctx.Err() == nil
+	if err != nil && wasInterrupted {
+		return stage.Delivery{}, nil //nolint:nilerr // the error is only the interruption
 	}
-	return d, err
+	return delivery, err
 }
 
-func (s *source) dispatch(ctx context.Context, d stage.Delivery) error {
+func (s *source) forward(ctx context.Context, d stage.Delivery) error {
 	pipes, err := s.listeners(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("find its pipes: %w", err)
 	}
 	// One pipe's failure must not keep the events from the others.
 	var failures []error
 	for _, stored := range pipes {
-		failures = append(failures, s.engine.handle(stored).receive(ctx, d))
+		if err := s.engine.handle(stored).receive(ctx, d); err != nil {
+			failures = append(failures, err)
+		}
 	}
 	return errors.Join(failures...)
 }
@@ -167,64 +184,77 @@ func (s *source) listeners(ctx context.Context) ([]catalog.Pipe, error) {
 	if err != nil {
 		return nil, err
 	}
-	listens := map[string]bool{s.name: true} // by the name of a source
-	if queue, isQueue := s.events.(*access.Queue); isQueue {
-		integrations, err := catalog.List[catalog.IntegrationDefinition](ctx, s.engine.lake.Catalog)
-		if err != nil {
-			return nil, err
-		}
-		for _, pipe := range pipes {
-			isOfThisQueue := func(i catalog.Object[catalog.IntegrationDefinition]) bool {
-				return types.Fold(i.Name.Object) == types.Fold(pipe.Definition.Source) && i.Definition.Queue == queue.Address()
-			}
-			if pipe.Definition.Queue && slices.ContainsFunc(integrations, isOfThisQueue) {
-				listens[pipe.Definition.Source] = true
-			}
-		}
+	sameQueue, err := s.integrationsOfQueue(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return slices.DeleteFunc(pipes, func(pipe catalog.Pipe) bool { return !listens[pipe.Definition.Source] }), nil
+	return slices.DeleteFunc(pipes, func(pipe catalog.Pipe) bool {
+		d := pipe.Definition
+		sharesQueue := d.Queue && sameQueue[types.Fold(d.Source)]
+		return d.Source != s.name && !sharesQueue
+	}), nil
 }
 
-// receive goes by the stored location, so that files are queued even while the
-// table or the stage is missing.
+// integrationsOfQueue returns the folded names of the integrations that read the
+// source's queue. A source that is not an integration's has none.
+func (s *source) integrationsOfQueue(ctx context.Context) (map[string]bool, error) {
+	queue, isQueue := s.events.(*access.Queue)
+	if !isQueue {
+		return nil, nil
+	}
+	integrations, err := catalog.List[catalog.IntegrationDefinition](ctx, s.engine.lake.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	names := map[string]bool{}
+	for _, integration := range integrations {
+		if integration.Definition.Queue == queue.Address() {
+			names[types.Fold(integration.Name.Object)] = true
+		}
+	}
+	return names, nil
+}
+
+// receive queues the files of a delivery. It goes by the stored location, so that
+// files are queued even while the table or the stage is missing.
 func (p *Pipe) receive(ctx context.Context, d stage.Delivery) error {
 	err := catalog.RetryOnConflict(func() error {
-		v, err := p.view(ctx)
+		s, err := p.snapshot(ctx)
 		if err != nil {
 			return err
 		}
-		if err := v.announce(ctx, d.Events, access.NormalizeScheme(v.state.Definition.Location)); err != nil {
+		if err := s.queueEvents(ctx, d.Events, access.NormalizeScheme(s.state.Definition.Location)); err != nil {
 			return err
 		}
 		if d.Lost {
-			return v.recoverLost(ctx)
+			return s.recoverLost(ctx)
 		}
 		return nil
 	})
 	if errors.Is(err, catalog.ErrNotFound) {
-		return nil // it has just been dropped
+		return nil // the pipe has just been dropped
 	}
 	return err
 }
 
-// recoverLost lists the stage after a source has lost events. If the pipe cannot, its
-// status says so, and the events of other pipes are not held up. An error means that
-// not even that was stored, so the delivery must come again.
-func (v *view) recoverLost(ctx context.Context) error {
-	err := errors.New("the event source lost events: Refresh finds their files, and so would the option Reconcile")
-	if v.lists() {
-		if err = v.openStage(ctx); err == nil {
-			err = v.list(ctx, true)
-		}
+var errLostEvents = errors.New("the event source lost events: Refresh finds their files, and so would the option Reconcile")
+
+// recoverLost lists the stage after a source has lost events. If the pipe cannot list,
+// its status says so, and the events of other pipes are not held up. An error means
+// that not even the status was stored, so the delivery must come again.
+func (s *pipeSnapshot) recoverLost(ctx context.Context) error {
+	err := errLostEvents
+	if s.listsStage() {
+		err = s.openAndList(ctx, reconcile)
 	}
 	switch {
 	case err == nil:
-		return v.record(ctx, catalog.Collecting, nil)
+		return s.clearFault(ctx, catalog.Collecting)
 	case errors.Is(err, ErrNotRunning):
-		return nil // it lists again at its next reconcile
+		return nil // the pipe lists again at its next reconcile
 	case errors.Is(err, catalog.ErrConflict), ctx.Err() != nil:
 		return err
 	}
-	v.lake.Logger.WarnContext(ctx, "a pipe may have missed files", "pipe", v.state.Name.String(), "error", err)
-	return v.lake.Catalog.RaiseFault(ctx, v.state.Pipe, catalog.Collecting, *newFault(err, v.lake.Now()))
+	s.lake.Logger.WarnContext(ctx, "a pipe may have missed files", "pipe", s.name(), "error", err)
+	return s.raiseFault(ctx, catalog.Collecting, err)
 }

@@ -1,9 +1,9 @@
 package pipe
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
@@ -79,60 +79,90 @@ type Status struct {
 
 // Status returns the pipe's status now.
 func (p *Pipe) Status(ctx context.Context) (Status, error) {
-	v, err := p.view(ctx)
+	s, err := p.snapshot(ctx)
 	if err != nil {
 		return Status{}, err
 	}
-	backlog, err := v.lake.Catalog.Backlog(ctx, v.state.Pipe)
+	backlog, err := s.lake.Catalog.Backlog(ctx, s.state.Pipe)
 	if err != nil {
-		return Status{}, p.wrap(err)
+		return Status{}, p.wrap(fmt.Errorf("read the backlog: %w", err))
 	}
-	loading := v.state.Faults[catalog.Loading]
-	s := Status{
-		State: Running, Pending: backlog.Pending, OldestPendingPath: backlog.Oldest.Path, OldestPendingTime: backlog.Oldest.QueuedAt,
-		LastIngestedPath: v.state.IngestedPath, LastIngestedTime: v.state.IngestedAt, Fault: loading.Message, FaultTime: loading.Time,
-		LastForwardedPath: v.state.ForwardedPath, LastForwardedTime: v.state.ForwardedAt,
-		Stale: v.isStale(), LostEvents: v.state.LostEvents, Missing: backlog.Missing, Undelivered: backlog.Notices,
+	loading := s.state.Faults[catalog.Loading]
+	status := Status{
+		State:             s.stateOfFaults(),
+		Pending:           backlog.Pending,
+		OldestPendingPath: backlog.Oldest.Path,
+		OldestPendingTime: backlog.Oldest.QueuedAt,
+		LastIngestedPath:  s.state.IngestedPath,
+		LastIngestedTime:  s.state.IngestedAt,
+		Fault:             loading.Message,
+		FaultTime:         loading.Time,
+		EventSource:       s.eventSourceName(ctx),
+		LastForwardedPath: s.state.ForwardedPath,
+		LastForwardedTime: s.state.ForwardedAt,
+		Stale:             s.isStale(),
+		LostEvents:        s.state.LostEvents,
+		Missing:           backlog.Missing,
+		Undelivered:       backlog.Notices,
 	}
-	v.describeEvents(ctx, &s)
+	if collecting := s.state.Faults[catalog.Collecting]; collecting.Active {
+		status.EventError = collecting.Message
+		status.EventErrorTime = collecting.Time
+	}
+	// A failure that this process has just seen takes the place of the stored one.
+	s.eventStats().addTo(&status)
 
-	err = v.prepare(ctx)
-	halted, isHalted := errors.AsType[*halt](err)
-	switch collecting := v.state.Faults[catalog.Collecting]; {
-	case isHalted:
-		if s.State = halted.state; halted.cause != nil {
-			s.Error, s.ErrorTime = halted.cause.Error(), v.lake.Now()
-		}
-	case err != nil:
-		return Status{}, p.wrap(err)
-	case loading.Active && loading.Denied, collecting.Active && collecting.Denied:
-		s.State = StalledPermission
-	case loading.Active:
-		s.State = StalledExecution
+	// A halt is never stored, so only resolving the pipe shows it.
+	_, err = s.resolve(ctx)
+	if err == nil {
+		return status, nil
 	}
-	return s, nil
+	halted, isHalted := errors.AsType[*haltError](err)
+	if !isHalted {
+		return Status{}, p.wrap(err)
+	}
+	status.State = halted.state
+	if halted.cause != nil {
+		status.Error = halted.cause.Error()
+		status.ErrorTime = s.lake.Now()
+	}
+	return status, nil
 }
 
-func (v *view) describeEvents(ctx context.Context, s *Status) {
-	heard := v.activity.heard.latest()
-	switch d := v.state.Definition; {
+// stateOfFaults is the state of a pipe that is not halted.
+func (s *pipeSnapshot) stateOfFaults() State {
+	loading := s.state.Faults[catalog.Loading]
+	collecting := s.state.Faults[catalog.Collecting]
+	switch {
+	case loading.Active && loading.Denied, collecting.Active && collecting.Denied:
+		return StalledPermission
+	case loading.Active:
+		return StalledExecution
+	default: // any other fault of collecting leaves the queue loading
+		return Running
+	}
+}
+
+func (s *pipeSnapshot) eventSourceName(ctx context.Context) string {
+	d := s.state.Definition
+	switch {
 	case d.Watch:
-		s.EventSource = "watch"
-	case v.options.Poll > 0:
-		s.EventSource = "poll"
-	default:
-		if source := v.engine.sourceOf(d); source != nil {
-			heard = source.heard.latest()
-		}
-		if s.EventSource = d.Source; d.Queue {
-			spec, _ := v.lake.Access.QueueSpec(ctx, d.Source) // the state tells of its fault
-			s.EventSource = cmp.Or(spec.Address, d.Source)
-		}
+		return "watch"
+	case s.options.Poll > 0:
+		return "poll"
+	case !d.Queue:
+		return d.Source
 	}
-	s.EventBacklog, s.LastPulledTime, s.LastReceivedTime, s.Unreadable = heard.backlog, heard.pulled, heard.received, heard.unreadable
-	if fault := v.state.Faults[catalog.Collecting]; heard.err != nil {
-		s.EventError, s.EventErrorTime = heard.err.Error(), heard.failed
-	} else if fault.Active {
-		s.EventError, s.EventErrorTime = fault.Message, fault.Time
+	spec, _ := s.lake.Access.QueueSpec(ctx, d.Source) // the pipe's state tells of a failure
+	if spec.Address == "" {
+		return d.Source
 	}
+	return spec.Address
+}
+
+func (s *pipeSnapshot) eventStats() *sourceStats {
+	if source := s.engine.sourceOf(s.state.Definition); source != nil && !s.catchesUp() {
+		return &source.stats
+	}
+	return &s.activity.watchStats
 }

@@ -68,16 +68,23 @@ func (s settings) encode() (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(storedSettings{
-		Copy: storedCopy{
-			Into: c.Into, Columns: c.Columns, Select: c.Select,
-			From: c.From, Prefix: c.Prefix, Pattern: c.Pattern,
-			Match: matchCodes[c.Match], IncludeMetadata: c.IncludeMetadata, TruncateColumns: c.TruncateColumns, TimeZone: c.TimeZone,
-			AnyEpoch: c.AnyEpoch, OnError: c.OnError, LoadUncertainFiles: c.LoadUncertainFiles, DedupByContent: c.DedupByContent,
-		},
-		Format:  f,
-		Options: storedOptions(s.Options),
-	})
+	stored := storedCopy{
+		Into:               c.Into,
+		Columns:            c.Columns,
+		Select:             c.Select,
+		From:               c.From,
+		Prefix:             c.Prefix,
+		Pattern:            c.Pattern,
+		Match:              matchCodes[c.Match],
+		IncludeMetadata:    c.IncludeMetadata,
+		TruncateColumns:    c.TruncateColumns,
+		TimeZone:           c.TimeZone,
+		AnyEpoch:           c.AnyEpoch,
+		OnError:            c.OnError,
+		LoadUncertainFiles: c.LoadUncertainFiles,
+		DedupByContent:     c.DedupByContent,
+	}
+	return json.Marshal(storedSettings{Copy: stored, Format: f, Options: storedOptions(s.Options)})
 }
 
 func decodeSettings(pipe catalog.Pipe) (settings, error) {
@@ -92,10 +99,21 @@ func decodeSettings(pipe catalog.Pipe) (settings, error) {
 	}
 	return settings{
 		Copy: Copy{
-			Into: c.Into, Columns: c.Columns, Select: c.Select,
-			From: c.From, Prefix: c.Prefix, Pattern: c.Pattern, Format: stored.Format.format(),
-			Match: match, IncludeMetadata: c.IncludeMetadata, TruncateColumns: c.TruncateColumns, TimeZone: c.TimeZone,
-			AnyEpoch: c.AnyEpoch, OnError: c.OnError, LoadUncertainFiles: c.LoadUncertainFiles, DedupByContent: c.DedupByContent,
+			Into:               c.Into,
+			Columns:            c.Columns,
+			Select:             c.Select,
+			From:               c.From,
+			Prefix:             c.Prefix,
+			Pattern:            c.Pattern,
+			Format:             stored.Format.format(),
+			Match:              match,
+			IncludeMetadata:    c.IncludeMetadata,
+			TruncateColumns:    c.TruncateColumns,
+			TimeZone:           c.TimeZone,
+			AnyEpoch:           c.AnyEpoch,
+			OnError:            c.OnError,
+			LoadUncertainFiles: c.LoadUncertainFiles,
+			DedupByContent:     c.DedupByContent,
 		},
 		Options: Options(stored.Options),
 	}, nil

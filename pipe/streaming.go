@@ -1,11 +1,9 @@
 package pipe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -23,63 +21,82 @@ const Streaming = "TABLE(DATA_SOURCE(TYPE => 'STREAMING'))"
 func (c Copy) isStreaming() bool { return c.From == Streaming }
 
 func streamingSettings(c Copy, o Options) (settings, error) {
-	c.OnError = OnError(strings.ToUpper(string(cmp.Or(c.OnError, Continue))))
+	c.OnError = c.OnError.normalize(Continue)
 	s := settings{Copy: c, Options: o}
-	refused := s.fields()
-	maps.DeleteFunc(refused, func(name string, _ any) bool {
-		return strings.HasPrefix(name, "Format.") || name == "Format" && c.Format == nil || name == "OnError" && c.OnError == Continue ||
-			slices.Contains([]string{"Into", "From", "Columns", "Select", "Match", "TruncateColumns", "TimeZone", "AnyEpoch"}, name)
-	})
+	var refused []string
+	for option := range s.fields() {
+		if c.streamingRefuses(option) {
+			refused = append(refused, option)
+		}
+	}
 	if len(refused) > 0 {
-		return s, fmt.Errorf("a streaming pipe reads no files and keeps each bad row, so it cannot have %s", strings.Join(slices.Sorted(maps.Keys(refused)), ", "))
+		slices.Sort(refused)
+		return settings{}, fmt.Errorf("a streaming pipe reads no files and keeps each bad row, so it cannot have %s", strings.Join(refused, ", "))
 	}
-	return s, s.checkTexts()
+	return s, s.checkUTF8()
 }
 
-func (v *view) makeStreamPlan(ctx context.Context) error {
-	state, err := v.lake.Catalog.State(ctx, v.table)
-	if err == nil {
-		v.plan, err = load.NewStreamPlan(v.lake, state, v.streamSpec())
+// streamingRefuses reports whether a streaming pipe cannot have an option that settings.fields lists.
+func (c Copy) streamingRefuses(option string) bool {
+	switch option {
+	case "Into", "From", "Columns", "Select", "Match", "TruncateColumns", "TimeZone", "AnyEpoch":
+		return false
+	case "OnError":
+		return c.OnError != Continue
+	case "Format":
+		return c.Format != nil // fields lists the default format too
+	default: // a format is refused as a whole, and not for each of its options
+		return !strings.HasPrefix(option, "Format.")
 	}
-	return err
 }
 
-func (b *bound) streamSpec() load.Spec {
-	return load.Spec{Columns: b.Columns, Select: b.Select, Match: b.Match, Truncate: b.TruncateColumns, Location: b.spec.Location, AnyEpoch: b.AnyEpoch}
-}
-
-// fileView is view for what only a pipe of files can do.
-func (p *Pipe) fileView(ctx context.Context) (*view, error) {
-	v, err := p.view(ctx)
-	if err == nil && v.isStreaming() {
-		return nil, p.wrap(errors.New("it is a streaming pipe, which has no files: its rows come from channels that name it in their options"))
+// streamSpec keeps the parts of a spec that apply to the rows of channels.
+func streamSpec(spec load.Spec) load.Spec {
+	return load.Spec{
+		Columns:  spec.Columns,
+		Select:   spec.Select,
+		Match:    spec.Match,
+		Truncate: spec.Truncate,
+		Location: spec.Location,
+		AnyEpoch: spec.AnyEpoch,
 	}
-	return v, err
 }
 
-// StreamSpec serves package channel. It returns a streaming pipe as it is now,
-// and what it does with rows, if it is running and loads that table.
-func (inside) StreamSpec(ctx context.Context, l *lake.Lake, stored catalog.Pipe, into catalog.Table) (*catalog.Pipe, load.Spec, error) {
+// NewStreamSpec serves package channel. It returns a streaming pipe as it is now,
+// and what the pipe does with rows, if it is running and loads that table.
+func (inside) NewStreamSpec(ctx context.Context, l *lake.Lake, stored catalog.Pipe, into catalog.Table) (*catalog.Pipe, load.Spec, error) {
 	state, err := l.Catalog.PipeState(ctx, stored)
 	if err != nil {
 		return nil, load.Spec{}, err
 	}
-	s, err := decodeSettings(state.Pipe)
-	b := &bound{Copy: s.Copy, lake: l}
-	if err == nil {
-		err = cmp.Or(b.check(ctx), b.findTable(ctx))
-	}
-	switch {
-	case err != nil:
-	case !b.isStreaming():
-		err = errors.New("it loads files, and a channel needs one whose Copy is from pipe.Streaming")
-	case b.table.ID != into.ID:
-		err = fmt.Errorf("it loads table %q, not %q", b.table.Name, into.Name)
-	case !state.PausedAt.IsZero():
-		err = &halt{state: Paused}
-	}
+	spec, err := resolveStream(ctx, l, state, into)
 	if err != nil {
 		return nil, load.Spec{}, fmt.Errorf("pipe %q: %w", stored.Name, err)
 	}
-	return &state.Pipe, b.streamSpec(), nil
+	return &state.Pipe, spec, nil
+}
+
+func resolveStream(ctx context.Context, l *lake.Lake, state catalog.PipeState, into catalog.Table) (load.Spec, error) {
+	stored, err := decodeSettings(state.Pipe)
+	if err != nil {
+		return load.Spec{}, err
+	}
+	compiled, err := stored.Copy.compile()
+	if err != nil {
+		return load.Spec{}, err
+	}
+	table, err := findTable(ctx, l, stored.Copy)
+	if err != nil {
+		return load.Spec{}, err
+	}
+	switch {
+	case !stored.Copy.isStreaming():
+		return load.Spec{}, errors.New("it loads files, and a channel needs one whose Copy is from pipe.Streaming")
+	case table.ID != into.ID:
+		return load.Spec{}, fmt.Errorf("it loads table %q, not %q", table.Name, into.Name)
+	case !state.PausedAt.IsZero():
+		return load.Spec{}, &haltError{state: Paused}
+	default:
+		return streamSpec(compiled.spec), nil
+	}
 }

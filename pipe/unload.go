@@ -92,23 +92,29 @@ type UnloadedFile struct {
 }
 
 // Unload is penstock.DB.Unload.
-func (e *engine) Unload(ctx context.Context, u Unload) (result *UnloadResult, err error) {
+func (e *engine) Unload(ctx context.Context, u Unload) (*UnloadResult, error) {
 	ctx, end, err := e.lake.Begin(ctx)
-	if err == nil {
-		defer end()
-		result, err = e.unload(ctx, u)
+	if err != nil {
+		return nil, u.wrap(err)
 	}
+	defer end()
+	result, err := e.unload(ctx, &u)
 	if closed := e.lake.Err(); closed != nil && errors.Is(err, context.Canceled) {
-		err = fmt.Errorf("%w: %w", closed, err)
+		// The cancellation is kept, since it may name files that could not be removed.
+		return nil, u.wrap(fmt.Errorf("%w: %w", closed, err))
 	}
-	switch {
-	case err == nil:
-		return result, nil
-	case u.From == "":
-		return nil, fmt.Errorf("unload: %w", err)
-	default:
-		return nil, fmt.Errorf("unload %q: %w", u.From, err)
+	if err != nil {
+		return nil, u.wrap(err)
 	}
+	return result, nil
+}
+
+// wrap names the unload's table, if it has one, in an error.
+func (u *Unload) wrap(err error) error {
+	if u.From == "" {
+		return fmt.Errorf("unload: %w", err)
+	}
+	return fmt.Errorf("unload %q: %w", u.From, err)
 }
 
 func (u *Unload) check() error {
@@ -133,23 +139,24 @@ func (u *Unload) check() error {
 	return nil
 }
 
-func (e *engine) unload(ctx context.Context, u Unload) (*UnloadResult, error) {
+func (e *engine) unload(ctx context.Context, u *Unload) (*UnloadResult, error) {
 	if err := u.check(); err != nil {
 		return nil, err
 	}
-	rows, columns, err := u.open(ctx, e.lake)
+	rows, columns, err := u.openRows(ctx, e.lake)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	parts, err := u.partitions(e.lake, columns)
+	parts, err := u.newPartitions(e.lake, columns)
 	if err != nil {
 		return nil, err
 	}
-	if columns, err = u.named(columns); err != nil {
+	columns, err = u.fileColumns(columns)
+	if err != nil {
 		return nil, err
 	}
-	files, err := u.compile(columns)
+	output, err := u.newOutputFormat(columns)
 	if err != nil {
 		return nil, err
 	}
@@ -157,69 +164,81 @@ func (e *engine) unload(ctx context.Context, u Unload) (*UnloadResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	to := newDestination(into, &u)
+	to := newDestination(into, u)
 	if err := to.checkVacant(ctx); err != nil {
 		return nil, err
 	}
 
-	forRows := 24 << 20 // a data file's row group and a batch
+	rowMemory := 24 << 20 // a data file's row group and a batch
 	if parts != nil {
-		forRows += partitionBuffer
+		rowMemory += partitionBuffer
 	}
-	share, err := e.lake.Budget.Reserve(ctx, forRows+files.reserve())
+	share, err := e.lake.Budget.Reserve(ctx, rowMemory+output.minMemory())
 	if err != nil {
 		return nil, err
 	}
 	defer share.Close()
-	share.Take(forRows)
-	defer share.Give(forRows)
+	share.Take(rowMemory)
+	defer share.Give(rowMemory)
 
-	result, stemIn := new(UnloadResult), u.stems()
-	start := func(folder string) series { return files.start(ctx, e.lake, share, to, stemIn(folder)) }
+	stemIn := u.stems()
+	startSeries := func(folder string) series { return output.startSeries(ctx, e.lake, share, to, stemIn(folder)) }
+	var sink series
 	if parts != nil {
-		parts.start = start
-		result.Files, err = pour(ctx, rows, parts)
+		parts.startSeries = startSeries
+		sink = parts
 	} else {
-		result.Files, err = pour(ctx, rows, start(""))
+		sink = startSeries("")
 	}
+	files, err := writeAll(ctx, rows, sink)
 	if err != nil {
-		return nil, errors.Join(err, to.undo(context.WithoutCancel(ctx)))
+		undoErr := to.undo(context.WithoutCancel(ctx))
+		return nil, errors.Join(err, undoErr)
 	}
-	for _, file := range result.Files {
-		result.Rows, result.Size = result.Rows+file.Rows, result.Size+file.Size
-	}
-	if result.InputSize = result.Size; files.text != nil {
-		result.InputSize = files.text.Written()
-	}
-	return result, nil
+	return newUnloadResult(files, output), nil
 }
 
-// named returns the columns as the files have them.
-func (u *Unload) named(columns []types.Column) ([]types.Column, error) {
+func newUnloadResult(files []UnloadedFile, output *outputFormat) *UnloadResult {
+	result := &UnloadResult{Files: files}
+	for _, file := range files {
+		result.Rows += file.Rows
+		result.Size += file.Size
+	}
+	result.InputSize = result.Size
+	if output.text != nil {
+		result.InputSize = output.text.Written()
+	}
+	return result
+}
+
+// fileColumns returns the columns as the files have them: with no field ids, and with the names asked for.
+func (u *Unload) fileColumns(columns []types.Column) ([]types.Column, error) {
 	columns = slices.Clone(columns)
 	for i := range columns {
-		if columns[i].ID = 0; u.GenericNames {
+		columns[i].ID = 0
+		if u.GenericNames {
 			columns[i].Name = fmt.Sprintf("col%d", i+1)
 		}
 	}
 	err := types.CheckColumns(columns)
 	if err != nil && !u.GenericNames && len(columns) > 0 {
-		err = fmt.Errorf("%w; GenericNames does without the names", err)
+		return nil, fmt.Errorf("%w; GenericNames does without the names", err)
 	}
 	return columns, err
 }
 
-func pour(ctx context.Context, rows batches, files series) ([]UnloadedFile, error) {
+// writeAll writes every row to a series, and ends the series either way.
+func writeAll(ctx context.Context, rows batches, sink series) ([]UnloadedFile, error) {
 	for {
 		batch, err := rows.Next(ctx)
 		if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
-			return files.finish()
-		}
-		if err == nil {
-			err = files.write(batch)
+			return sink.finish()
 		}
 		if err != nil {
-			return nil, errors.Join(err, files.abort())
+			return nil, errors.Join(err, sink.abort())
+		}
+		if err := sink.write(batch); err != nil {
+			return nil, errors.Join(err, sink.abort())
 		}
 	}
 }

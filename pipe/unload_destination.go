@@ -14,8 +14,8 @@ import (
 // options say, and remembers them so that a failure can be undone.
 type destination struct {
 	stage.Backend
-	stage *stage.Stage
-	*Unload
+	stage   *stage.Stage
+	options *Unload
 
 	mu      sync.Mutex
 	created []stage.File
@@ -23,47 +23,63 @@ type destination struct {
 }
 
 func newDestination(s *stage.Stage, u *Unload) *destination {
-	return &destination{Backend: s.Backend(), stage: s, Unload: u}
+	return &destination{Backend: s.Backend(), stage: s, options: u}
 }
 
+// checkVacant refuses an unload whose files could replace, or mix with, files that are there.
 func (d *destination) checkVacant(ctx context.Context) error {
-	if err := stage.CheckPath(d.stem()); err != nil || d.Overwrite || d.isUnique() {
+	u := d.options
+	if err := stage.CheckPath(u.stem()); err != nil {
 		return err
 	}
-	taken := func(path string) error {
-		return fmt.Errorf("stage %q: %q: %w; choose another Prefix, or set Overwrite", d.stage.Name(), path, stage.ErrExists)
+	switch {
+	case u.Overwrite, u.isUnique():
+		return nil
+	case u.Single:
+		return d.checkNoFile(ctx, u.stem())
+	default:
+		return d.checkNoFileUnder(ctx, u.Prefix)
 	}
-	if d.Single {
-		switch _, err := d.stage.Stat(ctx, d.stem()); {
-		case err == nil:
-			return taken(d.stem())
-		case !errors.Is(err, stage.ErrNotFound):
-			return err
-		}
+}
+
+func (d *destination) checkNoFile(ctx context.Context, path string) error {
+	_, err := d.stage.Stat(ctx, path)
+	if errors.Is(err, stage.ErrNotFound) {
 		return nil
 	}
-	for file, err := range d.stage.List(ctx, d.Prefix) {
+	if err != nil {
+		return err
+	}
+	return d.pathTaken(path)
+}
+
+func (d *destination) checkNoFileUnder(ctx context.Context, prefix string) error {
+	for file, err := range d.stage.List(ctx, prefix) {
 		if err != nil {
 			return err
 		}
-		return taken(file.Path)
+		return d.pathTaken(file.Path)
 	}
 	return nil
 }
 
+func (d *destination) pathTaken(path string) error {
+	return fmt.Errorf("stage %q: %q: %w; choose another Prefix, or set Overwrite", d.stage.Name(), path, stage.ErrExists)
+}
+
 // Create overwrites if the unload does, whatever the mode.
 func (d *destination) Create(ctx context.Context, path string, mode stage.CreateMode) (stage.Writer, error) {
-	if d.Overwrite {
+	if d.options.Overwrite {
 		mode = stage.Overwrite
 	}
 	w, err := d.Backend.Create(ctx, path, mode)
 	if err != nil {
 		return nil, err
 	}
-	return &unloading{Writer: w, ctx: ctx, to: d, path: path}, nil
+	return &unloadWriter{Writer: w, ctx: ctx, to: d, path: path}, nil
 }
 
-// Delete leaves it to undo, which knows the files that may go.
+// Delete does nothing. Deleting is left to undo, which knows the files that may go.
 func (*destination) Delete(context.Context, string, string) error { return nil }
 
 // undo deletes the files that the unload added, unless they have been replaced since.
@@ -81,8 +97,8 @@ func (d *destination) undo(ctx context.Context) error {
 	return errors.Join(failures...)
 }
 
-// unloading is a file that is being written.
-type unloading struct {
+// unloadWriter is a file that is being written.
+type unloadWriter struct {
 	stage.Writer
 	ctx  context.Context
 	to   *destination
@@ -90,33 +106,36 @@ type unloading struct {
 	size int64
 }
 
-func (w *unloading) Write(p []byte) (int, error) {
-	if w.size += int64(len(p)); w.to.Single && w.to.MaxFileSize > 0 && w.size > w.to.MaxFileSize {
-		return 0, fmt.Errorf("the file is over the MaxFileSize of %d bytes; raise that, or unset Single", w.to.MaxFileSize)
+func (w *unloadWriter) Write(p []byte) (int, error) {
+	w.size += int64(len(p))
+	u := w.to.options
+	if u.Single && u.MaxFileSize > 0 && w.size > u.MaxFileSize {
+		return 0, fmt.Errorf("the file is over the MaxFileSize of %d bytes; raise that, or unset Single", u.MaxFileSize)
 	}
 	return w.Writer.Write(p)
 }
 
-func (w *unloading) Commit() (stage.File, error) {
+func (w *unloadWriter) Commit() (stage.File, error) {
 	if err := context.Cause(w.ctx); err != nil {
 		return stage.File{}, err
 	}
-	replaces := w.to.Overwrite && w.mayExist()
+	replaces := w.to.options.Overwrite && w.mayExist()
 	file, err := w.Writer.Commit()
 	// A commit that reports failure may have happened, or the file may be another writer's.
 	inDoubt := err != nil && !errors.Is(err, stage.ErrExists) && w.mayExist()
 
 	w.to.mu.Lock()
 	defer w.to.mu.Unlock()
-	if replaces || inDoubt {
+	switch {
+	case replaces || inDoubt:
 		w.to.kept = append(w.to.kept, fmt.Sprintf("%q", w.path))
-	} else if err == nil {
+	case err == nil:
 		w.to.created = append(w.to.created, file)
 	}
 	return file, err
 }
 
-func (w *unloading) mayExist() bool {
+func (w *unloadWriter) mayExist() bool {
 	_, err := w.to.Stat(context.WithoutCancel(w.ctx), w.path)
 	return !errors.Is(err, stage.ErrNotFound)
 }

@@ -1,7 +1,6 @@
 package pipe
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -25,13 +24,13 @@ const partitionBuffer = 16 << 20
 // time. The others' rows wait in memory, and when that is full the partitions
 // that have the most are written.
 type partitions struct {
-	program *expr.Program
-	frame   expr.Frame
-	columns []types.Column
-	start   func(folder string) series
+	program     *expr.Program
+	frame       expr.Frame
+	columns     []types.Column
+	startSeries func(folder string) series
 
 	waiting map[string]*column.Batch // by folder
-	held    int                      // bytes, of those
+	held    int                      // the bytes of the waiting rows
 	rows    int64                    // in earlier batches
 
 	open       series
@@ -39,8 +38,8 @@ type partitions struct {
 	files      []UnloadedFile
 }
 
-// partitions returns nil if the unload has none.
-func (u *Unload) partitions(l *lake.Lake, columns []types.Column) (*partitions, error) {
+// newPartitions returns nil if the unload has none.
+func (u *Unload) newPartitions(l *lake.Lake, columns []types.Column) (*partitions, error) {
 	zone, err := time.LoadLocation(u.TimeZone)
 	if err != nil {
 		return nil, fmt.Errorf("the option TimeZone: %w", err)
@@ -48,16 +47,20 @@ func (u *Unload) partitions(l *lake.Lake, columns []types.Column) (*partitions, 
 	if u.PartitionBy == "" {
 		return nil, nil
 	}
-	p := &partitions{frame: expr.Frame{Now: l.Now()}, columns: columns, waiting: map[string]*column.Batch{}}
-	n, err := syntax.Parse(u.PartitionBy)
-	if err == nil {
-		env := expr.Env{Spelling: convert.Options{Location: zone}, Functions: l.Functions}
-		p.program, err = expr.Compile(env, expr.Columns(columns), []*syntax.Node{n}, []types.Type{types.Of(types.Varchar)})
-	}
+	env := expr.Env{Spelling: convert.Options{Location: zone}, Functions: l.Functions}
+	program, err := compilePartitionBy(u.PartitionBy, env, columns)
 	if err != nil {
 		return nil, fmt.Errorf("the option PartitionBy: %w", err)
 	}
-	return p, nil
+	return &partitions{program: program, frame: expr.Frame{Now: l.Now()}, columns: columns, waiting: map[string]*column.Batch{}}, nil
+}
+
+func compilePartitionBy(text string, env expr.Env, columns []types.Column) (*expr.Program, error) {
+	node, err := syntax.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return expr.Compile(env, expr.Columns(columns), []*syntax.Node{node}, []types.Type{types.Of(types.Varchar)})
 }
 
 func (p *partitions) write(b *column.Batch) error {
@@ -71,43 +74,60 @@ func (p *partitions) write(b *column.Batch) error {
 		return fmt.Errorf("row %d: the option PartitionBy: %w", p.rows+int64(faults[0].Row)+1, faults[0].Err)
 	}
 	p.rows += int64(b.Rows)
-	for values, from, to := results[0], 0, 0; from < b.Rows; from = to {
-		for to++; to < b.Rows && values.IsNull(to) == values.IsNull(from) && slices.Equal(values.Text(to), values.Text(from)); {
-			to++
-		}
-		folder := "__NULL__/"
-		if !values.IsNull(from) {
-			folder = partitionFolder(values.Text(from))
-		}
-		if p.hold(folder, b, from, to); p.held > partitionBuffer {
+	values := results[0]
+	for from := 0; from < b.Rows; {
+		to := endOfRun(values, from, b.Rows)
+		p.hold(partitionFolder(values, from), b, from, to)
+		if p.held > partitionBuffer {
 			if err := p.flush(partitionBuffer / 2); err != nil {
 				return err
 			}
 		}
+		from = to
 	}
 	return nil
 }
 
-// partitionFolder spells a value as folders that stay below the one they are
-// in, on any storage, and that no load skips. The result is empty, or ends in a slash.
-func partitionFolder(value []byte) string {
-	var folder []byte
-	for part := range strings.SplitSeq(string(value), "/") {
-		onlyDots := strings.Trim(part, ". ") == ""
-		isSkipped := hidden.Is("", part+"/") || hidden.IsLogFolder(part)
-		for _, c := range []byte(part) {
-			hides := isSkipped && strings.IndexByte(hidden.Punctuation, c) >= 0
-			if onlyDots || hides || c < ' ' || c == '\\' || c == 0x7f {
-				folder = fmt.Appendf(folder, "%%%02X", c)
-			} else {
-				folder = append(folder, c)
-			}
+// endOfRun returns the first row after from that has another value, or else rows.
+func endOfRun(values *column.Vector, from, rows int) int {
+	for row := from + 1; row < rows; row++ {
+		if values.IsNull(row) != values.IsNull(from) || !slices.Equal(values.Text(row), values.Text(from)) {
+			return row
 		}
-		if part != "" {
+	}
+	return rows
+}
+
+// partitionFolder writes a row's value as folders that stay below their parent on
+// any storage, and that no load skips. The result is empty, or ends in a slash.
+func partitionFolder(values *column.Vector, row int) string {
+	if values.IsNull(row) {
+		return "__NULL__/"
+	}
+	var folder []byte
+	for name := range strings.SplitSeq(string(values.Text(row)), "/") {
+		if name != "" {
+			folder = appendEscaped(folder, name)
 			folder = append(folder, '/')
 		}
 	}
 	return string(folder)
+}
+
+// appendEscaped appends one folder's name, with %XX for each byte that would do harm.
+func appendEscaped(dst []byte, name string) []byte {
+	mayLeadUp := strings.Trim(name, ". ") == ""
+	isSkipped := hidden.Is("", name+"/") || hidden.IsLogFolder(name)
+	for _, c := range []byte(name) {
+		hidesFolder := isSkipped && strings.IndexByte(hidden.Punctuation, c) >= 0
+		isInvalid := c < ' ' || c == '\\' || c == 0x7f
+		if mayLeadUp || hidesFolder || isInvalid {
+			dst = fmt.Appendf(dst, "%%%02X", c)
+		} else {
+			dst = append(dst, c)
+		}
+	}
+	return dst
 }
 
 func (p *partitions) hold(folder string, b *column.Batch, from, to int) {
@@ -122,24 +142,16 @@ func (p *partitions) hold(folder string, b *column.Batch, from, to int) {
 	p.held += rows.Footprint()
 }
 
-// flush writes partitions until no more than that many bytes wait. The open one
-// goes first, so that rows which come in order fill their files.
+// flush writes partitions until no more than keep bytes wait.
 func (p *partitions) flush(keep int) error {
-	rank := func(folder string) int {
-		if folder == p.openFolder {
-			return partitionBuffer
+	for _, folder := range slices.SortedFunc(maps.Keys(p.waiting), p.compareUrgency) {
+		if p.held <= keep {
+			break
 		}
-		return p.waiting[folder].Rows
-	}
-	folders := slices.SortedFunc(maps.Keys(p.waiting), func(a, b string) int { return cmp.Or(rank(b)-rank(a), strings.Compare(a, b)) })
-	for i := 0; i < len(folders) && p.held > keep; i++ {
-		folder, rows := folders[i], p.waiting[folders[i]]
-		if p.open == nil || folder != p.openFolder {
-			if err := p.closeOpen(); err != nil {
-				return err
-			}
-			p.open, p.openFolder = p.start(folder), folder
+		if err := p.switchTo(folder); err != nil {
+			return err
 		}
+		rows := p.waiting[folder]
 		delete(p.waiting, folder)
 		p.held -= len(folder) + rows.Footprint()
 		if err := p.open.write(rows); err != nil {
@@ -149,12 +161,41 @@ func (p *partitions) flush(keep int) error {
 	return nil
 }
 
+// compareUrgency puts the open partition first, so that rows which come in order
+// fill their files. The partitions with the most rows follow.
+func (p *partitions) compareUrgency(a, b string) int {
+	urgency := func(folder string) int {
+		if folder == p.openFolder {
+			return partitionBuffer
+		}
+		return p.waiting[folder].Rows
+	}
+	if difference := urgency(b) - urgency(a); difference != 0 {
+		return difference
+	}
+	return strings.Compare(a, b)
+}
+
+// switchTo makes a folder's series the open one.
+func (p *partitions) switchTo(folder string) error {
+	if p.open != nil && folder == p.openFolder {
+		return nil
+	}
+	if err := p.closeOpen(); err != nil {
+		return err
+	}
+	p.open = p.startSeries(folder)
+	p.openFolder = folder
+	return nil
+}
+
 func (p *partitions) closeOpen() error {
 	if p.open == nil {
 		return nil
 	}
 	files, err := p.open.finish()
-	p.open, p.files = nil, append(p.files, files...)
+	p.open = nil
+	p.files = append(p.files, files...)
 	return err
 }
 

@@ -22,10 +22,13 @@ type batches interface {
 	Close()
 }
 
-func (u *Unload) open(ctx context.Context, l *lake.Lake) (batches, []types.Column, error) {
+func (u *Unload) openRows(ctx context.Context, l *lake.Lake) (batches, []types.Column, error) {
 	if u.Rows != nil {
 		columns, err := column.ColumnsOf(u.Rows.Schema())
-		return &records{reader: u.Rows, fields: u.Rows.Schema().Fields(), columns: columns, pool: column.NewPool(columns)}, columns, err
+		if err != nil {
+			return nil, nil, err
+		}
+		return &records{reader: u.Rows, fields: u.Rows.Schema().Fields(), columns: columns, pool: column.NewPool(columns)}, columns, nil
 	}
 	table, err := lake.Find[catalog.TableDefinition](ctx, l, u.From)
 	if err != nil {
@@ -84,7 +87,9 @@ func (r *records) nextRecord() error {
 		return fmt.Errorf("the record at row %d has other types than the schema of Rows", r.before+int64(r.rows)+1)
 	}
 	r.importer = column.NewImporter(r.columns, record)
-	r.before, r.row, r.rows = r.before+int64(r.rows), 0, int(record.NumRows())
+	r.before += int64(r.rows)
+	r.row = 0
+	r.rows = int(record.NumRows())
 	return nil
 }
 

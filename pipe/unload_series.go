@@ -38,8 +38,8 @@ type textWriter interface {
 	End() error
 }
 
-// fileKind is an unload's format, bound to its columns.
-type fileKind struct {
+// outputFormat is an unload's format, bound to its columns.
+type outputFormat struct {
 	columns   []types.Column
 	single    bool
 	size      int64
@@ -49,32 +49,50 @@ type fileKind struct {
 	named     int // files so far, in all series
 }
 
-func (u *Unload) compile(columns []types.Column) (*fileKind, error) {
+func (u *Unload) newOutputFormat(columns []types.Column) (*outputFormat, error) {
 	text, err := wiring.Of[format.Reader]().NewWriter(u.Format, columns, u.EscapeFormulas)
 	if err != nil {
 		return nil, err
 	}
-	k := &fileKind{columns: columns, single: u.Single, size: cmp.Or(u.MaxFileSize, defaultFileSize)}
-	if u.Single {
-		k.size = math.MaxInt64
+	f := &outputFormat{columns: columns, single: u.Single, size: u.targetSize()}
+	if text != nil {
+		if u.ParquetCompression != "" {
+			return nil, errors.New("the option ParquetCompression is for Parquet; CSV and JSON have a Compression of their own")
+		}
+		f.text = text
+		f.extension = u.extensionFor(text.Extension())
+		return f, nil
 	}
-	switch codec := format.Compression(strings.ToUpper(string(u.ParquetCompression))); {
-	case text != nil && codec != "":
-		return nil, errors.New("the option ParquetCompression is for Parquet; CSV and JSON have a Compression of their own")
-	case text != nil:
-		k.text, k.extension = text, u.extensionFor(text.Extension())
-	case u.Extension != "":
+	if u.Extension != "" {
 		return nil, errors.New("the option Extension is for CSV and JSON")
-	case codec == "" || codec == "AUTO" || codec == format.Snappy:
-		k.codec, k.extension = datafile.Snappy, ".snappy.parquet"
-	case codec == format.Zstd:
-		k.codec, k.extension = datafile.Zstd, ".zstd.parquet"
-	case codec == format.Uncompressed:
-		k.codec, k.extension = datafile.Uncompressed, ".parquet"
-	default:
-		return nil, fmt.Errorf("the option ParquetCompression is %s: it must be SNAPPY, ZSTD or NONE", types.Quote(string(codec)))
 	}
-	return k, nil
+	f.codec, f.extension, err = parquetCodec(u.ParquetCompression)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// targetSize is the size at which a new file starts.
+func (u *Unload) targetSize() int64 {
+	if u.Single {
+		return math.MaxInt64
+	}
+	return cmp.Or(u.MaxFileSize, defaultFileSize)
+}
+
+func parquetCodec(compression format.Compression) (codec datafile.Codec, extension string, err error) {
+	name := strings.ToUpper(string(compression))
+	switch format.Compression(name) {
+	case "", "AUTO", format.Snappy:
+		return datafile.Snappy, ".snappy.parquet", nil
+	case format.Zstd:
+		return datafile.Zstd, ".zstd.parquet", nil
+	case format.Uncompressed:
+		return datafile.Uncompressed, ".parquet", nil
+	default:
+		return codec, "", fmt.Errorf("the option ParquetCompression is %s: it must be SNAPPY, ZSTD or NONE", types.Quote(name))
+	}
 }
 
 // extensionFor puts the user's extension in the usual one, such as ".csv.gz".
@@ -112,33 +130,45 @@ func (u *Unload) stem() string {
 }
 
 // paths numbers files by hundreds, tens and units, so that a listing has the first thousand in order.
-func (k *fileKind) paths(stem string) func() string {
+func (f *outputFormat) paths(stem string) func() string {
 	return func() string {
-		n := k.named
-		if k.named++; k.single {
+		n := f.named
+		f.named++
+		if f.single {
 			return stem
 		}
-		return fmt.Sprintf("%s_%d_%d_%d%s", stem, n/100, n/10%10, n%10, k.extension)
+		return fmt.Sprintf("%s_%d_%d_%d%s", stem, n/100, n/10%10, n%10, f.extension)
 	}
 }
 
-// reserve returns the memory that a series cannot do without.
-func (k *fileKind) reserve() int {
-	if k.text != nil {
+// minMemory returns the memory that a series cannot do without.
+func (f *outputFormat) minMemory() int {
+	if f.text != nil {
 		return 8 << 20 // a compressor
 	}
-	return 2 * datafile.Options{TargetSize: k.size, Export: true}.GroupBytes() // rows, and their pages
+	return 2 * datafile.Options{TargetSize: f.size, Export: true}.GroupBytes() // rows, and their pages
 }
 
-func (k *fileKind) start(ctx context.Context, l *lake.Lake, share *budget.Share, to *destination, stem string) series {
-	if k.text != nil {
-		return &textSeries{ctx: ctx, to: to, nextPath: k.paths(stem), writer: k.text, limit: k.size}
+func (f *outputFormat) startSeries(ctx context.Context, l *lake.Lake, share *budget.Share, to *destination, stem string) series {
+	if f.text != nil {
+		return &textSeries{ctx: ctx, to: to, nextPath: f.paths(stem), writer: f.text, limit: f.size}
 	}
 	options := datafile.Options{
-		Backend: to, NextPath: k.paths(stem), Codec: k.codec, TargetSize: k.size, Export: true, Single: k.single,
-		Workers: l.Workers, Share: share, Scratch: &l.Scratch,
+		Backend:    to,
+		NextPath:   f.paths(stem),
+		Codec:      f.codec,
+		TargetSize: f.size,
+		Export:     true,
+		Single:     f.single,
+		Workers:    l.Workers,
+		Share:      share,
+		Scratch:    &l.Scratch,
 	}
-	return &parquetSeries{datafile.NewWriter(ctx, k.columns, options), column.NewPool(k.columns), max(options.GroupBytes()/2, 1)}
+	return &parquetSeries{
+		writer:     datafile.NewWriter(ctx, f.columns, options),
+		pieces:     column.NewPool(f.columns),
+		pieceBytes: max(options.GroupBytes()/2, 1),
+	}
 }
 
 type textSeries struct {
@@ -164,7 +194,8 @@ func (s *textSeries) write(b *column.Batch) error {
 			return fmt.Errorf("row %d: %w", s.rows+int64(next)+1, err)
 		}
 		s.files[len(s.files)-1].Rows += int64(next - row)
-		if row = next; row < b.Rows {
+		row = next
+		if row < b.Rows { // the file is full
 			if err := s.end(); err != nil {
 				return err
 			}
@@ -183,7 +214,8 @@ func (s *textSeries) begin() error {
 	if err != nil {
 		return err
 	}
-	s.open, s.files = file, append(s.files, UnloadedFile{Path: path})
+	s.open = file
+	s.files = append(s.files, UnloadedFile{Path: path})
 	return s.writer.Begin(file, s.limit)
 }
 
@@ -195,10 +227,12 @@ func (s *textSeries) end() error {
 		return err
 	}
 	file, err := s.open.Commit()
-	if err == nil {
-		s.open, s.files[len(s.files)-1].Size = nil, file.Size
+	if err != nil {
+		return err
 	}
-	return err
+	s.open = nil
+	s.files[len(s.files)-1].Size = file.Size
+	return nil
 }
 
 func (s *textSeries) finish() ([]UnloadedFile, error) {

@@ -3,7 +3,6 @@ package pipe
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/hidden"
@@ -23,13 +22,15 @@ func (p *Pipe) Wait(ctx context.Context, paths ...string) ([]*loadmeta.Entry, er
 	}
 	defer end()
 	outcomes := map[string]*loadmeta.Entry{}
-	for left := paths; len(left) > 0; {
+	left := paths
+	for len(left) > 0 {
 		changed := p.activity.changed.Next()
-		rest, err := p.takeOutcomes(ctx, left, outcomes)
+		rest, err := p.gatherOutcomes(ctx, left, outcomes)
 		if err != nil {
-			return nil, p.wrap(fmt.Errorf("waiting for %s, such as %q: %w", count(len(left), "file"), left[0], err))
+			return nil, p.wrap(fmt.Errorf("waiting for %s, such as %q: %w", plural(len(left), "file"), left[0], err))
 		}
-		if left = rest; len(left) > 0 {
+		left = rest
+		if len(left) > 0 {
 			wake.Sleep(ctx, changed, wake.Tick)
 		}
 	}
@@ -40,50 +41,73 @@ func (p *Pipe) Wait(ctx context.Context, paths ...string) ([]*loadmeta.Entry, er
 	return entries, nil
 }
 
-// takeOutcomes goes through the paths a page at a time, and stops at a page
-// that is not all done, so that a wait for many costs little at each commit.
-func (p *Pipe) takeOutcomes(ctx context.Context, paths []string, outcomes map[string]*loadmeta.Entry) (left []string, err error) {
+// gatherOutcomes adds the outcomes that there are, and returns the paths that are
+// left. It goes a page at a time and stops at a page that is not all done, so that
+// a wait for many files costs little at each commit.
+func (p *Pipe) gatherOutcomes(ctx context.Context, paths []string, outcomes map[string]*loadmeta.Entry) (left []string, err error) {
 	const pageSize = 200
-	v, err := p.fileView(ctx)
+	s, err := p.fileSnapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for len(paths) > 0 && len(left) == 0 {
 		page := paths[:min(pageSize, len(paths))]
 		paths = paths[len(page):]
-		// The queue is read first, since a commit moves a file from it to the history.
-		queued, err := v.lake.Catalog.Queued(ctx, v.state.Pipe, page)
+		left, err = s.gatherPage(ctx, page, outcomes)
 		if err != nil {
 			return nil, err
-		}
-		latest, err := v.latest(ctx, page, func(*catalog.Record) bool { return true })
-		if err != nil {
-			return nil, err
-		}
-		for _, path := range page {
-			pending := slices.ContainsFunc(queued, func(e catalog.QueueEntry) bool { return e.Path == path && !e.Missing })
-			switch {
-			case !pending && latest[path] != nil:
-				outcomes[path] = ledgers.Entry(latest[path])
-			case !pending && (v.checkPath(path) != nil || !v.matches(path)):
-				return nil, fmt.Errorf("%q is not a path that fits the pipe's Prefix and Pattern, so it can have no outcome", path)
-			case !pending && v.skipsName(path) != "":
-				outcomes[path] = &loadmeta.Entry{
-					Outcome:  loadmeta.Outcome{Path: path, Status: loadmeta.Skipped, Reason: v.skipsName(path)},
-					Location: v.state.Definition.Location, Pipe: p.Name(),
-				}
-			default:
-				left = append(left, path)
-			}
 		}
 	}
 	return append(left, paths...), nil
 }
 
-// skipsName returns why no event or listing brings a file of that name, if none does.
-func (v *view) skipsName(path string) loadmeta.Reason {
-	if !v.options.AutoIngest || v.options.IncludeHidden {
+func (s *pipeSnapshot) gatherPage(ctx context.Context, paths []string, outcomes map[string]*loadmeta.Entry) (left []string, err error) {
+	pending, err := s.pendingPaths(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	latest, err := s.latestRecords(ctx, paths, anyRecord)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		if pending[path] {
+			left = append(left, path)
+			continue
+		}
+		outcome, err := s.outcomeOf(path, latest[path])
+		if err != nil {
+			return nil, err
+		}
+		if outcome == nil {
+			left = append(left, path)
+			continue
+		}
+		outcomes[path] = outcome
+	}
+	return left, nil
+}
+
+// outcomeOf returns the outcome of a path that is not queued, or nil if one may yet
+// come. latest is the path's latest record, or nil.
+func (s *pipeSnapshot) outcomeOf(path string, latest *catalog.Record) (*loadmeta.Entry, error) {
+	if latest != nil {
+		return ledgers.NewEntry(latest), nil
+	}
+	if s.checkPath(path) != nil || !s.matches(path) {
+		return nil, fmt.Errorf("%q is not a path that fits the pipe's Prefix and Pattern, so it can have no outcome", path)
+	}
+	reason := s.reasonToIgnore(path)
+	if reason == "" {
+		return nil, nil
+	}
+	return &loadmeta.Entry{Outcome: skippedOutcome(path, 0, reason), Location: s.state.Definition.Location, Pipe: s.name()}, nil
+}
+
+// reasonToIgnore returns why no event or listing brings a file of that name, if none does.
+func (s *pipeSnapshot) reasonToIgnore(path string) loadmeta.Reason {
+	if !s.options.AutoIngest || s.options.IncludeHidden {
 		return ""
 	}
-	return hidden.Rules{Prefix: v.Prefix, Unfinished: true}.Reason(path)
+	return hidden.Rules{Prefix: s.copy.Prefix, Unfinished: true}.Reason(path)
 }

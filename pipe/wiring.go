@@ -5,11 +5,12 @@ import (
 	"github.com/penstock/penstock/loadmeta"
 )
 
-// inside has, as its methods, what the module's other packages may call and users may not.
+// inside has, as its methods, the constructors that the module's other packages may call and users may not.
 type inside struct{}
 
 type accessor = wiring.Accessor[inside]
 
 var _ = new(Pipe).accessor // only other packages use it, which a linter cannot see
 
+// ledgers has the constructors of package loadmeta.
 var ledgers = wiring.Of[loadmeta.LoadMetadata]()

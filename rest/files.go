@@ -118,7 +118,11 @@ func (h *Handler) insertFiles(c *call) (reply, error) {
 
 	body := insertFilesBody{ResponseCode: "SUCCESS", RequestID: c.query.Get("requestId"), Unmatched: []string{}}
 	if showSkipped {
-		received, err := wiring.Of[pipe.Pipe]().Received(c.Context(), p.Pipe, paths)
+		inspector, err := wiring.Of[pipe.Pipe]().NewInspector(c.Context(), p.Pipe)
+		if err != nil {
+			return reply{}, err
+		}
+		received, err := inspector.Received(c.Context(), paths)
 		if err != nil {
 			return reply{}, err
 		}

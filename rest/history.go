@@ -1,6 +1,8 @@
 package rest
 
 import (
+	"fmt"
+	"hash/crc32"
 	"iter"
 	"regexp"
 	"slices"
@@ -100,6 +102,24 @@ type insertReportBody struct {
 
 var isMark = regexp.MustCompile(`^(\d{1,18}_\d{1,18})?$`)
 
+// markPrefix starts each mark of a pipe. A pipe that is made again numbers its loads
+// afresh, so a mark says whose it is.
+func markPrefix(pipeID string) string { return fmt.Sprintf("%d_", crc32.ChecksumIEEE([]byte(pipeID))) }
+
+func formatMark(pipeID string, seq int64) string {
+	return markPrefix(pipeID) + strconv.FormatInt(seq, 10)
+}
+
+// parseMark returns the number of the load that a mark starts at, or zero if the mark is not the pipe's.
+func parseMark(pipeID, mark string) int64 {
+	digits, isOwn := strings.CutPrefix(mark, markPrefix(pipeID))
+	seq, err := strconv.ParseInt(digits, 10, 64)
+	if !isOwn || err != nil {
+		return 0
+	}
+	return seq
+}
+
 func (h *Handler) insertReport(c *call) (reply, error) {
 	p, err := h.filePipe(c, monitor, "MONITOR")
 	if err != nil {
@@ -121,18 +141,29 @@ func (h *Handler) insertReport(c *call) (reply, error) {
 		return reply{}, err
 	}
 	defer release()
-	lately, err := wiring.Of[pipe.Pipe]().ReportLately(c.Context(), p.Pipe, mark, reportWindow, maxEntries)
+	inspector, err := wiring.Of[pipe.Pipe]().NewInspector(c.Context(), p.Pipe)
 	if err != nil {
 		return reply{}, err
 	}
-	body := insertReportBody{p.fullName, lately.Complete, lately.Next, []fileEntry{}}
-	for _, e := range lately.Entries {
-		if isEvent(e) && lately.Now.Sub(e.Time) <= recent {
+	fromSeq := parseMark(inspector.PipeID(), mark)
+	history, err := inspector.RecentHistory(c.Context(), fromSeq, reportWindow, maxEntries)
+	if err != nil {
+		return reply{}, err
+	}
+	missesEntries := mark != "" && (history.TooOld || fromSeq > history.NextSeq)
+	body := insertReportBody{
+		Pipe:     p.fullName,
+		Complete: !history.TooMany && !missesEntries,
+		Next:     formatMark(inspector.PipeID(), history.NextSeq),
+		Files:    []fileEntry{},
+	}
+	for _, e := range history.Entries {
+		if isEvent(e) && history.Now.Sub(e.Time) <= recent {
 			body.Files = append(body.Files, p.entry(e))
 		}
 	}
-	for _, e := range lately.Waiting {
-		if lately.Now.Sub(e.QueuedAt) >= inProgressAfter {
+	for _, e := range history.Waiting {
+		if history.Now.Sub(e.QueuedAt) >= inProgressAfter {
 			body.Files = append(body.Files, p.entry(e))
 		}
 	}

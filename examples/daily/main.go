@@ -90,7 +90,7 @@ func loadSales(ctx context.Context, db *penstock.DB, sources []source, out io.Wr
 		if err != nil {
 			return fmt.Errorf("source %q: %w", s.Name, err)
 		}
-		loaded, rejected = loaded+result.RowsLoaded, rejected+result.ErrorsSeen
+		loaded, rejected = loaded+result.RowsLoaded, rejected+result.RowsRejected
 		if result.ErrorsSeen == 0 {
 			continue
 		}

@@ -42,6 +42,9 @@ type FileLoad struct {
 	FirstError *parse.Reject
 	Warnings   []string
 	Reason     string // the code of a loadmeta.Reason
+	// Unread says whether the FirstError left the rest of the file unread. It is nil
+	// if there is no error, and in a record of format version 1.
+	Unread *bool
 }
 
 // IsLoaded reports whether the file loaded, in full or in part.
@@ -52,6 +55,7 @@ type storedDetails struct {
 	FirstError *parse.Reject `json:"firstError,omitempty"`
 	Warnings   []string      `json:"warnings,omitempty"`
 	Reason     string        `json:"reason,omitempty"`
+	Unread     *bool         `json:"unread,omitempty"`
 }
 
 // Record is a FileLoad that has been committed.
@@ -118,7 +122,7 @@ func (f *FileLoad) encodeDetails() (string, error) {
 	if f.FirstError == nil && len(f.Warnings) == 0 && f.Reason == "" {
 		return "", nil
 	}
-	text, err := json.Marshal(storedDetails{FirstError: f.FirstError, Warnings: f.Warnings, Reason: f.Reason})
+	text, err := json.Marshal(storedDetails{FirstError: f.FirstError, Warnings: f.Warnings, Reason: f.Reason, Unread: f.Unread})
 	return string(text), err
 }
 
@@ -133,6 +137,7 @@ func (f *FileLoad) decodeDetails(text string) error {
 	f.FirstError = details.FirstError
 	f.Warnings = details.Warnings
 	f.Reason = details.Reason
+	f.Unread = details.Unread
 	if f.FirstError != nil {
 		f.FirstError.File = f.Path
 	}

@@ -7,9 +7,6 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/internal/parse"
-	"github.com/penstock/penstock/internal/wiring"
-	"github.com/penstock/penstock/loadmeta"
 )
 
 // Commit adds the load to its table. The caller gives the commit's Loads,
@@ -53,15 +50,3 @@ func (l *Prepared) describe(commit *catalog.Commit) {
 
 // Writer returns the one whose name any other file of the same commit must have.
 func (l *Prepared) Writer() *lake.Writer { return l.writer }
-
-// Record is what the catalog keeps of a file's outcome.
-func Record(file File, o *loadmeta.Outcome) catalog.FileLoad {
-	if file.Weak {
-		file.Version = ""
-	}
-	return catalog.FileLoad{
-		Path: o.Path, RealURL: file.RealURL, Size: o.Size, Modified: file.Modified, Version: file.Version, Digest: file.Digest, Status: string(o.Status),
-		RowsParsed: o.RowsParsed, RowsLoaded: o.RowsLoaded, ErrorsSeen: o.ErrorsSeen, ErrorLimit: o.ErrorLimit, Billable: o.BillableBytes,
-		FirstError: (*parse.Reject)(o.FirstError), Warnings: o.Warnings, Reason: wiring.Of[loadmeta.LoadMetadata]().ReasonCode(o.Reason),
-	}
-}

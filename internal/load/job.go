@@ -190,6 +190,7 @@ func (j *job) reject(bad []parse.Reject) error {
 		o.FirstError = brief(j.plan.redact(bad[0]))
 	}
 	first := min(max(rejectsAlwaysKept-o.ErrorsSeen, 0), int64(len(bad)))
+	o.RowsRejected += int64(len(bad))
 	o.ErrorsSeen += int64(len(bad))
 	if err := j.keep(&j.firstRejects, bad[:first]); err != nil || j.plan.spec.OnError.dooms(o.ErrorsSeen) {
 		return err
@@ -197,9 +198,10 @@ func (j *job) reject(bad []parse.Reject) error {
 	return j.keep(&j.laterRejects, bad[first:])
 }
 
-// endEarly counts the unread rest of the file as one more bad row. It is kept
-// and shown before any other, since it is why the file fails.
+// endEarly marks the rest of the file as unread. As in Snowflake, the cause counts as an
+// error and a parsed row. It is shown before any rejected row, since it is why the file fails.
 func (j *job) endEarly(cause parse.Reject) error {
+	j.outcome.Unread = true
 	j.outcome.RowsParsed++
 	j.outcome.ErrorsSeen++
 	j.outcome.FirstError, j.outcome.BillableBytes = brief(j.plan.redact(cause)), cause.Offset

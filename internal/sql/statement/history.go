@@ -48,7 +48,7 @@ func objectsWithin[D catalog.Definition](ctx context.Context, s *Session, in cat
 }
 
 func (s *Session) metadataOf(t catalog.Table) *loadmeta.LoadMetadata {
-	return wiring.Of[loadmeta.LoadMetadata]().New(s.lake, t.Ledger(), s.lake.BulkRules)
+	return wiring.Of[loadmeta.LoadMetadata]().NewForTable(s.lake, t, nil)
 }
 
 // systemView reads a view such as SNOWFLAKE.ACCOUNT_USAGE.COPY_HISTORY. It

@@ -1,0 +1,54 @@
+package pipe
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/wake"
+)
+
+// activity is what this process is doing with one pipe.
+type activity struct {
+	changed    wake.Signal // the pipe's queue or its state
+	watchStats sourceStats
+
+	mu      sync.Mutex
+	claimed map[string]bool // the paths that batches are working on
+}
+
+// claim returns an item for each entry that no other batch of this process has.
+func (a *activity) claim(entries []catalog.QueueEntry) []*item {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var items []*item
+	for _, entry := range entries {
+		if a.claimed[entry.Path] {
+			continue
+		}
+		a.claimed[entry.Path] = true
+		items = append(items, &item{entry: entry})
+	}
+	return items
+}
+
+func (a *activity) release(items []*item) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, it := range items {
+		delete(a.claimed, it.entry.Path)
+	}
+}
+
+func (a *activity) countClaimed() int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.claimed)
+}
+
+// dropClaimed filters entries in place.
+func (a *activity) dropClaimed(entries []catalog.QueueEntry) []catalog.QueueEntry {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.DeleteFunc(entries, func(entry catalog.QueueEntry) bool { return a.claimed[entry.Path] })
+}
