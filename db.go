@@ -26,7 +26,6 @@ import (
 // DB is an open lake. It is safe for concurrent use, and several processes may
 // open one folder.
 type DB struct {
-	seal
 	accessor
 	lake       *lake.Lake
 	pipes      pipeEngine

@@ -16,14 +16,12 @@ import (
 	"github.com/penstock/penstock/table"
 )
 
-type seal = wiring.Seal
-
 // inside has, as its methods, the constructors that the module's other packages may call and users may not.
 type inside struct{}
 
 type accessor = wiring.Accessor[inside]
 
-var _, _ = new(DB).accessor, new(DB).seal // only other packages use them, which a linter cannot see
+var _ = new(DB).accessor // only other packages use it, which a linter cannot see
 
 // NewRESTChannels serves package rest.
 func (inside) NewRESTChannels(db *DB) restChannels { return restChannels{db.channels} }

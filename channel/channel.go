@@ -14,9 +14,6 @@ package channel
 import (
 	"context"
 	"errors"
-	"fmt"
-	"hash/maphash"
-	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
 )
@@ -41,18 +38,19 @@ var (
 // resume after its OffsetToken.
 type Channel struct {
 	accessor
-	*sender
+	handle *handle
 }
 
 // Name returns the channel's name.
-func (c *Channel) Name() string { return c.name }
+func (c *Channel) Name() string { return c.handle.name }
 
 // OffsetToken returns the token of the latest committed append, or "" if there
 // has been none.
 func (c *Channel) OffsetToken() string {
-	c.stream.mu.Lock()
-	defer c.stream.mu.Unlock()
-	return c.committed
+	h := c.handle
+	h.stream.mu.Lock()
+	defer h.stream.mu.Unlock()
+	return h.committedToken
 }
 
 // Append buffers rows, with the token of the last of them in their source. An
@@ -62,61 +60,26 @@ func (c *Channel) OffsetToken() string {
 //
 // It blocks while channels have used up their part of the DB's memory budget.
 func (c *Channel) Append(ctx context.Context, token string, rows Rows) error {
-	return c.wrap(c.append(ctx, rows, entry{sender: c.sender, token: token}))
+	err := c.handle.append(ctx, rows, entry{token: token})
+	return c.handle.wrap(err)
 }
 
 // Flush commits every append so far, and returns what has been committed since
 // the last Flush.
-func (c *Channel) Flush(ctx context.Context) (Commit, error) { return c.flush(ctx) }
+func (c *Channel) Flush(ctx context.Context) (Commit, error) { return c.handle.flush(ctx) }
 
 // WaitFor has the append with that token committed at once, and waits for it.
 // With an Order it may be any token, even one still to come. Without, it must
 // be that of an append which is pending, or among this handle's latest 256.
 // It says nothing of rejected rows: Flush, OnCommit and Status do.
 func (c *Channel) WaitFor(ctx context.Context, token string) error {
-	s := c.stream
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	c.waiters++
-	defer func() { c.waiters-- }()
-	// A pending append is followed by its number, since its commit may have more tokens than are remembered.
-	var number int64
-	if c.options.Order == nil {
-		number = s.numberOf(c.sender, token)
-	}
-	for {
-		done, err := c.hasCommitted(token)
-		switch {
-		case done && number == 0 || err != nil:
-			return c.wrap(err)
-		case c.err != nil:
-			return c.wrap(c.report())
-		case 0 < number && number <= c.done:
-			return nil
-		case c.taken == c.done && c.closed:
-			return c.wrap(ErrClosed)
-		case c.taken == c.done && s.closed:
-			return c.wrap(catalog.ErrClosed)
-		case c.options.Order == nil && number == 0:
-			return c.wrap(fmt.Errorf("the token %q is neither pending nor recent; with an Order, any token can be waited for", token))
-		}
-		s.hurry(c.sender)
-		if err := c.await(ctx); err != nil {
-			return c.wrap(err)
-		}
-	}
-}
-
-func (c *Channel) hasCommitted(token string) (bool, error) {
-	if c.options.Order == nil {
-		return token == c.committed || slices.Contains(c.recent, maphash.String(c.stream.engine.seed, token)), nil
-	}
-	return c.options.Order.reaches(c.committed, token)
+	err := c.handle.waitFor(ctx, token)
+	return c.handle.wrap(err)
 }
 
 // Status returns the channel's status, with what this handle has pending.
-func (c *Channel) Status(ctx context.Context) (Status, error) { return c.status(ctx) }
+func (c *Channel) Status(ctx context.Context) (Status, error) { return c.handle.status(ctx) }
 
 // Close flushes, and ends the handle. The channel and its token stay. If the
 // context ends first, the rows are still committed later.
-func (c *Channel) Close(ctx context.Context) error { return c.close(ctx) }
+func (c *Channel) Close(ctx context.Context) error { return c.handle.close(ctx) }

@@ -11,7 +11,7 @@ import (
 // A commit that fails is the error of its acknowledgements, and of the next
 // Append, Flush or Close. The handle stays usable. If none of those returns the
 // error to a caller, the DB's Flush or Close does.
-type Elastic struct{ *sender }
+type Elastic struct{ handle *handle }
 
 // Append buffers rows, as [Channel.Append] does. They are safe once the
 // acknowledgement says so; to append them again after an error may double them.
@@ -24,54 +24,55 @@ func (e *Elastic) Append(ctx context.Context, rows Rows) (*Ack, error) {
 // first acknowledgement tells of rejected rows.
 func (e *Elastic) AppendOnce(ctx context.Context, requestID string, rows Rows) (*Ack, error) {
 	if requestID == "" {
-		return nil, e.wrap(errors.New("the request id is empty"))
+		return nil, e.handle.wrap(errors.New("the request id is empty"))
 	}
 	return e.appendAs(ctx, requestID, rows)
 }
 
 func (e *Elastic) appendAs(ctx context.Context, requestID string, rows Rows) (*Ack, error) {
-	ack := &Ack{sender: e.sender, done: make(chan struct{})}
-	if err := e.append(ctx, rows, entry{sender: e.sender, token: requestID, ack: ack}); err != nil {
-		return nil, e.wrap(err)
+	ack := &Ack{handle: e.handle, done: make(chan struct{})}
+	if err := e.handle.append(ctx, rows, entry{token: requestID, ack: ack}); err != nil {
+		return nil, e.handle.wrap(err)
 	}
 	return ack, nil
 }
 
 // Flush commits every append so far, and returns what has been committed since
 // the last Flush.
-func (e *Elastic) Flush(ctx context.Context) (Commit, error) { return e.flush(ctx) }
+func (e *Elastic) Flush(ctx context.Context) (Commit, error) { return e.handle.flush(ctx) }
 
 // Status returns the counts of all the table's Elastic channels, with what this
 // handle has pending.
-func (e *Elastic) Status(ctx context.Context) (Status, error) { return e.status(ctx) }
+func (e *Elastic) Status(ctx context.Context) (Status, error) { return e.handle.status(ctx) }
 
 // Close flushes, and ends the handle.
-func (e *Elastic) Close(ctx context.Context) error { return e.close(ctx) }
+func (e *Elastic) Close(ctx context.Context) error { return e.handle.close(ctx) }
 
 // Ack is the acknowledgement of one Elastic append. Acknowledged means committed.
 type Ack struct {
-	sender *sender
+	handle *handle
 	done   chan struct{}
 
-	// Under the stream's lock until done is closed.
-	group     *group // nil once it is settled
+	// These are guarded by the stream's lock until done is closed.
+	group     *group // nil once the outcome is known
 	callbacks []func(Commit, error)
 	commit    Commit
 	err       error
-	loss      *loss // under the stream's lock, until err has reached a caller
+
+	loss *loss // until err has reached a caller; always guarded by the stream's lock
 }
 
 // Wait has the append committed at once, and returns what became of its rows.
 func (a *Ack) Wait(ctx context.Context) (Commit, error) {
-	s := a.sender.stream
+	s := a.handle.stream
 	s.mu.Lock()
-	s.urge(a.group)
+	s.expedite(a.group)
 	s.mu.Unlock()
 	select {
 	case <-a.done:
 		return a.result()
 	case <-ctx.Done():
-		return Commit{}, a.sender.wrap(context.Cause(ctx))
+		return Commit{}, a.handle.wrap(context.Cause(ctx))
 	}
 }
 
@@ -84,7 +85,7 @@ func (a *Ack) Then(f func(Commit, error)) {
 	if f == nil {
 		return
 	}
-	s := a.sender.stream
+	s := a.handle.stream
 	s.mu.Lock()
 	pending := a.group != nil
 	if pending {
@@ -96,29 +97,43 @@ func (a *Ack) Then(f func(Commit, error)) {
 	}
 }
 
-// fail is called under the stream's lock.
+// succeed needs the stream's lock, as does fail.
+func (a *Ack) succeed(commit Commit, warnings []string) {
+	a.group = nil
+	a.commit = commit
+	a.commit.Warnings = warnings
+}
+
 func (a *Ack) fail(l *loss) {
-	a.group, a.err = nil, l.err
+	a.group = nil
+	a.err = l.err
 	if len(a.callbacks) == 0 {
 		a.loss = l
-		l.acks++
+		l.unreadAcks++
 	}
 }
 
-// result hands the outcome of a settled append to a caller.
+// result hands the outcome of a finished append to a caller.
 func (a *Ack) result() (Commit, error) {
-	if a.err == nil {
-		return a.commit, nil
+	if a.err != nil {
+		a.markRead()
+		return Commit{}, a.err
 	}
-	s := a.sender.stream
+	return a.commit, nil
+}
+
+// markRead lets the engine forget a loss once all of its acknowledgements have been read.
+func (a *Ack) markRead() {
+	s := a.handle.stream
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if l := a.loss; l != nil {
-		a.loss = nil
-		l.acks--
-		if l.acks == 0 {
-			s.engine.losses.remove(l)
-		}
+	l := a.loss
+	if l == nil {
+		return
 	}
-	return Commit{}, a.err
+	a.loss = nil
+	l.unreadAcks--
+	if l.unreadAcks == 0 {
+		s.engine.losses.remove(l)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -19,24 +18,29 @@ import (
 
 // engine serves the channel methods of penstock.DB.
 type engine struct {
-	lake *lake.Lake
-	// Appends are charged to the DB's budget, and to a quota of less than all of
-	// it, so that they leave room for other loads and for commits to run ahead.
-	share, quota *budget.Share
-	starved      atomic.Int32  // appends that wait for memory
-	turns        chan struct{} // bounds the tables that commit at once
-	spelling     chan struct{} // bounds the appends whose text is made but not yet admitted
-	seed         maphash.Seed
-	losses       losses
+	lake    *lake.Lake
+	encoder rowjson.Encoder
+	seed    maphash.Seed // for the hashes of tokens
+	losses  losses
 
-	encoder                  rowjson.Encoder
-	blocks, buffers, entries sync.Pool
-	committers               sync.WaitGroup
+	// Appends are charged to a share of the DB's budget, and also to a quota of less than
+	// the whole budget, so that they leave room for other loads and for commits to run ahead.
+	share            *budget.Share
+	quota            *budget.Share
+	waitingForMemory atomic.Int32 // counts appends
 
-	mu        sync.Mutex
-	streams   inuse.Map[route, stream]      // each is held by its handles, and by its goroutine while it has rows
-	handovers inuse.Map[string, sync.Mutex] // by table id
-	closed    bool
+	commitSlots chan struct{} // bounds the streams that commit at once
+	encodeSlots chan struct{} // bounds the appends whose text is made but not yet admitted
+	committers  sync.WaitGroup
+
+	blockPool   sync.Pool // for the text of groups
+	scratchPool sync.Pool // of *[]byte
+	entryPool   sync.Pool // of *[]entry
+
+	mu          sync.Mutex
+	streams     inuse.Map[route, stream]      // each is held by its handles, and by its goroutine while it has rows
+	holderLocks inuse.Map[string, sync.Mutex] // by table id
+	closed      bool
 }
 
 // route is what the appends of one stream have in common.
@@ -45,36 +49,54 @@ type route struct {
 	match       format.Match // of the default pipe
 }
 
-// NewEngine serves penstock.Open.
-func (inside) NewEngine(l *lake.Lake) *engine {
-	e := &engine{lake: l, share: l.Budget.Account(), turns: make(chan struct{}, l.Workers+1), quota: budget.New(l.MemoryLimit / 4 * 3).Account(),
-		seed: maphash.MakeSeed()}
-	e.encoder.Limit, e.spelling = MaxAppendSize, make(chan struct{}, l.Workers)
+func newEngine(l *lake.Lake) *engine {
+	e := &engine{
+		lake:        l,
+		seed:        maphash.MakeSeed(),
+		share:       l.Budget.Account(),
+		quota:       budget.New(l.MemoryLimit / 4 * 3).Account(),
+		commitSlots: make(chan struct{}, l.Workers+1),
+		encodeSlots: make(chan struct{}, l.Workers),
+	}
+	e.encoder.Limit = MaxAppendSize
 	l.Metrics.ObserveBuffers(e.observe)
 	l.OnAlter = e.noteColumns
 	return e
 }
 
-func (e *engine) stream(ctx context.Context, table catalog.Table, pipeName string, match format.Match) (*stream, error) {
+// streamFor returns the stream into a table through a pipe, which is the default pipe
+// if it has no name. It fails if rows could not be loaded that way.
+func (e *engine) streamFor(ctx context.Context, table catalog.Table, pipeName string, match format.Match) (*stream, error) {
 	key := route{table: table.ID, match: match}
-	fresh := &stream{engine: e, table: table, match: match, nudge: make(chan struct{}, 1), named: map[string]*sender{}}
+	fresh := &stream{engine: e, table: table, match: match, dueSooner: make(chan struct{}, 1), named: map[string]*handle{}}
 	if pipeName != "" {
 		stored, err := lake.Find[catalog.PipeDefinition](ctx, e.lake, pipeName)
 		if err != nil {
 			return nil, err
 		}
 		key.pipe = stored.ID
-		fresh.pipe, fresh.pipeName = &stored, stored.Name.String()
+		fresh.pipe = &stored
+		fresh.pipeName = stored.Name.String()
 	}
+	s, err := e.shareStream(key, fresh)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := s.currentPlan(ctx); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// shareStream returns the route's stream if one is in use, and else the fresh one.
+func (e *engine) shareStream(key route, fresh *stream) (*stream, error) {
 	e.mu.Lock()
-	fresh.handover = e.handovers.Share(table.ID, new(sync.Mutex))
-	s, closed := e.streams.Share(key, fresh), e.closed
-	e.mu.Unlock()
-	if closed {
+	defer e.mu.Unlock()
+	if e.closed {
 		return nil, catalog.ErrClosed
 	}
-	_, err := s.currentPlan(ctx)
-	return s, err
+	fresh.holderLock = e.holderLocks.Share(key.table, new(sync.Mutex))
+	return e.streams.Share(key, fresh), nil
 }
 
 func (e *engine) allStreams() []*stream {
@@ -85,7 +107,7 @@ func (e *engine) allStreams() []*stream {
 
 // Flush is penstock.DB.Flush.
 func (e *engine) Flush(ctx context.Context) error {
-	awaited := e.urgeAll()
+	awaited := e.expediteAll()
 	for _, g := range awaited {
 		select {
 		case <-g.done:
@@ -103,15 +125,21 @@ func (e *engine) Flush(ctx context.Context) error {
 	return err
 }
 
-func (e *engine) urgeAll() (pending []*group) {
+// expediteAll has every stream commit at once, and returns the groups to wait for.
+func (e *engine) expediteAll() []*group {
+	var awaited []*group
 	for _, s := range e.allStreams() {
 		s.mu.Lock()
-		s.urge(s.open)
-		// A commit that has failed already is among the losses, unless a caller has received it.
-		pending = append(pending, slices.DeleteFunc(s.pending(), func(g *group) bool { return g.err != nil })...)
+		s.expedite(s.open)
+		for _, g := range s.pending() {
+			// A commit that has failed already is among the losses, unless a caller has received it.
+			if g.err == nil {
+				awaited = append(awaited, g)
+			}
+		}
 		s.mu.Unlock()
 	}
-	return pending
+	return awaited
 }
 
 // Close commits what is buffered, and refuses more.
@@ -122,8 +150,8 @@ func (e *engine) Close() error {
 	for _, s := range e.allStreams() {
 		s.mu.Lock()
 		s.closed = true
-		for _, sender := range s.named {
-			sender.settled.Fire()
+		for _, h := range s.named {
+			h.changed.Fire() // a wait for a token that is still to come must end
 		}
 		s.mu.Unlock()
 	}

@@ -23,26 +23,31 @@ import (
 type loss struct {
 	cause error
 	err   error // the cause, with the handle's name
-	acks  int   // that have not given the error to a caller; under the stream's lock
 
-	round int // of the losses that hold it, or 0; under their lock
+	// unreadAcks have not given the error to a caller. The stream's lock guards the count.
+	unreadAcks int
+	// round is the round of the engine's losses that holds this loss, or 0 if none
+	// does. Their lock guards it.
+	round int
 }
 
 // mostListed bounds the memory that an outage costs a program which abandons its handles.
 const mostListed = 100
 
-// losses are those that no caller has received.
+// losses holds each loss that no caller has received.
 type losses struct {
-	mu     sync.Mutex
-	taken  int // how many times; a loss of an earlier round is no longer held
-	count  int
-	listed []*loss
+	mu sync.Mutex
+	// pastRounds counts the calls of take. Each call ends a round, and so forgets
+	// even the losses that are counted but not listed.
+	pastRounds int
+	count      int
+	listed     []*loss
 }
 
 func (all *losses) add(l *loss) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	l.round = all.taken + 1
+	l.round = all.pastRounds + 1
 	all.count++
 	if len(all.listed) < mostListed {
 		all.listed = append(all.listed, l)
@@ -52,8 +57,8 @@ func (all *losses) add(l *loss) {
 func (all *losses) remove(l *loss) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if l.round <= all.taken {
-		return
+	if l.round <= all.pastRounds {
+		return // it was removed or taken before
 	}
 	l.round = 0
 	all.count--
@@ -71,31 +76,32 @@ func (all *losses) take() error {
 	if unlisted := all.count - len(all.listed); unlisted > 0 {
 		errs = append(errs, fmt.Errorf("appended rows were discarded by %d failures that are not listed here", unlisted))
 	}
-	all.taken++
-	all.count, all.listed = 0, nil
+	all.pastRounds++
+	all.count = 0
+	all.listed = nil
 	return errors.Join(errs...)
 }
 
-// lose is called under the stream's lock.
-func (s *sender) lose(cause error) *loss {
-	l := &loss{cause: cause, err: s.wrap(cause)}
-	s.losses = append(s.losses, l)
-	s.stream.engine.losses.add(l)
+// addLoss needs the stream's lock.
+func (h *handle) addLoss(cause error) *loss {
+	l := &loss{cause: cause, err: h.wrap(cause)}
+	h.losses = append(h.losses, l)
+	h.stream.engine.losses.add(l)
 	return l
 }
 
 // report returns the handle's failure for a caller to receive: a named handle's
-// every time, and an Elastic handle's once. It is called under the stream's lock.
-func (s *sender) report() error {
+// every time, and an Elastic handle's once. It needs the stream's lock.
+func (h *handle) report() error {
 	var causes []error
-	for _, l := range s.losses {
-		s.stream.engine.losses.remove(l)
+	for _, l := range h.losses {
+		h.stream.engine.losses.remove(l)
 		causes = append(causes, l.cause)
 	}
-	s.losses = nil
-	if s.err != nil {
-		s.accounted = true
-		return s.err
+	h.losses = nil
+	if h.err != nil {
+		h.lossAccounted = true
+		return h.err
 	}
 	return errors.Join(causes...)
 }

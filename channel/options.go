@@ -71,8 +71,10 @@ func (o *Options) completeFor(name string) error {
 	return types.CheckName(name)
 }
 
+// complete fills in the defaults, and checks the options.
 func (o *Options) complete() error {
-	if o.MaxLag = cmp.Or(o.MaxLag, time.Second); o.MaxLag < 0 || o.ExpireAfter < 0 {
+	o.MaxLag = cmp.Or(o.MaxLag, time.Second)
+	if o.MaxLag < 0 || o.ExpireAfter < 0 {
 		return errors.New("the option MaxLag or ExpireAfter is below zero")
 	}
 	if o.Pipe != "" && o.Match != format.MatchAuto {
@@ -92,19 +94,38 @@ type Order func(a, b string) (int, error)
 
 // Integers is the [Order] of tokens that are 64-bit decimal integers.
 func Integers(a, b string) (int, error) {
-	x, errA := strconv.ParseInt(a, 10, 64)
-	y, errB := strconv.ParseInt(b, 10, 64)
-	if err := cmp.Or(errA, errB); err != nil {
-		return 0, fmt.Errorf("a token is not an integer: %w", err)
+	x, err := parseIntegerToken(a)
+	if err != nil {
+		return 0, err
+	}
+	y, err := parseIntegerToken(b)
+	if err != nil {
+		return 0, err
 	}
 	return cmp.Compare(x, y), nil
 }
 
-// reaches reports whether a channel at one token, or at none, has got to another.
+func parseIntegerToken(token string) (int64, error) {
+	n, err := strconv.ParseInt(token, 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf("a token is not an integer: %w", err)
+	}
+	return n, nil
+}
+
+// reaches reports whether a channel that is at one token has got as far as another.
 func (o Order) reaches(at, token string) (bool, error) {
 	if token == "" {
 		return false, errors.New("the token is empty, and the channel has an Order")
 	}
-	order, err := o(cmp.Or(at, token), token)
-	return at != "" && order >= 0 && err == nil, err
+	if at == "" {
+		// The channel has reached nothing, but its first token too must be one that the Order can read.
+		_, err := o(token, token)
+		return false, err
+	}
+	order, err := o(at, token)
+	if err != nil {
+		return false, err
+	}
+	return order >= 0, nil
 }

@@ -28,17 +28,33 @@ func (c Commit) Err() error {
 		return nil
 	}
 	first := c.Rejects[0]
-	return fmt.Errorf("%d of %d rows were rejected; the first, in the append %q: %w", c.RowsRejected, c.RowsRejected+c.RowsLoaded, first.Through, &first.RowError)
+	return fmt.Errorf("%d of %d rows were rejected; the first, in the append %q: %w",
+		c.RowsRejected, c.RowsRejected+c.RowsLoaded, first.Through, &first.RowError)
 }
 
 func (c *Commit) add(later Commit) {
 	const mostRejects, mostWarnings = 100, 10
-	c.OffsetToken, c.Replayed = later.OffsetToken, c.Replayed+later.Replayed
-	c.RowsLoaded, c.RowsRejected = c.RowsLoaded+later.RowsLoaded, c.RowsRejected+later.RowsRejected
-	c.Rejects = append(c.Rejects, later.Rejects[:min(len(later.Rejects), mostRejects-len(c.Rejects))]...)
+	c.OffsetToken = later.OffsetToken
+	c.RowsLoaded += later.RowsLoaded
+	c.RowsRejected += later.RowsRejected
+	c.Replayed += later.Replayed
+	kept := min(len(later.Rejects), mostRejects-len(c.Rejects))
+	c.Rejects = append(c.Rejects, later.Rejects[:kept]...)
 	for _, warning := range later.Warnings {
 		if len(c.Warnings) < mostWarnings && !slices.Contains(c.Warnings, warning) {
 			c.Warnings = append(c.Warnings, warning)
 		}
 	}
+}
+
+// outcome returns what became of an append that has been parsed.
+func (e *entry) outcome() Commit {
+	if e.isRepeat {
+		return Commit{Replayed: 1}
+	}
+	commit := Commit{RowsLoaded: e.Rows, RowsRejected: e.Rejected, Rejects: e.Rejects}
+	if e.handle.isNamed() {
+		commit.OffsetToken = e.token
+	}
+	return commit
 }

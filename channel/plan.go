@@ -29,7 +29,8 @@ func (s *stream) currentPlan(ctx context.Context) (*plan, error) {
 	next := &plan{}
 	spec := load.Spec{Match: s.match}
 	if s.pipe != nil {
-		if next.pipe, spec, err = wiring.Of[pipe.Pipe]().NewStreamSpec(ctx, l, *s.pipe, s.table); err != nil {
+		next.pipe, spec, err = wiring.Of[pipe.Pipe]().NewStreamSpec(ctx, l, *s.pipe, s.table)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -37,11 +38,12 @@ func (s *stream) currentPlan(ctx context.Context) (*plan, error) {
 		next.Plan = kept.At(state)
 		return next, nil
 	}
-	if next.Plan, err = load.NewStreamPlan(l, state, spec); err != nil {
+	next.Plan, err = load.NewStreamPlan(l, state, spec)
+	if err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
-	s.see(&columnsAt{state.Version, state.Definition.Columns})
+	s.noteLatestColumns(&columnsAt{state.Version, state.Definition.Columns})
 	s.mu.Unlock()
 	s.plan.Store(next)
 	return next, nil

@@ -35,16 +35,17 @@ func (e *engine) noteColumns(table catalog.Table) {
 	now := &columnsAt{table.Version, table.Definition.Columns}
 	for _, s := range e.allStreams() {
 		if s.table.ID == table.ID {
-			s.pin(now)
+			s.noteAlter(now)
 		}
 	}
 }
 
-func (s *stream) pin(now *columnsAt) {
+// noteAlter makes the columns of the buffered appends certain.
+func (s *stream) noteAlter(now *columnsAt) {
 	s.plan.Store(nil) // or Strict would check against the old columns
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.see(now)
+	s.noteLatestColumns(now)
 	for _, g := range s.pending() {
 		for i := range g.entries {
 			if e := &g.entries[i]; e.writtenFor.certain == nil {
@@ -54,17 +55,17 @@ func (s *stream) pin(now *columnsAt) {
 	}
 }
 
-// see is called under the stream's lock.
-func (s *stream) see(now *columnsAt) {
-	if s.seen == nil || now.version > s.seen.version {
-		s.seen = now
+// noteLatestColumns needs the stream's lock.
+func (s *stream) noteLatestColumns(now *columnsAt) {
+	if s.latestColumns == nil || now.version > s.latestColumns.version {
+		s.latestColumns = now
 	}
 }
 
 // followRenames rewrites the appends whose keys are no longer the names of their columns.
 func (a *attempt) followRenames(p *plan) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
+	a.stream.mu.Lock()
+	defer a.stream.mu.Unlock()
 	current := &columnsAt{p.Version(), p.Columns()}
 	var last writtenFor
 	var rekeying *load.Rekeying // for last
@@ -84,9 +85,9 @@ func (a *attempt) followRenames(p *plan) {
 func (w writtenFor) rekeying(p *plan) *load.Rekeying {
 	switch {
 	case w.certain == nil && w.seen.version >= p.Version():
-		return nil
+		return nil // the table has not changed since the append
 	case w.certain == nil:
-		return p.RekeyFrom(w.seen.columns, nil)
+		return p.RekeyFrom(w.seen.columns, nil) // another process has changed it
 	case w.certain.version > p.Version():
 		return nil // the plan is outdated, and its commit will be refused
 	default:

@@ -18,8 +18,8 @@ import (
 // table evolves or [Options.Match] leaves the field out.
 // In a streaming pipe with a Select, a row is $1 instead.
 type Rows struct {
-	lines []byte
-	spell func(*rowjson.Encoder, []byte) ([]byte, error)
+	lines  []byte
+	encode func(*rowjson.Encoder, []byte) ([]byte, error)
 }
 
 // NDJSON is a JSON object on each line, or several, and none across lines. Anything
@@ -36,19 +36,19 @@ func NDJSON(lines []byte) Rows { return Rows{lines: bytes.TrimPrefix(lines, []by
 // A nil pointer is NULL, except in a VARIANT, where it is JSON's null. A
 // time.Time is cut to microseconds, and keeps its own wall clock in a column
 // that has no zone. Types such as sql.NullString give their value. Whatever else
-// is not a plain value is spelled by encoding/json, which allocates.
+// is not a plain value is written by encoding/json, which allocates.
 func Structs[T any](rows ...T) Rows {
-	return Rows{spell: func(e *rowjson.Encoder, dst []byte) ([]byte, error) { return rowjson.Structs(e, dst, rows) }}
+	return Rows{encode: func(e *rowjson.Encoder, dst []byte) ([]byte, error) { return rowjson.Structs(e, dst, rows) }}
 }
 
 // Maps makes a row of each map. Values are treated as the fields of [Structs] are.
 func Maps(rows ...map[string]any) Rows {
-	return Rows{spell: func(e *rowjson.Encoder, dst []byte) ([]byte, error) { return e.Maps(dst, rows) }}
+	return Rows{encode: func(e *rowjson.Encoder, dst []byte) ([]byte, error) { return e.Maps(dst, rows) }}
 }
 
 // Record is the rows of an Arrow record, such as a table's scan gives.
 func Record(record arrow.Record) Rows {
-	return Rows{spell: func(e *rowjson.Encoder, dst []byte) ([]byte, error) {
+	return Rows{encode: func(e *rowjson.Encoder, dst []byte) ([]byte, error) {
 		if record == nil {
 			return dst, errors.New("the record is nil")
 		}

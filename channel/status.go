@@ -40,56 +40,82 @@ type Status struct {
 
 func newStatus(c catalog.Channel) Status {
 	return Status{
-		Name: c.Name, OffsetToken: c.Token, Origin: c.Origin, Pipe: c.Pipe, Epoch: c.Epoch, Created: c.Created, Active: c.Active,
+		Name: c.Name, OffsetToken: c.Token, Origin: c.Origin, Pipe: c.Pipe, Epoch: c.Epoch,
+		Created: c.Created, Active: c.Active,
 		RowsLoaded: c.Inserted, RowsRejected: c.Rejected, Replayed: c.Replayed,
 		LastReject: c.LastReject, LastRejectToken: c.LastRejectToken, LastRejectTime: c.LastRejectTime,
 	}
 }
 
 // List is penstock.DB.Channels.
-func (e *engine) List(ctx context.Context, table catalog.Table) (all []Status, err error) {
+func (e *engine) List(ctx context.Context, table catalog.Table) ([]Status, error) {
 	stored, err := e.lake.Catalog.Channels(ctx, table, e.lake.Now())
+	if err != nil {
+		return nil, err
+	}
+	var all []Status
 	for _, c := range stored {
-		if c.Name != "" {
+		if c.Name != "" { // the row with no name counts for Elastic channels
 			all = append(all, newStatus(c))
 		}
 	}
 	slices.SortFunc(all, func(a, b Status) int { return cmp.Compare(a.Name, b.Name) })
-	return all, err
+	return all, nil
 }
 
-func (s *sender) status(ctx context.Context) (Status, error) {
-	l := s.stream.engine.lake
-	stored, err := l.Catalog.Channels(ctx, s.stream.table, l.Now(), s.name)
-	status := Status{Name: s.name}
-	if len(stored) > 0 {
-		status = newStatus(stored[0])
-	}
-
-	if err == nil && s.isNamed() && (len(stored) == 0 || stored[0].Holder != s.holder) {
-		s.endFenced()
-	}
-
-	s.stream.mu.Lock()
-	defer s.stream.mu.Unlock()
-	status.Err = s.err
-	if s.err == nil {
-		status.Pending = s.taken - s.done
-		if s.failing {
-			status.Err = s.fault
-		}
-	}
-	for _, g := range s.stream.pending() {
-		for i := 0; i < len(g.entries) && status.Pending > 0 && status.OldestPending.IsZero(); i++ {
-			if g.entries[i].sender == s {
-				status.OldestPending = g.began
-			}
-		}
-	}
-	// A dropped table or a broken catalog is what a failed handle is asked about.
-	if status.Err != nil && err != nil {
+func (h *handle) status(ctx context.Context) (Status, error) {
+	status, err := h.storedStatus(ctx)
+	h.addOwnStatus(&status)
+	// A handle that has failed must still say why, though its table is gone or the catalog is broken.
+	if err != nil && status.Err != nil {
 		status.Err = fmt.Errorf("%w; and the stored status could not be read: %w", status.Err, err)
 		return status, nil
 	}
-	return status, s.wrap(err)
+	return status, h.wrap(err)
+}
+
+// storedStatus also ends the handle if the catalog shows that it has been fenced.
+func (h *handle) storedStatus(ctx context.Context) (Status, error) {
+	l := h.stream.engine.lake
+	stored, err := l.Catalog.Channels(ctx, h.stream.table, l.Now(), h.name)
+	if err != nil {
+		return Status{Name: h.name}, err
+	}
+	isHolder := len(stored) > 0 && stored[0].Holder == h.holder
+	if h.isNamed() && !isHolder {
+		h.endFenced()
+	}
+	if len(stored) == 0 {
+		return Status{Name: h.name}, nil
+	}
+	return newStatus(stored[0]), nil
+}
+
+// addOwnStatus fills in what only this handle knows.
+func (h *handle) addOwnStatus(status *Status) {
+	h.stream.mu.Lock()
+	defer h.stream.mu.Unlock()
+	if h.err != nil {
+		status.Err = h.err // and nothing is pending, since its rows are discarded
+		return
+	}
+	if h.failing {
+		status.Err = h.lastFailure
+	}
+	if h.hasPending() {
+		status.Pending = h.buffered - h.finished
+		status.OldestPending = h.oldestPending()
+	}
+}
+
+// oldestPending needs the stream's lock.
+func (h *handle) oldestPending() time.Time {
+	for _, g := range h.stream.pending() {
+		for i := range g.entries {
+			if g.entries[i].handle == h {
+				return g.began
+			}
+		}
+	}
+	return time.Time{}
 }

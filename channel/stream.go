@@ -18,77 +18,83 @@ const (
 )
 
 // stream is the group commit of one pipe into one table in this process.
-// Appends join the open group while the one before is committed, so the slower
-// the commits, the more each takes.
+//
+// An append copies its lines to the open group. One goroutine, which lives as long as
+// there is a group, waits until the open group is due, closes it, and commits it. Appends
+// meanwhile join a new open group, so the slower the commits, the more each one takes.
+// Groups commit in turn, which keeps each channel's rows in order.
 type stream struct {
-	engine   *engine
-	table    catalog.Table
-	pipe     *catalog.Pipe // nil for the default one
-	pipeName string
-	match    format.Match // of the default pipe
-	plan     atomic.Pointer[plan]
-	nudge    chan struct{} // the open group is due sooner
+	engine    *engine
+	table     catalog.Table
+	pipe      *catalog.Pipe // nil for the default one
+	pipeName  string
+	match     format.Match // of the default pipe
+	plan      atomic.Pointer[plan]
+	dueSooner chan struct{} // wakes the goroutine that waits for the open group
 
-	handover *sync.Mutex // shared by a table's streams; keeps named in the order of the catalog
+	// holderLock is shared by a table's streams, and is taken before mu. It makes the
+	// handles in named change in the same order as the holders in the catalog.
+	holderLock *sync.Mutex
 
-	mu         sync.Mutex
-	seen       *columnsAt // the table's latest columns, as far as the stream knows
-	open       *group
-	committing *group
-	running    bool // there is a goroutine, as there is while there is a group
-	closed     bool
-	named      map[string]*sender
+	// mu also guards the state of the stream's handles.
+	mu            sync.Mutex
+	latestColumns *columnsAt // as far as the stream knows
+	open          *group
+	committing    *group
+	running       bool // the goroutine exists
+	closed        bool
+	named         map[string]*handle
 }
 
 // group is appends that share a commit.
 type group struct {
-	log     load.Log
+	log     load.Log // the text of all the entries
 	entries []entry
-	charged int
+	charged int       // the sum of the entries' costs
 	began   time.Time // by the DB's clock
-	due     time.Time // by the real one
-	urgent  bool
+	due     time.Time // by the real clock
+	urgent  bool      // it is due at once
 	done    chan struct{}
 	err     error // set as its handles learn of it
 }
 
 // entry is one append.
 type entry struct {
-	sender     *sender
-	token      string // or request id
-	timeline   string // of the token; see catalog.Channel
-	ack        *Ack
-	writtenFor writtenFor
 	load.Append
-	dropped bool // as a replay
+	handle     *handle
+	token      string // or an Elastic append's request id
+	timeline   string // of the token; see catalog.Channel
+	ack        *Ack   // nil unless the handle is Elastic
+	writtenFor writtenFor
+	isRepeat   bool // of a request id, so its rows are left out
 }
 
-// add is called under the lock, like the other methods that take none.
-func (s *stream) add(text []byte, e entry, after string, cost int) {
-	due := time.Now().Add(e.sender.options.MaxLag)
+func (e *entry) hasRequestID() bool { return e.ack != nil && e.token != "" }
+
+// add puts an append in the open group. It needs the stream's lock, as do the
+// methods that follow, down to pending.
+func (s *stream) add(text []byte, e entry, tokenBefore string, cost int) {
+	due := time.Now().Add(e.handle.options.MaxLag)
 	if s.open == nil {
-		s.open = &group{log: load.Log{Blocks: &s.engine.blocks}, began: s.engine.lake.Now(), due: due, done: make(chan struct{})}
-		if used, ok := s.engine.entries.Get().(*[]entry); ok {
-			s.open.entries = *used
-		}
+		s.open = s.newGroup(due)
 	}
 	g := s.open
-	e.writtenFor.seen = s.seen
-	e.Append = load.Append{Start: g.log.Size(), Channel: e.sender.name, After: after, Through: e.token, Pipe: s.pipeName}
-	if g.log.Write(text); len(text) > 0 && text[len(text)-1] != '\n' {
-		g.log.Write([]byte{'\n'})
-	}
+	e.writtenFor.seen = s.latestColumns
+	e.Append = load.Append{Start: g.log.Size(), Channel: e.handle.name, After: tokenBefore, Through: e.token, Pipe: s.pipeName}
+	g.writeLines(text)
 	e.End = g.log.Size()
-	if g.entries, g.charged = append(g.entries, e), g.charged+cost; e.ack != nil {
+	g.entries = append(g.entries, e)
+	g.charged += cost
+	if e.ack != nil {
 		e.ack.group = g
 	}
 
 	if due.Before(g.due) {
 		g.due = due
-		s.wakeUp()
+		s.wakeCommitter()
 	}
-	if g.log.Size() >= groupBytes || len(g.entries) >= groupAppends || e.sender.waiters > 0 || s.engine.starved.Load() > 0 {
-		s.urge(g)
+	if s.shouldCommitNow(g, e.handle) {
+		s.expedite(g)
 	}
 	if !s.running {
 		s.running = true
@@ -96,68 +102,99 @@ func (s *stream) add(text []byte, e entry, after string, cost int) {
 	}
 }
 
-func (s *stream) wakeUp() {
+func (s *stream) newGroup(due time.Time) *group {
+	e := s.engine
+	g := &group{log: load.Log{Blocks: &e.blockPool}, began: e.lake.Now(), due: due, done: make(chan struct{})}
+	if used, ok := e.entryPool.Get().(*[]entry); ok {
+		g.entries = *used
+	}
+	return g
+}
+
+// writeLines ends the last line, so that it cannot run into the next append.
+func (g *group) writeLines(text []byte) {
+	g.log.Write(text)
+	if len(text) > 0 && text[len(text)-1] != '\n' {
+		g.log.Write([]byte{'\n'})
+	}
+}
+
+// shouldCommitNow reports whether a group that a handle has just added to should not wait out its lag.
+func (s *stream) shouldCommitNow(g *group, h *handle) bool {
+	switch {
+	case g.log.Size() >= groupBytes || len(g.entries) >= groupAppends:
+		return true // a larger group would gain nothing
+	case h.waiters > 0:
+		return true // the append may bring the token that someone waits for
+	default:
+		return s.engine.waitingForMemory.Load() > 0 // a commit frees memory
+	}
+}
+
+func (s *stream) wakeCommitter() {
 	select {
-	case s.nudge <- struct{}{}:
+	case s.dueSooner <- struct{}{}:
 	default:
 	}
 }
 
-// urge has a group, which may be nil, committed as soon as can be.
-func (s *stream) urge(g *group) {
+// expedite makes a group, which may be nil, due at once.
+func (s *stream) expedite(g *group) {
 	if g != nil && !g.urgent {
 		g.urgent = true
-		s.wakeUp()
+		s.wakeCommitter()
 	}
 }
 
-// hurry urges the open group, if the sender has rows that can still be committed.
-func (s *stream) hurry(sender *sender) {
-	if sender.err == nil && sender.taken > sender.done {
-		s.urge(s.open)
+// expediteFor expedites the open group if the handle has rows that can still be committed.
+func (s *stream) expediteFor(h *handle) {
+	if h.err == nil && h.hasPending() {
+		s.expedite(s.open)
 	}
 }
 
-// pending returns the groups that are not settled, oldest first.
+// pending returns the groups that have not finished, oldest first.
 func (s *stream) pending() []*group {
 	return slices.DeleteFunc([]*group{s.committing, s.open}, func(g *group) bool { return g == nil })
 }
 
-// numberOf returns which of the sender's appends, from 1, is pending with the token, or 0.
-func (s *stream) numberOf(sender *sender, token string) int64 {
-	number := sender.done
-	for _, g := range s.pending() {
-		for i := range g.entries {
-			if e := &g.entries[i]; e.sender == sender {
-				if number++; e.token == token {
-					return number
-				}
-			}
-		}
-	}
-	return 0
-}
-
+// run is the stream's goroutine.
 func (s *stream) run() {
-	for g := s.nextDue(); g != nil; g = s.nextDue() {
+	for {
+		g := s.nextDue()
+		if g == nil {
+			return
+		}
 		s.commit(g)
 	}
 }
 
-// nextDue waits until the open group is due, and closes it. It returns nil if there is none.
+// nextDue waits until the open group is due, and closes it. If there is no open
+// group it returns nil, and the goroutine must end.
 func (s *stream) nextDue() *group {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.open != nil && !s.open.urgent && time.Now().Before(s.open.due) {
-		timer := time.NewTimer(time.Until(s.open.due))
-		s.mu.Unlock()
-		select {
-		case <-s.nudge:
-		case <-timer.C:
-		}
-		timer.Stop()
-		s.mu.Lock()
+	g := s.open
+	if g == nil {
+		s.running = false
+		return nil
 	}
-	s.committing, s.open, s.running = s.open, nil, s.open != nil
-	return s.committing
+	for !g.urgent && time.Now().Before(g.due) {
+		s.sleepUntil(g.due)
+	}
+	s.open = nil
+	s.committing = g
+	return g
+}
+
+// sleepUntil lets go of the stream's lock until that time, or until a group is due sooner.
+func (s *stream) sleepUntil(due time.Time) {
+	timer := time.NewTimer(time.Until(due))
+	defer timer.Stop()
+	s.mu.Unlock()
+	defer s.mu.Lock()
+	select {
+	case <-s.dueSooner:
+	case <-timer.C:
+	}
 }

@@ -1,6 +1,7 @@
 package channel
 
 import (
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/wiring"
 )
 
@@ -11,21 +12,23 @@ type accessor = wiring.Accessor[inside]
 
 var _ = new(Channel).accessor // only other packages use it, which a linter cannot see
 
-// Connect sets what only the module's own connectors need. mergeOrigin is that of
-// catalog.OpenRequest, and onOpen is given each handle before the source is read for it.
-func (inside) Connect(o *IngestOptions, mergeOrigin func(stored string) (string, bool), onOpen func(*Channel)) {
-	o.mergeOrigin, o.onOpen = mergeOrigin, onOpen
+// NewEngine serves penstock.Open.
+func (inside) NewEngine(l *lake.Lake) *engine { return newEngine(l) }
+
+// NewConnectorOptions returns the options with two hooks that only the module's own
+// connectors need. mergeOrigin is that of catalog.OpenRequest. beforeRead is called
+// before each Source.Read, with the handle and the timeline of the position to read after.
+func (inside) NewConnectorOptions(
+	o IngestOptions,
+	mergeOrigin func(stored string) (merged string, ok bool),
+	beforeRead func(c *Channel, timeline string),
+) IngestOptions {
+	o.mergeOrigin = mergeOrigin
+	o.beforeRead = beforeRead
+	return o
 }
 
-// OnTimeline returns the message with a timeline, which commits with its position.
-func (inside) OnTimeline(m Message, timeline string) Message {
-	m.timeline = timeline
-	return m
-}
-
-// Timeline returns that of the position which a source is asked to read after.
-func (inside) Timeline(c *Channel) string {
-	c.stream.mu.Lock()
-	defer c.stream.mu.Unlock()
-	return c.timeline
+// NewMessage returns a message with a timeline, which commits with its position.
+func (inside) NewMessage(rows Rows, position, timeline string) Message {
+	return Message{Rows: rows, Position: position, timeline: timeline}
 }

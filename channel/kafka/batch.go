@@ -22,20 +22,24 @@ type batch struct {
 	client *kgo.Client
 	emit   emitter
 
-	speller     speller
-	row, lines  []byte
+	encoder     rowEncoder
+	row         []byte // scratch space for one record
+	lines       []byte // gathered since the last flush
 	deadLetters []*kgo.Record
-	at, emitted position // what follows what is gathered, and what is appended
+	at          position // after the last record that was gathered
+	emitted     position // after the last record that was appended
 }
 
 // load appends the records, or as many as come before one that fails.
 func (b *batch) load(ctx context.Context, records []*kgo.Record) error {
 	for _, record := range records {
-		if err := b.add(ctx, record); err != nil {
-			if errors.Is(err, errUnwanted) {
-				return err
-			}
-			return errors.Join(b.flush(ctx), err)
+		err := b.add(ctx, record)
+		if errors.Is(err, errUnwanted) {
+			return err
+		}
+		if err != nil {
+			flushErr := b.flush(ctx)
+			return errors.Join(flushErr, err)
 		}
 	}
 	return b.flush(ctx)
@@ -43,43 +47,63 @@ func (b *batch) load(ctx context.Context, records []*kgo.Record) error {
 
 func (b *batch) add(ctx context.Context, record *kgo.Record) error {
 	row, err := b.rowOf(ctx, record)
-	var deadLetters []*kgo.Record
-	switch undecodable := errors.Is(err, ErrUndecodable); {
-	case undecodable && b.config.DeadLetterTopic != "":
-		row, deadLetters = nil, []*kgo.Record{deadLetter(b.config.DeadLetterTopic, record, err)}
-	case undecodable:
-		if row = appendReject(b.row[:0], record, err); len(row) > channel.MaxAppendSize {
-			return channel.Permanent(fmt.Errorf("offset %d is too large to keep as a reject; set a DeadLetterTopic, or pass it with ResetChannel: %w", record.Offset, err))
-		}
-	case err != nil:
+	if errors.Is(err, ErrUndecodable) {
+		return b.addUndecodable(ctx, record, err)
+	}
+	if err != nil {
 		return fmt.Errorf("decode offset %d: %w", record.Offset, err)
 	}
+	return b.addRow(ctx, record, row)
+}
+
+// addUndecodable sets a record aside: in the dead-letter topic, or else among the table's rejects.
+func (b *batch) addUndecodable(ctx context.Context, record *kgo.Record, cause error) error {
+	if topic := b.config.DeadLetterTopic; topic != "" {
+		// The letter is added after any flush, so that it goes with the position that passes it.
+		if err := b.addRow(ctx, record, nil); err != nil {
+			return err
+		}
+		b.deadLetters = append(b.deadLetters, deadLetter(topic, record, cause))
+		return nil
+	}
+	reject := appendReject(b.row[:0], record, cause)
+	if len(reject) > channel.MaxAppendSize {
+		return channel.Permanent(fmt.Errorf(
+			"offset %d is too large to keep as a reject; set a DeadLetterTopic, or pass it with ResetChannel: %w",
+			record.Offset, cause))
+	}
+	return b.addRow(ctx, record, reject)
+}
+
+// addRow moves the position past a record, whose row may be empty.
+func (b *batch) addRow(ctx context.Context, record *kgo.Record, row []byte) error {
 	if len(b.lines)+len(row) > appendSize {
 		if err := b.flush(ctx); err != nil {
 			return err
 		}
 	}
 	b.lines = append(b.lines, row...)
-	b.deadLetters = append(b.deadLetters, deadLetters...)
-	b.at = position{record.Offset + 1, record.LeaderEpoch}
+	b.at = position{next: record.Offset + 1, epoch: record.LeaderEpoch}
 	return nil
 }
 
-// rowOf returns a line of JSON, or none for a record that is only to be passed.
+// rowOf returns a line of JSON, or none for a record that is only to be skipped.
 func (b *batch) rowOf(ctx context.Context, record *kgo.Record) (row []byte, err error) {
 	if record.Attrs.IsControl() {
 		return nil, nil
 	}
 	value := record.Value
 	if value != nil && b.config.Decode != nil {
-		if value, err = b.config.Decode(ctx, record); err != nil {
+		value, err = b.config.Decode(ctx, record)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if value == nil && b.config.IgnoreTombstones {
 		return nil, nil
 	}
-	if b.row, err = b.speller.appendRow(b.row[:0], record, value, b.config.RecordContent); err != nil {
+	b.row, err = b.encoder.appendRow(b.row[:0], record, value, b.config.RecordContent)
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUndecodable, err)
 	}
 	return b.row, nil
@@ -91,7 +115,8 @@ func (b *batch) flush(ctx context.Context) error {
 	if b.at == b.emitted {
 		return nil
 	}
-	lines, deadLetters := b.lines, b.deadLetters
+	lines := b.lines
+	deadLetters := b.deadLetters
 	b.lines = b.lines[:0]
 	b.deadLetters = nil
 	b.emitted = b.at
@@ -120,15 +145,17 @@ func (b *batch) produce(ctx context.Context, deadLetters []*kgo.Record) error {
 			return context.Cause(ctx)
 		}
 	}
-	b.config.Logger.WarnContext(ctx, "records went to the dead-letter topic", "topic", b.config.DeadLetterTopic, "records", len(deadLetters))
+	b.config.Logger.WarnContext(ctx, "records went to the dead-letter topic",
+		"topic", b.config.DeadLetterTopic, "records", len(deadLetters))
 	return nil
 }
 
 func deadLetter(topic string, record *kgo.Record, cause error) *kgo.Record {
-	return &kgo.Record{Topic: topic, Key: record.Key, Value: record.Value, Headers: slices.Concat(record.Headers, []kgo.RecordHeader{
+	headers := slices.Concat(record.Headers, []kgo.RecordHeader{
 		{Key: "penstock.topic", Value: []byte(record.Topic)},
 		{Key: "penstock.partition", Value: strconv.AppendInt(nil, int64(record.Partition), 10)},
 		{Key: "penstock.offset", Value: strconv.AppendInt(nil, record.Offset, 10)},
 		{Key: "penstock.error", Value: []byte(cause.Error())},
-	})}
+	})
+	return &kgo.Record{Topic: topic, Key: record.Key, Value: record.Value, Headers: headers}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// newClient puts the user's options over our defaults, and those that safety
-// rests on over both.
+// newClient lets the user's options override the defaults. The fixed options, on
+// which safety rests, override both.
 func (c *Config) newClient(fixed ...kgo.Opt) (*kgo.Client, error) {
 	defaults := []kgo.Opt{
 		kgo.SeedBrokers(c.Brokers...),

@@ -18,6 +18,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/internal/wiring"
@@ -34,22 +35,10 @@ var (
 	ErrUndecodable = errors.New("the record cannot be decoded")
 )
 
-type sealed = wiring.Sealed
-
 var (
 	channels = wiring.Of[channel.Channel]()
 	tables   = wiring.Of[table.Table]()
 )
-
-// DB is a *penstock.DB, or a struct that embeds one. It may gain methods.
-type DB interface {
-	sealed
-	Table(ctx context.Context, name string) (*table.Table, error)
-	CreateTable(ctx context.Context, name string, columns []table.Column, options ...table.Options) (*table.Table, error)
-	Ingest(ctx context.Context, t *table.Table, name string, source channel.Source, options ...channel.IngestOptions) error
-	Channels(ctx context.Context, t *table.Table) ([]channel.Status, error)
-	Flush(ctx context.Context) error
-}
 
 // Start is where a partition is read from when its channel has no token.
 type Start int
@@ -113,14 +102,17 @@ type Config struct {
 // Consume loads the topics until the context ends, and then commits what it has
 // read, leaves the group and returns nil. It returns an error, having stopped
 // in the same way, as soon as any partition cannot go on.
-func Consume(ctx context.Context, db DB, config Config) error {
+func Consume(ctx context.Context, db *penstock.DB, config Config) error {
 	if err := consume(ctx, db, &config); err != nil {
 		return fmt.Errorf("kafka: %w", err)
 	}
 	return nil
 }
 
-func consume(ctx context.Context, db DB, config *Config) error {
+func consume(ctx context.Context, db *penstock.DB, config *Config) error {
+	if db == nil {
+		return errors.New("the DB is nil")
+	}
 	if err := config.complete(); err != nil {
 		return err
 	}
@@ -130,13 +122,21 @@ func consume(ctx context.Context, db DB, config *Config) error {
 	}
 	defer admin.Close()
 	topics, err := resolveTopics(ctx, db, config, admin)
-	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
+	if isEndOf(ctx, err) {
 		return nil // it was stopped before it began
 	}
 	if err != nil {
 		return err
 	}
 	return runMember(ctx, db, config, admin, topics)
+}
+
+// isEndOf reports whether an error says only that the context has ended.
+func isEndOf(ctx context.Context, err error) bool {
+	if ctx.Err() == nil {
+		return false
+	}
+	return errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))
 }
 
 // ChannelName returns the name of a partition's channel: group/topic/partition,
@@ -152,9 +152,12 @@ func ChannelName(group, topic string, partition int32) string {
 
 const defaultGroup = "penstock"
 
+// complete fills in the defaults, and checks the configuration.
 func (c *Config) complete() error {
 	c.Group = cmp.Or(c.Group, defaultGroup)
-	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	if c.Logger == nil {
+		c.Logger = slog.New(slog.DiscardHandler)
+	}
 	switch {
 	case len(c.Brokers) == 0:
 		return errors.New("no Brokers are given")

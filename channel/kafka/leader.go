@@ -11,25 +11,28 @@ import (
 // These requests name one partition, and so go to its leader alone, and do not
 // wait for another partition's broker.
 
-// bound is an end of a partition, as a ListOffsets request names it.
-type bound struct {
+// logBound is an end of a partition, as a ListOffsets request names it.
+type logBound struct {
 	timestamp int64
 	isolation int8
 }
 
 var (
-	logStart     = bound{timestamp: -2}
-	logEnd       = bound{timestamp: -1}
-	committedEnd = bound{timestamp: -1, isolation: 1} // before any open transaction
+	logStart     = logBound{timestamp: -2}
+	logEnd       = logBound{timestamp: -1}
+	committedEnd = logBound{timestamp: -1, isolation: 1} // before any open transaction
 )
 
-// listOffset returns a bound. The epoch of an end is that of the current leader.
-func (p *partition) listOffset(ctx context.Context, b bound) (position, error) {
+// listOffset returns one end of the partition. The epoch of an end is that of the current leader.
+func (p *partition) listOffset(ctx context.Context, b logBound) (position, error) {
 	asked := kmsg.NewListOffsetsRequestTopicPartition()
-	asked.Partition, asked.Timestamp = p.number, b.timestamp
+	asked.Partition = p.number
+	asked.Timestamp = b.timestamp
 	request := kmsg.NewPtrListOffsetsRequest()
 	request.IsolationLevel = b.isolation
-	request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: p.topic.name, Partitions: []kmsg.ListOffsetsRequestTopicPartition{asked}}}
+	request.Topics = []kmsg.ListOffsetsRequestTopic{
+		{Topic: p.topic.name, Partitions: []kmsg.ListOffsetsRequestTopicPartition{asked}},
+	}
 	response, err := request.RequestWith(ctx, p.member.admin)
 	if err != nil {
 		return position{}, fmt.Errorf("list offsets: %w", err)
@@ -48,10 +51,13 @@ func (p *partition) listOffset(ctx context.Context, b bound) (position, error) {
 // broker keeps no record of epochs.
 func (p *partition) endOfEpoch(ctx context.Context, epoch int32) (int64, error) {
 	asked := kmsg.NewOffsetForLeaderEpochRequestTopicPartition()
-	asked.Partition, asked.LeaderEpoch = p.number, epoch
+	asked.Partition = p.number
+	asked.LeaderEpoch = epoch
 	request := kmsg.NewPtrOffsetForLeaderEpochRequest()
 	request.ReplicaID = -1 // a consumer
-	request.Topics = []kmsg.OffsetForLeaderEpochRequestTopic{{Topic: p.topic.name, Partitions: []kmsg.OffsetForLeaderEpochRequestTopicPartition{asked}}}
+	request.Topics = []kmsg.OffsetForLeaderEpochRequestTopic{
+		{Topic: p.topic.name, Partitions: []kmsg.OffsetForLeaderEpochRequestTopicPartition{asked}},
+	}
 	response, err := request.RequestWith(ctx, p.member.admin)
 	if err != nil {
 		return 0, fmt.Errorf("find the end of leader epoch %d: %w", epoch, err)

@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/internal/wake"
 )
 
@@ -19,7 +19,7 @@ import (
 // that place: each partition fetches through a client of its own, so a slow one
 // holds up neither the others nor the heartbeat.
 type member struct {
-	db     DB
+	db     *penstock.DB
 	config *Config
 	topics map[string]*topic
 	// admin asks about positions for all partitions, so that their own clients
@@ -32,27 +32,29 @@ type member struct {
 
 	mu    sync.Mutex
 	owned []*partition
-	err   error // the first that stopped it
+	err   error // the first failure, which stopped the member
 }
 
-func runMember(ctx context.Context, db DB, config *Config, admin *kgo.Client, topics map[string]*topic) error {
+func runMember(ctx context.Context, db *penstock.DB, config *Config, admin *kgo.Client, topics map[string]*topic) error {
 	// Not cancelled with the caller's cause, so that a stop always looks the same.
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	defer context.AfterFunc(ctx, stop)()
+	unlink := context.AfterFunc(ctx, stop)
+	defer unlink()
 	m := &member{db: db, config: config, topics: topics, admin: admin, stop: stop, advanced: make(chan struct{}, 1)}
 	client, err := config.newClient(
 		kgo.ConsumerGroup(config.Group),
 		kgo.ConsumeTopics(config.Topics...),
 		kgo.DisableAutoCommit(),
 		kgo.OnPartitionsAssigned(func(_ context.Context, client *kgo.Client, assigned map[string][]int32) {
-			m.take(running, client, assigned)
+			m.startPartitions(running, client, assigned)
 		}),
 		kgo.OnPartitionsRevoked(func(ctx context.Context, client *kgo.Client, revoked map[string][]int32) {
-			m.commitOffsets(ctx, client, m.release(among(revoked)))
+			stopped := m.stopPartitions(among(revoked))
+			m.commitOffsets(ctx, client, stopped)
 		}),
 		kgo.OnPartitionsLost(func(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
-			m.release(among(lost))
+			m.stopPartitions(among(lost))
 		}),
 	)
 	if err != nil {
@@ -62,7 +64,8 @@ func runMember(ctx context.Context, db DB, config *Config, admin *kgo.Client, to
 	committer.Go(func() { m.followCommits(running, client) })
 	m.watchGroup(running, client)
 	committer.Wait()
-	m.commitOffsets(context.WithoutCancel(ctx), client, m.release(func(*partition) bool { return true }))
+	stopped := m.stopPartitions(func(*partition) bool { return true })
+	m.commitOffsets(context.WithoutCancel(ctx), client, stopped)
 	client.Close()
 
 	m.mu.Lock()
@@ -73,11 +76,13 @@ func runMember(ctx context.Context, db DB, config *Config, admin *kgo.Client, to
 func (m *member) fail(err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.err = cmp.Or(m.err, err)
+	if m.err == nil {
+		m.err = err
+	}
 	m.stop()
 }
 
-// refusals are the group's errors that joining again cannot mend.
+// refusals are the group's errors that joining again cannot fix.
 var refusals = []error{
 	kerr.GroupAuthorizationFailed, kerr.TopicAuthorizationFailed, kerr.SaslAuthenticationFailed, kerr.InvalidGroupID,
 	kerr.InvalidSessionTimeout, kerr.InconsistentGroupProtocol, kerr.FencedInstanceID, kerr.GroupMaxSizeReached,
@@ -87,17 +92,23 @@ var refusals = []error{
 func (m *member) watchGroup(ctx context.Context, client *kgo.Client) {
 	for ctx.Err() == nil {
 		client.PollFetches(ctx).EachError(func(_ string, _ int32, err error) {
-			if slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) }) {
+			switch {
+			case isRefusal(err):
 				m.fail(err)
-			} else if ctx.Err() == nil {
-				m.config.Logger.WarnContext(ctx, "the consumer group failed, and will be joined again", "group", m.config.Group, "error", err)
+			case ctx.Err() == nil:
+				m.config.Logger.WarnContext(ctx, "the consumer group failed, and will be joined again",
+					"group", m.config.Group, "error", err)
 			}
 		})
 	}
 }
 
-func (m *member) take(ctx context.Context, client *kgo.Client, assigned map[string][]int32) {
-	client.PauseFetchTopics(m.config.Topics...)
+func isRefusal(err error) bool {
+	return slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) })
+}
+
+func (m *member) startPartitions(ctx context.Context, client *kgo.Client, assigned map[string][]int32) {
+	client.PauseFetchTopics(m.config.Topics...) // each partition fetches through its own client
 	heartbeat, _ := client.OptValue(kgo.HeartbeatInterval).(time.Duration)
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -124,8 +135,8 @@ func among(set map[string][]int32) func(*partition) bool {
 	return func(p *partition) bool { return slices.Contains(set[p.topic.name], p.number) }
 }
 
-// release stops some partitions, and returns them once their rows are flushed.
-func (m *member) release(chosen func(*partition) bool) []*partition {
+// stopPartitions returns the chosen partitions once their rows are flushed.
+func (m *member) stopPartitions(chosen func(*partition) bool) []*partition {
 	released := slices.DeleteFunc(m.partitions(), func(p *partition) bool { return !chosen(p) })
 	for _, p := range released {
 		p.stop()
@@ -166,34 +177,13 @@ func (m *member) followCommits(ctx context.Context, client *kgo.Client) {
 func (m *member) commitOffsets(ctx context.Context, client *kgo.Client, partitions []*partition) bool {
 	m.committing.Lock()
 	defer m.committing.Unlock()
-	offsets := map[string]map[int32]kgo.EpochOffset{}
-	for _, p := range partitions {
-		if next := p.resumeAt.Load(); next != p.groupOffset {
-			if offsets[p.topic.name] == nil {
-				offsets[p.topic.name] = map[int32]kgo.EpochOffset{}
-			}
-			offsets[p.topic.name][p.number] = kgo.EpochOffset{Epoch: -1, Offset: next}
-		}
-	}
+	offsets := changedOffsets(partitions)
 	if len(offsets) == 0 {
 		return true
 	}
-	limited, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	var failure error
-	client.CommitOffsetsSync(limited, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
-		if failure = err; err != nil {
-			return
-		}
-		for _, topic := range response.Topics {
-			for _, answer := range topic.Partitions {
-				failure = cmp.Or(failure, kerr.ErrorForCode(answer.ErrorCode))
-			}
-		}
-	})
-	if failure != nil {
+	if err := sendOffsets(ctx, client, offsets); err != nil {
 		if ctx.Err() == nil {
-			m.config.Logger.WarnContext(ctx, "the group's offsets were not committed", "group", m.config.Group, "error", failure)
+			m.config.Logger.WarnContext(ctx, "the group's offsets were not committed", "group", m.config.Group, "error", err)
 		}
 		return false
 	}
@@ -203,4 +193,46 @@ func (m *member) commitOffsets(ctx context.Context, client *kgo.Client, partitio
 		}
 	}
 	return true
+}
+
+// groupOffsets are by topic and partition.
+type groupOffsets = map[string]map[int32]kgo.EpochOffset
+
+// changedOffsets needs the member's lock for committing.
+func changedOffsets(partitions []*partition) groupOffsets {
+	offsets := groupOffsets{}
+	for _, p := range partitions {
+		next := p.resumeAt.Load()
+		if next == p.groupOffset {
+			continue
+		}
+		if offsets[p.topic.name] == nil {
+			offsets[p.topic.name] = map[int32]kgo.EpochOffset{}
+		}
+		offsets[p.topic.name][p.number] = kgo.EpochOffset{Epoch: noEpoch, Offset: next}
+	}
+	return offsets
+}
+
+func sendOffsets(ctx context.Context, client *kgo.Client, offsets groupOffsets) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	var response *kmsg.OffsetCommitResponse
+	var requestErr error
+	onDone := func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, r *kmsg.OffsetCommitResponse, err error) {
+		response = r
+		requestErr = err
+	}
+	client.CommitOffsetsSync(ctx, offsets, onDone)
+	if requestErr != nil {
+		return requestErr
+	}
+	for _, topic := range response.Topics {
+		for _, answer := range topic.Partitions {
+			if err := kerr.ErrorForCode(answer.ErrorCode); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

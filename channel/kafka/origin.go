@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// origin tells a topic from any other of its name. A part is zero if the brokers
+// origin distinguishes a topic from any other of its name. A part is zero if the brokers
 // are too old to give it, and an upgrade gives it to a topic that is still the same.
 type origin struct {
 	cluster string
@@ -36,16 +36,26 @@ func parseOrigin(text string) (o origin, ok bool) {
 
 // merge returns all that two origins know of a topic, unless a part that both have differs.
 func (o origin) merge(other origin) (merged origin, same bool) {
-	merged = origin{cmp.Or(o.cluster, other.cluster), cmp.Or(o.topicID, other.topicID)}
-	reversed := origin{cmp.Or(other.cluster, o.cluster), cmp.Or(other.topicID, o.topicID)}
-	return merged, merged == reversed
+	if differ(o.cluster, other.cluster) || differ(o.topicID, other.topicID) {
+		return origin{}, false
+	}
+	return origin{cluster: cmp.Or(o.cluster, other.cluster), topicID: cmp.Or(o.topicID, other.topicID)}, true
+}
+
+// differ reports whether two ids are both known, and are not equal.
+func differ[ID comparable](a, b ID) bool {
+	var unknown ID
+	return a != unknown && b != unknown && a != b
 }
 
 // mergeStoredOrigin decides whether a channel whose origin is written otherwise can resume.
 func (p *partition) mergeStoredOrigin(text string) (merged string, same bool) {
 	stored, ok := parseOrigin(text)
-	if !ok || p.adoptOrigin(stored) != nil {
+	if !ok {
 		return "", false
+	}
+	if err := p.adoptOrigin(stored); err != nil {
+		return "", false // the catalog then refuses the channel with ErrOriginChanged
 	}
 	return p.origin.String(), true
 }

@@ -21,9 +21,10 @@ type partition struct {
 	done   chan struct{}
 
 	// These belong to the goroutine that ingests.
-	origin  origin           // the topic's, with the ids that it has gained since
-	channel *channel.Channel // the handle that is being fed
-	start   *position        // chosen for a channel with no token, until it is committed
+	origin   origin           // the topic's, with the ids that it has gained since
+	channel  *channel.Channel // the handle that is being fed
+	timeline string           // of the token that the current read began after
+	start    *position        // chosen for a channel with no token, until it is committed
 
 	resumeAt    atomic.Int64 // the committed token plus one
 	groupOffset int64        // as last committed; under member.committing
@@ -33,6 +34,25 @@ type partition struct {
 func (p *partition) ingest(ctx context.Context, heartbeat time.Duration) error {
 	config := p.member.config
 	name := ChannelName(config.Group, p.topic.name, p.number)
+	options := p.ingestOptions()
+	p.origin = p.topic.origin
+	for {
+		p.start = nil
+		err := p.member.db.Ingest(ctx, p.topic.table, name, p, options)
+		if !errors.Is(err, channel.ErrFenced) {
+			return p.explainEnd(ctx, err)
+		}
+		// The next heartbeat says whether the partition has a new owner. If it is still
+		// ours, the fence was a reset or a former owner's late open, and no one else will read it.
+		if !wake.Sleep(ctx, nil, 2*heartbeat) {
+			return nil
+		}
+		config.Logger.InfoContext(ctx, "reopening a fenced channel", "channel", name)
+	}
+}
+
+func (p *partition) ingestOptions() channel.IngestOptions {
+	config := p.member.config
 	options := channel.IngestOptions{
 		Options:    channel.Options{MaxLag: config.MaxLag, Origin: p.topic.origin.String(), OnCommit: p.onCommit},
 		MaxRetries: config.MaxRetries,
@@ -40,43 +60,40 @@ func (p *partition) ingest(ctx context.Context, heartbeat time.Duration) error {
 	if config.IgnoreUnknownFields {
 		options.Match = format.ByName
 	}
-	p.origin = p.topic.origin
-	channels.Connect(&options, p.mergeStoredOrigin, func(c *channel.Channel) { p.channel = c })
 	if config.OnRetry != nil {
 		options.OnRetry = func(failures int, cause error) { config.OnRetry(p.topic.name, p.number, failures, cause) }
 	}
-	for {
-		p.start = nil
-		err := p.member.db.Ingest(ctx, p.topic.table, name, p, options)
-		switch {
-		case errors.Is(err, channel.ErrFenced):
-			// The next heartbeat says whether the partition has a new owner. If it is still
-			// ours, the fence was a reset or a former owner's late open, and no one else will read it.
-			if !wake.Sleep(ctx, nil, 2*heartbeat) {
-				return nil
-			}
-			config.Logger.InfoContext(ctx, "reopening a fenced channel", "channel", name)
-			continue
-		case err == nil, ctx.Err() != nil && errors.Is(err, context.Canceled):
-			return nil
-		case errors.Is(err, channel.ErrOriginChanged):
-			err = fmt.Errorf("%w: the topic was made again, or is on another cluster: %w", ErrPositionLost, err)
-		}
-		return fmt.Errorf("partition %d of topic %q, into table %q: %w", p.number, p.topic.name, p.topic.table.Name(), err)
+	return channels.NewConnectorOptions(options, p.mergeStoredOrigin, p.beforeRead)
+}
+
+func (p *partition) beforeRead(c *channel.Channel, timeline string) {
+	p.channel = c
+	p.timeline = timeline
+}
+
+// explainEnd turns the result of Ingest into that of the partition.
+func (p *partition) explainEnd(ctx context.Context, err error) error {
+	wasGivenUp := ctx.Err() != nil && errors.Is(err, context.Canceled)
+	if err == nil || wasGivenUp {
+		return nil
 	}
+	if errors.Is(err, channel.ErrOriginChanged) {
+		err = fmt.Errorf("%w: the topic was made again, or is on another cluster: %w", ErrPositionLost, err)
+	}
+	return fmt.Errorf("partition %d of topic %q, into table %q: %w", p.number, p.topic.name, p.topic.table.Name(), err)
 }
 
 func (p *partition) onCommit(commit channel.Commit) {
 	if next, err := offsetAfter(commit.OffsetToken); err == nil {
-		p.committed(next)
+		p.advanceGroupOffset(next)
 	}
 	if notify := p.member.config.OnCommit; notify != nil {
 		notify(p.topic.name, p.number, commit)
 	}
 }
 
-// committed hands an offset over for the group, without waiting.
-func (p *partition) committed(next int64) {
+// advanceGroupOffset has the member commit an offset for the group, and does not wait for that.
+func (p *partition) advanceGroupOffset(next int64) {
 	p.resumeAt.Store(next)
 	select {
 	case p.member.advanced <- struct{}{}:

@@ -27,17 +27,20 @@ type position struct {
 const noEpoch = -1
 
 func (at position) message(lines []byte) channel.Message {
-	m := channel.Message{Rows: channel.NDJSON(lines), Position: tokenBefore(at.next)}
-	if at.epoch == noEpoch {
-		return m
+	var timeline string
+	if at.epoch != noEpoch {
+		timeline = strconv.Itoa(int(at.epoch))
 	}
-	return channels.OnTimeline(m, strconv.Itoa(int(at.epoch)))
+	return channels.NewMessage(channel.NDJSON(lines), tokenBefore(at.next), timeline)
 }
 
 func parsePosition(token, timeline string) (position, error) {
 	next, err := offsetAfter(token)
-	if err != nil || timeline == "" {
-		return position{next, noEpoch}, err
+	if err != nil {
+		return position{}, err
+	}
+	if timeline == "" {
+		return position{next, noEpoch}, nil
 	}
 	epoch, err := strconv.ParseInt(timeline, 10, 32)
 	if err != nil {
@@ -62,12 +65,14 @@ func positionLost(format string, args ...any) error {
 		ErrPositionLost, fmt.Sprintf(format, args...)))
 }
 
-func deleted(next, first int64) error {
-	return positionLost("offsets %d to %d were deleted before they were loaded, so the token %q accepts the loss", next, first-1, tokenBefore(first))
+func errDeleted(next, first int64) error {
+	return positionLost("offsets %d to %d were deleted before they were loaded, so the token %q accepts the loss",
+		next, first-1, tokenBefore(first))
 }
 
-func truncated(next, end int64) error {
-	return positionLost("the broker lost offsets %d to %d after they were read, so the token %q loads the records that have taken their place",
+func errTruncated(next, end int64) error {
+	return positionLost(
+		"the broker lost offsets %d to %d after they were read, so the token %q loads the records that have taken their place",
 		end, next-1, tokenBefore(end))
 }
 
@@ -82,7 +87,7 @@ func (p *partition) checkPosition(ctx context.Context, at position) (leaderEpoch
 		return 0, err
 	}
 	if at.next < first.next {
-		return 0, deleted(at.next, first.next)
+		return 0, errDeleted(at.next, first.next)
 	}
 	end, err := p.listOffset(ctx, logEnd)
 	if err != nil {
@@ -102,10 +107,12 @@ func (p *partition) checkPosition(ctx context.Context, at position) (leaderEpoch
 
 // checkEpoch refuses a position that is not in the log of the current leader.
 func (p *partition) checkEpoch(ctx context.Context, at position, leaderEpoch int32) error {
-	if at.epoch == noEpoch || leaderEpoch == noEpoch || at.epoch == leaderEpoch {
-		return nil
-	}
-	if leaderEpoch < at.epoch {
+	switch {
+	case at.epoch == noEpoch || leaderEpoch == noEpoch:
+		return nil // there is nothing to check by
+	case at.epoch == leaderEpoch:
+		return nil // a leader never cuts its own log
+	case leaderEpoch < at.epoch:
 		return positionLost("the partition has gone back from leader epoch %d to %d, as after a restore", at.epoch, leaderEpoch)
 	}
 	end, err := p.endOfEpoch(ctx, at.epoch)
@@ -113,7 +120,7 @@ func (p *partition) checkEpoch(ctx context.Context, at position, leaderEpoch int
 		return err
 	}
 	if 0 <= end && end < at.next {
-		return truncated(at.next, end)
+		return errTruncated(at.next, end)
 	}
 	return nil
 }
@@ -134,24 +141,42 @@ func (p *partition) chooseStart(ctx context.Context) (position, error) {
 }
 
 func (p *partition) findStart(ctx context.Context) (position, error) {
-	switch config := p.member.config; config.Start {
-	case Latest:
-		// All of a partition that was added since the group began is new.
-		added := p.topic.followed || int(p.number) >= p.topic.partitions
-		if !added || p.topic.reset[ChannelName(config.Group, p.topic.name, p.number)] {
-			return p.listOffset(ctx, committedEnd)
-		}
-	case GroupOffset:
-		offsets, err := kadm.NewClient(p.member.admin).FetchOffsets(ctx, config.Group)
-		if err == nil {
-			err = offsets.Error()
-		}
-		if err != nil {
-			return position{}, fmt.Errorf("fetch the group's offsets: %w", err)
-		}
-		if offset, ok := offsets.Lookup(p.topic.name, p.number); ok && offset.At >= 0 {
-			return position{offset.At, noEpoch}, nil
-		}
+	start := p.member.config.Start
+	switch {
+	case start == GroupOffset:
+		return p.groupStart(ctx)
+	case start == Latest && !p.isAddedLater():
+		return p.listOffset(ctx, committedEnd)
+	default:
+		return p.listOffset(ctx, logStart)
+	}
+}
+
+// isAddedLater reports whether the partition was added after the group began to load
+// its topic. All of its records are then new, and Latest must not skip them.
+func (p *partition) isAddedLater() bool {
+	t := p.topic
+	switch {
+	case t.wasReset[ChannelName(p.member.config.Group, t.name, p.number)]:
+		return false // a user removed its token, to have it begin at Start
+	case t.hasTokens:
+		return true // other partitions have tokens, and this one never had
+	default:
+		return int(p.number) >= t.partitions // it did not exist when Consume began
+	}
+}
+
+// groupStart returns the group's offset, or the partition's start if the group has none.
+func (p *partition) groupStart(ctx context.Context) (position, error) {
+	offsets, err := kadm.NewClient(p.member.admin).FetchOffsets(ctx, p.member.config.Group)
+	if err != nil {
+		return position{}, fmt.Errorf("fetch the group's offsets: %w", err)
+	}
+	if err := offsets.Error(); err != nil {
+		return position{}, fmt.Errorf("fetch the group's offsets: %w", err)
+	}
+	if offset, ok := offsets.Lookup(p.topic.name, p.number); ok && offset.At >= 0 {
+		return position{offset.At, noEpoch}, nil
 	}
 	return p.listOffset(ctx, logStart)
 }

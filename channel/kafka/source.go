@@ -57,8 +57,16 @@ func (p *partition) read(ctx context.Context, after string, emit emitter) error 
 	if err != nil {
 		return err
 	}
-	client.AddConsumePartitions(map[string]map[int32]kgo.Offset{p.topic.name: {p.number: kgo.NoResetOffset().At(start.next)}})
-	b := &batch{config: p.member.config, client: client, emit: emit, at: start, emitted: start, speller: speller{columns: p.topic.columns, evolves: p.topic.evolves}}
+	offset := kgo.NoResetOffset().At(start.next)
+	client.AddConsumePartitions(map[string]map[int32]kgo.Offset{p.topic.name: {p.number: offset}})
+	b := &batch{
+		config:  p.member.config,
+		client:  client,
+		emit:    emit,
+		encoder: rowEncoder{columns: p.topic.columns, evolves: p.topic.evolves},
+		at:      start,
+		emitted: start,
+	}
 	for ctx.Err() == nil {
 		fetches := client.PollFetches(ctx)
 		if err := p.checkFetchedOrigin(fetches); err != nil {
@@ -87,7 +95,7 @@ func (p *partition) resume(ctx context.Context, after string, emit emitter) (at 
 	if after == "" {
 		at, err = p.chooseStart(ctx)
 	} else {
-		at, err = parsePosition(after, channels.Timeline(p.channel))
+		at, err = parsePosition(after, p.timeline)
 	}
 	if err != nil {
 		return position{}, err
@@ -102,7 +110,7 @@ func (p *partition) resume(ctx context.Context, after string, emit emitter) (at 
 		at.epoch = leaderEpoch
 	}
 	if after != "" && !gainsEpoch {
-		p.committed(at.next) // the last owner may have died before it told the group
+		p.advanceGroupOffset(at.next) // the last owner may have died before it told the group
 		return at, nil
 	}
 	if err := emit(nil, at); err != nil {
@@ -141,7 +149,7 @@ func (p *partition) checkFirstFetch(ctx context.Context, fetches kgo.Fetches, st
 	}
 	first := fetched.Records[0]
 	if start.next < min(fetched.LogStartOffset, first.Offset) {
-		return deleted(start.next, fetched.LogStartOffset)
+		return errDeleted(start.next, fetched.LogStartOffset)
 	}
 	if start.epoch == noEpoch || first.LeaderEpoch <= start.epoch {
 		return nil
@@ -154,10 +162,12 @@ func (p *partition) checkFirstFetch(ctx context.Context, fetches kgo.Fetches, st
 // such as a change of leader.
 func (p *partition) diagnose(ctx context.Context, at position, cause error) error {
 	if loss, ok := errors.AsType[*kgo.ErrDataLoss](cause); ok {
-		return truncated(loss.ConsumedTo, loss.ResetTo)
+		return errTruncated(loss.ConsumedTo, loss.ResetTo)
 	}
 	if kerr.IsRetriable(cause) {
-		if err := p.checkOrigin(ctx); errors.Is(err, ErrPositionLost) || errors.Is(err, kerr.UnknownTopicOrPartition) {
+		// A topic that was deleted, or made again, also looks like a passing failure.
+		err := p.checkOrigin(ctx)
+		if errors.Is(err, ErrPositionLost) || errors.Is(err, kerr.UnknownTopicOrPartition) {
 			return err
 		}
 		return nil

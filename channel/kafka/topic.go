@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,9 +10,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/table"
 )
@@ -27,15 +26,14 @@ type topic struct {
 	evolves bool
 	// incarnation tells the table from one that replaces it.
 	incarnation string
-	// followed says that the group has loaded from it. reset has the channels
-	// that were told to start over.
-	followed   bool
-	reset      map[string]bool
+
+	hasTokens  bool            // the group has loaded from the topic
+	wasReset   map[string]bool // by the name of a channel
 	partitions int
 }
 
 // resolveTopics finds what is wrong with the setup before the group is disturbed.
-func resolveTopics(ctx context.Context, db DB, config *Config, client *kgo.Client) (_ map[string]*topic, err error) {
+func resolveTopics(ctx context.Context, db *penstock.DB, config *Config, client *kgo.Client) (map[string]*topic, error) {
 	if err := checkOptions(client); err != nil {
 		return nil, err
 	}
@@ -46,14 +44,12 @@ func resolveTopics(ctx context.Context, db DB, config *Config, client *kgo.Clien
 	}
 	topics := map[string]*topic{}
 	for _, name := range config.Topics {
-		t := &topic{name: name}
-		if t.origin, t.partitions, err = describe(ctx, client, name); err != nil {
+		o, partitions, err := describe(ctx, client, name)
+		if err != nil {
 			return nil, err
 		}
-		if t.table, err = tableOf(ctx, db, config, name); err != nil {
-			return nil, fmt.Errorf("the table of topic %q: %w", name, err)
-		}
-		if err := t.inspectTable(ctx, db, config); err != nil {
+		t := &topic{name: name, origin: o, partitions: partitions}
+		if err := t.resolveTable(ctx, db, config); err != nil {
 			return nil, fmt.Errorf("the table of topic %q: %w", name, err)
 		}
 		topics[name] = t
@@ -71,61 +67,93 @@ func describe(ctx context.Context, client *kgo.Client, topic string) (_ origin, 
 	request := kmsg.NewPtrMetadataRequest()
 	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &topic}}
 	response, err := request.RequestWith(ctx, client)
-	if err == nil && len(response.Topics) != 1 {
-		err = fmt.Errorf("the broker described %d topics", len(response.Topics))
-	}
-	if err == nil {
-		err = kerr.ErrorForCode(response.Topics[0].ErrorCode)
-	}
 	if err != nil {
 		return origin{}, 0, fmt.Errorf("look up topic %q: %w", topic, err)
 	}
-	o := origin{topicID: response.Topics[0].TopicID}
+	if len(response.Topics) != 1 {
+		return origin{}, 0, fmt.Errorf("look up topic %q: the broker described %d topics", topic, len(response.Topics))
+	}
+	answer := response.Topics[0]
+	if err := kerr.ErrorForCode(answer.ErrorCode); err != nil {
+		return origin{}, 0, fmt.Errorf("look up topic %q: %w", topic, err)
+	}
+	o := origin{topicID: answer.TopicID}
 	if response.ClusterID != nil {
 		o.cluster = *response.ClusterID
 	}
-	return o, len(response.Topics[0].Partitions), nil
+	return o, len(answer.Partitions), nil
 }
 
-func tableOf(ctx context.Context, db DB, config *Config, topic string) (*table.Table, error) {
+func tableOf(ctx context.Context, db *penstock.DB, config *Config, topic string) (*table.Table, error) {
 	name, mapped := config.Tables[topic]
 	if !mapped {
 		// Quoted, so that the topic's dots do not name a schema.
 		name = `"` + strings.ReplaceAll(topic, `"`, `""`) + `"`
 	}
 	t, err := db.Table(ctx, name)
-	switch missing := errors.Is(err, catalog.ErrNotFound); {
-	case missing && config.RecordContent:
-		return db.CreateTable(ctx, name, []table.Column{{Name: metadataColumn, Type: format.Variant}, {Name: contentColumn, Type: format.Variant}})
-	case missing:
-		return nil, fmt.Errorf("%w; create it with a column for each field, or set RecordContent", err)
-	default:
+	if !errors.Is(err, penstock.ErrNotFound) {
 		return t, err
 	}
+	if !config.RecordContent {
+		return nil, fmt.Errorf("%w; create it with a column for each field, or set RecordContent", err)
+	}
+	return db.CreateTable(ctx, name, []table.Column{
+		{Name: metadataColumn, Type: format.Variant},
+		{Name: contentColumn, Type: format.Variant},
+	})
 }
 
-func (t *topic) inspectTable(ctx context.Context, db DB, config *Config) (err error) {
-	if t.incarnation, err = tables.Incarnation(ctx, t.table); err != nil {
+// resolveTable finds or creates the topic's table, and reads its columns and channels.
+func (t *topic) resolveTable(ctx context.Context, db *penstock.DB, config *Config) (err error) {
+	t.table, err = tableOf(ctx, db, config, t.name)
+	if err != nil {
 		return err
 	}
-	columns, columnsErr := t.table.Columns(ctx)
-	statuses, channelsErr := db.Channels(ctx, t.table)
-	options, optionsErr := t.table.Options(ctx)
-	if err := cmp.Or(columnsErr, channelsErr, optionsErr); err != nil {
+	t.incarnation, err = tables.Incarnation(ctx, t.table)
+	if err != nil {
 		return err
 	}
-	t.columns, t.reset, t.evolves = map[string]bool{}, map[string]bool{}, options.Evolve
-	for _, c := range columns {
-		t.columns[types.Fold(c.Name)] = true
+	if err := t.readColumns(ctx); err != nil {
+		return err
 	}
 	if config.RecordContent && !t.columns[contentColumn] {
 		return fmt.Errorf("%q has no column %s, so every value would be left out", t.table.Name(), contentColumn)
 	}
-	ours := strings.TrimSuffix(ChannelName(config.Group, t.name, 0), "0")
+	return t.readChannels(ctx, db, config.Group)
+}
+
+func (t *topic) readColumns(ctx context.Context) error {
+	columns, err := t.table.Columns(ctx)
+	if err != nil {
+		return err
+	}
+	options, err := t.table.Options(ctx)
+	if err != nil {
+		return err
+	}
+	t.evolves = options.Evolve
+	t.columns = map[string]bool{}
+	for _, c := range columns {
+		t.columns[types.Fold(c.Name)] = true
+	}
+	return nil
+}
+
+func (t *topic) readChannels(ctx context.Context, db *penstock.DB, group string) error {
+	statuses, err := db.Channels(ctx, t.table)
+	if err != nil {
+		return err
+	}
+	t.wasReset = map[string]bool{}
+	prefix := strings.TrimSuffix(ChannelName(group, t.name, 0), "0")
 	for _, c := range statuses {
-		if strings.HasPrefix(c.Name, ours) {
-			t.followed, t.reset[c.Name] = t.followed || c.OffsetToken != "", c.Origin == ""
+		if !strings.HasPrefix(c.Name, prefix) {
+			continue
 		}
+		if c.OffsetToken != "" {
+			t.hasTokens = true
+		}
+		t.wasReset[c.Name] = c.Origin == "" // only a reset leaves a channel of ours with no origin
 	}
 	return nil
 }
@@ -138,7 +166,8 @@ func (t *topic) checkNotReplaced(ctx context.Context) error {
 		return err
 	}
 	if now != t.incarnation {
-		return channel.Permanent(errors.New("the table was replaced, and its offset tokens went with it; the next Consume begins at Start"))
+		return channel.Permanent(errors.New(
+			"the table was replaced, and its offset tokens went with it; the next Consume begins at Start"))
 	}
 	return nil
 }

@@ -17,12 +17,3 @@ func (Accessor[T]) gives(T) {}
 
 // Of returns the T of the Accessor that Host embeds.
 func Of[Host interface{ gives(T) }, T any]() (inside T) { return inside }
-
-// Sealed is embedded in an interface that stands for penstock.DB. No user can
-// implement that from scratch, so it can gain methods.
-type Sealed interface{ sealed() }
-
-// Seal is embedded in penstock.DB, to make it Sealed.
-type Seal struct{}
-
-func (Seal) sealed() {}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
@@ -53,35 +54,44 @@ type view struct {
 	outdated []string
 }
 
-// errAgain ends a step after which there is more to do.
-var errAgain = errors.New("the publication has moved on")
+// errAgain ends a step after which there is more to do. It is a conflict, since the
+// publication is no longer as the step read it, and so the next step must read it again.
+var errAgain = fmt.Errorf("%w: the publication has moved on", catalog.ErrConflict)
 
 func newJob(p Publisher, l *lake.Lake, tableID string) *job {
 	return &job{Publisher: p, lake: l, folder: newFolder(l, tableID), stored: catalog.Publication{TableID: tableID}}
 }
 
-func (j *job) publish(ctx context.Context, force bool) (lake.Publication, error) {
+func (j *job) publish(ctx context.Context, force bool) (result lake.Publication, err error) {
 	if err := j.load(ctx); err != nil {
 		return lake.Publication{}, err
 	}
-	j.goal, j.force = j.stored.Table, force
-	for {
-		result, err := j.step(ctx)
-		if err == nil {
-			return result, nil
+	j.goal = j.stored.Table
+	j.force = force
+	err = catalog.RetryOnConflict(func() (err error) {
+		result, err = j.step(ctx)
+		if err != nil {
+			return j.reloadAfter(ctx, err)
 		}
-		mayGoOn := errors.Is(err, errAgain) || errors.Is(err, catalog.ErrConflict)
-		revision := j.stored.Revision
-		loadErr := j.load(ctx)
-		switch {
-		case loadErr != nil && mayGoOn:
-			return result, loadErr
-		case loadErr != nil:
-			return result, errors.Join(err, loadErr)
-		case !mayGoOn && j.stored.Revision == revision:
-			return result, err
-		}
-		// What looks like a fault is none, if another publisher has been at work.
+		return nil
+	})
+	return result, err
+}
+
+// reloadAfter reads the publication again after a step has ended with an error. It
+// returns a conflict if another step should follow.
+func (j *job) reloadAfter(ctx context.Context, stepErr error) error {
+	revision := j.stored.Revision
+	err := j.load(ctx)
+	switch {
+	case err != nil && errors.Is(stepErr, catalog.ErrConflict):
+		return err // the step itself met no failure
+	case err != nil:
+		return errors.Join(stepErr, err)
+	case j.stored.Revision != revision:
+		return errAgain // what looks like a failure is none, if another publisher has been at work
+	default:
+		return stepErr
 	}
 }
 
@@ -94,7 +104,8 @@ func (j *job) load(ctx context.Context) error {
 }
 
 func (j *job) use(stored catalog.Publication) (err error) {
-	j.stored, j.state = stored, state{}
+	j.stored = stored
+	j.state = state{}
 	if stored.Revision > 0 {
 		j.state, err = decodeState(stored.State)
 	}
@@ -122,7 +133,8 @@ func (j *job) recordOutcome(ctx context.Context, failure error) error {
 
 // save stores the state. Once it is published, files that no snapshot has are unpinned.
 func (j *job) save(ctx context.Context) (err error) {
-	if j.stored.State, err = json.Marshal(j.state); err != nil {
+	j.stored.State, err = json.Marshal(j.state)
+	if err != nil {
 		return err
 	}
 	switch j.state.Phase {
@@ -135,8 +147,8 @@ func (j *job) save(ctx context.Context) (err error) {
 	}
 }
 
+// step does the next thing that the publication needs. It returns a result only if nothing more is to be done.
 func (j *job) step(ctx context.Context) (none lake.Publication, err error) {
-	s := &j.state
 	if err := j.takeBack(ctx); err != nil {
 		return none, err
 	}
@@ -146,39 +158,62 @@ func (j *job) step(ctx context.Context) (none lake.Publication, err error) {
 	at, wanted := addressOf(j.stored.Table)
 	if !wanted {
 		return none, j.withdraw(ctx)
-	} else if j.isMisplaced() {
+	}
+	if j.isMisplaced() {
 		return none, again(j.withdraw(ctx))
 	}
 	to, err := j.targetAt(at)
 	if err != nil {
 		return none, err
 	}
-	s.Address = at
-	if !j.force && (s.Phase == pending || s.Phase == forcing) {
-		j.shownAt = at
-		if err := to.show(ctx, s); err != nil {
-			return none, err
-		}
-		s.markPublished(j.lake.Now())
-		if err := j.save(ctx); err != nil {
+	j.state.Address = at
+	if j.force {
+		return none, again(j.override(ctx, to))
+	}
+	if j.state.Phase == pending || j.state.Phase == forcing {
+		if err := j.show(ctx, to); err != nil {
 			return none, err
 		}
 	}
+	return j.catchUp(ctx, to)
+}
 
+// override stores a version that is later than any that a foreign writer has made.
+func (j *job) override(ctx context.Context, to target) error {
+	names, err := j.folder.list(ctx)
+	if err != nil {
+		return err
+	}
+	latest, err := to.latest(ctx, names)
+	if err != nil {
+		return err
+	}
+	j.state.Version = max(j.state.Version, latest)
+	if err := j.advance(ctx, forcing, true); err != nil {
+		return err
+	}
+	j.force = false
+	return nil
+}
+
+// show makes the pending version the one that readers see, and stores it as published.
+func (j *job) show(ctx context.Context, to target) error {
+	j.shownAt = j.state.Address
+	if err := to.show(ctx, &j.state); err != nil {
+		return err
+	}
+	j.state.markPublished(j.lake.Now())
+	return j.save(ctx)
+}
+
+// catchUp makes a new version if one is needed, and otherwise deletes what the published version does not need.
+func (j *job) catchUp(ctx context.Context, to target) (none lake.Publication, err error) {
+	s := &j.state
 	names, err := j.folder.list(ctx)
 	if err != nil {
 		return none, err
 	}
-	if j.force {
-		latest, err := to.latest(ctx, names)
-		if err != nil {
-			return none, err
-		}
-		s.Version = max(s.Version, latest)
-		err = j.advance(ctx, forcing, true)
-		j.force = err != nil
-		return none, again(err)
-	} else if s.Phase == unpublished {
+	if s.Phase == unpublished {
 		return none, again(j.advance(ctx, pending, true))
 	}
 	seen, err := to.check(ctx, s, names)
@@ -197,6 +232,7 @@ func (j *job) step(ctx context.Context) (none lake.Publication, err error) {
 	return lake.Publication{Location: s.Location, MetadataLocation: seen.metadataLocation, SnapshotID: s.head().ID}, err
 }
 
+// again returns errAgain in place of no error.
 func again(err error) error {
 	if err == nil {
 		return errAgain
@@ -215,8 +251,15 @@ func (j *job) hasLostFiles(names []string) bool {
 
 // isMisplaced reports whether the table is published where it should not be.
 func (j *job) isMisplaced() bool {
-	at, wanted := addressOf(j.stored.Table)
-	return j.state.Phase == leaving || j.state.Phase != unpublished && (!wanted || at != j.state.Address)
+	switch j.state.Phase {
+	case unpublished:
+		return false
+	case leaving:
+		return true
+	default:
+		at, wanted := addressOf(j.stored.Table)
+		return !wanted || at != j.state.Address
+	}
 }
 
 // withdraw removes the Iceberg table and its metadata, and then unpins its files.
@@ -224,29 +267,36 @@ func (j *job) withdraw(ctx context.Context) error {
 	s := &j.state
 	if s.Phase != leaving && j.stored.Pinned {
 		// The next version may have files already, which no one can now publish.
-		s.Phase, s.Version = leaving, s.Version+1
+		s.Phase = leaving
+		s.Version++
 		if err := j.save(ctx); err != nil {
 			return err
 		}
 	}
 	from, err := j.targetAt(s.Address)
-	if err == nil {
-		err = from.remove(ctx)
-	}
 	if err != nil {
+		return err
+	}
+	if err := from.remove(ctx); err != nil {
 		return err
 	}
 	names, err := j.folder.list(ctx)
 	if err != nil {
 		return err
 	}
-	// Another job may have finished this, and published the table anew.
-	if now, err := j.lake.Catalog.Publication(ctx, j.stored.TableID); err != nil || now.Revision != j.stored.Revision {
-		return again(err)
+	now, err := j.lake.Catalog.Publication(ctx, j.stored.TableID)
+	if err != nil {
+		return err
+	}
+	if now.Revision != j.stored.Revision {
+		return errAgain // another job may have finished this, and published the table anew
 	}
 	isLater := func(name string) bool { return j.stored.Table != nil && versionOf(name) > s.Version }
-	if err := j.folder.delete(ctx, slices.DeleteFunc(names, isLater)...); err != nil || j.stored.Revision == 0 {
+	if err := j.folder.delete(ctx, slices.DeleteFunc(names, isLater)...); err != nil {
 		return err
+	}
+	if j.stored.Revision == 0 {
+		return nil // there is no record to close
 	}
 	*s = state{Version: s.Version}
 	return j.save(ctx)
@@ -272,8 +322,11 @@ func (j *job) takeBack(ctx context.Context) error {
 // dropped or renamed since it was last published.
 func (j *job) makeWay(ctx context.Context, tableID string) error {
 	other := newJob(j.Publisher, j.lake, tableID)
-	if err := other.load(ctx); err != nil || !other.isMisplaced() {
+	if err := other.load(ctx); err != nil {
 		return err
+	}
+	if !other.isMisplaced() {
+		return nil
 	}
 	if err := other.checkProcess(); err != nil {
 		return err

@@ -17,7 +17,8 @@ import (
 
 func TestAWrongSetupIsRefusedBeforeTheGroupIsJoined(t *testing.T) {
 	c, l := setUp(t)
-	says(t, kafka.Consume(t.Context(), l, kafka.Config{Topics: []string{"t"}}), "no Brokers")
+	says(t, kafka.Consume(t.Context(), l.DB, kafka.Config{Topics: []string{"t"}}), "no Brokers")
+	says(t, kafka.Consume(t.Context(), nil, kafka.Config{}), "the DB is nil")
 	for want, config := range map[string]kafka.Config{
 		"no Topics":                    {Topics: []string{}},
 		"has no name":                  {Topics: []string{""}},
@@ -41,8 +42,8 @@ func TestAnEndedContextIsNoError(t *testing.T) {
 	c, l := setUp(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	check(t, kafka.Consume(ctx, l, quick(c.ListenAddrs(), kafka.Config{})))
-	says(t, kafka.Consume(ctx, l, quick(c.ListenAddrs(), kafka.Config{ClientOptions: []kgo.Opt{kgo.ConsumerGroup("other")}})), "kgo.ConsumerGroup")
+	check(t, kafka.Consume(ctx, l.DB, quick(c.ListenAddrs(), kafka.Config{})))
+	says(t, kafka.Consume(ctx, l.DB, quick(c.ListenAddrs(), kafka.Config{ClientOptions: []kgo.Opt{kgo.ConsumerGroup("other")}})), "kgo.ConsumerGroup")
 }
 
 func TestAGroupThatRefusesTheMemberIsAnError(t *testing.T) {

@@ -135,7 +135,7 @@ type consumer struct {
 	rows   int64
 }
 
-func (c *cluster) consume(db kafka.DB, config kafka.Config) *consumer {
+func (c *cluster) consume(l *laketest.Lake, config kafka.Config) *consumer {
 	ctx, cancel := context.WithCancel(c.t.Context())
 	r := &consumer{t: c.t, cancel: cancel, done: make(chan struct{}), tokens: map[int32]string{}}
 	config.OnCommit = func(_ string, partition int32, commit channel.Commit) {
@@ -146,7 +146,7 @@ func (c *cluster) consume(db kafka.DB, config kafka.Config) *consumer {
 	}
 	go func() {
 		defer close(r.done)
-		r.err = kafka.Consume(ctx, db, quick(c.ListenAddrs(), config))
+		r.err = kafka.Consume(ctx, l.DB, quick(c.ListenAddrs(), config))
 	}()
 	c.t.Cleanup(func() { <-r.done })
 	return r

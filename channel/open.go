@@ -34,47 +34,54 @@ func (e *engine) OpenForREST(ctx context.Context, table catalog.Table, name stri
 	return e.open(ctx, table, o, catalog.OpenRequest{Name: name, By: catalog.OwnerREST, Token: token})
 }
 
-// open fills in the rest of the opening from the options, which are complete.
-func (e *engine) open(ctx context.Context, table catalog.Table, o Options, opening catalog.OpenRequest) (*Channel, error) {
-	s, err := e.stream(ctx, table, o.Pipe, o.Match)
+// open fills in the rest of the request from the options, which are complete.
+func (e *engine) open(ctx context.Context, table catalog.Table, o Options, request catalog.OpenRequest) (*Channel, error) {
+	s, err := e.streamFor(ctx, table, o.Pipe, o.Match)
 	if err != nil {
 		return nil, err
 	}
-	opening.Pipe = s.pipeName
-	opening.Origin = o.Origin
-	opening.ExpireAfter = o.ExpireAfter
-	c := &Channel{sender: &sender{stream: s, name: opening.Name, options: o}}
-	err = s.changeHolder(c.name, func() (*sender, error) {
-		stored, err := e.lake.Catalog.OpenChannel(ctx, table, opening, e.lake.Now())
-		c.holder, c.timeline = stored.Holder, stored.Timeline
-		c.appended, c.committed = stored.Token, stored.Token
-		return c.sender, err
+	request.Pipe = s.pipeName
+	request.Origin = o.Origin
+	request.ExpireAfter = o.ExpireAfter
+	h := &handle{stream: s, name: request.Name, options: o}
+	err = s.changeHolder(h.name, h, func() error {
+		stored, err := e.lake.Catalog.OpenChannel(ctx, table, request, e.lake.Now())
+		if err != nil {
+			return err
+		}
+		h.holder = stored.Holder
+		h.timeline = stored.Timeline
+		h.appendedToken = stored.Token
+		h.committedToken = stored.Token
+		return nil
 	})
 	if err != nil {
-		return nil, c.wrap(err)
+		return nil, h.wrap(err)
 	}
-	return c, nil
+	return &Channel{handle: h}, nil
 }
 
-// changeHolder fences this process's handle at once, once the catalog has.
-// Another process's finds out at its next commit.
-func (s *stream) changeHolder(name string, change func() (*sender, error)) error {
-	s.handover.Lock()
-	defer s.handover.Unlock()
-	next, err := change()
-	if err != nil {
+// changeHolder gives a channel to the next handle, which may be nil. Once the catalog
+// has made the change, it fences the channel's former handle in this process. A handle
+// in another process finds out at its next commit.
+func (s *stream) changeHolder(name string, next *handle, changeCatalog func() error) error {
+	s.holderLock.Lock()
+	defer s.holderLock.Unlock()
+	if err := changeCatalog(); err != nil {
 		return err
 	}
+	// The former handle may have gone through another pipe, and so be in another stream.
 	for _, sibling := range s.engine.allStreams() {
 		if sibling.table.ID == s.table.ID {
 			sibling.fence(name)
 		}
 	}
+	if next == nil {
+		return nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if next != nil {
-		s.named[name] = next
-	}
+	s.named[name] = next
 	return nil
 }
 
@@ -82,7 +89,7 @@ func (s *stream) fence(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if former := s.named[name]; former != nil {
-		former.accounted = true // the caller asked for its rows to be discarded
+		former.lossAccounted = true // the caller asked for its rows to be discarded
 		former.end(ErrFenced)
 	}
 }
@@ -90,27 +97,29 @@ func (s *stream) fence(name string) {
 // endFenced ends a named handle whose channel has another holder in the catalog.
 // It first lets a change by this DB finish, so that such a fence is not taken
 // for another process's.
-func (s *sender) endFenced() {
-	s.stream.handover.Lock()
-	defer s.stream.handover.Unlock()
-	s.stream.mu.Lock()
-	defer s.stream.mu.Unlock()
-	s.end(ErrFenced)
+func (h *handle) endFenced() {
+	s := h.stream
+	s.holderLock.Lock()
+	defer s.holderLock.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	h.end(ErrFenced)
 }
 
 // OpenElastic is penstock.DB.OpenElastic.
 func (e *engine) OpenElastic(ctx context.Context, table catalog.Table, options []ElasticOptions) (*Elastic, error) {
-	s, err := newElasticSender(options)
+	h, err := newElasticHandle(options)
 	if err != nil {
 		return nil, fmt.Errorf("open Elastic channel: %w", err)
 	}
-	if s.stream, err = e.stream(ctx, table, s.options.Pipe, s.options.Match); err != nil {
+	h.stream, err = e.streamFor(ctx, table, h.options.Pipe, h.options.Match)
+	if err != nil {
 		return nil, err
 	}
-	return &Elastic{s}, nil
+	return &Elastic{handle: h}, nil
 }
 
-func newElasticSender(options []ElasticOptions) (*sender, error) {
+func newElasticHandle(options []ElasticOptions) (*handle, error) {
 	o, err := lake.AtMostOne(options)
 	if err != nil {
 		return nil, err
@@ -118,24 +127,29 @@ func newElasticSender(options []ElasticOptions) (*sender, error) {
 	if o.RequestWindow < 0 {
 		return nil, errors.New("the option RequestWindow is below zero")
 	}
-	s := &sender{
+	h := &handle{
 		options:       Options{Pipe: o.Pipe, Match: o.Match, MaxLag: o.MaxLag, Strict: o.Strict, OnCommit: o.OnCommit},
 		requestWindow: cmp.Or(o.RequestWindow, time.Hour),
 	}
-	return s, s.options.complete()
+	if err := h.options.complete(); err != nil {
+		return nil, err
+	}
+	return h, nil
 }
 
 // Reset is penstock.DB.ResetChannel.
 func (e *engine) Reset(ctx context.Context, table catalog.Table, name, token string) error {
-	if len(token) > MaxTokenSize {
-		return fmt.Errorf("the token is %d bytes, over the token size limit of %d", len(token), MaxTokenSize)
+	if err := checkTokenSize(token); err != nil {
+		return err
 	}
 	return e.release(ctx, table, name, func() error {
 		former, err := e.lake.Catalog.ResetChannel(ctx, table, name, token, e.lake.Now())
-		if err == nil {
-			e.lake.Logger.WarnContext(ctx, "a channel's offset was reset", "table", table.Name.String(), "channel", name, "from", former, "to", token)
+		if err != nil {
+			return err
 		}
-		return err
+		e.lake.Logger.WarnContext(ctx, "a channel's offset was reset",
+			"table", table.Name.String(), "channel", name, "from", former, "to", token)
+		return nil
 	})
 }
 
@@ -150,17 +164,19 @@ func (e *engine) DropForREST(ctx context.Context, table catalog.Table, name stri
 }
 
 func (e *engine) drop(ctx context.Context, table catalog.Table, name string, by catalog.Owner) error {
-	return e.release(ctx, table, name, func() error { return e.lake.Catalog.DropChannel(ctx, table, name, by, e.lake.Now()) })
+	return e.release(ctx, table, name, func() error {
+		return e.lake.Catalog.DropChannel(ctx, table, name, by, e.lake.Now())
+	})
 }
 
 // release leaves a channel with no holder.
-func (e *engine) release(ctx context.Context, table catalog.Table, name string, change func() error) error {
+func (e *engine) release(ctx context.Context, table catalog.Table, name string, changeCatalog func() error) error {
 	if err := types.CheckName(name); err != nil {
 		return err
 	}
-	s, err := e.stream(ctx, table, "", format.MatchAuto)
+	s, err := e.streamFor(ctx, table, "", format.MatchAuto)
 	if err != nil {
 		return err
 	}
-	return s.changeHolder(name, func() (*sender, error) { return nil, change() })
+	return s.changeHolder(name, nil, changeCatalog)
 }

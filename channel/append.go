@@ -1,0 +1,138 @@
+package channel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/penstock/penstock/internal/catalog"
+)
+
+// append turns rows into lines of JSON, waits for memory, and copies the lines to
+// the stream's open group. The entry has what the caller knows of the append.
+func (h *handle) append(ctx context.Context, rows Rows, e entry) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := checkTokenSize(e.token); err != nil {
+		return err
+	}
+	engine := h.stream.engine
+	if rows.encode == nil {
+		if err := engine.admit(ctx, rows.lines, e.token); err != nil {
+			return err
+		}
+		return h.appendAdmitted(ctx, rows.lines, e)
+	}
+	text := engine.getScratch()
+	defer engine.putScratch(text)
+	if err := engine.encodeAndAdmit(ctx, rows, text, e.token); err != nil {
+		return err
+	}
+	return h.appendAdmitted(ctx, *text, e)
+}
+
+func checkTokenSize(token string) error {
+	if len(token) > MaxTokenSize {
+		return fmt.Errorf("the token is %d bytes, over the token size limit of %d", len(token), MaxTokenSize)
+	}
+	return nil
+}
+
+// appendAdmitted hands the text's cost to the group, or refunds it.
+func (h *handle) appendAdmitted(ctx context.Context, text []byte, e entry) error {
+	cost := costOf(text, e.token)
+	if h.options.Strict {
+		if err := h.checkLines(ctx, text); err != nil {
+			h.stream.engine.refund(cost)
+			return err
+		}
+	}
+	isBuffered, err := h.buffer(text, e, cost)
+	if !isBuffered {
+		h.stream.engine.refund(cost)
+	}
+	return err
+}
+
+// errUnchecked refuses a Strict append that may have nothing wrong with it.
+var errUnchecked = errors.New("the rows could not be checked")
+
+// checkLines parses a copy of the text, since to pass the text itself on would move
+// every caller's Rows to the heap.
+func (h *handle) checkLines(ctx context.Context, text []byte) error {
+	s := h.stream
+	scratch := s.engine.getScratch()
+	defer s.engine.putScratch(scratch)
+	*scratch = append((*scratch)[:0], text...)
+	kept := s.plan.Load()
+	if kept != nil && kept.CheckLines(ctx, *scratch) == nil {
+		return nil
+	}
+	// The columns or the pipe may have changed, and refused rows bring no commit that would notice.
+	current, err := s.currentPlan(ctx)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errUnchecked, err)
+	}
+	return current.CheckLines(ctx, *scratch)
+}
+
+// buffer adds an append to the open group. It returns false and no error for a replay.
+func (h *handle) buffer(text []byte, e entry, cost int) (isBuffered bool, err error) {
+	s := h.stream
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := h.checkOpen(); err != nil {
+		return false, err
+	}
+	isReplay, err := h.isReplay(e.token)
+	if err != nil {
+		return false, err
+	}
+	if isReplay {
+		h.replayed++
+		h.sinceFlush.Replayed++
+		return false, nil
+	}
+	e.handle = h
+	tokenBefore := h.appendedToken
+	if h.isNamed() {
+		h.advanceToken(&e)
+	}
+	h.buffered++
+	s.add(text, e, tokenBefore, cost)
+	return true, nil
+}
+
+// checkOpen needs the stream's lock, as do isReplay and advanceToken.
+func (h *handle) checkOpen() error {
+	if h.stream.closed {
+		return catalog.ErrClosed
+	}
+	if err := h.report(); err != nil {
+		return err
+	}
+	if h.closed {
+		return ErrClosed
+	}
+	return nil
+}
+
+// isReplay can tell only with an Order. An Elastic handle's replays are found at the commit.
+func (h *handle) isReplay(token string) (bool, error) {
+	if h.options.Order == nil {
+		return false, nil
+	}
+	return h.options.Order.reaches(h.appendedToken, token)
+}
+
+// advanceToken moves the handle to the append's token. An append with no token gets the one before.
+func (h *handle) advanceToken(e *entry) {
+	if e.token == "" {
+		e.token = h.appendedToken
+		e.timeline = h.timeline
+		return
+	}
+	h.appendedToken = e.token
+	h.timeline = e.timeline
+}
