@@ -86,7 +86,7 @@ func (s selector) list(ctx context.Context, tables *hidden.Tables) ([]candidate,
 	var pages [][]candidate
 	var page []candidate
 	rules := hidden.Rules{Prefix: s.prefix, Pattern: s.pattern}
-	for file, err := range wiring.Of[stage.Stage]().ListWithLinks(ctx, s.stage, s.prefix) {
+	for file, err := range wiring.Of[stage.Stage]().NewWithLinks(s.stage).List(ctx, s.prefix) {
 		if err != nil {
 			return nil, err
 		}

@@ -25,6 +25,9 @@ type Stage struct {
 	name    string
 	url     string
 	backend Backend
+	// listsLinks makes List yield the links that lead to no file of the stage too,
+	// each under a path that ends in "/".
+	listsLinks bool
 }
 
 // New returns a stage over a backend. The URL identifies the backend's root,
@@ -122,11 +125,10 @@ func (s *Stage) stat(ctx context.Context, path string) (File, error) {
 
 // Remove deletes a file, and returns [ErrNotFound] if there is none.
 func (s *Stage) Remove(ctx context.Context, path string) error {
-	err := admit(ctx, path, checkFilePath)
-	if err == nil {
-		err = s.backend.Delete(ctx, path, "")
+	if err := admit(ctx, path, checkFilePath); err != nil {
+		return s.wrap("remove", path, err)
 	}
-	return s.wrap("remove", path, err)
+	return s.wrap("remove", path, s.backend.Delete(ctx, path, ""))
 }
 
 // List yields the files whose path starts with prefix, in byte order of their
@@ -134,16 +136,6 @@ func (s *Stage) Remove(ctx context.Context, path string) error {
 // Folder placeholders, whose paths end in "/", are left out. An error ends the
 // sequence.
 func (s *Stage) List(ctx context.Context, prefix string) iter.Seq2[File, error] {
-	return s.list(ctx, prefix, func(file File) bool { return !isPlaceholder(file.Path) })
-}
-
-// ListWithLinks serves package pipe. It is List with the links that lead to no
-// file of the stage too, each under a path that ends in "/".
-func (inside) ListWithLinks(ctx context.Context, s *Stage, prefix string) iter.Seq2[File, error] {
-	return s.list(ctx, prefix, func(file File) bool { return !isPlaceholder(file.Path) || file.Target != "" })
-}
-
-func (s *Stage) list(ctx context.Context, prefix string, wanted func(File) bool) iter.Seq2[File, error] {
 	return func(yield func(File, error) bool) {
 		for token := ""; ; {
 			page, next, err := s.page(ctx, prefix, token)
@@ -152,7 +144,7 @@ func (s *Stage) list(ctx context.Context, prefix string, wanted func(File) bool)
 				return
 			}
 			for _, file := range page {
-				if wanted(file) && !yield(file, nil) {
+				if s.isListed(file) && !yield(file, nil) {
 					return
 				}
 			}
@@ -162,6 +154,11 @@ func (s *Stage) list(ctx context.Context, prefix string, wanted func(File) bool)
 			token = next
 		}
 	}
+}
+
+func (s *Stage) isListed(file File) bool {
+	isLink := file.Target != ""
+	return !isPlaceholder(file.Path) || (isLink && s.listsLinks)
 }
 
 func (s *Stage) page(ctx context.Context, prefix, token string) ([]File, string, error) {

@@ -5,7 +5,7 @@ import (
 	"github.com/penstock/penstock/internal/wiring"
 )
 
-// inside has, as its methods, what the module's other packages may call and users may not.
+// inside has, as its methods, the constructors that the module's other packages may call and users may not.
 type inside struct{}
 
 type accessor = wiring.Accessor[inside]
@@ -17,4 +17,10 @@ func (inside) NewLocal(dir string, rules localfile.Rules) Backend {
 	l := newLocal(dir, nil)
 	l.rules = rules
 	return l
+}
+
+// NewWithLinks returns the same stage, whose List also yields the links that lead
+// to no file of the stage. A COPY reports those.
+func (inside) NewWithLinks(s *Stage) *Stage {
+	return &Stage{name: s.name, url: s.url, backend: s.backend, listsLinks: true}
 }
