@@ -126,12 +126,11 @@ func (is integrationStatements) setOptions(d *catalog.IntegrationDefinition, o *
 		return err
 	}
 	for _, given := range o.list {
-		what := given.name
-		if given.name == "NOTIFICATION_PROVIDER" {
-			what += " = " + into[given.name]
-		}
-		if what == "ENDPOINT" || what == "CREDENTIALS" || what == "NOTIFICATION_PROVIDER = AWS_SQS" {
-			o.err = cmp.Or(o.err, is.session.noteExtension(given.Place, what+" on an integration"))
+		switch {
+		case given.name == "ENDPOINT", given.name == "CREDENTIALS":
+			o.err = cmp.Or(o.err, is.session.noteExtension(given.Place, given.name+" on an integration"))
+		case given.name == "NOTIFICATION_PROVIDER" && into[given.name] == "AWS_SQS":
+			o.err = cmp.Or(o.err, is.session.noteExtension(given.Place, "NOTIFICATION_PROVIDER = AWS_SQS on an integration"))
 		}
 	}
 	return o.done()
