@@ -33,7 +33,9 @@ func (h *fileHistory) isOwn(prior *priorRecord) bool {
 }
 
 // recall gathers what this ledger and its peers remember of each file.
-func (m *LoadMetadata) recall(ctx context.Context, root access.Root, expiry time.Time, files []stage.File) ([]fileHistory, catalog.LedgerPosition, error) {
+func (m *LoadMetadata) recall(
+	ctx context.Context, root access.Root, expiry time.Time, files []stage.File,
+) ([]fileHistory, catalog.LedgerPosition, error) {
 	peers, err := m.findPeers(ctx, root)
 	if err != nil {
 		return nil, catalog.LedgerPosition{}, err

@@ -38,7 +38,7 @@ type textWriter interface {
 	End() error
 }
 
-// outputFormat is an unload's format, bound to its columns.
+// outputFormat is an unload's format, compiled for its columns.
 type outputFormat struct {
 	columns   []types.Column
 	single    bool

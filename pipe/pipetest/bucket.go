@@ -83,8 +83,8 @@ type announcer struct {
 
 func (w *announcer) Commit() (stage.File, error) {
 	file, err := w.Writer.Commit()
-	if err == nil {
-		err = w.announce()
+	if err != nil {
+		return file, err
 	}
-	return file, err
+	return file, w.announce()
 }

@@ -76,7 +76,9 @@ func (e *events) announce(ctx context.Context, url string) error {
 	e.announced[url] = true
 	var fault eventFault
 	if next := e.faults[url]; len(next) > 0 {
-		if fault, e.faults[url] = next[0], next[1:]; len(next) == 1 {
+		fault = next[0]
+		e.faults[url] = next[1:]
+		if len(next) == 1 {
 			delete(e.faults, url)
 		}
 	}

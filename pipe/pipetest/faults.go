@@ -1,7 +1,6 @@
 package pipetest
 
 import (
-	"cmp"
 	"strings"
 	"time"
 
@@ -53,7 +52,12 @@ func (l *Lake) FailReads(stage, path string, times int, err error) {
 	b.setFault(key, readFault{times, orTransient(err)})
 }
 
-func orTransient(err error) error { return cmp.Or(err, stage.ErrTransient) }
+func orTransient(err error) error {
+	if err == nil {
+		return stage.ErrTransient
+	}
+	return err
+}
 
 // MendReads undoes [Lake.FailReads].
 func (l *Lake) MendReads(stage, path string) {

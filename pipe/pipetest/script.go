@@ -43,10 +43,11 @@ func (l *Lake) drainRunning(ctx context.Context) error {
 	var failures []error
 	for _, name := range names {
 		p, err := l.DB.Pipe(ctx, name)
-		if err == nil {
-			err = p.Drain(ctx)
+		if err != nil {
+			failures = append(failures, err)
+			continue
 		}
-		if !errors.Is(err, pipe.ErrNotRunning) {
+		if err := p.Drain(ctx); !errors.Is(err, pipe.ErrNotRunning) {
 			failures = append(failures, err)
 		}
 	}

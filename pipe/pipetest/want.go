@@ -125,11 +125,14 @@ func (l *Lake) table(name string) *table.Table {
 func (l *Lake) compare(subject string, got grid, text string) {
 	l.t.Helper()
 	want, err := parseGrid(text)
-	if err == nil && want.header != nil {
-		got, err = got.choose(want.header)
-	}
 	if err != nil {
 		l.t.Fatalf("pipetest: %s: %v", subject, err)
+	}
+	if want.header != nil {
+		got, err = got.choose(want.header)
+		if err != nil {
+			l.t.Fatalf("pipetest: %s: %v", subject, err)
+		}
 	}
 	if d := diff(want, got); d != "" {
 		l.t.Errorf("%s differ (-want +got):\n%s", subject, d)
