@@ -38,7 +38,9 @@ func (d *ddl) table(_ context.Context, o catalog.Table) error {
 
 	// Declaring a primary key makes its columns NOT NULL, which may have been dropped since.
 	for _, c := range t.Columns {
-		isInKey := slices.ContainsFunc(t.Keys, func(k catalog.Key) bool { return k.Kind == catalog.PrimaryKey && slices.Contains(k.Columns, c.ID) })
+		isInKey := slices.ContainsFunc(t.Keys, func(k catalog.Key) bool {
+			return k.Kind == catalog.PrimaryKey && slices.Contains(k.Columns, c.ID)
+		})
 		if isInKey && !c.NotNull {
 			d.add("ALTER TABLE", d.name(o.Name), "ALTER COLUMN", sqlName(c.Name), "DROP NOT NULL")
 		}

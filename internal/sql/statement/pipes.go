@@ -107,7 +107,8 @@ func (ps pipeStatements) parseCreate(p *syntax.Parser, c creation) statement {
 }
 
 func (ps pipeStatements) takeOptions(ctx context.Context, o *options, d *lake.PipeDeclaration) error {
-	if d.AutoIngest = o.boolean(pipeAutoIngest, false); d.AutoIngest {
+	d.AutoIngest = o.boolean(pipeAutoIngest, false)
+	if d.AutoIngest {
 		d.Properties[pipeAutoIngest] = "TRUE"
 	}
 	for _, name := range []string{pipeComment, pipeTopic} {
@@ -116,17 +117,24 @@ func (ps pipeStatements) takeOptions(ctx context.Context, o *options, d *lake.Pi
 		}
 	}
 	integration, topic := o.take(pipeIntegration), o.take(pipeTopic)
-	err := cmp.Or(ps.takeIntegration(ctx, o, pipeIntegration, d.Properties), ps.takeIntegration(ctx, o, pipeErrorIntegration, d.Properties))
+
+	// A fault of the statement's text is reported before a fault of an integration that it names.
+	eventsErr := ps.takeIntegration(ctx, o, pipeIntegration, d.Properties)
+	errorsErr := ps.takeIntegration(ctx, o, pipeErrorIntegration, d.Properties)
 	d.Integration = d.Properties[pipeIntegration]
-	switch queue := cmp.Or(integration, topic); {
-	case o.done() != nil:
-		return o.done()
-	case integration != nil && topic != nil:
+	if err := o.done(); err != nil {
+		return err
+	}
+	if integration != nil && topic != nil {
 		return topic.Errorf(syntax.CodeOption, "%s and %s exclude each other", pipeIntegration, pipeTopic)
-	case queue != nil && !d.AutoIngest:
+	}
+	if queue := cmp.Or(integration, topic); queue != nil && !d.AutoIngest {
 		return queue.Errorf(syntax.CodeOption, "%s needs AUTO_INGEST = TRUE", queue.name)
 	}
-	return err
+	if eventsErr != nil {
+		return eventsErr
+	}
+	return errorsErr
 }
 
 // takeIntegration checks the integration that an option names, and keeps its name.

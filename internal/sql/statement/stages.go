@@ -64,8 +64,27 @@ func (ss stageStatements) redefine(ctx context.Context, c creation, definition c
 
 // withOptions checks a stage's options, and returns its definition with them set.
 // keep holds on to its credentials.
-func (ss stageStatements) withOptions(ctx context.Context, stored catalog.Stage, o *options) (_ catalog.StageDefinition, keep func(), err error) {
-	name, d := stored.Name, stored.Definition
+func (ss stageStatements) withOptions(ctx context.Context, stored catalog.Stage, o *options) (d catalog.StageDefinition, keep func(), err error) {
+	d = stored.Definition
+	if err := ss.takeOptions(ctx, o, &d); err != nil {
+		return d, nil, err
+	}
+	stages := ss.session.lake.Access
+	changesAccess := o.has("URL") || slices.ContainsFunc(accessOptions, o.has)
+	if changesAccess && d.URL != "" {
+		if _, err := stages.StageURL(ctx, stored.Name.String(), d.URL, d.Access.Access); err != nil {
+			return d, nil, err
+		}
+	}
+	keep = stages.DetachCredentials(stored.Name, stored.Session, d.URL, &d.Access)
+	if !o.has("URL") && !o.has("STORAGE_INTEGRATION") {
+		return d, keep, nil
+	}
+	return d, keep, ss.session.checkReach(ctx, d, nil)
+}
+
+// takeOptions changes what the options name, and refuses any option that a stage lacks.
+func (ss stageStatements) takeOptions(ctx context.Context, o *options, d *catalog.StageDefinition) error {
 	changes := o.sources()
 	for _, option := range accessOptions {
 		delete(changes, option)
@@ -77,31 +96,34 @@ func (ss stageStatements) withOptions(ctx context.Context, stored catalog.Stage,
 	directory.boolean("REFRESH_ON_CREATE", false)
 	ss.session.meaningless(directory, "NOTIFICATION_INTEGRATION", "AWS_SNS_TOPIC")
 	if url != nil {
-		was := d.URL
-		if d.URL, err = ss.checkedURL(url); err != nil {
-			return d, nil, err
+		checked, err := ss.checkedURL(url)
+		if err != nil {
+			return err
 		}
-		if cloudOf(was) != cloudOf(d.URL) {
+		if cloudOf(checked) != cloudOf(d.URL) {
 			// One cloud's secret must not be sent to another. The integration stays, and refuses the URL.
 			d.Access = catalog.Access{Integration: d.Access.Integration}
 		}
-		changes["URL"] = syntax.QuoteString(d.URL) // which marks it as a statement's
+		d.URL = checked
+		changes["URL"] = syntax.QuoteString(checked) // which marks it as a statement's
 	}
-	err = cmp.Or(ss.session.takeAccess(o, d.URL, &d.Access), ss.session.takeStageDefaults(ctx, changes, o, ""), o.done(), directory.done())
-	if err == nil && (url != nil || slices.ContainsFunc(accessOptions, o.has) && d.URL != "") {
-		_, err = ss.session.lake.Access.StageURL(ctx, name.String(), d.URL, d.Access.Access)
+	if err := ss.session.takeAccess(o, d.URL, &d.Access); err != nil {
+		return err
 	}
-	if err != nil {
-		return d, nil, err
+	if err := ss.session.takeStageDefaults(ctx, changes, o, ""); err != nil {
+		return err
 	}
-	keep = ss.session.lake.Access.DetachCredentials(name, stored.Session, d.URL, &d.Access)
+	if err := o.done(); err != nil {
+		return err
+	}
+	if err := directory.done(); err != nil {
+		return err
+	}
 	properties := catalog.Properties{}
 	maps.Copy(properties, d.Properties)
 	maps.Copy(properties, changes)
-	if d.Properties = properties; url == nil && !o.has("STORAGE_INTEGRATION") {
-		return d, keep, nil
-	}
-	return d, keep, ss.session.checkReach(ctx, d, nil)
+	d.Properties = properties
+	return nil
 }
 
 // accessOptions are stored as a stage's Access, and not among its properties.

@@ -102,7 +102,8 @@ func describeColumns(d catalog.TableDefinition) *Result {
 		}
 		fill := cmp.Or(identityClause(c.Identity), c.Default)
 		row := []any{
-			c.Name, describedType(c.Type), "COLUMN", yOrN(!c.NotNull), orNull(fill), yOrN(keys[catalog.PrimaryKey] != nil), yOrN(keys[catalog.UniqueKey] != nil),
+			c.Name, describedType(c.Type), "COLUMN", yOrN(!c.NotNull), orNull(fill),
+			yOrN(keys[catalog.PrimaryKey] != nil), yOrN(keys[catalog.UniqueKey] != nil),
 			nil, nil, orNull(c.Comment), nil, nil, orNull(evolutionRecord(c.Evolution)),
 		}
 		if hasForeign {
