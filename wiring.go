@@ -9,6 +9,7 @@ import (
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/sql/statement"
 	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/loadmeta"
@@ -16,12 +17,15 @@ import (
 	"github.com/penstock/penstock/table"
 )
 
-// inside has, as its methods, the constructors that the module's other packages may call and users may not.
+// inside has, as its methods, what the module's other packages may call and users may not.
 type inside struct{}
 
 type accessor = wiring.Accessor[inside]
 
 var _ = new(DB).accessor // only other packages use it, which a linter cannot see
+
+// Lake serves the Kafka connector, and tests that look below the API.
+func (inside) Lake(db *DB) *lake.Lake { return db.lake }
 
 // NewRESTChannels serves package rest.
 func (inside) NewRESTChannels(db *DB) restChannels { return restChannels{db.channels} }

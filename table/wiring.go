@@ -49,15 +49,3 @@ func (inside) Stored(t *Table) catalog.Table {
 	}
 	return t.stored
 }
-
-// Incarnation returns a text that changes each time that CREATE OR REPLACE TABLE replaces the table.
-func (inside) Incarnation(ctx context.Context, t *Table) (string, error) {
-	state, err := t.lake.Catalog.State(ctx, t.stored)
-	if err != nil {
-		return "", err
-	}
-	return catalog.TableStageID(state.Table), nil // each replacement gets a stage of its own
-}
-
-// Lake returns the one that the table is in.
-func (inside) Lake(t *Table) *lake.Lake { return t.lake }

@@ -37,6 +37,7 @@ var (
 
 var (
 	channels = wiring.Of[channel.Channel]()
+	dbs      = wiring.Of[penstock.DB]()
 	tables   = wiring.Of[table.Table]()
 )
 

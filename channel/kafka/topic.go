@@ -13,6 +13,7 @@ import (
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/format"
+	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/table"
 )
@@ -21,6 +22,7 @@ import (
 type topic struct {
 	name    string
 	origin  origin
+	db      *penstock.DB
 	table   *table.Table
 	columns map[string]bool // folded
 	evolves bool
@@ -109,7 +111,8 @@ func (t *topic) resolveTable(ctx context.Context, db *penstock.DB, config *Confi
 	if err != nil {
 		return err
 	}
-	t.incarnation, err = tables.Incarnation(ctx, t.table)
+	t.db = db
+	t.incarnation, err = t.currentIncarnation(ctx)
 	if err != nil {
 		return err
 	}
@@ -161,7 +164,7 @@ func (t *topic) readChannels(ctx context.Context, db *penstock.DB, group string)
 // checkNotReplaced keeps a partition from starting over because its channel went with
 // a replaced table. The replacement may well have the rows that were loaded.
 func (t *topic) checkNotReplaced(ctx context.Context) error {
-	now, err := tables.Incarnation(ctx, t.table)
+	now, err := t.currentIncarnation(ctx)
 	if err != nil {
 		return err
 	}
@@ -170,4 +173,13 @@ func (t *topic) checkNotReplaced(ctx context.Context) error {
 			"the table was replaced, and its offset tokens went with it; the next Consume begins at Start"))
 	}
 	return nil
+}
+
+// currentIncarnation returns a text that changes each time that CREATE OR REPLACE TABLE replaces the table.
+func (t *topic) currentIncarnation(ctx context.Context) (string, error) {
+	state, err := dbs.Lake(t.db).Catalog.State(ctx, tables.Stored(t.table))
+	if err != nil {
+		return "", err
+	}
+	return catalog.TableStageID(state.Table), nil // each replacement gets a stage of its own
 }

@@ -64,7 +64,7 @@ func TestMain(m *testing.M) {
 			if leak := leaktest.Find(); leak != nil {
 				r.Leak = leak.Error()
 			}
-		} else if p.DB != nil && charged(ctx, p.DB) > 0 {
+		} else if p.DB != nil && charged(p.DB) > 0 {
 			r.Leak = "some of the memory budget"
 		}
 		if json.NewEncoder(os.Stdout).Encode(r) != nil {

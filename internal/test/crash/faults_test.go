@@ -17,7 +17,6 @@ import (
 	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
-	"github.com/penstock/penstock/table"
 )
 
 var errInjected = errors.New("the injected fault")
@@ -87,7 +86,7 @@ func breakCall(t *testing.T, dir string, i int, in *injector) (reached bool) {
 	if _, isWarning := errors.AsType[warned](err); err != nil && (!isWarning && !errors.Is(err, cause) || !strings.Contains(err.Error(), cause.Error())) {
 		t.Fatalf("%s, the error hides its cause: %v", when, err)
 	}
-	if synctest.Wait(); in.handles.Load() != 0 || p.DB != nil && charged(ctx, p.DB) != 0 || p.DB == nil && in.connections.Load() != 0 {
+	if synctest.Wait(); in.handles.Load() != 0 || p.DB != nil && charged(p.DB) != 0 || p.DB == nil && in.connections.Load() != 0 {
 		t.Fatalf("%s, memory, a file or a connection is still held", when)
 	}
 
@@ -107,10 +106,8 @@ func breakCall(t *testing.T, dir string, i int, in *injector) (reached bool) {
 }
 
 // charged returns the bytes of the memory budget that are in use.
-func charged(ctx context.Context, db *penstock.DB) (bytes int) {
-	if t, err := db.Table(ctx, "t"); err == nil {
-		bytes, _ = wiring.Of[table.Table]().Lake(t).Budget.Usage()
-	}
+func charged(db *penstock.DB) int {
+	bytes, _ := wiring.Of[penstock.DB]().Lake(db).Budget.Usage()
 	return bytes
 }
 

@@ -218,7 +218,7 @@ func (l *Lake) Stored() (n int) {
 // Charged returns the bytes charged to the memory budget now, and the most that
 // ever were. It needs the table "t".
 func (l *Lake) Charged() (now, peak int) {
-	return wiring.Of[table.Table]().Lake(l.T).Budget.Usage()
+	return wiring.Of[penstock.DB]().Lake(l.DB).Budget.Usage()
 }
 
 // Collect gathers a sequence that must have no error.

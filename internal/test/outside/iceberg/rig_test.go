@@ -239,7 +239,7 @@ func (r *rig) hookedPeer(hook func() error) *table.Table {
 	}
 	peer := r.Peer(penstock.Options{Iceberg: p})
 	// A mounted backend would change the table's location, so the lake's own is wrapped.
-	inner := wiring.Of[table.Table]().Lake(peer.T)
+	inner := wiring.Of[penstock.DB]().Lake(peer.DB)
 	inner.Data = hooked{inner.Data, &current}
 	current = hook
 	return peer.T
