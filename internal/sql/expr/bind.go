@@ -114,7 +114,7 @@ func (b *binder) call(n *syntax.Node, certain bool) (term, error) {
 	switch {
 	case n.Over != nil:
 		return term{}, n.Unsupported("the window function " + n.Name + " here")
-	case slices.Contains([]string{"COUNT", "SUM", "MIN", "MAX", "AVG"}, n.Name):
+	case syntax.IsAggregate(n.Name):
 		return term{}, n.Unsupported("the aggregate " + n.Name + " here")
 	case !known:
 		names := slices.AppendSeq(slices.Collect(maps.Keys(builtIn())), maps.Keys(b.Functions))

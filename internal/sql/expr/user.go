@@ -103,7 +103,7 @@ type userFunction struct {
 func newUserFunction(name string, fn reflect.Value) (_ *userFunction, err error) {
 	isTaken := IsBuiltIn(name) && !slices.Contains(yieldingFunctions, name)
 	switch n, err := syntax.Parse(name + "(1)"); {
-	case isTaken || slices.Contains([]string{"COUNT", "SUM", "MIN", "MAX", "AVG", "ROW_NUMBER", "LAST_QUERY_ID"}, name):
+	case isTaken || syntax.IsAggregate(name) || name == "ROW_NUMBER" || name == "LAST_QUERY_ID":
 		return nil, errors.New("a built-in function has that name")
 	case strings.HasPrefix(name, "CURRENT_") || strings.HasPrefix(name, "SYSTEM$"):
 		return nil, errors.New("names that start with CURRENT_ or SYSTEM$ are kept for built-in functions")

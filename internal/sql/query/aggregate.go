@@ -12,22 +12,8 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-var (
-	aggregateNames = []string{"COUNT", "COUNT_IF", "SUM", "AVG", "MIN", "MAX"}
-	// otherAggregates are Snowflake's commonest others, which are refused by name.
-	otherAggregates = []string{
-		"LISTAGG", "ARRAY_AGG", "OBJECT_AGG", "ANY_VALUE", "MEDIAN", "STDDEV", "VARIANCE", "MIN_BY", "MAX_BY",
-		"APPROX_COUNT_DISTINCT", "HASH_AGG",
-	}
-)
-
-// NamesAggregate reports whether a function is an aggregate, here or only in Snowflake.
-func NamesAggregate(function string) bool {
-	return slices.Contains(aggregateNames, function) || slices.Contains(otherAggregates, function)
-}
-
 func isAggregate(n *syntax.Node) bool {
-	return n.Op == syntax.Apply && n.Over == nil && slices.Contains(aggregateNames, n.Name)
+	return n.Op == syntax.Apply && n.Over == nil && syntax.IsAggregate(n.Name)
 }
 
 // aggregate is a call that has been checked. It passes over a row with a NULL argument.

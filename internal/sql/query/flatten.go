@@ -36,8 +36,8 @@ var flattenColumns = [...]types.Column{
 	{Name: "THIS", Type: types.Of(types.Variant)},
 }
 
-// Flatten repeats each row of a source for each element of its input, with that element's columns.
-func (e Env) Flatten(from Source, f Flatten) (Source, error) {
+// flatten repeats each row of a source for each element of its input, with that element's columns.
+func (e Env) flatten(from Source, f Flatten) (Source, error) {
 	if len(from.flattened) >= mostFlattens {
 		return from, f.Input.Errorf(syntax.CodeSyntax, "the FROM is over the limit of %d FLATTENs", mostFlattens)
 	}
@@ -62,7 +62,7 @@ func (e Env) Flatten(from Source, f Flatten) (Source, error) {
 		wider.Columns[len(from.Columns)+i].ID = firstID + i
 	}
 	wider.flattened = append(slices.Clone(from.flattened), f.Alias)
-	wider.readWhere = nil
+	wider.demand = nil // SEQ counts the source's rows, so none may be left out
 	wider.Read = func(used []types.Column) (Batches, error) {
 		out := &flattening{Flatten: f, columns: used}
 		for _, c := range used {

@@ -35,7 +35,7 @@ func (s *names) bind(n *syntax.Node) (*syntax.Node, error) {
 	if len(n.Args) == 1 && n.Args[0].Op == syntax.Star && strings.Contains(n.Name, "_CONSTRUCT") {
 		return s.wholeRow(n)
 	}
-	if n.Op == syntax.Apply && slices.Contains(otherAggregates, n.Name) {
+	if n.Op == syntax.Apply && syntax.IsUnsupportedAggregate(n.Name) {
 		return nil, n.Unsupported("the aggregate " + n.Name)
 	}
 	if n.Op != syntax.Column && n.Op != syntax.Field {

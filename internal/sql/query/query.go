@@ -1,6 +1,7 @@
 // Package query answers the SELECTs that check a load: one source, and no joins.
 //
-// Binding turns every name into the position of a column, and stacks operators,
+// A Binder takes a syntax tree. It finds the tables, expands views and the queries
+// of WITH, turns every name into the position of a column, and stacks operators,
 // each of which makes a Relation of another. No row is read until one is asked
 // for, and no operator ever waits for memory.
 package query
@@ -22,6 +23,8 @@ type Env struct {
 	expr.Env
 	Now    time.Time
 	Budget *budget.Budget
+	// Describing says that only the columns of results are wanted. No snapshot is taken, and no query has rows.
+	Describing bool
 }
 
 // Batches are rows, which end at the first error. Each batch is its reader's
@@ -34,10 +37,8 @@ type Relation struct {
 	Batches Batches
 
 	untyped map[int]bool // the columns that are a bare NULL, which suits any type
+	demand  *demand      // nil if the relation can leave out no row for its reader
 }
-
-// IsUntyped reports whether a column is a bare NULL.
-func (r Relation) IsUntyped(i int) bool { return r.untyped[i] }
 
 // evaluated is a batch with what a program made of it, which lasts until the next.
 type evaluated struct {

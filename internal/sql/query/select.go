@@ -8,60 +8,53 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-// Select is one SELECT as it was written, without its FROM. A clause may be nil.
-type Select struct {
-	Distinct               bool
-	Items                  []Item
-	Where, Having, Qualify *syntax.Node
-	GroupBy                []*syntax.Node
-	GroupByAll             bool
-	OrderBy                []syntax.SortKey
-	Limit                  *int64
-	Offset                 int64
-}
-
-// Item is an expression to select, or a Star with any qualifier.
-type Item struct {
-	*syntax.Node
-	Alias string
-	Text  string // names the result, unless it has an alias or is a column
-}
-
-// Everything is SELECT *.
-func Everything() Select { return Select{Items: []Item{{Node: &syntax.Node{Op: syntax.Star}}}} }
-
-// Expressions returns where the Select's nodes are, after making them its own to change.
-func (q *Select) Expressions() []**syntax.Node {
-	q.Items, q.GroupBy, q.OrderBy = slices.Clone(q.Items), slices.Clone(q.GroupBy), slices.Clone(q.OrderBy)
-	all := slices.Concat([]**syntax.Node{&q.Where, &q.Having, &q.Qualify}, slots(q.GroupBy), keySlots(q.OrderBy))
-	for i := range q.Items {
-		all = append(all, &q.Items[i].Node)
-	}
-	return all
-}
-
-// selection is a Select being bound. Its nodes refer to the columns of rows.
+// selection is a SELECT being bound. It has a copy of the query, whose nodes it
+// replaces with ones that refer to the columns of rows.
 type selection struct {
-	Select
+	syntax.Query
 	env     Env
 	rows    Relation
 	results []*syntax.Node
 	names   []string // of those
 }
 
-// Select binds a query to its source.
-func (e Env) Select(q Select, from Source) (Relation, error) {
-	s := &selection{Select: q, env: e}
-	s.GroupBy, s.OrderBy = slices.Clone(q.GroupBy), slices.Clone(q.OrderBy)
-	err := s.read(from)
-	for _, step := range []func() error{
-		s.checkClauses, s.filterBy(&s.Where), s.group, s.filterBy(&s.Having), s.number, s.filterBy(&s.Qualify), s.finish,
-	} {
-		if err == nil {
-			err = step()
-		}
+// Select binds the clauses of a query to a source, which stands for its WITH and its FROM.
+func (e Env) Select(q *syntax.Query, from Source) (Relation, error) {
+	s := &selection{Query: *q, env: e}
+	s.GroupBy = slices.Clone(q.GroupBy)
+	s.OrderBy = slices.Clone(q.OrderBy)
+	if err := s.read(from); err != nil {
+		return Relation{}, err
 	}
-	return s.rows, err
+	if err := s.checkClauses(); err != nil {
+		return Relation{}, err
+	}
+	ofReader := s.pushDown(from.demand)
+	if err := s.stackOperators(); err != nil {
+		return Relation{}, err
+	}
+	s.rows.demand = ofReader
+	return s.rows, nil
+}
+
+// stackOperators applies the clauses in SQL's order.
+func (s *selection) stackOperators() error {
+	if err := s.filterBy(s.Where); err != nil {
+		return err
+	}
+	if err := s.group(); err != nil {
+		return err
+	}
+	if err := s.filterBy(s.Having); err != nil {
+		return err
+	}
+	if err := s.number(); err != nil {
+		return err
+	}
+	if err := s.filterBy(s.Qualify); err != nil {
+		return err
+	}
+	return s.finish()
 }
 
 // read binds every name, and so learns which columns to read.
@@ -89,15 +82,11 @@ func (s *selection) read(from Source) (err error) {
 		return err
 	}
 	s.rows.Columns = scope.used
-	if from.readWhere != nil && s.Where != nil {
-		s.rows.Batches, err = from.readWhere(scope.used, s.Where)
-	} else {
-		s.rows.Batches, err = from.Read(scope.used)
-	}
+	s.rows.Batches, err = from.Read(scope.used)
 	return err
 }
 
-func (s *selection) bindItem(scope *names, item Item) error {
+func (s *selection) bindItem(scope *names, item syntax.Item) error {
 	if len(s.results) >= types.MaxColumns {
 		return item.Errorf(syntax.CodeSyntax, "the query is over the limit of %d columns", types.MaxColumns)
 	}
@@ -168,13 +157,13 @@ func (s *selection) later() []**syntax.Node {
 	return slices.Concat(slots(s.results), []**syntax.Node{&s.Having, &s.Qualify}, keySlots(s.OrderBy))
 }
 
-func (s *selection) filterBy(condition **syntax.Node) func() error {
-	return func() (err error) {
-		if *condition != nil {
-			s.rows, err = s.env.filter(s.rows, *condition)
-		}
-		return err
+// filterBy takes a condition, which may be nil.
+func (s *selection) filterBy(condition *syntax.Node) (err error) {
+	if condition == nil {
+		return nil
 	}
+	s.rows, err = s.env.filter(s.rows, condition)
+	return err
 }
 
 func (s *selection) group() error {
@@ -201,9 +190,10 @@ func (s *selection) group() error {
 		}
 		return nil, nil
 	})
-	if err == nil {
-		s.rows, err = s.env.group(s.rows, s.GroupBy, aggregates)
+	if err != nil {
+		return err
 	}
+	s.rows, err = s.env.group(s.rows, s.GroupBy, aggregates)
 	return err
 }
 
@@ -216,33 +206,48 @@ func (s *selection) number() error {
 		}
 		return field(n.Place, len(s.rows.Columns)+intern(&windows, n)), nil
 	})
-	for i := 0; i < len(windows) && err == nil; i++ {
-		s.rows, err = s.env.number(s.rows, windows[i])
-	}
-	return err
-}
-
-// finish works out the results, with any other sort keys beside them until the rows are in order.
-func (s *selection) finish() (err error) {
-	nodes := slices.Clone(s.results)
-	for i, key := range s.OrderBy {
-		if s.OrderBy[i].Node = field(key.Place, intern(&nodes, key.Node)); s.Distinct && len(nodes) > len(s.results) {
-			return key.Errorf(syntax.CodeGrouping, "with DISTINCT, ORDER BY takes only what is selected")
-		}
-	}
-	if s.rows, err = s.env.project(s.rows, nodes, nil); err == nil && s.Distinct {
-		s.rows, err = s.env.distinct(s.rows)
-	}
-	if err == nil && len(s.OrderBy) > 0 {
-		s.rows, err = s.env.sort(s.rows, s.OrderBy, s.wanted(), "ORDER BY")
-	}
 	if err != nil {
 		return err
 	}
-	s.rows = limit(s.rows, s.Offset, s.wanted(), len(s.results))
+	for _, window := range windows {
+		s.rows, err = s.env.number(s.rows, window)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish works out the results, with any other sort keys beside them until the rows are in order.
+func (s *selection) finish() error {
+	nodes := slices.Clone(s.results)
+	for i, key := range s.OrderBy {
+		s.OrderBy[i].Node = field(key.Place, intern(&nodes, key.Node))
+		if s.Distinct && len(nodes) > len(s.results) {
+			return key.Errorf(syntax.CodeGrouping, "with DISTINCT, ORDER BY takes only what is selected")
+		}
+	}
+	rows, err := s.env.project(s.rows, nodes, nil)
+	if err != nil {
+		return err
+	}
+	if s.Distinct {
+		rows, err = s.env.distinct(rows)
+		if err != nil {
+			return err
+		}
+	}
+	if len(s.OrderBy) > 0 {
+		rows, err = s.env.sort(rows, s.OrderBy, s.wanted(), "ORDER BY")
+		if err != nil {
+			return err
+		}
+	}
+	s.rows = limit(rows, s.Offset, s.wanted(), len(s.results))
 	s.rows.untyped = map[int]bool{}
 	for i, n := range s.results {
-		s.rows.Columns[i].Name, s.rows.untyped[i] = s.names[i], n.Op == syntax.Literal && n.Type.Kind == 0
+		s.rows.Columns[i].Name = s.names[i]
+		s.rows.untyped[i] = n.Op == syntax.Literal && n.Type.Kind == 0
 	}
 	return nil
 }

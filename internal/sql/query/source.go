@@ -19,15 +19,13 @@ type Source struct {
 	// Read returns the rows, with just those of the columns.
 	Read func(used []types.Column) (Batches, error)
 
-	// readWhere, if it is set, is Read that may leave out rows for which a condition does not hold.
-	readWhere func(used []types.Column, condition *syntax.Node) (Batches, error)
-
+	demand    *demand // nil if the source can leave out no row for its reader
 	untyped   map[int]bool
 	flattened []string // the aliases of the FLATTENs whose columns end Columns
 }
 
-// Nothing is the one row of a query that has no FROM.
-func Nothing() Source {
+// nothing is the one row of a query that has no FROM.
+func nothing() Source {
 	return Relation{Batches: func(yield func(*column.Batch, error) bool) { yield(&column.Batch{Rows: 1}, nil) }}.Source()
 }
 
@@ -37,7 +35,7 @@ func (r Relation) Source() Source {
 	for i := range columns {
 		columns[i].ID = i + 1
 	}
-	return Source{Columns: columns, untyped: r.untyped, Read: func(used []types.Column) (Batches, error) {
+	return Source{Columns: columns, untyped: r.untyped, demand: r.demand, Read: func(used []types.Column) (Batches, error) {
 		return produced(func(emit func(*column.Batch) bool) error {
 			for batch, err := range r.Batches {
 				if err != nil {
@@ -54,6 +52,19 @@ func (r Relation) Source() Source {
 			return nil
 		}), nil
 	}}
+}
+
+// renamed gives a source another name, and its first columns too.
+func (s Source) renamed(at syntax.Place, name string, columns []string) (Source, error) {
+	if len(columns) > len(s.Columns) {
+		return Source{}, at.Errorf(syntax.CodeColumnCount, "%s names %d columns, and has %d", types.Quote(name), len(columns), len(s.Columns))
+	}
+	s.Name = []string{name}
+	s.Columns = slices.Clone(s.Columns)
+	for i, name := range columns {
+		s.Columns[i].Name = name
+	}
+	return s, nil
 }
 
 // span is some of a source's Columns.

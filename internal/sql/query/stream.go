@@ -67,8 +67,8 @@ func (e Env) project(in Relation, nodes []*syntax.Node, into []types.Column) (Re
 	})}, nil
 }
 
-// Convert casts each column for its own among a table's.
-func (e Env) Convert(at syntax.Place, in Relation, into []types.Column) (Relation, error) {
+// convert casts each column for its own among a table's.
+func (e Env) convert(at syntax.Place, in Relation, into []types.Column) (Relation, error) {
 	return e.project(in, in.fields(at), into)
 }
 
@@ -129,8 +129,8 @@ func (e Env) distinct(in Relation) (Relation, error) {
 	})}, err
 }
 
-// Union is UNION ALL. The columns have the names of the first part's.
-func (e Env) Union(at syntax.Place, parts []Relation) (Relation, error) {
+// union is UNION ALL. The columns have the names of the first part's.
+func (e Env) union(at syntax.Place, parts []Relation) (Relation, error) {
 	common := make([]types.Type, len(parts[0].Columns))
 	for _, part := range parts {
 		if len(part.Columns) != len(common) {
@@ -152,7 +152,7 @@ func (e Env) Union(at syntax.Place, parts []Relation) (Relation, error) {
 	converted := make([]Relation, len(parts))
 	for i, part := range parts {
 		var err error
-		if converted[i], err = e.Convert(at, part, all.Columns); err != nil {
+		if converted[i], err = e.convert(at, part, all.Columns); err != nil {
 			return Relation{}, err
 		}
 	}

@@ -10,24 +10,42 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-// Table is the source of a table's rows as of a snapshot, which must be taken once
-// the whole query is bound, and before a row is read.
-func (e Env) Table(ctx context.Context, snapshot *scan.Snapshot, table catalog.Table) Source {
-	read := func(used []types.Column, filter *scan.Filter) Batches {
-		taken := snapshot.Add(table, filter)
-		return func(yield func(*column.Batch, error) bool) { taken.ReadCandidates(used).Batches(ctx)(yield) }
+// tableScan is one use of a table in a statement.
+type tableScan struct {
+	table  catalog.Table
+	demand demand
+	taken  *scan.Table // nil until the whole statement is bound
+}
+
+// source returns the table's rows as of the statement's snapshot.
+func (t *tableScan) source(ctx context.Context) Source {
+	read := func(used []types.Column) (Batches, error) {
+		return func(yield func(*column.Batch, error) bool) {
+			t.taken.ReadCandidates(used).Batches(ctx)(yield)
+		}, nil
 	}
-	return Source{
-		Columns: table.Definition.Columns,
-		Read:    func(used []types.Column) (Batches, error) { return read(used, nil), nil },
-		readWhere: func(used []types.Column, condition *syntax.Node) (Batches, error) {
-			filter, err := scan.NewFilter(e.Env, e.Now, used, condition)
-			if err != nil {
-				return nil, err
-			}
-			return read(used, filter), nil
-		},
+	return Source{Columns: t.table.Definition.Columns, Read: read, demand: &t.demand}
+}
+
+// takeSnapshot takes one of all the tables, each with a filter for what its reader demands.
+func (e Env) takeSnapshot(ctx context.Context, snapshot *scan.Snapshot, scans []*tableScan) error {
+	for _, t := range scans {
+		filter, err := e.filterFor(&t.demand)
+		if err != nil {
+			return err
+		}
+		t.taken = snapshot.Add(t.table, filter)
 	}
+	return snapshot.Take(ctx)
+}
+
+// filterFor returns nil if every row is wanted.
+func (e Env) filterFor(d *demand) (*scan.Filter, error) {
+	condition := d.wanted()
+	if condition == nil {
+		return nil, nil
+	}
+	return scan.NewFilter(e.Env, e.Now, d.columns, condition)
 }
 
 // Filter binds the condition of a delete or a scan to a table, which may have an alias.

@@ -9,10 +9,10 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-// Values works out rows of constant expressions, all as wide as the first. Each
+// values works out rows of constant expressions, all as wide as the first. Each
 // value is converted to its column of into or, if that is nil, to the type that
 // its column's values have in common.
-func (e Env) Values(rows [][]*syntax.Node, into []types.Column) (Relation, error) {
+func (e Env) values(rows [][]*syntax.Node, into []types.Column) (Relation, error) {
 	all := make([]types.Type, len(rows[0]))
 	cells := make([][]syntax.Node, len(all))
 	for i := range all {
@@ -57,6 +57,16 @@ func (e Env) Values(rows [][]*syntax.Node, into []types.Column) (Relation, error
 func (e Env) literal(n *syntax.Node) (syntax.Node, error) {
 	if n.Op == syntax.Literal {
 		return *n, nil
+	}
+	if e.Describing {
+		program, err := expr.Compile(e.Env, nil, []*syntax.Node{n}, nil)
+		if err != nil {
+			return *n, err
+		}
+		// A function of the user's may change something, and a parameter's NULL may be refused.
+		if program.Volatile || n.FirstUnbound() != nil {
+			return syntax.Node{Place: n.Place, Type: program.Types[0], Value: column.Value{Null: true}}, nil
+		}
 	}
 	v, err := expr.Evaluate(e.Env, n, types.Type{}, e.Now)
 	if fault, ok := err.(*types.Error); ok { //nolint:errorlint // one that is wrapped has its place

@@ -24,14 +24,14 @@ func (s *Session) parseComment(p *syntax.Parser) statement {
 		return s.otherKind(p, "COMMENT ON", k)
 	}
 	name, _ := s.nameFor(k, p), p.Expect("IS")
-	set := parserAt("SET COMMENT = " + syntax.QuoteString(text(p)))
+	set := parserAt("SET COMMENT = " + syntax.QuoteString(p.StringValue()))
 	alter := k.alter(set, name)
 	p.Fail(set.Err())
 	return alterFound(k, name, ifExists, alter)
 }
 
 func (ts tableStatements) parseColumnComment(p *syntax.Parser, ifExists bool) statement {
-	parts := nameParts(p)
+	parts := p.Name()
 	if p.Accept(".") {
 		parts = append(parts, p.Identifier())
 	}
@@ -41,7 +41,7 @@ func (ts tableStatements) parseColumnComment(p *syntax.Parser, ifExists bool) st
 		return nil
 	}
 	p.Expect("IS")
-	name, comment := ts.session.resolve(parts[:last]), text(p)
+	name, comment := ts.session.resolve(parts[:last]), p.StringValue()
 	edit := func(_ context.Context, d *change.Draft) error { return d.SetColumnComment(parts[last], comment) }
 	return alterFound(new(ts.kind()), name, ifExists, ts.alter(name, edit))
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/internal/sql/expr"
-	"github.com/penstock/penstock/internal/sql/query"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/pipe"
@@ -42,7 +41,7 @@ func (s *Session) parseCopySource(p *syntax.Parser, inPipe bool) (source copySou
 	}
 	source.from = s.parseCopyStage(p, inPipe)
 	source.parseArguments(p)
-	alias := queryParser{Parser: p}.alias()
+	alias := p.Alias()
 	source.parseArguments(p)
 	for _, n := range source.qualified {
 		if qualifier := strings.Join(n.Qualifier, "."); alias != "" && qualifier != "" && !sameName(qualifier, alias) {
@@ -63,7 +62,7 @@ func (s *Session) parseCopyStage(p *syntax.Parser, inPipe bool) location {
 		return s.parseLocation(p)
 	}
 	p.Expect("TYPE")
-	if p.Expect("=>"); !strings.EqualFold(text(p), "STREAMING") || !inPipe {
+	if p.Expect("=>"); !strings.EqualFold(p.StringValue(), "STREAMING") || !inPipe {
 		p.Fail(at.Errorf(syntax.CodeUnsupported, "DATA_SOURCE is only for a pipe, and its TYPE must be 'STREAMING'"))
 	}
 	p.Expect(")")
@@ -73,7 +72,7 @@ func (s *Session) parseCopyStage(p *syntax.Parser, inPipe bool) location {
 
 func (source *copySource) parseSelected(p *syntax.Parser) {
 	if p.Is("*") || p.PeekAt(1).Is(".") && p.PeekAt(2).Is("*") {
-		source.qualified = append(source.qualified, queryParser{Parser: p}.item().Node)
+		source.qualified = append(source.qualified, p.Item().Node)
 		source.selected = append(source.selected, star)
 		return
 	}
@@ -86,14 +85,14 @@ func (source *copySource) parseSelected(p *syntax.Parser) {
 		case n.Op != syntax.Apply:
 		case n.Over != nil:
 			p.Fail(n.Unsupported("a window function in a COPY"))
-		case query.NamesAggregate(n.Name):
+		case syntax.IsAggregate(n.Name), syntax.IsUnsupportedAggregate(n.Name):
 			p.Fail(n.Unsupported("the aggregate " + n.Name + " in a COPY"))
 		case expr.IsBuiltIn(n.Name) && !expr.AllowedInCopy(n.Name):
 			source.unlisted = append(source.unlisted, n)
 		}
 	}
 	source.selected = append(source.selected, withBareFields(p.Since(mark)))
-	queryParser{Parser: p}.alias() // expressions go to columns by position
+	p.Alias() // expressions go to columns by position
 }
 
 // parseArguments consumes (FILE_FORMAT => f, PATTERN => 'p'), if that is next.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/sql/query"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -32,7 +33,7 @@ func (s *Session) callGetDDL(ctx context.Context, n *syntax.Node) (string, error
 	if a.err != nil {
 		return "", a.err
 	}
-	parts, err := partsOf(name)
+	parts, err := syntax.NameIn(name)
 	if err != nil {
 		return "", err
 	}
@@ -200,12 +201,11 @@ func (s *Session) inOrderOfUse(views []storedView) (ordered []storedView) {
 			return
 		}
 		delete(waiting, key)
-		var used []catalog.Name
-		leave := s.visit(view.Name)
-		queryParser{s: s, Parser: parserAt(view.Definition.Properties["QUERY"]), used: &used}.query()
-		leave()
-		for _, other := range used {
-			place(other)
+		// A query that no longer parses has no place to keep.
+		if q, err := syntax.ParseQuery(view.Definition.Properties["QUERY"]); err == nil {
+			for _, other := range query.ObjectsNamed(q, query.SchemaOf(view.Name)) {
+				place(other)
+			}
 		}
 		ordered = append(ordered, view)
 	}

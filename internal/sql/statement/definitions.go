@@ -108,7 +108,7 @@ func (s *Session) parseGovernance(p *syntax.Parser) bool {
 	case clause == "":
 		return false
 	case strings.HasSuffix(clause, "("):
-		p.List(func() { nameParts(p); p.Expect("="); text(p) })
+		p.List(func() { p.Name(); p.Expect("="); p.StringValue() })
 		p.Expect(")")
 		s.notice("TAG has no meaning here, and does nothing")
 	default:

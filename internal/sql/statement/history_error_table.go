@@ -41,14 +41,15 @@ func (s *Session) callErrorTable(ctx context.Context, a *callArguments) (*Result
 	return s.errorTable(ctx, name)
 }
 
+const errorTableColumns = "timestamp TIMESTAMP_LTZ, query_id VARCHAR, error_code INT, error_metadata OBJECT, error_data OBJECT"
+
 // errorTable is ERROR_TABLE(name): the rejected rows of files, and then those of channels.
 func (s *Session) errorTable(ctx context.Context, name catalog.Name) (*Result, error) {
-	const columns = "timestamp TIMESTAMP_LTZ, query_id VARCHAR, error_code INT, error_metadata OBJECT, error_data OBJECT"
 	t, err := s.tableToReport(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	return streamed(columns, func(yield func([]any, error) bool) {
+	return streamed(errorTableColumns, func(yield func([]any, error) bool) {
 		if s.yieldFileErrors(ctx, t, yield) {
 			s.yieldChannelErrors(ctx, t, yield)
 		}

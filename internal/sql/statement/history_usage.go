@@ -44,9 +44,10 @@ func (u pipeUsage) add(e *loadmeta.Entry) {
 	u.buckets[start] = b
 }
 
+const pipeUsageColumns = "START_TIME TIMESTAMP_LTZ, END_TIME TIMESTAMP_LTZ, PIPE_NAME VARCHAR, CREDITS_USED FLOAT, " +
+	"BYTES_INSERTED INT, FILES_INSERTED INT, BYTES_BILLED INT"
+
 func (s *Session) pipeUsageHistory(ctx context.Context, a *callArguments) (*Result, error) {
-	const columns = "START_TIME TIMESTAMP_LTZ, END_TIME TIMESTAMP_LTZ, PIPE_NAME VARCHAR, CREDITS_USED FLOAT, " +
-		"BYTES_INSERTED INT, FILES_INSERTED INT, BYTES_BILLED INT"
 	const defaultSpan = 10 * time.Minute
 	only := a.object("PIPE_NAME")
 	from, to := a.span("DATE_RANGE_START", "DATE_RANGE_END")
@@ -68,7 +69,7 @@ func (s *Session) pipeUsageHistory(ctx context.Context, a *callArguments) (*Resu
 	if err != nil {
 		return nil, err
 	}
-	return streamed(columns, func(yield func([]any, error) bool) {
+	return streamed(pipeUsageColumns, func(yield func([]any, error) bool) {
 		usage := newPipeUsage(end.Sub(from).Truncate(time.Second))
 		for _, stored := range pipes {
 			if err := s.addPipeUsage(ctx, stored.Name, from, to, usage); err != nil && !errors.Is(err, catalog.ErrNotFound) {

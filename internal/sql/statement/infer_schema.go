@@ -12,13 +12,17 @@ import (
 	"github.com/penstock/penstock/pipe"
 )
 
+const inferSchemaColumns = "COLUMN_NAME VARCHAR, TYPE VARCHAR, NULLABLE BOOLEAN, EXPRESSION VARCHAR, FILENAMES VARCHAR, ORDER_ID INT"
+
 func (s *Session) inferSchema(ctx context.Context, a *callArguments) (*Result, error) {
-	const columns = "COLUMN_NAME VARCHAR, TYPE VARCHAR, NULLABLE BOOLEAN, EXPRESSION VARCHAR, FILENAMES VARCHAR, ORDER_ID INT"
 	const mostNamed = 1000 // files in one FILENAMES
 	upper, maxFiles, maxRows := a.boolean("IGNORE_CASE"), a.limit("MAX_FILE_COUNT"), a.limit("MAX_RECORDS_PER_FILE")
 	c, err := s.filesToInfer(ctx, a)
 	if err != nil {
 		return nil, err
+	}
+	if s.describing {
+		return listed(inferSchemaColumns), nil
 	}
 	schema, files := &format.Schema{}, map[string][]string{}
 	positions := map[string]int{} // within the files, from 1; below zero if they disagree
@@ -52,7 +56,7 @@ func (s *Session) inferSchema(ctx context.Context, a *callArguments) (*Result, e
 		}
 		rows = append(rows, []any{name, typeName, !column.NotNull, expression, strings.Join(files[types.Fold(column.Name)], ", "), i})
 	}
-	return listed(columns, rows...), nil
+	return listed(inferSchemaColumns, rows...), nil
 }
 
 func (s *Session) filesToInfer(ctx context.Context, a *callArguments) (c pipe.Copy, err error) {

@@ -33,26 +33,21 @@ func (at location) isNamed() bool {
 
 // parseLocation consumes @stage/path or a URL, in single quotes or not.
 func (s *Session) parseLocation(p *syntax.Parser) location {
-	place := p.Peek().Place
-	at, err := s.locationOf(locationText(p))
-	if err != nil {
-		p.Fail(classified(err, place))
-	}
-	at.Place = place
+	at, err := s.resolveLocation(p.StagePath())
+	p.Fail(err)
 	return at
 }
 
-func locationText(p *syntax.Parser) string {
-	if p.Peek().Kind == syntax.Location {
-		return p.Next().Text
+func (s *Session) resolveLocation(path syntax.StagePath) (location, error) {
+	at, err := s.locationOf(path.Text)
+	at.Place = path.Place
+	if err != nil {
+		return at, classified(err, path.Place)
 	}
-	if t := p.Peek(); t.Kind != syntax.String && t.Kind != syntax.Dollar && !t.Is("?") && !t.Is(":") {
-		p.Expected("a location, such as @stage/path")
-	}
-	return text(p)
+	return at, nil
 }
 
-// namePart matches a part as catalog.SplitName does, so a quote counts only at its start. It may be empty.
+// namePart matches a part as types.SplitName does, so a quote counts only at its start. It may be empty.
 const namePart = `(?:"(?:[^"]|"")*"|[^"./%][^./]*)?`
 
 // stageReference is the name of a stage, of which the last part may follow a %.

@@ -57,7 +57,7 @@ func (s *Session) parseKind(p *syntax.Parser, phrase func(k *kind) string) *kind
 func singular(k *kind) string { return k.singular }
 
 func (s *Session) nameFor(k *kind, p *syntax.Parser) catalog.Name {
-	at, parts := p.Peek().Place, nameParts(p)
+	at, parts := p.Peek().Place, p.Name()
 	switch {
 	case k.parts == 0:
 		return s.resolve(parts)

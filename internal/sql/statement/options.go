@@ -88,7 +88,7 @@ func parseValue(p *syntax.Parser) (v value) {
 		v.text, v.quoted, v.isString = strings.ReplaceAll(t.Text, `\\`, `\`), p.Next().Raw, true
 	case t.Kind == syntax.Word, t.Kind == syntax.Quoted:
 		mark := p.Mark()
-		nameParts(p)
+		p.Name()
 		v.text = withoutSpace(p.Since(mark))
 	default:
 		p.Expected("a value")

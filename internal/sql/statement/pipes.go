@@ -143,7 +143,7 @@ func (ps pipeStatements) takeIntegration(ctx context.Context, o *options, option
 	if given == nil {
 		return nil
 	}
-	parts, err := partsOf(o.objectName(option))
+	parts, err := syntax.NameIn(o.objectName(option))
 	if err != nil || len(parts) > 1 {
 		o.refuse(given, "the name of a notification integration")
 		return o.err

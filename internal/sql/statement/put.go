@@ -27,7 +27,7 @@ import (
 // parseLocalPath consumes a file:// URL.
 func parseLocalPath(p *syntax.Parser) string {
 	at := p.Peek().Place
-	local, isLocal := localPathOf(locationText(p))
+	local, isLocal := localPathOf(p.StagePath().Text)
 	if !isLocal {
 		p.Fail(at.Errorf(syntax.CodeSyntax, "syntax error: expected a local path, such as file:///tmp/data/"))
 	}

@@ -14,42 +14,54 @@ import (
 	"github.com/penstock/penstock/pipe"
 )
 
-// stageSource consumes @stage/path, with any (FILE_FORMAT => name, PATTERN => '...'), which may follow its alias.
-func (p queryParser) stageSource() parsedSource {
-	s, written := p.s, copySource{from: p.s.parseLocation(p.Parser)}
-	var name []string
-	if p.PeekAt(3).Is("=>") && p.PeekAt(1).Is("(") || p.Is("AS") && p.PeekAt(4).Is("=>") {
-		name = []string{p.alias()}
+// stageSource returns the records of staged files. allFields says that the query has a *.
+func (s *Session) stageSource(ctx context.Context, written *syntax.StagedFiles, allFields bool) (query.Source, error) {
+	at, err := s.resolveLocation(written.Path)
+	if err != nil {
+		return query.Source{}, err
 	}
-	written.parseArguments(p.Parser)
-	return func(ctx context.Context, _ *expansion) (source query.Source, err error) {
-		o := &options{list: written.arguments}
-		for i, given := range o.list {
-			if o.take(given.name) != &o.list[i] {
-				return source, given.Errorf(syntax.CodeOption, "the option %s is given twice", given.name)
-			}
-		}
-		formatName := o.objectName("FILE_FORMAT")
-		files, err := s.selectFiles(ctx, written.from, o)
-		if err != nil {
-			return source, err
-		}
-		in := load.Inspection{Lake: s.lake, From: files.Stage, Files: files.data(ctx), Location: s.zone}
-		if in.Format, err = s.formatAt(ctx, files.at, formatName); err != nil {
-			return source, err
-		}
-		if csv, isCSV := in.Format.(format.CSV); isCSV && p.selectsAll {
-			width, err := s.countFields(ctx, files, csv)
-			source = wholeRecords(ctx, in, width)
-			source.Name = name
-			return source, err
-		}
-		source.Name = name
-		source.Hidden = func(n *syntax.Node) (*types.Column, error) { return in.Column(asField(n)) }
-		source.Read = func(used []types.Column) (query.Batches, error) { return in.Read(ctx, used) }
-		source.Columns, err = in.Columns()
-		return source, err
+	o, err := stageArguments(written.Arguments)
+	if err != nil {
+		return query.Source{}, err
 	}
+	formatName := o.objectName("FILE_FORMAT")
+	files, err := s.selectFiles(ctx, at, o)
+	if err != nil {
+		return query.Source{}, err
+	}
+	fileFormat, err := s.formatAt(ctx, files.at, formatName)
+	if err != nil {
+		return query.Source{}, err
+	}
+	source, err := s.recordsOf(ctx, files, fileFormat, allFields)
+	if written.Alias != "" {
+		source.Name = []string{written.Alias}
+	}
+	return source, err
+}
+
+func stageArguments(arguments []syntax.StageArgument) (*options, error) {
+	o := &options{}
+	for _, a := range arguments {
+		if err := o.add(option{Place: a.Place, name: a.Name, value: storedValue(a.Value), source: a.Value}); err != nil {
+			return nil, err
+		}
+	}
+	return o, nil
+}
+
+func (s *Session) recordsOf(ctx context.Context, files stagedFiles, f format.Format, allFields bool) (query.Source, error) {
+	in := load.Inspection{Lake: s.lake, From: files.Stage, Files: files.data(ctx), Format: f, Location: s.zone}
+	if csv, isCSV := f.(format.CSV); isCSV && allFields {
+		width, err := s.countFields(ctx, files, csv)
+		return wholeRecords(ctx, in, width), err
+	}
+	columns, err := in.Columns()
+	return query.Source{
+		Columns: columns,
+		Hidden:  func(n *syntax.Node) (*types.Column, error) { return in.Column(asField(n)) },
+		Read:    func(used []types.Column) (query.Batches, error) { return in.Read(ctx, used) },
+	}, err
 }
 
 // asField reads the column "$1" as the field $1, and returns any other node as it is.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/sql/expr"
+	"github.com/penstock/penstock/internal/sql/query"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -42,6 +43,11 @@ func (r *Result) Next() (*column.Batch, error) {
 			return batch, nil
 		}
 	}
+}
+
+// relation lets a query read the result.
+func (r *Result) relation() query.Relation {
+	return query.Relation{Columns: r.Columns, Batches: r.batches}
 }
 
 // Notices returns what the user should know of the statement.
@@ -136,6 +142,13 @@ func status(format string, args ...any) *Result {
 }
 
 func succeeded() *Result { return status("Statement executed successfully.") }
+
+// rowsAffected is the result of a statement that changes rows. Its one column has their number.
+func rowsAffected(columns string, rows int64) *Result {
+	result := listed(columns, []any{rows})
+	result.Affected = rows
+	return result
+}
 
 // orNull makes a NULL of a zero value.
 func orNull[T comparable](value T) any {

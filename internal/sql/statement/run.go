@@ -61,22 +61,33 @@ func (s *Session) runNext(ctx context.Context, p *syntax.Parser) (*Result, error
 	}
 	s.now, s.notices = s.lake.Now(), nil
 	run := s.parse(p)
-	if p.ExpectEnd(); p.Err() != nil {
+	p.ExpectEnd()
+	if p.Err() != nil {
 		return nil, p.Err()
 	}
-	if unused := p.Unused(); unused > 0 && p.IsLast() {
-		return nil, syntax.Place{}.Errorf(syntax.CodeSyntax, "%d more values are bound than there are parameters", unused)
+	if err := checkAllUsed(p); err != nil {
+		return nil, err
 	}
 	if err := s.lake.ResumeSession(ctx, s.id); err != nil {
 		return nil, err
 	}
 	current := s.remember()
 	result, err := run(catalog.InSession(ctx, s.id))
-	if err == nil {
-		current.keep(result)
-		result.notices, result.IsLast = s.notices, p.IsLast()
+	if err != nil {
+		return nil, err
 	}
-	return result, err
+	current.keep(result)
+	result.notices = s.notices
+	result.IsLast = p.IsLast()
+	return result, nil
+}
+
+// checkAllUsed refuses arguments that are left over once a script's last statement is parsed.
+func checkAllUsed(p *syntax.Parser) error {
+	if unused := p.Unused(); unused > 0 && p.IsLast() {
+		return syntax.Place{}.Errorf(syntax.CodeSyntax, "%d more values are bound than there are parameters", unused)
+	}
+	return nil
 }
 
 func (s *Session) parse(p *syntax.Parser) statement {

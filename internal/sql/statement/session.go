@@ -2,7 +2,9 @@
 // translation to the Go API. It has no loading logic of its own.
 //
 // A statement is parsed just before it runs, so its names are resolved against
-// what the statements before it made current.
+// what the statements before it made current. SELECT, INSERT and DELETE have a
+// syntax tree, which package query binds, so they can also be described without
+// running. Every other statement is parsed into the function that runs it.
 package statement
 
 import (
@@ -75,6 +77,8 @@ type Session struct {
 
 	now     time.Time // of the current statement
 	notices []string  // likewise
+	// describing says that only columns are wanted, so no function may change anything or read files.
+	describing bool
 }
 
 // lastLoad is what '_last' means. Its id is the nil UUID if the COPY failed or read no file.

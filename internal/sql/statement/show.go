@@ -8,7 +8,6 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
-	"github.com/penstock/penstock/internal/sql/query"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -47,20 +46,20 @@ func (s *Session) parseShow(p *syntax.Parser) statement {
 	if p.Accept("LIKE") {
 		var err error
 		wildcards := strings.NewReplacer(`\\%`, "%", `\\_`, "_", "%", ".*", "_", ".")
-		f.like, err = regexp.Compile("(?is)^" + wildcards.Replace(regexp.QuoteMeta(text(p))) + "$")
+		f.like, err = regexp.Compile("(?is)^" + wildcards.Replace(regexp.QuoteMeta(p.StringValue())) + "$")
 		p.Fail(err)
 	}
 	if f.given = p.Accept("IN"); f.given {
 		s.parseWithin(p, k, &f)
 	}
 	if p.Accept("STARTS WITH") {
-		f.prefix = text(p)
+		f.prefix = p.StringValue()
 	}
 	var limit *int64
 	if p.Accept("LIMIT") {
-		limit = queryParser{Parser: p}.rowCount()
+		limit = p.RowCount()
 		if p.Accept("FROM") {
-			f.after = text(p)
+			f.after = p.StringValue()
 		}
 	}
 	return func(ctx context.Context) (*Result, error) {
@@ -97,7 +96,7 @@ func (s *Session) parseWithin(p *syntax.Parser, k *kind, f *filter) {
 		}
 	case "SCHEMA", "":
 		if named || f.within == "" {
-			f.in = s.resolve(append(nameParts(p), ""))
+			f.in = s.resolve(append(p.Name(), ""))
 		}
 		f.within = "SCHEMA"
 	default:
@@ -111,7 +110,7 @@ func (s *Session) shorten(all *Result, k *kind, isTerse bool, limit *int64) (*Re
 	has := func(name string) bool {
 		return slices.ContainsFunc(all.Columns, func(c types.Column) bool { return c.Name == name })
 	}
-	q := query.Everything()
+	q := syntax.SelectAll(nil)
 	q.Limit = limit
 	// The order is the one in which FROM compares names, so that no page skips a name.
 	for _, name := range []string{"database_name", "schema_name", "name"} {
@@ -128,9 +127,9 @@ func (s *Session) shorten(all *Result, k *kind, isTerse bool, limit *int64) (*Re
 			} else if name == "kind" && k.singular == "VIEW" {
 				n = syntax.Text(k.singular)
 			}
-			q.Items = append(q.Items, query.Item{Node: n, Text: name})
+			q.Items = append(q.Items, syntax.Item{Node: n, Text: name})
 		}
 	}
-	rows, err := s.queryEnv().Select(q, query.Relation{Columns: all.Columns, Batches: all.batches}.Source())
+	rows, err := s.queryEnv().Select(q, all.relation().Source())
 	return &Result{Columns: rows.Columns, batches: rows.Batches}, err
 }

@@ -23,7 +23,7 @@ func (s *Session) takeAccess(o *options, url string, a *catalog.Access) error {
 		}
 	}
 	if name := o.objectName("STORAGE_INTEGRATION"); name != "" {
-		if parts, err := partsOf(name); err == nil && len(parts) == 1 {
+		if parts, err := syntax.NameIn(name); err == nil && len(parts) == 1 {
 			name = parts[0]
 		}
 		a.Integration, a.Secret = name, ""

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/sql/query"
 	"github.com/penstock/penstock/internal/sql/syntax"
 )
 
@@ -17,50 +19,77 @@ const (
 	ownershipOverride = "OWNERSHIP_TRANSFER_CHECK_OVERRIDE"
 )
 
+// withSystemCalls returns an expression with a literal for each function of the session or the lake.
+func (s *Session) withSystemCalls(ctx context.Context, n *syntax.Node) (*syntax.Node, error) {
+	return query.Rewrite(n, func(n *syntax.Node) (*syntax.Node, error) { return s.systemCall(ctx, n) })
+}
+
 // systemCall works out a function of the session or the lake, such as
 // SYSTEM$PIPE_STATUS, as a literal. It returns nil for any other node.
 func (s *Session) systemCall(ctx context.Context, n *syntax.Node) (*syntax.Node, error) {
 	if n.Op != syntax.Apply {
 		return nil, nil
 	}
-	var text string
-	var err error
-	switch n.Name {
-	case "SYSTEM$PIPE_STATUS":
-		text, err = s.callPipeStatus(ctx, n)
-	case "SYSTEM$PIPE_FORCE_RESUME":
-		text, err = s.callForceResume(ctx, n)
-	case "SYSTEM$GET_ICEBERG_TABLE_INFORMATION":
-		text, err = s.callIcebergInformation(ctx, n)
-	case "GET_DDL":
-		text, err = s.callGetDDL(ctx, n)
-	case "LAST_QUERY_ID":
-		text, err = s.callLastQueryID(ctx, n)
-	case "CURRENT_DATABASE":
-		text, err = s.callCurrent(ctx, n, catalog.Name{Database: s.database})
-	case "CURRENT_SCHEMA":
-		text, err = s.callCurrent(ctx, n, catalog.Name{Database: s.database, Schema: s.schema})
-	case "CURRENT_ROLE", "CURRENT_USER", "CURRENT_WAREHOUSE", "CURRENT_ACCOUNT", "CURRENT_REGION", "CURRENT_VERSION":
-		s.notice("%s has no meaning here, and is NULL", n.Name)
-		_, err = s.argumentsOf(ctx, n, 0)
-	default:
-		if strings.HasPrefix(n.Name, "SYSTEM$") {
-			return nil, n.Unsupported(n.Name)
-		}
+	function := s.systemFunctionNamed(n.Name)
+	if function == nil && strings.HasPrefix(n.Name, "SYSTEM$") {
+		return nil, n.Unsupported(n.Name)
+	}
+	if function == nil {
 		return nil, nil
 	}
+	literal := syntax.Text("")
+	literal.Place = n.Place
+	if n.FirstUnbound() != nil {
+		literal.Value.Null, literal.Unbound = true, true
+		return literal, nil
+	}
+	text, err := function(ctx, n)
 	if err != nil {
 		return nil, err
 	}
-	literal := syntax.Text(text)
-	literal.Place, literal.Value.Null = n.Place, text == ""
+	literal.Value = column.Value{Text: []byte(text), Null: text == ""}
 	return literal, nil
 }
 
+// systemFunction returns the text of a call's result, which is empty for NULL.
+type systemFunction func(ctx context.Context, call *syntax.Node) (string, error)
+
+// systemFunctionNamed returns nil if there is none.
+func (s *Session) systemFunctionNamed(name string) systemFunction {
+	switch name {
+	case "SYSTEM$PIPE_STATUS":
+		return s.callPipeStatus
+	case "SYSTEM$PIPE_FORCE_RESUME":
+		return s.callForceResume
+	case "SYSTEM$GET_ICEBERG_TABLE_INFORMATION":
+		return s.callIcebergInformation
+	case "GET_DDL":
+		return s.callGetDDL
+	case "LAST_QUERY_ID":
+		return s.callLastQueryID
+	case "CURRENT_DATABASE", "CURRENT_SCHEMA":
+		return s.callCurrent
+	case "CURRENT_ROLE", "CURRENT_USER", "CURRENT_WAREHOUSE", "CURRENT_ACCOUNT", "CURRENT_REGION", "CURRENT_VERSION":
+		return s.callMeaningless
+	default:
+		return nil
+	}
+}
+
+func (s *Session) callMeaningless(ctx context.Context, n *syntax.Node) (string, error) {
+	s.notice("%s has no meaning here, and is NULL", n.Name)
+	_, err := s.argumentsOf(ctx, n, 0)
+	return "", err
+}
+
 // callCurrent is empty once the database or schema has been dropped.
-func (s *Session) callCurrent(ctx context.Context, n *syntax.Node, name catalog.Name) (string, error) {
+func (s *Session) callCurrent(ctx context.Context, n *syntax.Node) (string, error) {
 	if _, err := s.argumentsOf(ctx, n, 0); err != nil {
 		return "", err
+	}
+	name := catalog.Name{Database: s.database}
+	if n.Name == "CURRENT_SCHEMA" {
+		name.Schema = s.schema
 	}
 	err := s.requireSchema(ctx, name)
 	if errors.Is(err, catalog.ErrNotFound) {
@@ -119,14 +148,22 @@ func (s *Session) callForceResume(ctx context.Context, n *syntax.Node) (string, 
 	if a.err != nil {
 		return "", a.err
 	}
-	p, err := s.db.Pipe(ctx, name.Full())
-	if err == nil && force {
-		err = p.ForceResume(ctx)
-	} else if err == nil {
-		err = adviseOnStale(p.Resume(ctx), name)
-	}
-	if err != nil {
-		return "", err
+	if !s.describing {
+		if err := s.resumePipe(ctx, name, force); err != nil {
+			return "", err
+		}
 	}
 	return s.pipeStatusText(ctx, name)
+}
+
+// resumePipe resumes a stale pipe only by force.
+func (s *Session) resumePipe(ctx context.Context, name catalog.Name, force bool) error {
+	p, err := s.db.Pipe(ctx, name.Full())
+	if err != nil {
+		return err
+	}
+	if force {
+		return p.ForceResume(ctx)
+	}
+	return adviseOnStale(p.Resume(ctx), name)
 }

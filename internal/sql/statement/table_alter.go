@@ -174,7 +174,7 @@ func parseAlterColumn(p *syntax.Parser) change.Edit {
 	case p.Accept("UNSET COMMENT"):
 		return func(d *change.Draft) error { return d.SetColumnComment(name, "") }
 	case p.Accept("COMMENT"):
-		comment := text(p)
+		comment := p.StringValue()
 		return func(d *change.Draft) error { return d.SetColumnComment(name, comment) }
 	}
 	switch refused := p.AcceptOne("SET NOT NULL", "NOT NULL", "SET DEFAULT", "SET MASKING POLICY", "UNSET MASKING POLICY", "SET TAG", "UNSET TAG"); {

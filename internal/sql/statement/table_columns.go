@@ -41,7 +41,7 @@ func (ts tableStatements) parseDeclaration(p *syntax.Parser, d *change.Declarati
 			c.Exact = true
 			p.Fail(ts.session.noteExtension(p.Next().Place, "EXACT"))
 		case p.Accept("COMMENT"):
-			c.Comment = text(p)
+			c.Comment = p.StringValue()
 		case p.Accept("DEFAULT"):
 			c.Default = parseColumnDefault(p)
 		case p.AcceptOne("AUTOINCREMENT", "IDENTITY") != "":

@@ -16,37 +16,62 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-// tableFunction runs what stands within TABLE(...), whatever its qualifier.
-func (s *Session) tableFunction(ctx context.Context, call *syntax.Node) (*Result, error) {
-	known := map[string]struct {
-		run        func(context.Context, *callArguments) (*Result, error)
-		required   int
-		parameters []string
-	}{
-		"VALIDATE":           {s.validateLoad, 2, []string{"TABLE_NAME", "JOB_ID"}},
-		"VALIDATE_PIPE_LOAD": {s.validatePipeLoad, 2, []string{"PIPE_NAME", "START_TIME", "END_TIME"}},
-		"RESULT_SCAN":        {s.resultScan, 1, []string{"QUERY_ID"}},
-		"ERROR_TABLE":        {s.callErrorTable, 1, []string{"TABLE_NAME"}},
-		"COPY_HISTORY":       {s.copyHistory, 2, []string{"TABLE_NAME", "START_TIME", "END_TIME", "PIPE_NAME"}},
-		"PIPE_USAGE_HISTORY": {s.pipeUsageHistory, 0, []string{"DATE_RANGE_START", "DATE_RANGE_END", "PIPE_NAME"}},
-		"INFER_SCHEMA": {s.inferSchema, 1, []string{
+// tableFunctionSpec is one of the functions that may stand within TABLE(...).
+type tableFunctionSpec struct {
+	run        func(context.Context, *callArguments) (*Result, error)
+	columns    string // empty if they depend on the arguments
+	required   int
+	parameters []string
+}
+
+func (s *Session) tableFunctions() map[string]tableFunctionSpec {
+	return map[string]tableFunctionSpec{
+		"VALIDATE":           {s.validateLoad, errorRowColumns, 2, []string{"TABLE_NAME", "JOB_ID"}},
+		"VALIDATE_PIPE_LOAD": {s.validatePipeLoad, errorRowColumns, 2, []string{"PIPE_NAME", "START_TIME", "END_TIME"}},
+		"RESULT_SCAN":        {s.resultScan, "", 1, []string{"QUERY_ID"}},
+		"ERROR_TABLE":        {s.callErrorTable, errorTableColumns, 1, []string{"TABLE_NAME"}},
+		"COPY_HISTORY":       {s.copyHistory, copyHistoryColumns, 2, []string{"TABLE_NAME", "START_TIME", "END_TIME", "PIPE_NAME"}},
+		"PIPE_USAGE_HISTORY": {s.pipeUsageHistory, pipeUsageColumns, 0, []string{"DATE_RANGE_START", "DATE_RANGE_END", "PIPE_NAME"}},
+		"INFER_SCHEMA": {s.inferSchema, inferSchemaColumns, 1, []string{
 			"LOCATION", "FILE_FORMAT", "FILES", "IGNORE_CASE", "MAX_FILE_COUNT", "MAX_RECORDS_PER_FILE", "KIND", "INFER_NESTED_TYPES",
 		}},
 	}
-	f, ok := known[call.Name]
-	switch near := syntax.Nearest(call.Name, slices.Sorted(maps.Keys(known))); {
-	case call.Op != syntax.Apply || call.Distinct || call.Over != nil:
-		return nil, call.Errorf(syntax.CodeSyntax, "syntax error: expected the call of a table function")
-	case !ok && near != "" && !strings.HasSuffix(call.Name, "_HISTORY"): // Snowflake has many of those
-		return nil, call.Errorf(syntax.CodeFunction, "there is no table function %s%s", call.Name, near)
-	case !ok:
-		return nil, call.Unsupported("the table function " + call.Name)
+}
+
+// tableFunction runs what stands within TABLE(...), whatever its qualifier.
+func (s *Session) tableFunction(ctx context.Context, call *syntax.Node) (*Result, error) {
+	f, err := s.findTableFunction(call)
+	if err != nil {
+		return nil, err
 	}
 	a, err := s.argumentsOf(ctx, call, f.required, f.parameters...)
 	if err != nil {
 		return nil, err
 	}
-	return f.run(ctx, a)
+	unbound := call.FirstUnbound() // only in a statement that is being described
+	switch {
+	case unbound == nil:
+		return f.run(ctx, a)
+	case f.columns == "":
+		return nil, unbound.NeedsValue()
+	default:
+		return listed(f.columns), nil
+	}
+}
+
+func (s *Session) findTableFunction(call *syntax.Node) (tableFunctionSpec, error) {
+	if call.Op != syntax.Apply || call.Distinct || call.Over != nil {
+		return tableFunctionSpec{}, call.Errorf(syntax.CodeSyntax, "syntax error: expected the call of a table function")
+	}
+	known := s.tableFunctions()
+	if f, ok := known[call.Name]; ok {
+		return f, nil
+	}
+	near := syntax.Nearest(call.Name, slices.Sorted(maps.Keys(known)))
+	if near != "" && !strings.HasSuffix(call.Name, "_HISTORY") { // Snowflake has many of those
+		return tableFunctionSpec{}, call.Errorf(syntax.CodeFunction, "there is no table function %s%s", call.Name, near)
+	}
+	return tableFunctionSpec{}, call.Unsupported("the table function " + call.Name)
 }
 
 // callArguments are the constant arguments of a call, by their parameters. Each
@@ -75,10 +100,11 @@ func (s *Session) argumentsOf(ctx context.Context, call *syntax.Node, required i
 		}
 		unlabelled := *n
 		unlabelled.Label = ""
-		var err error
-		if a.given[name], err = s.withSystemCalls(ctx, &unlabelled); err != nil {
+		given, err := s.withSystemCalls(ctx, &unlabelled)
+		if err != nil {
 			return nil, err
 		}
+		a.given[name] = given
 	}
 	for _, name := range a.required {
 		if a.given[name] == nil {
@@ -157,7 +183,8 @@ func (a *callArguments) object(name string) catalog.Name {
 
 // span is two times, both of which count, as the Go API takes them. An end that is left out is zero.
 func (a *callArguments) span(start, end string) (from, to time.Time) {
-	if from, to = a.instant(start), a.instant(end); to.IsZero() {
+	from, to = a.instant(start), a.instant(end)
+	if to.IsZero() {
 		return from, to
 	}
 	if to.Before(from) {

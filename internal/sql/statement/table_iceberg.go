@@ -137,6 +137,9 @@ func (s *Session) callIcebergInformation(ctx context.Context, n *syntax.Node) (s
 	if err != nil {
 		return "", err
 	}
+	if s.describing {
+		return "", nil // publishing is a change
+	}
 	published, err := t.Publish(ctx)
 	if err != nil {
 		return "", err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/change"
+	"github.com/penstock/penstock/internal/sql/query"
 	"github.com/penstock/penstock/internal/sql/syntax"
 )
 
@@ -44,7 +45,7 @@ func (ts tableStatements) parseCreate(p *syntax.Parser, c creation) statement {
 	var source tableSource
 	var clusterBy string
 	var names []string
-	var filling *insertion
+	var filling *syntax.Insert
 	o := parseOptionsAmong(p, func() bool {
 		switch {
 		case p.Is("CLONE"):
@@ -52,7 +53,7 @@ func (ts tableStatements) parseCreate(p *syntax.Parser, c creation) statement {
 		case filling != nil:
 			return false
 		case p.Is("AS"):
-			filling = &insertion{at: p.Next().Place, query: queryParser{s: ts.session, Parser: p}.query()}
+			filling = &syntax.Insert{Place: p.Next().Place, Query: p.Query()}
 		case source == nil && p.Is("(") && (p.PeekAt(2).Is(",") || p.PeekAt(2).Is(")")) && endsInQuery(p):
 			names = parseColumnNames(p)
 		case clusterBy == "" && p.Accept("CLUSTER BY"):
@@ -72,7 +73,7 @@ func (ts tableStatements) parseCreate(p *syntax.Parser, c creation) statement {
 		return true
 	})
 	if source == nil && filling != nil {
-		source = ts.draftForQuery(*filling, names)
+		source = ts.draftForQuery(filling, names)
 	} else if source == nil {
 		p.Expected("columns in parentheses, LIKE, USING TEMPLATE or AS SELECT")
 	}
@@ -108,7 +109,7 @@ func endsInQuery(p *syntax.Parser) bool {
 }
 
 // create fills the table with the rows of a query, unless filling is nil.
-func (ts tableStatements) create(ctx context.Context, c creation, draft tableSource, filling *insertion) (*Result, error) {
+func (ts tableStatements) create(ctx context.Context, c creation, draft tableSource, filling *syntax.Insert) (*Result, error) {
 	t := change.NewTable{Define: draft}
 	if filling == nil {
 		// Once is enough, and a template may read many files.
@@ -119,7 +120,7 @@ func (ts tableStatements) create(ctx context.Context, c creation, draft tableSou
 		t.Define = func(context.Context) (*change.Draft, error) { return d, nil }
 	} else {
 		t.Fill = func(ctx context.Context, planned catalog.TableState, commit *catalog.Commit) error {
-			_, err := ts.session.insert(ctx, planned, *filling, commit)
+			_, err := ts.session.insert(ctx, planned, filling, commit)
 			return err
 		}
 	}
@@ -131,17 +132,19 @@ func (ts tableStatements) create(ctx context.Context, c creation, draft tableSou
 }
 
 // draftForQuery gives a table the columns of a query, under other names if there are any.
-func (ts tableStatements) draftForQuery(in insertion, names []string) tableSource {
+func (ts tableStatements) draftForQuery(in *syntax.Insert, names []string) tableSource {
 	return func(ctx context.Context) (*change.Draft, error) {
-		rows, err := ts.session.bindQuery(ctx, in.query)
-		if err == nil && names != nil {
-			err = in.checkWidth(len(rows.Columns), len(names))
-		}
+		columns, err := ts.session.queryColumns(ctx, ts.session.current(), in.Query)
 		if err != nil {
 			return nil, err
 		}
+		if names != nil {
+			if err := query.CheckWidth(in.Place, len(columns), len(names)); err != nil {
+				return nil, err
+			}
+		}
 		var declared change.Declaration
-		for i, c := range rows.Columns {
+		for i, c := range columns {
 			if names != nil {
 				c.Name = names[i]
 			}

@@ -20,7 +20,7 @@ import (
 // copyOut is a COPY into a location, as it was written.
 type copyOut struct {
 	to          location
-	query       statement
+	query       *syntax.Query
 	table       catalog.Name // if the source is named, and not a query
 	partitionBy string
 	options     *options
@@ -31,12 +31,13 @@ func (s *Session) parseUnload(p *syntax.Parser) statement {
 	p.Expect("COPY")
 	p.Expect("INTO")
 	out := &copyOut{to: s.parseLocation(p), options: &options{}}
-	if p.Expect("FROM"); p.Accept("(") {
-		out.query = s.parseQuery(p)
+	p.Expect("FROM")
+	if p.Accept("(") {
+		out.query = p.Query()
 		p.Expect(")")
 	} else {
 		out.table = s.name(p)
-		out.query = s.everyRowOf(out.table)
+		out.query = everyRowOf(out.table)
 	}
 	for more := true; more; {
 		p.Accept(",")
@@ -62,20 +63,8 @@ func (s *Session) parseUnload(p *syntax.Parser) statement {
 }
 
 // everyRowOf is the query of a whole table or view.
-func (s *Session) everyRowOf(name catalog.Name) statement {
-	p := syntax.NewParser("SELECT * FROM "+quotedName(name), syntax.Arguments{})
-	p.NextStatement()
-	query := s.parseQuery(p)
-	return func(ctx context.Context) (*Result, error) {
-		if p.Err() != nil {
-			return nil, p.Err()
-		}
-		result, err := query(ctx)
-		if placed, ok := errors.AsType[*syntax.Error](err); ok {
-			placed.Place = syntax.Place{} // it is in text that the user did not write
-		}
-		return result, err
-	}
+func everyRowOf(name catalog.Name) *syntax.Query {
+	return syntax.SelectAll(&syntax.Named{Name: syntax.Name{name.Database, name.Schema, name.Object}})
 }
 
 func (s *Session) unload(ctx context.Context, out *copyOut) (*Result, error) {
@@ -95,7 +84,7 @@ func (s *Session) unload(ctx context.Context, out *copyOut) (*Result, error) {
 	if err := o.done(); err != nil {
 		return nil, err
 	}
-	rows, err := out.query(ctx)
+	rows, err := s.runQuery(ctx, out.query)
 	if err != nil || validates {
 		return rows, err
 	}

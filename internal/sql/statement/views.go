@@ -3,10 +3,10 @@ package statement
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/sql/query"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -35,17 +35,17 @@ func (s *Session) parseCreateView(p *syntax.Parser, c creation) statement {
 		}
 		p.List(func() {
 			name := p.Identifier()
-			if s.parseGovernance(p); p.Accept("COMMENT") {
-				properties[viewCommentProperty(len(names))] = syntax.QuoteString(text(p))
+			s.parseGovernance(p)
+			if p.Accept("COMMENT") {
+				properties[viewCommentProperty(len(names))] = syntax.QuoteString(p.StringValue())
 			}
 			names = append(names, name)
 		})
 		return p.Expect(")") != ""
 	})
 	p.Expect("AS")
-	leave, mark := s.visit(c.name), p.Mark()
-	query := s.parseQuery(p)
-	leave()
+	mark := p.Mark()
+	q := p.Query()
 	properties["QUERY"] = p.Since(mark)
 
 	return func(ctx context.Context) (*Result, error) {
@@ -58,7 +58,7 @@ func (s *Session) parseCreateView(p *syntax.Parser, c creation) statement {
 			properties["SECURE"] = "TRUE"
 			s.notice("SECURE hides nothing here, since there are no roles")
 		}
-		if err := s.checkView(ctx, c.name, query, names); err != nil {
+		if err := s.checkView(ctx, c.name, q, names); err != nil {
 			return nil, err
 		}
 		for i, name := range names {
@@ -71,25 +71,25 @@ func (s *Session) parseCreateView(p *syntax.Parser, c creation) statement {
 	}
 }
 
-// visit makes the schema of a name current, until leave is called.
-func (s *Session) visit(name catalog.Name) (leave func()) {
-	database, schema := s.database, s.schema
-	s.database, s.schema = name.Database, name.Schema
-	return func() { s.database, s.schema = database, schema }
+// viewToBind reads what a view's properties say of its query.
+func viewToBind(view storedView) *query.View {
+	stored := view.Definition.Properties
+	v := &query.View{Name: view.Name, Current: query.Schema{Database: stored["DATABASE"], Schema: stored["SCHEMA"]}, Query: stored["QUERY"]}
+	if list := stored["COLUMNS"]; list != "" {
+		v.Columns = parserAt("(" + list + ")").ColumnList()
+	}
+	return v
 }
 
 // checkView binds a view's query, whose columns must each have a name of their own.
-func (s *Session) checkView(ctx context.Context, name catalog.Name, query statement, names []string) error {
+func (s *Session) checkView(ctx context.Context, name catalog.Name, q *syntax.Query, names []string) error {
 	if err := s.requireSchema(ctx, name); err != nil {
 		return err
 	}
-	defer s.visit(name)()
-	result, err := query(ctx)
+	columns, err := s.queryColumns(ctx, query.SchemaOf(name), q)
 	if err != nil {
 		return err
 	}
-	result.Close()
-	columns := slices.Clone(result.Columns)
 	if names != nil && len(names) != len(columns) {
 		return syntax.Place{}.Errorf(syntax.CodeColumnCount, "the view must name all %d columns of its query, not %d", len(columns), len(names))
 	}
@@ -112,19 +112,12 @@ func (s *Session) parseAlterView(p *syntax.Parser, name catalog.Name) statement 
 
 // viewColumns returns those that a view has now.
 func (s *Session) viewColumns(ctx context.Context, view storedView) ([]types.Column, error) {
-	name := view.Name
-	p := parserAt(fmt.Sprintf("SELECT * FROM %s.%s.%s", syntax.QuoteName(name.Database), syntax.QuoteName(name.Schema), syntax.QuoteName(name.Object)))
-	query := s.parseQuery(p)
-	if p.Err() != nil {
-		return nil, p.Err()
-	}
-	result, err := query(ctx)
+	selected, err := s.queryColumns(ctx, s.current(), everyRowOf(view.Name))
 	if err != nil {
 		return nil, err
 	}
-	result.Close()
-	columns := make([]types.Column, len(result.Columns))
-	for i, c := range result.Columns {
+	columns := make([]types.Column, len(selected))
+	for i, c := range selected {
 		columns[i] = types.Column{Name: c.Name, Type: c.Type, Comment: storedValue(view.Definition.Properties[viewCommentProperty(i)]).text}
 	}
 	return columns, nil

@@ -21,6 +21,8 @@ type Arguments struct {
 	Positional []*Node
 	Named      map[string]*Node // by the name in upper case
 	Variables  map[string]*Node // likewise, for $name
+	// AllowUnbound makes a parameter that has no value an Unbound literal, and not an error.
+	AllowUnbound bool
 }
 
 // LiteralOf returns the literal for a Go value: nil, a boolean, a number, a
@@ -71,36 +73,90 @@ func variantLiteral(document []byte) (*Node, error) {
 
 // Parameter consumes one if it is next, and returns its value. Otherwise it returns nil.
 func (p *Parser) Parameter() *Node {
-	first, name, at := p.Peek(), p.PeekAt(1), p.at
-	position := 0
-	switch {
-	case p.Accept("?"):
-		p.positional++
-		position = p.positional
-	case first.Is(":") && (name.Kind == Numeral || name.Kind == Word):
-		p.at += 2
-		position, _ = strconv.Atoi(name.Text) // 0 for a name
-	case first.Kind == Dollar && p.arguments.Variables[strings.ToUpper(first.Text)] != nil:
-		p.Next()
-	default:
+	first, start := p.Peek(), p.at
+	value, isParameter := p.argumentOfNext()
+	if !isParameter {
 		return nil
 	}
-	value := p.arguments.Named[name.Text]
-	if first.Kind == Dollar {
-		value = p.arguments.Variables[strings.ToUpper(first.Text)]
-	} else if first.Is("?") || name.Kind == Numeral {
-		if value = nil; 1 <= position && position <= len(p.arguments.Positional) {
-			value, p.used = p.arguments.Positional[position-1], max(p.used, position)
-		}
+	if value == nil && p.arguments.AllowUnbound {
+		return &Node{Place: first.Place, Value: column.Value{Null: true}, Unbound: true}
 	}
 	if value == nil {
 		p.Fail(first.Errorf(CodeSyntax, "no value is bound to this parameter"))
 		return Null()
 	}
+	p.bound[start] = value
 	literal := *value
-	literal.Place, p.bound[at] = first.Place, value
+	literal.Place = first.Place
 	return &literal
 }
 
+// argumentOfNext consumes a parameter or a variable that is set. The value is nil if none is bound.
+func (p *Parser) argumentOfNext() (value *Node, isParameter bool) {
+	first, second := p.Peek(), p.PeekAt(1)
+	switch {
+	case p.Accept("?"):
+		p.positional++
+		return p.argumentAt(p.positional), true
+	case first.Is(":") && second.Kind == Numeral:
+		p.at += 2
+		position, err := strconv.Atoi(second.Text)
+		if err != nil || position < 1 {
+			p.Fail(first.Errorf(CodeSyntax, "no value is bound to this parameter"))
+			return nil, true
+		}
+		return p.argumentAt(position), true
+	case first.Is(":") && second.Kind == Word:
+		p.at += 2
+		p.usedNames[second.Text] = true
+		return p.arguments.Named[second.Text], true
+	case first.Kind == Dollar:
+		value = p.arguments.Variables[strings.ToUpper(first.Text)]
+		if value != nil {
+			p.Next()
+		}
+		return value, value != nil
+	default:
+		return nil, false
+	}
+}
+
+// argumentAt takes a position from 1, and returns nil if there are fewer arguments.
+func (p *Parser) argumentAt(position int) *Node {
+	p.used = max(p.used, position)
+	if position > len(p.arguments.Positional) {
+		return nil
+	}
+	return p.arguments.Positional[position-1]
+}
+
+// Parameters returns how many values the text read so far takes: those up to its
+// highest position, and one for each name.
+func (p *Parser) Parameters() int { return p.used + len(p.usedNames) }
+
+// NeedsValue is the error for an unbound parameter on which the columns of a result depend.
+func (p Place) NeedsValue() error {
+	return p.Errorf(CodeSyntax, "the statement cannot be described until a value is bound to this parameter")
+}
+
+// StringValue consumes a string, or a parameter that is one.
+func (p *Parser) StringValue() string {
+	first := p.Peek()
+	parameter := p.Parameter()
+	switch {
+	case parameter == nil && first.Kind == String:
+		return p.Next().Text
+	case parameter == nil:
+		p.Expected("a string in single quotes")
+	case parameter.Unbound:
+		p.Fail(first.NeedsValue())
+	case parameter.Type.Kind != types.Varchar:
+		p.Fail(first.Errorf(CodeTypes, "this parameter must be a string"))
+	default:
+		return string(parameter.Value.Text)
+	}
+	return ""
+}
+
 // Unused returns how many positional arguments come after the last that a parameter has taken.
-func (p *Parser) Unused() int { return len(p.arguments.Positional) - p.used }
+func (p *Parser) Unused() int { return max(len(p.arguments.Positional)-p.used, 0) }

@@ -43,6 +43,8 @@ type Node struct {
 
 	// FromGo says that a Literal is a time.Time of the program.
 	FromGo bool
+	// Unbound says that a Literal is a NULL in place of a value that is not known yet.
+	Unbound bool
 
 	height int
 }
@@ -68,6 +70,16 @@ func (n *Node) walk(yield func(*Node) bool) bool {
 		more = n.Args[i].walk(yield)
 	}
 	return more
+}
+
+// FirstUnbound returns the first node of an expression that has no value yet, or nil.
+func (n *Node) FirstUnbound() *Node {
+	for part := range n.All() {
+		if part.Unbound {
+			return part
+		}
+	}
+	return nil
 }
 
 // String is the same for two nodes that mean the same, qualifiers aside. For a

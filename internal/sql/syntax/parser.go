@@ -1,4 +1,7 @@
 // Package syntax turns the text of statements and expressions into trees. It resolves no name.
+//
+// A SELECT, an INSERT or a DELETE becomes a Statement, and an expression becomes a Node.
+// Both are plain data. The grammars of the other statements are built on Parser elsewhere.
 package syntax
 
 import (
@@ -25,14 +28,15 @@ type Parser struct {
 	depth  int
 
 	arguments  Arguments
-	positional int           // the ? read so far
-	used       int           // the highest position taken
-	bound      map[int]*Node // by the index of the first token of each parameter
+	positional int             // the ? read so far
+	used       int             // the highest position taken
+	usedNames  map[string]bool // of the :name read so far
+	bound      map[int]*Node   // by the index of the first token of each parameter
 }
 
 // NewParser returns a parser that stands before the first statement.
 func NewParser(text string, arguments Arguments) *Parser {
-	return &Parser{lexer: lexer{text: text, Place: Place{1, 1}}, tokens: []Token{{}}, arguments: arguments}
+	return &Parser{lexer: lexer{text: text, Place: Place{1, 1}}, tokens: []Token{{}}, arguments: arguments, usedNames: map[string]bool{}}
 }
 
 // NextStatement moves to the next that is not empty. It returns false at the

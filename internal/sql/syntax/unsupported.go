@@ -28,7 +28,7 @@ var alternatives = []struct{ feature, advice string }{
 	{` in a COPY$`, "a COPY takes each record as it comes, so load into a table and query that, " +
 		"or use INSERT ... SELECT ... FROM @stage, which keeps no load metadata"},
 	{`^the (aggregate|window function) .* here$`, "work it out in an inner query, and refer to its column"},
-	{`^the aggregate |^WITHIN GROUP`, "the aggregates are COUNT, COUNT_IF, SUM, AVG, MIN and MAX; " + inAnotherEngine},
+	{`^the aggregate |^WITHIN GROUP`, "the aggregates are " + listInWords(aggregates) + "; " + inAnotherEngine},
 	{`^the window function `, "the only one is ROW_NUMBER; " + inAnotherEngine},
 	{`^a subquery`, "for one value, run SET x = (SELECT ...) and use $x; " + inAnotherEngine},
 	{`^UNION without ALL`, "use SELECT DISTINCT * FROM (... UNION ALL ...)"},

@@ -1,0 +1,135 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/penstock/penstock/internal/sql/syntax"
+	"github.com/penstock/penstock/internal/types"
+)
+
+// Insertion is an INSERT that has been bound.
+type Insertion struct {
+	Columns []int   // the positions in the table of those that are given
+	Rows    Batches // converted for them
+}
+
+// Insert binds an INSERT to the columns of its table.
+func (b Binder) Insert(ctx context.Context, in *syntax.Insert, table []types.Column) (Insertion, error) {
+	listed, err := listedColumns(in, table)
+	if err != nil {
+		return Insertion{}, err
+	}
+	if in.Query != nil {
+		rows, err := b.insertedQuery(ctx, in, columnsAt(table, listed))
+		return Insertion{listed, rows.Batches}, err
+	}
+	if err := CheckWidth(in.Place, len(in.Values[0]), len(listed)); err != nil {
+		return Insertion{}, err
+	}
+	given, values := withoutDefaults(listed, in.Values)
+	rows, err := b.insertedValues(ctx, values, columnsAt(table, given))
+	return Insertion{given, rows.Batches}, err
+}
+
+// CheckWidth refuses rows that do not have one value for each column.
+func CheckWidth(at syntax.Place, values, columns int) error {
+	if values != columns {
+		return at.Errorf(syntax.CodeColumnCount, "there are %d values in a row, for %d columns", values, columns)
+	}
+	return nil
+}
+
+// listedColumns returns the positions of the columns that an INSERT names, or of all if it names none.
+func listedColumns(in *syntax.Insert, table []types.Column) ([]int, error) {
+	if in.Columns == nil {
+		all := make([]int, len(table))
+		for i := range all {
+			all[i] = i
+		}
+		return all, nil
+	}
+	listed, err := types.Pick(table, in.Columns)
+	if err != nil {
+		return nil, in.Errorf(syntax.CodeIdentifier, "%w", err)
+	}
+	return listed, nil
+}
+
+func columnsAt(all []types.Column, positions []int) []types.Column {
+	columns := make([]types.Column, len(positions))
+	for i, at := range positions {
+		columns[i] = all[at]
+	}
+	return columns
+}
+
+func (b Binder) insertedQuery(ctx context.Context, in *syntax.Insert, into []types.Column) (Relation, error) {
+	rows, err := b.Query(ctx, in.Query)
+	if err != nil {
+		return Relation{}, err
+	}
+	if err := CheckWidth(in.Place, len(rows.Columns), len(into)); err != nil {
+		return Relation{}, err
+	}
+	for i, c := range rows.Columns {
+		isText := c.Type.Kind == types.Varchar && !rows.untyped[i]
+		if !isText || !into[i].Type.Kind.IsJSON() {
+			continue
+		}
+		if err := b.Host.NoteExtension(in.Place, "inserting text as JSON without PARSE_JSON"); err != nil {
+			return Relation{}, err
+		}
+	}
+	return b.Env.convert(in.Place, rows, into)
+}
+
+func isDefault(n *syntax.Node) bool {
+	return n.Op == syntax.Column && n.Name == "DEFAULT" && len(n.Qualifier) == 0
+}
+
+// withoutDefaults copies the rows, less each column that is DEFAULT in them all.
+func withoutDefaults(listed []int, rows [][]*syntax.Node) (given []int, narrowed [][]*syntax.Node) {
+	narrowed = make([][]*syntax.Node, len(rows))
+	for i, position := range listed {
+		hasValue := slices.ContainsFunc(rows, func(row []*syntax.Node) bool { return !isDefault(row[i]) })
+		if !hasValue {
+			continue
+		}
+		given = append(given, position)
+		for r, row := range rows {
+			narrowed[r] = append(narrowed[r], row[i])
+		}
+	}
+	return given, narrowed
+}
+
+// insertedValues may change the rows.
+func (b Binder) insertedValues(ctx context.Context, rows [][]*syntax.Node, into []types.Column) (Relation, error) {
+	for _, row := range rows {
+		for i, written := range row {
+			value, err := b.insertedValue(written, into[i])
+			if err != nil {
+				return Relation{}, err
+			}
+			row[i] = value
+		}
+	}
+	x := &binding{env: b.Env, host: b.Host}
+	return x.values(ctx, b.Current, rows, into)
+}
+
+// insertedValue returns the column's default for DEFAULT, and any other value as it is.
+func (b Binder) insertedValue(n *syntax.Node, c types.Column) (*syntax.Node, error) {
+	switch {
+	case isDefault(n) && c.Identity.Step != 0:
+		return nil, n.Unsupported("DEFAULT for an AUTOINCREMENT column in only some of the rows")
+	case isDefault(n):
+		return syntax.Parse(cmp.Or(c.Default, "NULL"))
+	case c.Type.Kind.IsJSON() && !n.Value.Null:
+		return n, b.Host.NoteExtension(n.Place, "inserting a VARIANT, OBJECT or ARRAY by VALUES rather than SELECT")
+	default:
+		return n, nil
+	}
+}

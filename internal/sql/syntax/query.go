@@ -1,0 +1,197 @@
+package syntax
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/types"
+)
+
+// ParseQuery reads a text that is one query, with no parameters.
+func ParseQuery(text string) (*Query, error) {
+	p := NewParser(text, Arguments{})
+	p.NextStatement()
+	q := p.Query()
+	p.ExpectEnd()
+	return q, p.err
+}
+
+func (p *Parser) isQuery() bool { return p.isAny("SELECT", "WITH", "(") }
+
+// Query consumes one. After an error it still returns a query.
+func (p *Parser) Query() *Query {
+	with := p.with()
+	q := p.union()
+	q.With = with
+	if p.Accept("ORDER BY") {
+		q.OrderBy = p.SortKeys()
+	}
+	p.limit(q)
+	return q
+}
+
+// Subquery consumes a query in parentheses.
+func (p *Parser) Subquery() *Query {
+	q := &Query{}
+	p.Expect("(")
+	p.Nested(func() { q = p.Query() })
+	p.Expect(")")
+	return q
+}
+
+func (p *Parser) with() (all []NamedQuery) {
+	p.refuse("WITH RECURSIVE")
+	if !p.Accept("WITH") {
+		return nil
+	}
+	p.List(func() {
+		named := NamedQuery{Place: p.Peek().Place}
+		named.Name = p.Identifier()
+		named.Columns = p.ColumnList()
+		p.Expect("AS")
+		named.Query = p.Subquery()
+		all = append(all, named)
+	})
+	return all
+}
+
+// union consumes one SELECT, or several with UNION ALL between them.
+func (p *Parser) union() *Query {
+	parts := []*Query{p.selectClauses()}
+	at := p.Peek().Place
+	for p.Accept("UNION ALL") {
+		if p.Is("BY NAME") {
+			p.Unsupported("UNION ALL BY NAME")
+		}
+		parts = append(parts, p.selectClauses())
+	}
+	if p.Is("UNION") {
+		p.Unsupported("UNION without ALL")
+	}
+	p.refuse("EXCEPT", "MINUS", "INTERSECT")
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return SelectAll(&Union{Place: at, Parts: parts})
+}
+
+// selectClauses consumes the clauses from SELECT to QUALIFY, or a query in parentheses.
+func (p *Parser) selectClauses() *Query {
+	if p.Is("(") {
+		return SelectAll(&Subquery{p.Subquery()})
+	}
+	p.Expect("SELECT")
+	q := &Query{Distinct: p.AcceptOne("ALL", "DISTINCT") == "DISTINCT"}
+	if p.PeekAt(1).Kind == Numeral && p.Accept("TOP") {
+		q.Limit = p.RowCount()
+	}
+	p.List(func() {
+		if len(q.Items) == 0 || !p.Is("FROM") { // Snowflake allows a last comma
+			q.Items = append(q.Items, p.Item())
+		}
+	})
+	if p.Accept("FROM") {
+		q.From = p.from()
+	}
+	q.Where = p.clause("WHERE")
+	p.groupBy(q)
+	q.Having = p.clause("HAVING")
+	q.Qualify = p.clause("QUALIFY")
+	return q
+}
+
+// Item consumes one of a SELECT.
+func (p *Parser) Item() Item {
+	if p.isStar() {
+		star := &Node{Op: Star, Place: p.Peek().Place}
+		star.Qualifier = p.qualifier()
+		p.Next()
+		p.refuse("EXCLUDE", "RENAME", "REPLACE", "ILIKE")
+		return Item{Node: star}
+	}
+	mark := p.Mark()
+	item := Item{Node: p.Expression()}
+	p.refuse("WITHIN GROUP")
+	item.Text = strings.ToUpper(p.Since(mark))
+	item.Alias = p.Alias()
+	return item
+}
+
+// isStar reports whether a * is next, after any qualifier.
+func (p *Parser) isStar() bool {
+	ahead := 0
+	for p.PeekAt(ahead + 1).Is(".") {
+		ahead += 2
+	}
+	return p.PeekAt(ahead).Is("*")
+}
+
+// qualifier consumes names for as long as a dot follows each.
+func (p *Parser) qualifier() (parts []string) {
+	for p.PeekAt(1).Is(".") {
+		parts = append(parts, p.Identifier())
+		p.Next()
+	}
+	return parts
+}
+
+func (p *Parser) groupBy(q *Query) {
+	if !p.Accept("GROUP BY") {
+		return
+	}
+	p.refuse("ROLLUP (", "CUBE (", "GROUPING SETS")
+	if p.Accept("ALL") {
+		q.GroupByAll = true
+		return
+	}
+	p.List(func() { q.GroupBy = append(q.GroupBy, p.Expression()) })
+}
+
+// limit consumes LIMIT, OFFSET and FETCH.
+func (p *Parser) limit(q *Query) {
+	hasTop := q.Limit != nil
+	if hasTop && p.isAny("LIMIT", "OFFSET", "FETCH") {
+		p.Fail(p.Peek().Errorf(CodeSyntax, "TOP cannot go with %s", p.Peek().Text))
+	}
+	hasLimit := p.Accept("LIMIT")
+	if hasLimit {
+		q.Limit = p.RowCount()
+	}
+	if p.Accept("OFFSET") {
+		if offset := p.RowCount(); offset != nil {
+			q.Offset = *offset
+		}
+		p.AcceptOne("ROWS", "ROW")
+	}
+	if !hasLimit && p.Accept("FETCH") {
+		p.AcceptOne("FIRST", "NEXT")
+		q.Limit = p.RowCount()
+		p.AcceptOne("ROWS", "ROW")
+		p.Accept("ONLY")
+	}
+}
+
+// RowCount consumes a number of rows. It returns nil for NULL and for the empty string.
+func (p *Parser) RowCount() *int64 {
+	first := p.Peek()
+	if parameter := p.Parameter(); parameter != nil {
+		if parameter.Value.Null {
+			return nil
+		}
+		return p.rowCountIn(first.Place, string(column.AppendAsText(nil, parameter.Type, parameter.Value, nil)))
+	}
+	p.Next()
+	if first.Is("NULL") || first.Kind == String && first.Text == "" {
+		return nil
+	}
+	return p.rowCountIn(first.Place, first.Text)
+}
+
+func (p *Parser) rowCountIn(at Place, text string) *int64 {
+	count, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || count < 0 {
+		p.Fail(at.Errorf(CodeSyntax, "syntax error: expected a number of rows, found %s", types.Quote(text)))
+	}
+	return &count
+}
