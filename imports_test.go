@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path"
-	"slices"
 	"strings"
 	"testing"
 
@@ -51,32 +50,68 @@ func imports(t *testing.T) map[string][]string {
 
 func within(name, folder string) bool { return name == folder || strings.HasPrefix(name, folder+"/") }
 
-func TestPublicPackagesImportOnlyThoseBelow(t *testing.T) {
-	all := imports(t)
-	below := map[string][]string{
-		".":        {"channel", "pipe", "loadmeta", "table", "format", "stage"},
-		"channel":  {"pipe", "loadmeta", "table", "format", "stage"},
-		"pipe":     {"loadmeta", "table", "format", "stage"},
-		"loadmeta": {"format", "stage"},
-		"table":    {"format", "stage"},
-		"format":   nil,
-		"stage":    nil,
-	}
-	for top, allowed := range below {
-		reached := []string{top}
-		for i := 0; i < len(reached); i++ {
-			for _, next := range all[reached[i]] {
-				if all[next] == nil || slices.Contains(reached, next) {
-					continue
-				}
-				reached = append(reached, next)
-				if !slices.Contains(strings.Split(next, "/"), "internal") && !slices.Contains(allowed, next) {
-					t.Errorf("%s reaches %s, which %s imports", top, next, reached[i])
-				}
-			}
+// layers reads the diagram of docs/architecture.md, and gives the layer of each package, from 0 at the top.
+func layers(t *testing.T) (layerOf map[string]int, bottom int) {
+	t.Helper()
+	page, err := os.ReadFile("docs/architecture.md")
+	laketest.Check(t, err)
+	diagram := strings.Split(string(page), "```")[1]
+	layerOf = map[string]int{}
+	bottom = -1
+	for line := range strings.Lines(diagram) {
+		title, names, isRow := strings.Cut(line, "│")
+		if !isRow {
+			continue
 		}
-		if top == "." && !slices.Contains(reached, "internal/catalog") {
-			t.Errorf("the walk from the root found only %v", reached)
+		if strings.TrimSpace(title) != "" {
+			bottom++
+		}
+		for name := range strings.FieldsSeq(names) {
+			layerOf[folderOf(name)] = bottom
+		}
+	}
+	return layerOf, bottom
+}
+
+// folderOf takes a name of the diagram, where a star marks a public package.
+func folderOf(name string) string {
+	if name == "penstock*" {
+		return "."
+	}
+	if public, ok := strings.CutSuffix(name, "*"); ok {
+		return public
+	}
+	return "internal/" + name
+}
+
+// ownerOf returns the package of the diagram that a folder counts as: format for format/internal/csv.
+func ownerOf(folder string) string {
+	owner, _, _ := strings.Cut(folder, "/internal/")
+	return owner
+}
+
+func TestPackagesImportOnlyLowerLayers(t *testing.T) {
+	all := imports(t)
+	layerOf, bottom := layers(t)
+	for folder := range layerOf {
+		if _, err := os.Stat(folder); err != nil {
+			t.Errorf("the diagram has a package that is gone: %v", err)
+		}
+	}
+	for folder, list := range all {
+		if within(folder, "examples") || within(folder, "internal/test") {
+			continue
+		}
+		layer, isPlaced := layerOf[ownerOf(folder)]
+		if !isPlaced {
+			t.Errorf("the diagram lacks %s", folder)
+		}
+		for _, imported := range list {
+			below, isOurs := layerOf[ownerOf(imported)]
+			isAllowed := below > layer || below == bottom || ownerOf(imported) == ownerOf(folder)
+			if isOurs && !isAllowed || within(imported, "internal/test") {
+				t.Errorf("%s imports %s, which is not below it", folder, imported)
+			}
 		}
 	}
 }
