@@ -54,7 +54,10 @@ func (t *Table) ScanWith(ctx context.Context, options ScanOptions) (array.Record
 }
 
 func (t *Table) snapshot(ctx context.Context, options ScanOptions) (*scan.Table, error) {
-	if options.Where == "" && len(options.Args) == 0 {
+	if options.Where == "" && len(options.Args) > 0 {
+		return nil, fmt.Errorf("table %q: the option Args needs Where", t.Name())
+	}
+	if options.Where == "" {
 		return scan.Current(ctx, t.lake, t.stored)
 	}
 	condition, err := syntax.ParseWith(options.Where, options.Args)

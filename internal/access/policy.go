@@ -77,7 +77,8 @@ func (m *Manager) lakeFoldersIn(url string) lakeFolders {
 
 // MatchLakeFiles returns a test of whether a path of the stage at a URL is in one of the lake's folders.
 func (m *Manager) MatchLakeFiles(url string) func(path string) bool {
-	return m.lakeFoldersIn(url).hides
+	folders := m.lakeFoldersIn(url)
+	return func(path string) bool { return len(folders) > 0 && folders.hides(cleanKey(path)) }
 }
 
 // isReserved reports whether a URL is a folder of the lake, or lies among the lake's files.

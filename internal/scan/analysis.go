@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -92,7 +93,7 @@ func (a analysis) storedColumn(n *syntax.Node) (c stored, ok bool) {
 // in takes items of one kind only, since a mixed list converts each to what they have in common.
 func (a analysis) in(term *syntax.Node, items []*syntax.Node) predicate {
 	const mostItems = 100 // each costs a pass over the bounds
-	if len(items) > mostItems {
+	if len(items) > mostItems || mixesGoTimes(items) {
 		return nil
 	}
 	first, _ := a.constantKind(items[0])
@@ -104,6 +105,16 @@ func (a analysis) in(term *syntax.Node, items []*syntax.Node) predicate {
 		p = or(p, a.compare(term, "=", item))
 	}
 	return p
+}
+
+// mixesGoTimes reports whether a list has a bound time.Time beside anything else. Such a
+// time is cut to the precision of the other items, and alone to that of the column.
+func mixesGoTimes(items []*syntax.Node) bool {
+	isOther := func(n *syntax.Node) bool { return !n.FromGo }
+	hasGoTime := func(n *syntax.Node) bool {
+		return slices.ContainsFunc(slices.Collect(n.All()), func(part *syntax.Node) bool { return part.FromGo })
+	}
+	return slices.ContainsFunc(items, hasGoTime) && slices.ContainsFunc(items, isOther)
 }
 
 // startsWith judges a prefix as the range of the texts that have it.

@@ -150,6 +150,16 @@ func scanWith(t *testing.T, l *laketest.Lake, options table.ScanOptions) string 
 	return laketest.Drain(t, rows)
 }
 
+func TestBoundTimesSkipAsTheyCompare(t *testing.T) {
+	l := laketest.New(t, "id INT, at TIMESTAMP")
+	run(t, l, "INSERT INTO t VALUES (1, '2026-01-31 10:00:00'); INSERT INTO t VALUES (2, '2026-02-01 10:00:00')")
+	args := []any{time.Date(2026, 1, 31, 10, 0, 0, 500, time.UTC)}
+	for _, condition := range []string{"at = ?", "at < ?", "at NOT IN (?)", "at NOT IN (?, '2020-01-01 00:00:00.000000001Z'::TIMESTAMP_TZ(9))"} {
+		want := scanWith(t, l, table.ScanOptions{Where: opaque(condition), Args: args})
+		laketest.Equal(t, scanWith(t, l, table.ScanOptions{Where: condition, Args: args}), want)
+	}
+}
+
 // The files are deleted from the disk, so that to read one is an error.
 func TestFilesAreSkippedAndDroppedUnread(t *testing.T) {
 	l := laketest.OnDisk(t, "at TIMESTAMP, origin VARCHAR")
@@ -210,7 +220,7 @@ func TestAFilterSeesFilesThatAnotherProcessRemovedLongAgo(t *testing.T) {
 
 func TestABadConditionIsRefused(t *testing.T) {
 	l := laketest.New(t, "id INT")
-	for where, want := range map[string]string{"id": "must be BOOLEAN", "idd = ?": "did you mean", "id = 1": "more values", "id = ? OR id = ?": "no value"} {
+	for where, want := range map[string]string{"id": "must be BOOLEAN", "idd = ?": "did you mean", "id = 1": "more values", "": "needs Where", "id = ? OR id = ?": "no value"} {
 		options := table.ScanOptions{Where: where, Args: []any{1}}
 		if where == "id" {
 			options.Args = nil
