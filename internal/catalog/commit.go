@@ -53,9 +53,12 @@ var ErrRowsChanged = fmt.Errorf("%w: it added or removed rows", ErrConflict)
 
 // RetryOnConflict calls try until it returns anything but ErrConflict. Each conflict
 // is someone else's commit, so the lake as a whole goes forward.
-func RetryOnConflict(try func() error) error {
+func RetryOnConflict(try func() error) error { return RetryOn(ErrConflict, try) }
+
+// RetryOn is RetryOnConflict for one kind of conflict, after which most of a plan still holds.
+func RetryOn(conflict error, try func() error) error {
 	for {
-		if err := try(); !errors.Is(err, ErrConflict) {
+		if err := try(); !errors.Is(err, conflict) {
 			return err
 		}
 	}

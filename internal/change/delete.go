@@ -79,12 +79,10 @@ type Applier func(replaced []catalog.Replacement, seen *catalog.TableState) erro
 // commit those. After catalog.ErrFilesChanged it examines only the files that are
 // new, and tries again. If it fails, and the outcome is known, it leaves no file behind.
 func (d *Deletion) Commit(ctx context.Context, writer *lake.Writer, apply Applier) (rows int64, err error) {
-	for {
+	err = catalog.RetryOn(catalog.ErrFilesChanged, func() (err error) {
 		rows, err = d.tryCommit(ctx, writer, apply)
-		if !errors.Is(err, catalog.ErrFilesChanged) {
-			break
-		}
-	}
+		return err
+	})
 	if err == nil {
 		return rows, nil
 	}

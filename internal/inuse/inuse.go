@@ -23,7 +23,7 @@ func (m *Map[K, V]) Share(key K, fresh *V) *V {
 	return fresh
 }
 
-// Values returns those in use, and maybe some that were until lately.
+// Values returns those in use, and maybe some that were until recently.
 func (m *Map[K, V]) Values() (values []*V) {
 	for _, p := range m.values {
 		if value := p.Value(); value != nil {

@@ -119,7 +119,7 @@ func (p *Plan) needsContentKey() bool {
 }
 
 // fillsFor gives the fills the values of one file.
-func (p *Plan) fillsFor(file File) (_ *fileFills, err error) {
+func (p *Plan) fillsFor(file File) (*fileFills, error) {
 	fills := slices.Clone(p.fills)
 	for i, f := range fills {
 		var text string
@@ -135,9 +135,11 @@ func (p *Plan) fillsFor(file File) (_ *fileFills, err error) {
 		default:
 			continue
 		}
-		if fills[i].value, err = p.cast(f, [][]byte{[]byte(text)}); err != nil {
+		value, err := p.cast(f, [][]byte{[]byte(text)})
+		if err != nil {
 			return nil, err
 		}
+		fills[i].value = value
 	}
 	own := &fileFills{fills: fills, fallbacks: p.fallbacks}
 	p.addFolders(own, file.Path)

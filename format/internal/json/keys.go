@@ -41,7 +41,7 @@ func (c *keyCache) shortSlot(text []byte, n int) (slot *shortKey, key shortKey) 
 	return &c.short[int((mixed^mixed>>29)*odd>>48)&(len(c.short)-1)], key
 }
 
-// shortField returns a negative number unless addShort has had the key lately.
+// shortField returns a negative number unless addShort has had the key recently.
 func (c *keyCache) shortField(text []byte, n int) int {
 	if n <= shortKeyBytes {
 		if slot, key := c.shortSlot(text, n); (slot.a^key.a)|(slot.b^key.b)|(slot.c^key.c) == 0 {
