@@ -69,7 +69,7 @@ func (h *handle) status(ctx context.Context) (Status, error) {
 	// A handle that has failed must still say why, though its table is gone or the catalog is broken.
 	if err != nil && status.Err != nil {
 		status.Err = fmt.Errorf("%w; and the stored status could not be read: %w", status.Err, err)
-		return status, nil
+		return status, nil //nolint:nilerr // the error is in the status
 	}
 	return status, h.wrap(err)
 }

@@ -157,7 +157,7 @@ func (s *source) receive(ctx context.Context, wait bool) (stage.Delivery, error)
 	delivery, err := s.events.Receive(receiving, wait)
 	wasInterrupted := receiving.Err() != nil && ctx.Err() == nil
 	if err != nil && wasInterrupted {
-		return stage.Delivery{}, nil //nolint:nilerr // the error is only the interruption
+		return stage.Delivery{}, nil // the error is only the interruption
 	}
 	return delivery, err
 }

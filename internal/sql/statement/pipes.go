@@ -156,7 +156,7 @@ func (ps pipeStatements) takeIntegration(ctx context.Context, o *options, option
 
 // requireQueue refuses an integration that cannot serve as that option of a pipe.
 func (ps pipeStatements) requireQueue(ctx context.Context, option, name string) error {
-	found, err := integrationStatements{ps.session}.find(ctx, "NOTIFICATION", catalog.Name{Object: name})
+	found, err := integrationStatements(ps).find(ctx, "NOTIFICATION", catalog.Name{Object: name})
 	direction := "INBOUND"
 	if option == pipeErrorIntegration {
 		direction = "OUTBOUND"
