@@ -69,8 +69,6 @@ func (p *Plan) reserveFor(size int64) int {
 func (*fileSource) rejectColumns() []types.Column { return rejects.Columns() }
 
 func (s *fileSource) writeTo(ctx context.Context, load *Prepared) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	backend, stop := load.plan.readAhead(ctx, s.stage, s.files...)
 	defer stop()
 	load.location = s.stage.URL()
@@ -83,7 +81,7 @@ func (s *fileSource) writeTo(ctx context.Context, load *Prepared) error {
 		progress: progress{report: s.report, now: Progress{Files: len(s.files), Bytes: s.size()}},
 	}
 	if err := q.run(ctx); err != nil {
-		cancel()
+		load.cancel()
 		return withCleanUp(err, q.discardRunning())
 	}
 	return nil

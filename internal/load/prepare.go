@@ -43,7 +43,8 @@ type Prepared struct {
 	plan          *Plan
 	location      string // the URL of the files' stage
 	writer        *lake.Writer
-	reserve       *budget.Share // covers the shared writers, and one file
+	reserve       *budget.Share      // covers the shared writers, and one file
+	cancel        context.CancelFunc // stops the load's reads and writes
 	rowFiles      output
 	rejectFiles   output
 	rejectBatches *column.Pool
@@ -66,9 +67,11 @@ func (p *Plan) prepare(ctx context.Context, from source) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	rejectColumns := from.rejectColumns()
 	load := &Prepared{
-		plan: p, writer: writer, reserve: reserve,
+		plan: p, writer: writer, reserve: reserve, cancel: cancel,
 		rowFiles:      output{ctx: ctx, columns: p.columns, options: writer.Rows(ctx, table, reserve)},
 		rejectFiles:   output{ctx: ctx, columns: rejectColumns, options: writer.Rejects(ctx, table, reserve)},
 		rejectBatches: column.NewPool(rejectColumns),
