@@ -230,8 +230,8 @@ def write_variants(out):
     values += [{"a": "other", "z": [{"q": None, "p": -2.5}]}, {}, [1, [2]], "long " * 20, 7]
     db = duckdb.connect(config={"threads": 1})
     db.register("data", pa.table({"j": [json.dumps(v) for v in values]}))
-    db.execute("COPY (SELECT j::JSON::VARIANT AS v FROM data) TO ? (FORMAT parquet)", [str(out / "variants.parquet")])
-    (out / "variants.parquet.json").write_text("".join(json.dumps({"v": v}) + "\n" for v in values))
+    db.execute("COPY (SELECT j::JSON::VARIANT AS doc FROM data) TO ? (FORMAT parquet)", [str(out / "variants.parquet")])
+    (out / "variants.parquet.json").write_text("".join(json.dumps({"doc": v}) + "\n" for v in values))
 
 
 def main(out, *files):

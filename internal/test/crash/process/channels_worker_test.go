@@ -153,7 +153,7 @@ func (w *streamer) now() time.Time {
 	switch name := runtime.FuncForPC(caller).Name(); {
 	case strings.HasSuffix(name, ".Touch"):
 		w.reach(writing)
-	case strings.HasSuffix(name, ".Commit") && strings.Contains(name, "/load."):
+	case strings.HasSuffix(name, "/load.(*Prepared).describe"):
 		w.reach(committing)
 	case strings.HasSuffix(name, "/change.merge"):
 		w.reach(merging)

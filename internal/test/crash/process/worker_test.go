@@ -74,7 +74,7 @@ func (s site) open(ctx context.Context, reach func(step)) (*penstock.DB, error) 
 			switch name := runtime.FuncForPC(caller).Name(); {
 			case strings.HasSuffix(name, ".enqueue"):
 				reach(queueing)
-			case strings.HasSuffix(name, ".Commit") && strings.Contains(name, "/load."):
+			case strings.HasSuffix(name, "/load.(*Prepared).describe"):
 				reach(committing)
 			case strings.Contains(name, "/load.") && scanned.Add(1)%10 == 0: // each file's StartScanTime
 				reach(writing)

@@ -4,12 +4,31 @@ package preamble
 import (
 	"context"
 	"crypto/rsa"
+	"database/sql"
+	"errors"
+	"fmt"
 	"iter"
+	"log"
+	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/penstock/penstock"
+	"github.com/penstock/penstock/channel"
+	"github.com/penstock/penstock/channel/kafka"
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/pipe"
+	"github.com/penstock/penstock/pipe/pipetest"
+	"github.com/penstock/penstock/rest"
+	"github.com/penstock/penstock/stage"
+	"github.com/penstock/penstock/stage/azure"
+	"github.com/penstock/penstock/stage/gcs"
+	"github.com/penstock/penstock/stage/s3"
 	"github.com/penstock/penstock/table"
+	"github.com/penstock/penstock/table/iceberg"
 )
 
 var (
