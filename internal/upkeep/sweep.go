@@ -63,12 +63,14 @@ func sweepOrphans(ctx context.Context, l *lake.Lake) error {
 }
 
 // sweepUnfinished goes by age. Should a writer still own such a file, its commit
-// of that file fails, so nothing rests on the clock.
+// of that file fails, so nothing rests on the clock. The system's clock stamped
+// the files, so it judges their age: Options.Now may be far from it.
 func sweepUnfinished(ctx context.Context, l *lake.Lake) error {
-	graceStart, err := l.GraceStart(ctx)
+	settings, err := l.Catalog.Settings(ctx)
 	if err != nil {
 		return err
 	}
+	graceStart := time.Now().Add(-settings.GracePeriod)
 	return eachUnfinished(ctx, l, func(path string, info fs.FileInfo) error {
 		if info.ModTime().After(graceStart) {
 			return nil

@@ -98,11 +98,13 @@ func TestOldTemporaryFilesAreSwept(t *testing.T) {
 	for _, folder := range []string{filepath.Dir(r.Live()[0].Path), filepath.Join(r.dir, "stages")} {
 		path := filepath.Join(folder, durable.TemporaryPrefix+"left")
 		r.ok(os.WriteFile(path, nil, 0o600))
-		r.ok(os.Chtimes(path, r.Now(), r.Now()))
 		paths = append(paths, path)
 	}
-	laketest.Equal(t, r.sweepAfter(time.Hour-time.Second), 2)
-	laketest.Equal(t, r.sweepAfter(time.Second), 1)
+	const farAheadOfTheDisk = 100 * 365 * laketest.Day
+	laketest.AgeTemporaryFiles(t, r.dir, 50*time.Minute)
+	laketest.Equal(t, r.sweepAfter(farAheadOfTheDisk), 2)
+	laketest.AgeTemporaryFiles(t, r.dir, time.Hour+time.Minute)
+	laketest.Equal(t, r.sweepAfter(0), 1)
 	for _, path := range paths {
 		laketest.Is(t, laketest.Err(os.Stat(path)), os.ErrNotExist)
 	}

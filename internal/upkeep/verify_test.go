@@ -160,6 +160,7 @@ func TestVerifyListsOrphansUntilTheyAreSwept(t *testing.T) {
 	}
 	laketest.Equal(t, fmt.Sprint(orphans()), fmt.Sprint([]string{unfinished, uncommitted, foreign}))
 	l.Advance(laketest.Day)
+	laketest.AgeTemporaryFiles(t, folder, laketest.Day)
 	laketest.Check(t, l.Sweep(t.Context()))
 	laketest.Equal(t, fmt.Sprint(orphans()), fmt.Sprint([]string{foreign}))
 }

@@ -137,6 +137,7 @@ func (p *program) expect(t *testing.T, when string, allowed ...state) {
 func (p *program) expectSound(t *testing.T, when string) {
 	t.Helper()
 	p.elapsed.Store(int64(4 * time.Hour))
+	laketest.AgeTemporaryFiles(t, p.dir, 4*time.Hour)
 	err := p.Sweep(t.Context())
 	v, errVerify := p.Verify(t.Context())
 	if err := errors.Join(err, errVerify); err != nil || len(v.Problems) > 0 {

@@ -89,6 +89,7 @@ func (s site) checkStreams(t *testing.T, names []string) (journal map[step][]str
 	ctx := t.Context()
 	db, events := s.openEvents(t, &penstock.Options{Now: func() time.Time { return time.Now().Add(2 * time.Hour) }})
 	defer func() { laketest.Check(t, db.Close()) }()
+	laketest.AgeTemporaryFiles(t, s.path("lake"), 2*time.Hour)
 	laketest.Check(t, db.Sweep(ctx))
 	s.checkNoStrays(t, events)
 
