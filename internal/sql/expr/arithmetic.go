@@ -87,14 +87,14 @@ func (o operator) bind(c *call) term {
 	a, b := c.number(0), c.number(1)
 	if a.Kind == types.Float || b.Kind == types.Float {
 		a, b = c.to(a, double, 0), c.to(b, double, 0)
-		return folded(term{Type: double, eval: func(f *Frame) *column.Vector { return o.floats(f, a.eval(f), b.eval(f)) }}, a, b)
+		return c.folded(term{Type: double, eval: func(f *Frame) *column.Vector { return o.floats(f, a.eval(f), b.eval(f)) }}, a, b)
 	}
 	e := o.exact(digitsOf(a), digitsOf(b))
 	if a.Kind == types.Int && b.Kind == types.Int && e.result.Scale == 0 {
 		e.result = integer
 	}
 	if column.LayoutOf(a.Type) == column.Int64s && column.LayoutOf(b.Type) == column.Int64s {
-		return folded(term{Type: e.result, eval: func(f *Frame) *column.Vector { return e.shorts(f, a.eval(f), b.eval(f)) }}, a, b)
+		return c.folded(term{Type: e.result, eval: func(f *Frame) *column.Vector { return e.shorts(f, a.eval(f), b.eval(f)) }}, a, b)
 	}
 	return c.strict(e.result, func(r *row) (column.Value, *types.Error) {
 		return e.apply(unscaled(a.Type, r.args[0]), unscaled(b.Type, r.args[1]))
@@ -127,7 +127,7 @@ func (e *exactOperation) shorts(f *Frame, a, b *column.Vector) *column.Vector {
 			out.AppendNulls(1)
 		case !ok:
 			value, err := e.apply(decimal128.FromI64(x), decimal128.FromI64(y))
-			column.AppendValue(out, f.checked(out, row, value, err))
+			column.AppendValue(out, f.checked(row, value, err))
 		case wide:
 			out.Decimals = append(out.Decimals, decimal128.FromI64(z))
 		default:

@@ -41,6 +41,8 @@ type binder struct {
 	scope     Scope
 	program   *Program
 	documents map[int]*document // by input
+
+	foldedText int // bytes
 }
 
 func (b *binder) bind(n *syntax.Node, certain bool) (term, error) {
@@ -90,18 +92,19 @@ func inputTerm(in *Input) term {
 }
 
 func constantTerm(t types.Type, value column.Value) term {
-	one := column.NewVector(t)
-	column.AppendValue(&one, value)
 	return term{Type: t, constant: &value, eval: func(f *Frame) *column.Vector {
 		v := f.vector(t)
-		if f.spend(len(value.Text) * f.rows); f.Crowded || len(value.Text)*f.rows > maxVectorBytes {
+		f.spend(len(value.Text) * f.rows)
+		if f.Crowded || len(value.Text) > 0 && f.made > maxText {
 			for row := range f.rows {
 				f.fail(row, errTooMuch())
 			}
 			v.AppendNulls(f.rows)
 			return v
 		}
-		v.AppendRepeated(&one, f.rows)
+		one := f.vector(t)
+		column.AppendValue(one, value)
+		v.AppendRepeated(one, f.rows)
 		return v
 	}}
 }

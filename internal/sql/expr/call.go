@@ -10,13 +10,6 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-// maxVectorBytes bounds the text that one term makes of one batch.
-const maxVectorBytes = 256 << 20
-
-func errTooMuch() *types.Error {
-	return types.Errorf(types.CodeTooLarge, "the expression makes over %d MiB of text for one batch of rows", maxVectorBytes>>20)
-}
-
 // call is a function being bound to its arguments. Its first error is kept, so
 // a function's bind need not check each step.
 type call struct {
@@ -88,7 +81,7 @@ func (c *call) rowwise(t types.Type, fn rowFunc, args ...term) term {
 	if c.err != nil {
 		return constantTerm(t, column.Value{Null: true})
 	}
-	return folded(c.varying(t, fn, args...), args...)
+	return c.folded(c.varying(t, fn, args...), args...)
 }
 
 // varying is rowwise for a function of more than its arguments. The caller sets
@@ -114,7 +107,7 @@ func (*call) varying(t types.Type, fn rowFunc, args ...term) term {
 				}
 				r.buffer = r.buffer[:0]
 				result, err := fn(&r)
-				value = f.checked(out, n, result, err)
+				value = f.checked(n, result, err)
 			}
 			column.AppendValue(out, value)
 		}
@@ -122,13 +115,13 @@ func (*call) varying(t types.Type, fn rowFunc, args ...term) term {
 	}}
 }
 
-// checked returns what is to be added to out for a row.
-func (f *Frame) checked(out *column.Vector, row int, value column.Value, err *types.Error) column.Value {
+// checked returns what is to be added to a result for a row.
+func (f *Frame) checked(row int, value column.Value, err *types.Error) column.Value {
 	switch {
 	case err != nil:
 	case len(value.Text) > types.MaxVarchar:
 		err = types.Errorf(types.CodeTooLarge, "the result is over the limit of %d bytes for any value", types.MaxVarchar)
-	case len(out.Bytes)+len(value.Text) > maxVectorBytes:
+	case len(value.Text) > 0 && f.made+len(value.Text) > maxText:
 		err = errTooMuch()
 	default:
 		f.spend(len(value.Text))
@@ -138,17 +131,26 @@ func (f *Frame) checked(out *column.Vector, row int, value column.Value, err *ty
 	return column.Value{Null: true}
 }
 
+// A program's constants may have maxFoldedText, beyond which only short ones are folded.
+const (
+	maxFoldedText = 32 << 20
+	shortText     = 256
+)
+
 // folded makes a constant of a term whose arguments all are. One that fails is
 // left to fail the rows that take it.
-func folded(t term, args ...term) term {
+func (b *binder) folded(t term, args ...term) term {
 	for _, arg := range args {
 		if arg.constant == nil {
 			return t
 		}
 	}
 	f := &Frame{rows: 1}
-	if v := t.eval(f); len(f.faults) == 0 {
-		return constantTerm(t.Type, column.ValueAt(v, 0))
+	v := t.eval(f)
+	isTooLong := len(v.Bytes) > shortText && b.foldedText+len(v.Bytes) > maxFoldedText
+	if len(f.faults) > 0 || isTooLong {
+		return t
 	}
-	return t
+	b.foldedText += len(v.Bytes)
+	return constantTerm(t.Type, column.ValueAt(v, 0))
 }

@@ -67,7 +67,7 @@ func (b *binder) castBy(o convert.Options, at syntax.Place, from term, to types.
 	case !canCast(from.Kind, to.Kind):
 		return from, at.Errorf(syntax.CodeTypes, "%s cannot become %s", from.Kind, to.Kind)
 	case holds(to, from.Type):
-		return folded(relabelled(from, to), from), nil
+		return b.folded(relabelled(from, to), from), nil
 	case from.Kind.IsZoned() && to.Kind.IsZoned() && to.Precision >= from.Precision:
 		return b.rezoned(from, to), nil
 	case from.fromGo && to.Kind != types.TimestampTZ:
@@ -80,7 +80,7 @@ func (b *binder) castBy(o convert.Options, at syntax.Place, from term, to types.
 	}
 	c := &caster{from: from, to: to, mode: mode, zone: b.zone(), converter: converter}
 	c.hasModel = o.TimestampFormat != "" && !strings.EqualFold(o.TimestampFormat, "AUTO")
-	return folded(term{Type: to, eval: c.eval}, from), nil
+	return b.folded(term{Type: to, eval: c.eval}, from), nil
 }
 
 // holds reports whether every value of a type is, as it lies, one of a wider type.
@@ -113,7 +113,8 @@ func (c *caster) eval(f *Frame) *column.Vector {
 		var text []byte
 		if !in.IsNull(row) && !f.isHidden(row) {
 			var err *types.Error
-			if text, err = c.text(f, column.ValueAt(in, row)); len(f.scratch) > maxVectorBytes {
+			text, err = c.text(f, column.ValueAt(in, row))
+			if f.made+max(len(f.scratch), len(text)) > maxText {
 				text = nil
 				f.fail(row, errTooMuch()) // no fault of the value, so TRY_ does not hide it
 			} else if err != nil && c.mode&trying == 0 {

@@ -29,7 +29,7 @@ func logic() map[string]Function {
 // connect is AND or OR: decisive is the value of one side that settles it.
 func (c *call) connect(decisive bool) term {
 	left, right := c.as(0, types.Boolean), c.as(1, types.Boolean)
-	return folded(term{Type: boolean, eval: func(f *Frame) *column.Vector {
+	return c.folded(term{Type: boolean, eval: func(f *Frame) *column.Vector {
 		a := left.eval(f)
 		settles := func(v *column.Vector, row int) bool { return !v.IsNull(row) && v.Bools[row] == decisive }
 		b, out := f.only(right, func(row int) bool { return !settles(a, row) }), f.vector(boolean)
@@ -50,7 +50,7 @@ func (c *call) choose(args []term) term {
 		}
 	}
 	t, results := c.alternatives(branches...)
-	return folded(term{Type: t, eval: func(f *Frame) *column.Vector {
+	return c.folded(term{Type: t, eval: func(f *Frame) *column.Vector {
 		chosen := slices.Repeat([]int{len(conditions)}, f.rows)
 		for i, condition := range conditions {
 			v := f.only(condition, func(row int) bool { return chosen[row] > i })
@@ -66,7 +66,7 @@ func (c *call) choose(args []term) term {
 		}
 		out := f.vector(t)
 		for row, i := range chosen {
-			column.AppendValue(out, f.checked(out, row, column.ValueAt(vectors[i], row), nil))
+			column.AppendValue(out, f.checked(row, column.ValueAt(vectors[i], row), nil))
 		}
 		return out
 	}}, args...)

@@ -36,7 +36,7 @@ func (b *binder) reach(n *syntax.Node, certain bool) (term, error) {
 		b.documents[in.Index] = d
 	}
 	number := d.paths.Add(n.Path)
-	return folded(term{Type: types.Of(types.Variant), eval: func(f *Frame) *column.Vector { return d.find(f)[number] }}, d.term), nil
+	return b.folded(term{Type: types.Of(types.Variant), eval: func(f *Frame) *column.Vector { return d.find(f)[number] }}, d.term), nil
 }
 
 // find takes every path in one pass, the first time that any is asked for.

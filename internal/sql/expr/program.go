@@ -68,7 +68,7 @@ type Program struct {
 	Ordered bool
 	// Timed says that a result depends on Frame.Now.
 	Timed bool
-	// Nodes counts those of the expressions. A Run holds a few bytes a row for each.
+	// Nodes counts those of the expressions. Evaluation holds a few bytes a row for each.
 	Nodes int
 
 	terms []term
@@ -153,6 +153,7 @@ type term struct {
 type Frame struct {
 	Now time.Time // for CURRENT_TIMESTAMP
 	// Room, unless it is zero, is the bytes of text that a Run of several rows may make.
+	// A caller that sets it cuts its batches itself, by that and by the program's Nodes.
 	Room int
 	// Crowded says that the latest Run gave up for lack of Room. Its results and
 	// faults then mean nothing, and the rows must be run a few at a time.
@@ -160,6 +161,9 @@ type Frame struct {
 	// Shortened lists the results for which a cast of text has dropped digits, in any Run.
 	Shortened []int
 
+	textPerRow int // in the latest piece; zero before the first
+
+	room   int // for text, or zero for no limit but maxText
 	made   int // bytes of text
 	inputs []*column.Vector
 	rows   int
@@ -167,6 +171,9 @@ type Frame struct {
 	result int    // that is being evaluated
 	faults map[int]Fault
 
+	spareMasks [][]bool // see only
+
+	results []*column.Vector
 	vectors []*column.Vector
 	used    int
 	found   map[*document][]*column.Vector
@@ -187,15 +194,42 @@ type Fault struct {
 // last until the next Run. In them a row that failed has any value. The faults
 // are in the order of their rows.
 func (f *Frame) Run(p *Program, inputs []*column.Vector, rows int) (results []*column.Vector, faults []Fault) {
-	f.inputs, f.rows, f.used, f.made, f.Crowded = inputs, rows, 0, 0, false
+	if f.Room == 0 {
+		return f.joinPieces(p, inputs, rows)
+	}
+	f.run(p, inputs, rows, f.Room)
+	return f.results, f.sortedFaults()
+}
+
+// run evaluates all the rows at once.
+func (f *Frame) run(p *Program, inputs []*column.Vector, rows, room int) {
+	f.inputs, f.rows, f.room = inputs, rows, room
+	f.used, f.made, f.Crowded = 0, 0, false
 	clear(f.faults)
 	clear(f.found)
 	clear(f.shared)
+	f.dropLongVectors()
+	f.results = make([]*column.Vector, len(p.terms))
 	for i, t := range p.terms {
 		f.result = i
-		results = append(results, t.eval(f))
+		f.results[i] = t.eval(f)
 	}
-	return results, slices.SortedFunc(maps.Values(f.faults), func(a, b Fault) int { return a.Row - b.Row })
+}
+
+func (f *Frame) sortedFaults() []Fault {
+	return slices.SortedFunc(maps.Values(f.faults), func(a, b Fault) int { return a.Row - b.Row })
+}
+
+// dropLongVectors bounds what is kept for reuse. Each vector keeps the memory of its
+// longest text, and each run may put its text in another, as the branches of a CASE do.
+func (f *Frame) dropLongVectors() {
+	kept := 0
+	for _, v := range f.vectors {
+		kept += cap(v.Bytes)
+	}
+	if kept > 2*max(pieceText, f.room) {
+		f.vectors = nil
+	}
 }
 
 // vector returns an empty one that lasts until the next Run.
@@ -211,10 +245,10 @@ func (f *Frame) vector(t types.Type) *column.Vector {
 	return v
 }
 
-// spend counts text against the Room.
+// spend counts text against the room.
 func (f *Frame) spend(bytes int) {
 	f.made += bytes
-	f.Crowded = f.made > f.Room && f.Room > 0 && f.rows > 1
+	f.Crowded = f.made > f.room && f.room > 0 && f.rows > 1
 }
 
 func (f *Frame) isHidden(row int) bool { return f.Crowded || f.hidden != nil && f.hidden[row] }
@@ -231,11 +265,25 @@ func (f *Frame) fail(row int, err *types.Error) {
 
 // only evaluates a term for the rows that take it. The others have any value.
 func (f *Frame) only(t term, takes func(row int) bool) *column.Vector {
-	outer, hidden := f.hidden, f.vector(types.Of(types.Boolean))
-	for row := range f.rows {
-		hidden.Bools = append(hidden.Bools, f.isHidden(row) || !takes(row))
+	outer, hidden := f.hidden, f.mask()
+	for row := range hidden {
+		hidden[row] = f.isHidden(row) || !takes(row)
 	}
-	f.hidden = hidden.Bools
-	defer func() { f.hidden = outer }()
+	f.hidden = hidden
+	defer func() {
+		f.hidden = outer
+		f.spareMasks = append(f.spareMasks, hidden)
+	}()
 	return t.eval(f)
+}
+
+// mask returns a flag for each row, with any value.
+func (f *Frame) mask() []bool {
+	last := len(f.spareMasks) - 1
+	if last < 0 {
+		return make([]bool, f.rows)
+	}
+	mask := f.spareMasks[last]
+	f.spareMasks = f.spareMasks[:last]
+	return slices.Grow(mask[:0], f.rows)[:f.rows]
 }

@@ -30,7 +30,7 @@ func zoneNamed(name string) (*time.Location, error) {
 // rezoned returns the instants of a zoned term as another zoned type, which has no fewer digits.
 func (b *binder) rezoned(from term, to types.Type) term {
 	zone := b.zone()
-	return folded(new(call).varying(to, func(r *row) (column.Value, *types.Error) {
+	return b.folded(new(call).varying(to, func(r *row) (column.Value, *types.Error) {
 		if r.args[0].Null {
 			return null, nil
 		}

@@ -78,20 +78,17 @@ func (e Env) evaluate(in Relation, p *expr.Program, into ...types.Column) iter.S
 				yield(evaluated{}, err)
 				return
 			}
-			inputs := make([]*column.Vector, len(batch.Vectors))
-			for i := range inputs {
-				inputs[i] = &batch.Vectors[i]
-			}
-			results, faults := frame.Run(p, inputs, batch.Rows)
-			if len(faults) > 0 {
-				batch.Truncate(faults[0].Row)
-			}
-			if !yield(evaluated{batch, results}, nil) {
-				return
-			}
-			if len(faults) > 0 {
-				yield(evaluated{}, faultError(faults[0], into))
-				return
+			for piece := range frame.Pieces(p, batch) {
+				if len(piece.Faults) > 0 {
+					piece.Rows.Truncate(piece.Faults[0].Row)
+				}
+				if !yield(evaluated{piece.Rows, piece.Results}, nil) {
+					return
+				}
+				if len(piece.Faults) > 0 {
+					yield(evaluated{}, faultError(piece.Faults[0], into))
+					return
+				}
 			}
 		}
 	}

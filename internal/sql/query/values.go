@@ -9,13 +9,25 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
+// maxValuesText bounds the text that the expressions of one VALUES make, all of which is held.
+const maxValuesText = 256 << 20
+
+// valuesCell is one value that has been worked out.
+type valuesCell struct {
+	syntax.Place
+	Type  types.Type
+	Value column.Value
+}
+
 // values works out rows of constant expressions, all as wide as the first. Each
 // value is converted to its column of into or, if that is nil, to the type that
 // its column's values have in common.
 func (e Env) values(rows [][]*syntax.Node, into []types.Column) (Relation, error) {
 	all := make([]types.Type, len(rows[0]))
-	cells := make([][]syntax.Node, len(all))
+	cells := make([][]valuesCell, len(all))
+	madeText := 0
 	for i := range all {
+		cells[i] = make([]valuesCell, 0, len(rows))
 		for _, row := range rows {
 			cell, err := e.literal(row[i])
 			if err == nil && into == nil {
@@ -24,7 +36,11 @@ func (e Env) values(rows [][]*syntax.Node, into []types.Column) (Relation, error
 			if err != nil {
 				return Relation{}, err
 			}
-			if cell.FromGo && into != nil && into[i].Type.Kind != types.TimestampTZ {
+			madeText += len(cell.Value.Text) - len(row[i].Value.Text)
+			if madeText > maxValuesText {
+				return Relation{}, cell.Errorf(types.CodeTooLarge, "the expressions of VALUES make over %d MiB of text; split the rows among several statements", maxValuesText>>20)
+			}
+			if row[i].FromGo && into != nil && into[i].Type.Kind != types.TimestampTZ {
 				// As in a cast, only a TIMESTAMP_TZ takes the offset of a time.Time.
 				cell.Type.Kind, cell.Value.Extra = types.TimestampLTZ, types.NewExtra(0, cell.Value.Extra.Nanos())
 			}
@@ -54,33 +70,33 @@ func (e Env) values(rows [][]*syntax.Node, into []types.Column) (Relation, error
 	return r, nil
 }
 
-func (e Env) literal(n *syntax.Node) (syntax.Node, error) {
+func (e Env) literal(n *syntax.Node) (valuesCell, error) {
 	if n.Op == syntax.Literal {
-		return *n, nil
+		return valuesCell{n.Place, n.Type, n.Value}, nil
 	}
 	if e.Describing {
 		program, err := expr.Compile(e.Env, nil, []*syntax.Node{n}, nil)
 		if err != nil {
-			return *n, err
+			return valuesCell{}, err
 		}
 		// A function of the user's may change something, and a parameter's NULL may be refused.
 		if program.Volatile || n.FirstUnbound() != nil {
-			return syntax.Node{Place: n.Place, Type: program.Types[0], Value: column.Value{Null: true}}, nil
+			return valuesCell{Place: n.Place, Type: program.Types[0], Value: column.Value{Null: true}}, nil
 		}
 	}
 	v, err := expr.Evaluate(e.Env, n, types.Type{}, e.Now)
 	if fault, ok := err.(*types.Error); ok { //nolint:errorlint // one that is wrapped has its place
-		return *n, n.Errorf(fault.Code, "%w", fault)
+		return valuesCell{}, n.Errorf(fault.Code, "%w", fault)
 	} else if err != nil {
-		return *n, err
+		return valuesCell{}, err
 	}
-	return syntax.Node{Place: n.Place, Type: v.Type, Value: column.ValueAt(v, 0)}, nil
+	return valuesCell{Place: n.Place, Type: v.Type, Value: column.ValueAt(v, 0)}, nil
 }
 
 // convertLiterals casts those of each type together, which is far quicker than one by one.
-func (e Env) convertLiterals(cells []syntax.Node, to types.Column) error {
+func (e Env) convertLiterals(cells []valuesCell, to types.Column) error {
 	var order []types.Type
-	alike := map[types.Type][]*syntax.Node{}
+	alike := map[types.Type][]*valuesCell{}
 	for i := range cells {
 		if cell := &cells[i]; !cell.Value.Null && cell.Type != to.Type {
 			if alike[cell.Type] = append(alike[cell.Type], cell); len(alike[cell.Type]) == 1 {

@@ -76,7 +76,7 @@ func (p *Parser) values() *Values {
 		at := p.Peek().Place
 		var row []*Node
 		p.Expect("(")
-		p.List(func() { row = append(row, p.Expression()) })
+		p.List(func() { row = append(row, p.valueOfRow()) })
 		p.Expect(")")
 		if len(rows) > 0 && len(row) != len(rows[0]) {
 			p.Fail(at.Errorf(CodeColumnCount, "this row has %d values, and the first has %d", len(row), len(rows[0])))

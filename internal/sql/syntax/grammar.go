@@ -38,8 +38,9 @@ func (p *Parser) apply(at Place, name string, args ...*Node) *Node {
 	return p.grown(&Node{Op: Apply, Place: at, Name: name, Args: args})
 }
 
-// grown bounds the height of a tree, which a long chain adds to without nesting.
+// grown counts an operator, and bounds the height of its tree, which a long chain adds to without nesting.
 func (p *Parser) grown(n *Node) *Node {
+	p.countTerm(n.Place)
 	for _, arg := range n.Args {
 		n.height = max(n.height, arg.height+1)
 	}

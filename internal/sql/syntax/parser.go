@@ -11,13 +11,6 @@ import (
 	"strings"
 )
 
-// Limits on a statement.
-const (
-	MaxStatementSize = 4 << 20
-	MaxDepth         = 200 // of nesting, in parentheses or queries
-	maxHeight        = 5000
-)
-
 // Parser reads the statements of a text, one at a time. After its first error
 // every token is End, so a grammar need check Err only when it is done.
 type Parser struct {
@@ -26,6 +19,8 @@ type Parser struct {
 	at     int
 	err    error
 	depth  int
+
+	counts // of the current statement so far
 
 	arguments  Arguments
 	positional int             // the ? read so far
@@ -43,12 +38,22 @@ func NewParser(text string, arguments Arguments) *Parser {
 // end of the text, and after an error.
 func (p *Parser) NextStatement() bool {
 	p.tokens, p.at, p.bound = []Token{{}}, 0, map[int]*Node{}
+	p.counts = counts{}
 	if p.err != nil {
 		return false
 	}
 	// Tokens take far more room than their text, so it is measured before any is kept.
+	var start Place
 	ahead, count := p.lexer, 0
-	if p.err = ahead.statement(func(Token) { count++ }); p.err != nil {
+	p.err = ahead.statement(func(t Token) {
+		start = cmp.Or(start, t.Place)
+		count++
+	})
+	if p.err != nil {
+		return false
+	}
+	if count-1 > maxTokens { // the last is End
+		p.err = start.tooLarge(maxTokens, "words, values and symbols")
 		return false
 	}
 	p.tokens = make([]Token, 0, count)

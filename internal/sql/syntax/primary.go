@@ -22,12 +22,17 @@ var bare = []string{"CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALT
 
 func (p *Parser) primary() *Node {
 	if n := p.Parameter(); n != nil {
+		p.countTerm(n.Place)
 		return n
 	}
 	t := p.Peek()
 	n := p.atom(t)
 	if n.Line == 0 {
 		n.Place = t.Place
+	}
+	isCounted := n.Op == Apply || t.Is("(")
+	if !isCounted {
+		p.countTerm(t.Place)
 	}
 	return n
 }
@@ -91,6 +96,7 @@ func (p *Parser) member() []*Node {
 	if p.Peek().Kind != String {
 		p.Expected("a key in single quotes")
 	}
+	p.countTerm(p.Peek().Place)
 	key := Text(p.Next().Text)
 	p.Expect(":")
 	return []*Node{key, p.Expression()}
@@ -155,6 +161,7 @@ func (p *Parser) Call() *Node {
 
 func (p *Parser) argument() []*Node {
 	if at := p.Peek().Place; p.Accept("*") {
+		p.countTerm(at)
 		return []*Node{{Op: Star, Place: at}}
 	}
 	var label string

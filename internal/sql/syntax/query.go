@@ -81,6 +81,7 @@ func (p *Parser) selectClauses() *Query {
 	if p.Is("(") {
 		return SelectAll(&Subquery{p.Subquery()})
 	}
+	p.countSelect(p.Peek().Place)
 	p.Expect("SELECT")
 	q := &Query{Distinct: p.AcceptOne("ALL", "DISTINCT") == "DISTINCT"}
 	if p.PeekAt(1).Kind == Numeral && p.Accept("TOP") {
@@ -105,6 +106,7 @@ func (p *Parser) selectClauses() *Query {
 func (p *Parser) Item() Item {
 	if p.isStar() {
 		star := &Node{Op: Star, Place: p.Peek().Place}
+		p.countTerm(star.Place)
 		star.Qualifier = p.qualifier()
 		p.Next()
 		p.refuse("EXCLUDE", "RENAME", "REPLACE", "ILIKE")
