@@ -79,10 +79,11 @@ func (b Binder) bindOnce(ctx context.Context, q *syntax.Query) (Relation, error)
 
 // binding is what the parts of one statement share while it is bound.
 type binding struct {
-	env        Env
-	host       Host
-	scans      []*tableScan
-	expansions int // of views and of WITH's queries
+	env           Env
+	host          Host
+	scans         []*tableScan
+	expansions    int // of views and of WITH's queries
+	expandedTerms int
 }
 
 func (x *binding) query(ctx context.Context, in scope, q *syntax.Query) (Relation, error) {

@@ -131,6 +131,11 @@ func (x *binding) view(ctx context.Context, outer scope, v View) (Source, error)
 
 // expand binds a view or one of WITH's queries. Each use is bound afresh, and reads its own rows.
 func (x *binding) expand(ctx context.Context, in scope, named syntax.NamedQuery) (Source, error) {
+	x.expandedTerms += named.Query.Terms
+	if x.expandedTerms > syntax.MaxTerms {
+		return Source{}, named.Errorf(syntax.CodeSyntax, "written out at each use, the views and WITH's queries are over the limit of %d values and operators; "+
+			"save the rows of a large one in a table", syntax.MaxTerms)
+	}
 	rows, err := x.query(ctx, in, named.Query)
 	if err != nil {
 		return Source{}, err

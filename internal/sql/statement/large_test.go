@@ -132,6 +132,14 @@ func TestLargeStatementsAreRefusedWhileParsing(t *testing.T) {
 	}
 }
 
+func TestEachUseOfANamedQueryCountsItsTerms(t *testing.T) {
+	l := lakeOfIDs(t, 1)
+	with := "WITH w AS (SELECT id FROM t WHERE id IN (" + numbered(20_000, "#", ",") + ")) "
+	laketest.Equal(t, answerOf(t, l, with+numbered(2, "SELECT * FROM w", " UNION ALL ")), "0 0")
+	_, err := rowsOfScript(t, l, with+numbered(900, "SELECT * FROM w", " UNION ALL "))
+	laketest.Says(t, err, "written out at each use")
+}
+
 func TestEachStatementOfAScriptHasItsOwnLimits(t *testing.T) {
 	l := laketest.New(t, "id INT")
 	insert := "INSERT INTO t VALUES " + numbered(100_001, "(#)", ",") + ";"

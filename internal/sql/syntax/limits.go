@@ -7,12 +7,15 @@ const (
 	MaxDepth         = 200 // of nesting, in parentheses or queries
 	maxHeight        = 5000
 	maxTokens        = 1_000_000
-	maxTerms         = 100_000 // values, columns, operators and calls
+	MaxTerms         = 100_000 // values, columns, operators and calls
 	maxSelects       = 10_000
 )
 
 // counts are what the limits apply to.
 type counts struct{ terms, plainValues, selects int }
+
+// weight is what MaxTerms limits.
+func (c counts) weight() int { return c.terms + c.plainValues/2 }
 
 // tooLarge is the error for a statement that has too many of something.
 func (p Place) tooLarge(limit int, what string) error {
@@ -22,8 +25,8 @@ func (p Place) tooLarge(limit int, what string) error {
 // countTerm is called for each node of an expression.
 func (p *Parser) countTerm(at Place) {
 	p.terms++
-	if p.terms+p.plainValues/2 > maxTerms && p.err == nil {
-		p.Fail(at.tooLarge(maxTerms, "values and operators (a plain value in VALUES counts half)"))
+	if p.weight() > MaxTerms && p.err == nil {
+		p.Fail(at.tooLarge(MaxTerms, "values and operators (a plain value in VALUES counts half)"))
 	}
 }
 

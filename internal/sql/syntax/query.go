@@ -22,12 +22,14 @@ func (p *Parser) isQuery() bool { return p.isAny("SELECT", "WITH", "(") }
 // Query consumes one. After an error it still returns a query.
 func (p *Parser) Query() *Query {
 	with := p.with()
+	before := p.weight()
 	q := p.union()
 	q.With = with
 	if p.Accept("ORDER BY") {
 		q.OrderBy = p.SortKeys()
 	}
 	p.limit(q)
+	q.Terms = p.weight() - before
 	return q
 }
 

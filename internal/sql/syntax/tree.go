@@ -24,6 +24,7 @@ type Query struct {
 	OrderBy    []SortKey
 	Limit      *int64 // also from TOP or FETCH
 	Offset     int64
+	Terms      int // as MaxTerms counts them, less those of With
 }
 
 // SelectAll returns SELECT * FROM a source.
