@@ -17,6 +17,7 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/metrics"
+	"github.com/penstock/penstock/internal/spill"
 	"github.com/penstock/penstock/internal/sql/expr"
 	"github.com/penstock/penstock/stage"
 )
@@ -44,6 +45,7 @@ type Lake struct {
 	Config
 	Catalog *catalog.Catalog
 	Budget  *budget.Budget
+	Spill   *spill.Pool   // the queries' part of the budget
 	Data    stage.Backend // holds the data files
 	Scratch datafile.Scratch
 	Metrics *metrics.Metrics
@@ -84,6 +86,7 @@ func Open(ctx context.Context, dir string, config Config) (*Lake, error) {
 		}
 		return nil, err
 	}
+	l.Spill = spill.NewPool(l.Budget, l.spillFolders()...)
 	l.closing, l.shutDown = context.WithCancelCause(context.Background())
 	l.Access = access.NewManager(access.Config{
 		Catalog:         l.Catalog,

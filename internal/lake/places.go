@@ -213,6 +213,16 @@ func (l *Lake) IsInMemory() bool { return l.storageURL == "" }
 // Dir returns the folder of the lake's files, or "" if they are not on a local disk.
 func (l *Lake) Dir() string { return access.LocalFolder(l.storageURL) }
 
+// spillFolders returns where queries may put their temporary files. The lake's own folder
+// comes first: it is as private as the rows, and the system's is often small or in memory.
+func (l *Lake) spillFolders() []string {
+	const systemFolder = ""
+	if l.Dir() == "" {
+		return []string{systemFolder}
+	}
+	return []string{l.Dir(), systemFolder}
+}
+
 // Locate returns where another program finds a file of Data: a path or a URL, or "" in memory.
 func (l *Lake) Locate(path string) string {
 	if l.IsInMemory() {

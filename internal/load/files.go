@@ -53,7 +53,8 @@ func (s *fileSource) reserve(ctx context.Context, p *Plan) (*budget.Share, func(
 		if share := memory.TryReserve(min(fullReserve+writeReserve, memory.Limit())); share != nil {
 			return share, share.Close, nil
 		}
-		need += need - parseReserve
+		// Open results can keep their share of the budget for ever, so ask for no more than they leave.
+		need = min(2*need-parseReserve, memory.Limit()/8*5)
 	}
 	share, err := memory.Reserve(ctx, need)
 	return share, share.Close, err

@@ -68,11 +68,11 @@ func (e Env) newAggregate(in Relation, call *syntax.Node) (*aggregate, error) {
 	return a, nil
 }
 
-func (a *aggregate) add(t *tally, args []*column.Vector, row int) error {
+func (a *aggregate) add(t *tally, v column.Value) error {
 	if t.rows++; a.call.Name == "COUNT" {
 		return nil
 	}
-	switch v, name := column.ValueAt(args[0], row), a.call.Name; {
+	switch name := a.call.Name; {
 	case name == "COUNT_IF":
 		if v.Bool {
 			t.Int++

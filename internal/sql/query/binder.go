@@ -97,7 +97,7 @@ func (x *binding) query(ctx context.Context, in scope, q *syntax.Query) (Relatio
 	if err := x.callSystem(ctx, in.current, expressions); err != nil {
 		return Relation{}, err
 	}
-	return x.env.Select(q, from)
+	return x.env.Select(ctx, q, from)
 }
 
 // editable returns a copy of a query, and where its expressions are.

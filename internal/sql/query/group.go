@@ -1,17 +1,18 @@
 package query
 
 import (
-	"bytes"
+	"context"
 	"encoding/binary"
 	"slices"
 
 	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/spill"
 	"github.com/penstock/penstock/internal/sql/syntax"
 )
 
 // group gives a row for each value of the keys, in the order of their first
 // rows: the keys, and then the aggregates. With no keys, there is always one.
-func (e Env) group(in Relation, keys, calls []*syntax.Node) (Relation, error) {
+func (e Env) group(ctx context.Context, in Relation, keys, calls []*syntax.Node) (Relation, error) {
 	nodes, aggregates := slices.Clone(keys), make([]*aggregate, len(calls))
 	for i, call := range calls {
 		a, err := e.newAggregate(in, call)
@@ -30,88 +31,112 @@ func (e Env) group(in Relation, keys, calls []*syntax.Node) (Relation, error) {
 	}
 	columns := columnsOf(results)
 	return Relation{Columns: columns, Batches: produced(func(emit func(*column.Batch) bool) error {
-		g := &grouping{keys: len(keys), aggregates: aggregates, held: e.hold("GROUP BY"), byKey: map[string]int{}, taken: keySet{}}
-		defer g.held.release()
+		g := &grouping{table: newGroupTable(e.Spill, len(keys), aggregates), seen: newKeySet(e.Spill)}
+		defer g.table.close()
+		defer g.seen.close()
 		if len(keys) == 0 {
-			g.held.operator = "an aggregate with DISTINCT"
-			g.find(nil, 0)
+			g.table.find(nil, nil)
 		}
 		for rows, err := range e.evaluate(in, p) {
-			if err == nil {
-				err = g.add(rows)
-			}
 			if err != nil {
 				return err
 			}
+			if err := g.addBatch(ctx, rows); err != nil {
+				return err
+			}
 		}
-		return gather(columns, len(g.groups), emit, g.appendResults)
+		if err := g.addPostponed(ctx); err != nil {
+			return err
+		}
+		return g.table.emit(ctx, columns, emit)
 	})}, nil
 }
 
+// grouping decides which values of a row go to which aggregates.
 type grouping struct {
-	keys       int
-	aggregates []*aggregate
-	held       *holding
+	table *groupTable
+	seen  *keySet // the values that aggregates with DISTINCT have had, in each group
 
-	byKey  map[string]int
-	groups [][]tally // each has its keys, and then its aggregates
-	taken  keySet    // the values that aggregates with DISTINCT have had
-	key    []byte
+	// These are of the row in hand, and are kept for their memory.
+	key       []byte
+	values    []column.Value
+	arguments []argument
+	distinct  spill.Record
 }
 
-// find returns the number of a row's group, which it starts if need be.
-func (g *grouping) find(keys []*column.Vector, row int) int {
-	const tallyBytes, sliceBytes = 72, 48
-	g.key = appendKey(g.key[:0], keys, row)
-	if number, known := g.byKey[string(g.key)]; known {
-		return number
-	}
-	tallies := make([]tally, g.keys+len(g.aggregates))
-	for i, v := range keys {
-		tallies[i].Value = column.ValueAt(v, row)
-		tallies[i].Text = bytes.Clone(tallies[i].Text)
-		g.held.bytes += cap(tallies[i].Text)
-	}
-	g.byKey[string(g.key)], g.groups = len(g.groups), append(g.groups, tallies)
-	g.held.bytes += len(g.key) + entryBytes + sliceBytes + len(tallies)*tallyBytes
-	return len(g.groups) - 1
-}
-
-func (g *grouping) add(rows evaluated) error {
+func (g *grouping) addBatch(ctx context.Context, rows evaluated) error {
+	keys := rows.results[:g.table.keys]
 	for row := range rows.Rows {
-		number, rest := 0, rows.results[g.keys:]
-		if g.keys > 0 {
-			number = g.find(rows.results[:g.keys], row)
+		g.key = appendKey(g.key[:0], keys, row)
+		g.values = g.values[:0]
+		for _, v := range keys {
+			g.values = append(g.values, column.ValueAt(v, row))
 		}
-		for i, a := range g.aggregates {
-			args, t := rest[:len(a.args)], &g.groups[number][g.keys+i]
-			if rest = rest[len(args):]; slices.ContainsFunc(args, func(v *column.Vector) bool { return v.IsNull(row) }) {
-				continue
-			}
-			if a.call.Distinct {
-				g.key = appendKey(binary.AppendUvarint(g.key[:0], uint64(number*len(g.aggregates)+i)), args, row)
-				if !g.taken.add(g.key, g.held) {
-					continue
-				}
-			}
-			before := cap(t.Text)
-			if err := a.add(t, args, row); err != nil {
-				return err
-			}
-			g.held.bytes += cap(t.Text) - before
+		if err := g.chooseArguments(ctx, rows.results[len(keys):], row); err != nil {
+			return err
+		}
+		if err := g.table.add(ctx, g.key, g.values, g.arguments); err != nil {
+			return err
 		}
 	}
-	return g.held.settle()
+	return nil
 }
 
-func (g *grouping) appendResults(to []column.Vector, number int) (err error) {
-	for i, t := range g.groups[number] {
-		if i >= g.keys {
-			if t.Value, err = g.aggregates[i-g.keys].finish(t); err != nil {
-				return err
-			}
+// chooseArguments takes the vectors of all the aggregates' arguments, one after another.
+func (g *grouping) chooseArguments(ctx context.Context, vectors []*column.Vector, row int) error {
+	g.arguments = g.arguments[:0]
+	for i, a := range g.table.aggregates {
+		own := vectors[:len(a.args)]
+		vectors = vectors[len(own):]
+		if slices.ContainsFunc(own, func(v *column.Vector) bool { return v.IsNull(row) }) {
+			continue
 		}
-		column.AppendValue(&to[i], t.Value)
+		arg := argument{aggregate: i}
+		if a.call.Name != "COUNT" {
+			arg.value = column.ValueAt(own[0], row)
+		}
+		if !a.call.Distinct {
+			g.arguments = append(g.arguments, arg)
+			continue
+		}
+		if err := g.chooseIfNew(ctx, arg, own, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// chooseIfNew chooses an argument that its aggregate has not had in this group, or postpones it if that is in doubt.
+func (g *grouping) chooseIfNew(ctx context.Context, arg argument, vectors []*column.Vector, row int) error {
+	r := &g.distinct
+	r.Key = binary.AppendVarint(r.Key[:0], int64(arg.aggregate))
+	r.Key = append(r.Key, g.key...)
+	r.Key = appendKey(r.Key, vectors, row)
+	if g.seen.hasSpilled() {
+		r.Row = encodeBytes(r.Row[:0], g.key)
+		r.Row = binary.AppendVarint(r.Row, int64(arg.aggregate))
+		r.Row = encodeValue(r.Row, arg.value)
+		return g.seen.postpone(ctx, *r)
+	}
+	if g.seen.add(r.Key) {
+		g.arguments = append(g.arguments, arg)
+	}
+	return g.seen.spillIfFull(ctx)
+}
+
+// addPostponed adds the postponed arguments that turn out to be new. Their groups exist already.
+func (g *grouping) addPostponed(ctx context.Context) error {
+	for r, err := range g.seen.postponedFirsts(ctx) {
+		if err != nil {
+			return err
+		}
+		d := decoder{r.Row}
+		key := d.bytes()
+		arg := argument{aggregate: int(d.int())}
+		arg.value = d.value()
+		if err := g.table.add(ctx, key, nil, []argument{arg}); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -3,7 +3,7 @@
 // A Binder takes a syntax tree. It finds the tables, expands views and the queries
 // of WITH, turns every name into the position of a column, and stacks operators,
 // each of which makes a Relation of another. No row is read until one is asked
-// for, and no operator ever waits for memory.
+// for, and no operator ever waits for memory: one that keeps rows spills them to disk.
 package query
 
 import (
@@ -11,8 +11,8 @@ import (
 	"iter"
 	"time"
 
-	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/spill"
 	"github.com/penstock/penstock/internal/sql/expr"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
@@ -21,8 +21,8 @@ import (
 // Env is what a query runs in.
 type Env struct {
 	expr.Env
-	Now    time.Time
-	Budget *budget.Budget
+	Now   time.Time
+	Spill *spill.Pool
 	// Describing says that only the columns of results are wanted. No snapshot is taken, and no query has rows.
 	Describing bool
 }

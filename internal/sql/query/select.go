@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/penstock/penstock/internal/sql/syntax"
@@ -19,7 +20,7 @@ type selection struct {
 }
 
 // Select binds the clauses of a query to a source, which stands for its WITH and its FROM.
-func (e Env) Select(q *syntax.Query, from Source) (Relation, error) {
+func (e Env) Select(ctx context.Context, q *syntax.Query, from Source) (Relation, error) {
 	s := &selection{Query: *q, env: e}
 	s.GroupBy = slices.Clone(q.GroupBy)
 	s.OrderBy = slices.Clone(q.OrderBy)
@@ -30,7 +31,7 @@ func (e Env) Select(q *syntax.Query, from Source) (Relation, error) {
 		return Relation{}, err
 	}
 	ofReader := s.pushDown(from.demand)
-	if err := s.stackOperators(); err != nil {
+	if err := s.stackOperators(ctx); err != nil {
 		return Relation{}, err
 	}
 	s.rows.demand = ofReader
@@ -38,23 +39,23 @@ func (e Env) Select(q *syntax.Query, from Source) (Relation, error) {
 }
 
 // stackOperators applies the clauses in SQL's order.
-func (s *selection) stackOperators() error {
+func (s *selection) stackOperators(ctx context.Context) error {
 	if err := s.filterBy(s.Where); err != nil {
 		return err
 	}
-	if err := s.group(); err != nil {
+	if err := s.group(ctx); err != nil {
 		return err
 	}
 	if err := s.filterBy(s.Having); err != nil {
 		return err
 	}
-	if err := s.number(); err != nil {
+	if err := s.number(ctx); err != nil {
 		return err
 	}
 	if err := s.filterBy(s.Qualify); err != nil {
 		return err
 	}
-	return s.finish()
+	return s.finish(ctx)
 }
 
 // read binds every name, and so learns which columns to read.
@@ -166,7 +167,7 @@ func (s *selection) filterBy(condition *syntax.Node) (err error) {
 	return err
 }
 
-func (s *selection) group() error {
+func (s *selection) group(ctx context.Context) error {
 	for _, n := range s.results {
 		if s.GroupByAll && search(isSummary, n) == nil && search(isField, n) != nil {
 			s.GroupBy = append(s.GroupBy, n)
@@ -193,12 +194,12 @@ func (s *selection) group() error {
 	if err != nil {
 		return err
 	}
-	s.rows, err = s.env.group(s.rows, s.GroupBy, aggregates)
+	s.rows, err = s.env.group(ctx, s.rows, s.GroupBy, aggregates)
 	return err
 }
 
 // number adds a column for each window function.
-func (s *selection) number() error {
+func (s *selection) number(ctx context.Context) error {
 	var windows []*syntax.Node
 	err := rewriteAll(s.later(), func(n *syntax.Node) (*syntax.Node, error) {
 		if !isWindow(n) {
@@ -210,7 +211,7 @@ func (s *selection) number() error {
 		return err
 	}
 	for _, window := range windows {
-		s.rows, err = s.env.number(s.rows, window)
+		s.rows, err = s.env.number(ctx, s.rows, window)
 		if err != nil {
 			return err
 		}
@@ -219,7 +220,7 @@ func (s *selection) number() error {
 }
 
 // finish works out the results, with any other sort keys beside them until the rows are in order.
-func (s *selection) finish() error {
+func (s *selection) finish(ctx context.Context) error {
 	nodes := slices.Clone(s.results)
 	for i, key := range s.OrderBy {
 		s.OrderBy[i].Node = field(key.Place, intern(&nodes, key.Node))
@@ -232,13 +233,13 @@ func (s *selection) finish() error {
 		return err
 	}
 	if s.Distinct {
-		rows, err = s.env.distinct(rows)
+		rows, err = s.env.distinct(ctx, rows)
 		if err != nil {
 			return err
 		}
 	}
 	if len(s.OrderBy) > 0 {
-		rows, err = s.env.sort(rows, s.OrderBy, s.wanted(), "ORDER BY")
+		rows, err = s.env.sort(ctx, rows, s.OrderBy, s.wanted())
 		if err != nil {
 			return err
 		}

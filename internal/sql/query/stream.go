@@ -106,29 +106,6 @@ func limit(in Relation, from, to int64, width int) Relation {
 	})}
 }
 
-func (e Env) distinct(in Relation) (Relation, error) {
-	p, err := e.compile(in, in.fields(syntax.Place{}), nil)
-	return Relation{Columns: in.Columns, Batches: produced(func(emit func(*column.Batch) bool) error {
-		held := e.hold("DISTINCT")
-		defer held.release()
-		seen := keySet{}
-		for rows, err := range e.evaluate(in, p) {
-			if err != nil {
-				return err
-			}
-			var key []byte
-			keep(rows.Batch, func(row int) bool {
-				key = appendKey(key[:0], rows.results, row)
-				return seen.add(key, held)
-			})
-			if err := held.settle(); err != nil || !emit(rows.Batch) {
-				return err
-			}
-		}
-		return nil
-	})}, err
-}
-
 // union is UNION ALL. The columns have the names of the first part's.
 func (e Env) union(at syntax.Place, parts []Relation) (Relation, error) {
 	common := make([]types.Type, len(parts[0].Columns))

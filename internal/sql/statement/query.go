@@ -52,7 +52,7 @@ func (s *Session) queryColumns(ctx context.Context, current query.Schema, q *syn
 }
 
 func (s *Session) queryEnv() query.Env {
-	return query.Env{Env: s.env(), Now: s.now, Budget: s.lake.Budget}
+	return query.Env{Env: s.env(), Now: s.now, Spill: s.lake.Spill}
 }
 
 // binder binds statements that are to run.

@@ -36,13 +36,14 @@ func TestQueriesKeepToTheBudget(t *testing.T) {
 	l.Put("a", text.String())
 	l.Load(pipe.Copy{})
 
-	for operator, query := range map[string]string{
-		"ORDER BY":   "SELECT s FROM t ORDER BY s",
-		"GROUP BY":   "SELECT s FROM t GROUP BY s",
-		"DISTINCT":   "SELECT DISTINCT s, s FROM t",
-		"ROW_NUMBER": "SELECT id FROM t QUALIFY ROW_NUMBER() OVER (ORDER BY s) = 1",
+	for query, want := range map[string]string{
+		"SELECT id FROM (SELECT * FROM t ORDER BY s) LIMIT 2":         "1199 1198",
+		"SELECT MIN(id) FROM t GROUP BY s LIMIT 2 OFFSET 1198":        "1198 1199",
+		"SELECT COUNT(*) FROM (SELECT DISTINCT s, s AS again FROM t)": "1200",
+		"SELECT COUNT(DISTINCT s) FROM t":                             "1200",
+		"SELECT id FROM t QUALIFY ROW_NUMBER() OVER (ORDER BY s) = 1": "1199",
 	} {
-		laketest.Says(t, failureOf(t, l, query), operator+" needs more than is free of the memory limit of 64 MiB")
+		laketest.Equal(t, selected(t, l, query), want)
 	}
 	laketest.Equal(t, selected(t, l, "SELECT id FROM (SELECT * FROM t ORDER BY s LIMIT 2)"), "1199 1198")
 

@@ -72,7 +72,7 @@ func (s *Session) parseShow(p *syntax.Parser) statement {
 		if err != nil || !isTerse && limit == nil {
 			return all, err
 		}
-		return s.shorten(all, k, isTerse, limit)
+		return s.shorten(ctx, all, k, isTerse, limit)
 	}
 }
 
@@ -106,7 +106,7 @@ func (s *Session) parseWithin(p *syntax.Parser, k *kind, f *filter) {
 
 // shorten applies TERSE and LIMIT to a listing. A listing of columns or keys has no
 // column "name", and keeps its columns and its order.
-func (s *Session) shorten(all *Result, k *kind, isTerse bool, limit *int64) (*Result, error) {
+func (s *Session) shorten(ctx context.Context, all *Result, k *kind, isTerse bool, limit *int64) (*Result, error) {
 	has := func(name string) bool {
 		return slices.ContainsFunc(all.Columns, func(c types.Column) bool { return c.Name == name })
 	}
@@ -130,6 +130,6 @@ func (s *Session) shorten(all *Result, k *kind, isTerse bool, limit *int64) (*Re
 			q.Items = append(q.Items, syntax.Item{Node: n, Text: name})
 		}
 	}
-	rows, err := s.queryEnv().Select(q, all.relation().Source())
+	rows, err := s.queryEnv().Select(ctx, q, all.relation().Source())
 	return &Result{Columns: rows.Columns, batches: rows.Batches}, err
 }

@@ -1,0 +1,119 @@
+package spill
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+)
+
+// file is a temporary file that holds runs, one after another.
+type file struct {
+	handle  *os.File
+	writer  *bufio.Writer
+	hasName bool
+	size    int64
+	runs    []run
+}
+
+// run is a stretch of a file whose records are in order.
+type run struct {
+	offset, size int64
+	largest      int // the size of its largest record
+}
+
+// createFile makes a file that only its owner can read. It removes the name at once, so
+// that the system frees the space however the process ends. Windows does not allow that.
+func (p *Pool) createFile() (*file, error) {
+	var failures []error
+	for _, folder := range p.folders {
+		handle, err := os.CreateTemp(folder, ".penstock-spill-")
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		hasName := os.Remove(handle.Name()) != nil
+		return &file{handle: handle, writer: bufio.NewWriterSize(handle, p.blockBytes()), hasName: hasName}, nil
+	}
+	return nil, writeError(errors.Join(failures...))
+}
+
+func writeError(err error) error {
+	return fmt.Errorf("the query outgrew its memory and cannot spill to disk; make room there, or raise MemoryLimit: %w", err)
+}
+
+func readError(err error) error {
+	return fmt.Errorf("read the rows that the query spilled to disk: %w", err)
+}
+
+// writeRun adds a run of records that are in order.
+func (f *file) writeRun(ctx context.Context, records Records) error {
+	written := run{offset: f.size}
+	var header []byte
+	for r, err := range untilDone(ctx, records) {
+		if err != nil {
+			return err
+		}
+		header = appendHeader(header[:0], r)
+		for _, part := range [...][]byte{header, r.Key, r.Row} {
+			if _, err := f.writer.Write(part); err != nil {
+				return writeError(err)
+			}
+		}
+		written.size += int64(len(header) + r.size())
+		written.largest = max(written.largest, r.size())
+	}
+	if err := f.writer.Flush(); err != nil {
+		return writeError(err)
+	}
+	f.size += written.size
+	f.runs = append(f.runs, written)
+	return nil
+}
+
+func (f *file) close() error {
+	err := f.handle.Close()
+	if f.hasName {
+		return errors.Join(err, os.Remove(f.handle.Name()))
+	}
+	return err
+}
+
+// cursor reads a run.
+type cursor struct {
+	reader  *bufio.Reader
+	offset  int64 // of the run; a lower one has earlier records
+	current Record
+	data    []byte // holds current
+}
+
+func (f *file) open(r run, bufferBytes int) *cursor {
+	section := io.NewSectionReader(f.handle, r.offset, r.size)
+	return &cursor{reader: bufio.NewReaderSize(section, bufferBytes), offset: r.offset}
+}
+
+// advance reads the next record, and reports whether there was one.
+func (c *cursor) advance() (bool, error) {
+	keyBytes, err := binary.ReadUvarint(c.reader)
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	if err != nil {
+		return false, readError(err)
+	}
+	rowBytes, err := binary.ReadUvarint(c.reader)
+	if err != nil {
+		return false, readError(err)
+	}
+	size := int(keyBytes + rowBytes)
+	c.data = slices.Grow(c.data[:0], size)[:size]
+	if _, err := io.ReadFull(c.reader, c.data); err != nil {
+		return false, readError(err)
+	}
+	c.current = Record{Key: c.data[:keyBytes], Row: c.data[keyBytes:]}
+	return true, nil
+}
