@@ -34,6 +34,8 @@ var (
 const (
 	sentRoom  = 64 << 20
 	plainRoom = 4 * channel.MaxAppendSize
+	// firstBufferSize is all that a body holds before any of it has arrived.
+	firstBufferSize = 512
 	// zstdWindow is what RFC 9659 lets HTTP use.
 	zstdWindow = 8 << 20
 	// patience is how long a request waits for room before it gets 429.
@@ -42,10 +44,13 @@ const (
 
 // bodies bounds the bytes that requests hold. A request takes room for what was
 // sent before it takes room to expand it, so none waits for one that waits for it.
-type bodies struct{ sent, plain *semaphore.Weighted }
+type bodies struct {
+	sent  *room
+	plain *semaphore.Weighted
+}
 
 func newBodies() *bodies {
-	return &bodies{semaphore.NewWeighted(sentRoom), semaphore.NewWeighted(plainRoom)}
+	return &bodies{newRoom(sentRoom), semaphore.NewWeighted(plainRoom)}
 }
 
 // patiently returns a context whose cause is errBusy once it has waited too long.
@@ -97,28 +102,73 @@ func tooLarge(limit int64, when string) error {
 }
 
 func (b *bodies) receive(r *http.Request, limit int64) (body []byte, release func(), err error) {
-	size := r.ContentLength
-	if size > limit {
+	if r.ContentLength > limit {
 		return nil, nil, tooLarge(limit, "as sent")
-	} else if size < 0 {
-		size = limit
 	}
-	if release, err = reserve(r.Context(), b.sent, size); err != nil || r.Body == nil {
-		return nil, release, err
+	if r.Body == nil {
+		return nil, func() {}, nil
 	}
-	body, err = io.ReadAll(io.LimitReader(r.Body, size+1))
+	if r.ContentLength >= 0 {
+		limit = r.ContentLength
+	}
+	in := &upload{room: b.sent, limit: limit}
+	if err := in.readAll(r.Context(), r.Body); err != nil {
+		in.release()
+		return nil, nil, err
+	}
+	return in.buffer, sync.OnceFunc(in.release), nil
+}
+
+// upload is a body as it arrives. It holds room for the capacity of its buffer.
+type upload struct {
+	room   *room
+	limit  int64
+	buffer []byte
+}
+
+func (u *upload) readAll(ctx context.Context, body io.Reader) error {
+	for int64(len(u.buffer)) < u.limit {
+		if err := u.growIfFull(ctx); err != nil {
+			return err
+		}
+		n, err := body.Read(u.buffer[len(u.buffer):cap(u.buffer)])
+		u.buffer = u.buffer[:len(u.buffer)+n]
+		if err != nil {
+			return refusalOfRead(err)
+		}
+	}
+	_, err := io.ReadFull(body, make([]byte, 1))
+	if err != nil {
+		return refusalOfRead(err)
+	}
+	return tooLarge(u.limit, "as sent")
+}
+
+func (u *upload) growIfFull(ctx context.Context) error {
+	if len(u.buffer) < cap(u.buffer) {
+		return nil
+	}
+	held := int64(cap(u.buffer))
+	size := min(max(2*held, firstBufferSize), u.limit)
+	if err := u.room.take(ctx, size-held, u.limit-held); err != nil {
+		return err
+	}
+	u.buffer = append(make([]byte, 0, size), u.buffer...)
+	return nil
+}
+
+func (u *upload) release() { u.room.giveBack(int64(cap(u.buffer))) }
+
+// refusalOfRead returns nil at the clean end of a body.
+func refusalOfRead(err error) error {
 	switch {
+	case err == io.EOF: //nolint:errorlint // only a bare io.EOF is a clean end
+		return nil
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		err = errTimeout
-	case err != nil:
-		err = malformed("the body broke off")
-	case int64(len(body)) > size:
-		err = tooLarge(size, "as sent")
+		return errTimeout
 	default:
-		return body, release, nil
+		return malformed("the body broke off")
 	}
-	release()
-	return nil, nil, err
 }
 
 func (b *bodies) expand(ctx context.Context, sent []byte, open func(io.Reader) (io.ReadCloser, error), limit int64) (body []byte, release func(), err error) {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -91,23 +92,89 @@ func TestARefusalReachesAClientThatIsStillSending(t *testing.T) {
 	}
 }
 
+// slowUpload is a request whose body the test sends piece by piece.
+type slowUpload struct {
+	*io.PipeWriter
+	reply chan response
+}
+
+// startUpload takes -1 for the length of a chunked body.
+func (r *rig) startUpload(path string, length int64) slowUpload {
+	body, sender := io.Pipe()
+	request := r.request("POST", path, body)
+	request.ContentLength = length
+	u := slowUpload{sender, make(chan response, 1)}
+	go func() {
+		u.reply <- r.send(request)
+		body.CloseWithError(io.ErrClosedPipe)
+	}()
+	return u
+}
+
+func (u slowUpload) breakOff() {
+	u.CloseWithError(io.ErrUnexpectedEOF)
+	(<-u.reply).want(400)
+}
+
+func TestSlowUploadsHoldUpNobody(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		var slow []slowUpload
+		for range 40 {
+			slow = append(slow, r.startUpload(tableRows, -1), r.startUpload(tableRows, 4<<20), r.startUpload(files+"insertFiles", -1))
+		}
+		for _, u := range slow {
+			must(io.WriteString(u, "{"))
+		}
+		r.do("POST", tableRows, padded(1, 4<<20)).want(200)
+		r.insert("", "a.csv").want(200)
+		for _, u := range slow {
+			u.breakOff()
+		}
+		laketest.Equal(t, r.rows(), "1")
+	})
+}
+
 func TestBodiesHeldAtOnceAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
-		var slow sync.WaitGroup
-		var senders []*io.PipeWriter
-		for range 16 { // each of unknown length, and so of 4 MiB
-			body, sender := io.Pipe()
-			senders = append(senders, sender)
-			slow.Go(func() { r.send(r.request("POST", tableRows, body)).want(400) })
+		var slow []slowUpload
+		sent := make([]byte, 4<<20-1)
+		for range 16 {
+			u := r.startUpload(tableRows, -1)
+			must(u.Write(sent))
+			slow = append(slow, u)
 		}
-		synctest.Wait()
 		laketest.Equal(t, r.do("POST", tableRows, row(9)).want(429).header.Get("Retry-After"), "1")
-		for _, sender := range senders {
-			sender.CloseWithError(io.ErrUnexpectedEOF)
+		for _, u := range slow {
+			u.breakOff()
 		}
-		slow.Wait()
 		r.do("POST", tableRows, row(1)).want(200)
 		laketest.Equal(t, r.rows(), "1")
+	})
+}
+
+func TestPartlyReadBodiesAllFinish(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const uploads = 40 // whose first parts alone would fill the room
+		r := newRig(t)
+		body := []byte(padded(1, 3<<20))
+		resume := make(chan struct{})
+		var clients sync.WaitGroup
+		for range uploads {
+			u := r.startUpload(tableRows, -1)
+			clients.Go(func() {
+				_, first := u.Write(body[:2<<20-1])
+				<-resume
+				_, second := u.Write(body[2<<20-1:])
+				u.CloseWithError(errors.Join(first, second))
+				(<-u.reply).want(200)
+			})
+		}
+		synctest.Wait()
+		r.do("POST", tableRows, row(1)).want(200) // it passes those that wait
+		close(resume)
+		clients.Wait()
+		laketest.Equal(t, strings.Count(r.rows(), "1"), uploads+1)
 	})
 }
