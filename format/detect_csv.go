@@ -56,8 +56,11 @@ func (d detector) completeEvidence(ctx context.Context, f CSV, width int, sample
 	if d.sample.Whole {
 		return sampled, d.sample.CheckTotals(sampled, f.FieldDelimiter)
 	}
+	if width == 0 {
+		return sampled, nil // the parser will refuse the first record, whatever follows
+	}
 	needed, err := d.needsWholeFile(ctx, f, sampled)
-	if !needed || width == 0 {
+	if !needed {
 		return sampled, err
 	}
 	evidence := &sniff.Evidence{}

@@ -50,7 +50,7 @@ func (g *grammar) skipLines(data []byte, final bool) (consumed int, done bool, e
 }
 
 func (g *grammar) readHeader(data []byte, start int, final bool) (consumed int, done bool, err *types.Error) {
-	t := tokenizer{dialect: g.dialect, data: data, final: final, scratch: new([]byte)}
+	t := tokenizer{dialect: g.dialect, data: data, final: final, scratch: new([]byte), stopsAtLimit: true}
 	for ; start < len(data); start = t.record.end {
 		t.fields = t.fields[:0]
 		switch t.next(start) {

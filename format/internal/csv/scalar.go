@@ -17,6 +17,8 @@ type tokenizer struct {
 	scratch *[]byte
 	fields  []field // of every record since the last reset
 	record  record
+	// stopsAtLimit ends a record at its first field too many, for a caller that will read no further.
+	stopsAtLimit bool
 }
 
 type field struct {
@@ -34,6 +36,7 @@ type record struct {
 	fault        *types.Error // the first
 	faultAt      int
 	faultField   int
+	isTooWide    bool
 
 	escapedDelimiters    int // in unquoted fields; line ends included
 	escapedLineEnds      int
@@ -68,8 +71,14 @@ func (t *tokenizer) next(i int) outcome {
 		if r.count < types.MaxColumns {
 			t.fields = append(t.fields, f)
 			r.count++
-		} else if r.fault == nil {
+		} else if !r.isTooWide {
+			r.isTooWide = true
 			t.fail(f.start, types.Errorf(types.CodeTooManyFields, "the record is over the column count limit of %d", types.MaxColumns))
+			if t.stopsAtLimit {
+				r.contentEnd, r.end = i, i
+				return complete
+			}
+			i = t.skipPlainFields(i)
 		}
 
 		if n := t.recordEnd(t.data, i); n > 0 || i == len(t.data) {
@@ -80,6 +89,30 @@ func (t *tokenizer) next(i int) outcome {
 		}
 		i += len(t.field)
 	}
+}
+
+// skipPlainFields goes from the delimiter at i to the record's last field delimiter that
+// comes before any quote or escape. It finds the end of a rejected record quickly.
+func (t *tokenizer) skipPlainFields(i int) int {
+	if len(t.field) != 1 {
+		return i // longer delimiters may overlap, so only a reading in order finds them
+	}
+	plain := t.data[i:]
+	if t.dialect.record != "" {
+		plain = before(plain, int(t.dialect.record[0]))
+	}
+	plain = before(plain, t.quote)
+	plain = before(plain, t.escapeUnquoted)
+	return i + max(bytes.LastIndexByte(plain, t.field[0]), 0)
+}
+
+// before returns the data up to the first c, which may be absent.
+func before(data []byte, c int) []byte {
+	if c == absent {
+		return data
+	}
+	head, _, _ := bytes.Cut(data, []byte{byte(c)})
+	return head
 }
 
 func (t *tokenizer) fail(at int, err *types.Error) {

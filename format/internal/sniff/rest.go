@@ -28,22 +28,31 @@ func (s *Sample) readOn(ctx context.Context, visit func(lines []byte) bool) erro
 	}
 	pieces := bufio.NewScanner(decoded)
 	pieces.Buffer(make([]byte, sampleSize), text.MaxRecordSize)
-	pieces.Split(wholeLines)
+	pieces.Split(wholeLines())
 	for more := true; more && pieces.Scan(); {
 		more = visit(pieces.Bytes())
 	}
 	return in.Failure()
 }
 
-func wholeLines(data []byte, atEOF bool) (advance int, lines []byte, err error) {
-	end := bytes.LastIndexAny(data, "\r\n") + 1
-	if atEOF {
-		end = len(data)
+// wholeLines cuts after the last line end. A scanner offers a long line again after
+// each read, so only the new bytes are searched.
+func wholeLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (advance int, lines []byte, err error) {
+		if atEOF && len(data) > 0 {
+			searched = 0
+			return len(data), data, nil
+		}
+		last := bytes.LastIndexAny(data[searched:], "\r\n")
+		if last < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		end := searched + last + 1
+		searched = len(data) - end
+		return end, data[:end], nil
 	}
-	if end == 0 {
-		return 0, nil, nil
-	}
-	return end, data[:end], nil
 }
 
 // lastLines returns the end of a file that CanReadOn, from the start of a line.
