@@ -39,6 +39,11 @@ func (r restChannels) Open(ctx context.Context, t *table.Table, name string, o c
 	return r.engine.OpenForREST(ctx, tables.Stored(t), name, o, token)
 }
 
+// Find returns the channels that have one of the names, in any case.
+func (r restChannels) Find(ctx context.Context, t *table.Table, names []string) ([]channel.Status, error) {
+	return r.engine.Find(ctx, tables.Stored(t), names)
+}
+
 func (r restChannels) Drop(ctx context.Context, t *table.Table, name string) error {
 	return r.engine.DropForREST(ctx, tables.Stored(t), name)
 }
@@ -66,6 +71,7 @@ type channelEngine interface {
 	OpenForREST(ctx context.Context, t catalog.Table, name string, options channel.Options, token *string) (*channel.Channel, error)
 	OpenElastic(ctx context.Context, t catalog.Table, options []channel.ElasticOptions) (*channel.Elastic, error)
 	List(ctx context.Context, t catalog.Table) ([]channel.Status, error)
+	Find(ctx context.Context, t catalog.Table, names []string) ([]channel.Status, error)
 	Reset(ctx context.Context, t catalog.Table, name, token string) error
 	Drop(ctx context.Context, t catalog.Table, name string) error
 	DropForREST(ctx context.Context, t catalog.Table, name string) error

@@ -53,6 +53,19 @@ func (e *engine) List(ctx context.Context, table catalog.Table) ([]Status, error
 	if err != nil {
 		return nil, err
 	}
+	return namedStatuses(stored), nil
+}
+
+// Find is List for the channels that have one of the names, in any case. It reads no others.
+func (e *engine) Find(ctx context.Context, table catalog.Table, names []string) ([]Status, error) {
+	stored, err := e.lake.Catalog.ChannelsNamed(ctx, table, e.lake.Now(), names)
+	if err != nil {
+		return nil, err
+	}
+	return namedStatuses(stored), nil
+}
+
+func namedStatuses(stored []catalog.Channel) []Status {
 	var all []Status
 	for _, c := range stored {
 		if c.Name != "" { // the row with no name counts for Elastic channels
@@ -60,7 +73,7 @@ func (e *engine) List(ctx context.Context, table catalog.Table) ([]Status, error
 		}
 	}
 	slices.SortFunc(all, func(a, b Status) int { return cmp.Compare(a.Name, b.Name) })
-	return all, nil
+	return all
 }
 
 func (h *handle) status(ctx context.Context) (Status, error) {

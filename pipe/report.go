@@ -72,7 +72,7 @@ func parseCursor(cursor string) (catalog.RecordKey, error) {
 	}
 	_, err := fmt.Sscanf(cursor, cursorLayout, &key.Seq, &key.Ordinal)
 	// Sscanf ignores whatever follows the numbers, so the cursor is also written back.
-	if err != nil || formatCursor(key) != cursor {
+	if err != nil || formatCursor(key) != cursor || key.Ordinal < 0 {
 		return catalog.RecordKey{}, fmt.Errorf("%s is not a cursor that Report gave", types.Quote(cursor))
 	}
 	return key, nil

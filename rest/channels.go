@@ -112,9 +112,10 @@ func (h *Handler) openChannel(c *call) (reply, error) {
 
 // openSession sets the channel's offset token, unless token is nil.
 func (h *Handler) openSession(ctx context.Context, t *target, name string, token *string) (*session, error) {
-	h.sessions.naming.Lock()
-	defer h.sessions.naming.Unlock()
-	all, err := h.db.Channels(ctx, t.table)
+	naming := h.sessions.namingLock(tables.Stored(t.table).ID)
+	naming.Lock()
+	defer naming.Unlock()
+	all, err := h.candidates(ctx, t, name)
 	if err != nil {
 		return nil, err
 	}
@@ -133,9 +134,19 @@ func (h *Handler) openSession(ctx context.Context, t *target, name string, token
 	return newSession(ch, stored.Epoch+1, l), nil
 }
 
+// candidates returns the table's channels that the pipe's callers could mean by
+// the names, or that stand in the way of new channels of those names.
+func (h *Handler) candidates(ctx context.Context, t *target, names ...string) ([]channel.Status, error) {
+	var stored []string
+	for _, name := range names {
+		stored = append(stored, t.storedNames(name)...)
+	}
+	return dbs.NewRESTChannels(h.db).Find(ctx, t.table, stored)
+}
+
 // storedChannel returns errNoChannel if there is none.
 func (h *Handler) storedChannel(ctx context.Context, t *target, name string) (channel.Status, error) {
-	all, err := h.db.Channels(ctx, t.table)
+	all, err := h.candidates(ctx, t, name)
 	if err != nil {
 		return channel.Status{}, err
 	}

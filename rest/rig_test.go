@@ -73,7 +73,7 @@ func sign(claims jwt.MapClaims, k *rsa.PrivateKey) string {
 // p of CSV files, and the streaming pipe s.
 type rig struct {
 	*laketest.Lake
-	t               *testing.T
+	t               testing.TB
 	handler         *rest.Handler
 	log             *logBuffer
 	keyPair, scoped string
@@ -101,7 +101,7 @@ func withPipes(t *testing.T, l *laketest.Lake) *laketest.Lake {
 }
 
 // serve adds the user ADMIN, and commits a named channel's rows only when asked to.
-func serve(t *testing.T, l *laketest.Lake, options ...rest.Options) *rig {
+func serve(t testing.TB, l *laketest.Lake, options ...rest.Options) *rig {
 	t.Helper()
 	r := &rig{Lake: l, t: t, log: new(logBuffer)}
 	o := append(options, rest.Options{})[0]
@@ -158,7 +158,7 @@ func (r *rig) send(request *http.Request) response {
 }
 
 type response struct {
-	t      *testing.T
+	t      testing.TB
 	status int
 	header http.Header
 	body   string

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"sync"
+
+	"github.com/penstock/penstock/internal/inuse"
 )
 
 // sessions holds the open channels, up to a limit, and lets one request at a
@@ -12,13 +14,12 @@ import (
 type sessions struct {
 	most  int
 	calls sync.WaitGroup // that have a slot, or wait for one
-	// naming is held from choosing a channel's stored name until it is opened.
-	naming sync.Mutex
 
 	mu     sync.Mutex
 	slots  map[sessionKey]*slot
-	places int   // that sessions have, or are about to
-	clock  int64 // counts uses
+	naming inuse.Map[string, sync.Mutex] // by table id
+	places int                           // that sessions have, or are about to
+	clock  int64                         // counts uses
 	closed bool
 	lost   error // of an evicted session
 }
@@ -39,6 +40,13 @@ type slot struct {
 }
 
 func newSessions(most int) *sessions { return &sessions{most: most, slots: map[sessionKey]*slot{}} }
+
+// namingLock returns a table's lock that is held from choosing a channel's stored name until it is opened.
+func (s *sessions) namingLock(tableID string) *sync.Mutex {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.naming.Share(tableID, new(sync.Mutex))
+}
 
 // enter waits for a channel's turn, which leave gives up.
 func (s *sessions) enter(ctx context.Context, key sessionKey) (*slot, error) {

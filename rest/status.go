@@ -3,7 +3,9 @@ package rest
 import (
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/penstock/penstock/channel"
@@ -107,7 +109,7 @@ func (h *Handler) bulkStatus(c *call) (reply, error) {
 }
 
 func (h *Handler) namedStatuses(ctx context.Context, t *target, wanted map[string]bool) (map[string]channelStatus, error) {
-	all, err := h.db.Channels(ctx, t.table)
+	all, err := h.candidates(ctx, t, slices.Collect(maps.Keys(wanted))...)
 	if err != nil {
 		return nil, err
 	}

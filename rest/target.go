@@ -124,6 +124,9 @@ func (t *target) suffix() string {
 	return "@" + keyOf(t.name)
 }
 
+// storedNames returns the names that a channel may be stored under, the preferred one first.
+func (t *target) storedNames(name string) []string { return []string{name, name + t.suffix()} }
+
 // nameOf returns what callers know a stored channel as, if it is this pipe's.
 func (t *target) nameOf(stored channel.Status) (string, bool) {
 	return strings.TrimSuffix(stored.Name, t.suffix()), strings.EqualFold(stored.Pipe, t.through)
@@ -144,7 +147,7 @@ func (t *target) find(all []channel.Status, wanted string) (found channel.Status
 
 // freeName returns the name to store a new channel under.
 func (t *target) freeName(all []channel.Status, wanted string) (string, error) {
-	for _, name := range []string{wanted, wanted + t.suffix()} {
+	for _, name := range t.storedNames(wanted) {
 		taken := slices.ContainsFunc(all, func(stored channel.Status) bool { return stored.Name == name })
 		if !taken && types.CheckName(name) == nil && !strings.HasSuffix(types.Fold(wanted), t.suffix()) {
 			return name, nil

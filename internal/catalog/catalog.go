@@ -60,7 +60,8 @@ type dialect interface {
 	// countEach implements tx.countEach in as few round trips as it can.
 	countEach(t tx, query string, n int, args func(i int) []any) (changed int64, err error)
 	// matchKeys completes a query that ends with a column, which must equal one of the keys.
-	matchKeys(query string, keys []any) string
+	// Those are the parameters from number firstKey on.
+	matchKeys(query string, firstKey int, keys []any) string
 	// classify says whether an error is worth a retry.
 	classify(err error) failure
 	// explain adds what can be found out about a final failure.

@@ -12,7 +12,7 @@ import (
 	"github.com/penstock/penstock/internal/test/testenv"
 )
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -20,7 +20,7 @@ func check(t *testing.T, err error) {
 }
 
 // opener returns a way to open one catalog any number of times.
-func opener(t *testing.T) func() *Catalog {
+func opener(t testing.TB) func() *Catalog {
 	dir := t.TempDir()
 	open := func() (*Catalog, error) { return OpenFile(t.Context(), filepath.Join(dir, "catalog.db")) }
 	if testenv.OnPostgres() {
@@ -35,7 +35,7 @@ func opener(t *testing.T) func() *Catalog {
 	}
 }
 
-func openTable(t *testing.T) (*Catalog, Table) {
+func openTable(t testing.TB) (*Catalog, Table) {
 	t.Helper()
 	c := opener(t)()
 	table, err := FindOrCreate(t.Context(), c, Name{DefaultDatabase, DefaultSchema, "t"}, TableDefinition{}, time.Now())

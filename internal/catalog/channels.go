@@ -5,7 +5,10 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/penstock/penstock/internal/types"
 )
 
 // The reasons to refuse an OpenRequest.
@@ -44,10 +47,13 @@ type Channel struct {
 	LastRejectTime               time.Time
 }
 
-const selectChannels = `
-	SELECT name, owner, holder, epoch, origin, pipe_name, token, timeline, created_at, active_at,
-		inserted, rejected, replayed, last_reject, reject_token, rejected_at
-	FROM channels WHERE table_id = $1`
+const (
+	channelColumns = `
+		SELECT name, owner, holder, epoch, origin, pipe_name, token, timeline, created_at, active_at,
+			inserted, rejected, replayed, last_reject, reject_token, rejected_at`
+	selectChannels      = channelColumns + ` FROM channels WHERE table_id = $1`
+	selectChannelsByKey = channelColumns + ` FROM channels WHERE table_id || '' = $1 AND NOT (` + isExpired + `) AND name_key`
+)
 
 // isExpired selects the channels that have been idle for too long, as of the time $2.
 const isExpired = `expire_after > 0 AND active_at + expire_after <= $2`
@@ -125,12 +131,12 @@ func (t tx) openChannel(table Table, r OpenRequest, now time.Time) (Channel, err
 	expireAfter := (r.ExpireAfter + time.Microsecond - 1).Microseconds()
 	err = t.exec(`
 		INSERT INTO channels AS c (table_id, name, holder, epoch, created_at, active_at, expire_after,
-			pipe_name, owner, origin, token, timeline)
-		VALUES ($1, $2, $3, 1, $4, $4, $5, $6, $7, $8, $9, $10)
+			pipe_name, owner, origin, token, timeline, name_key)
+		VALUES ($1, $2, $3, 1, $4, $4, $5, $6, $7, $8, $9, $10, $11)
 		ON CONFLICT (table_id, name) DO UPDATE SET holder = $3, epoch = c.epoch + 1, active_at = $4, expire_after = $5,
 			pipe_name = $6, owner = $7, origin = $8, token = $9, timeline = $10`,
 		table.ID, r.Name, NewID(), micros(now), expireAfter,
-		r.Pipe, string(r.By), next.Origin, []byte(next.Token), next.Timeline)
+		r.Pipe, string(r.By), next.Origin, []byte(next.Token), next.Timeline, types.Fold(r.Name))
 	if err != nil {
 		return Channel{}, err
 	}
@@ -223,5 +229,23 @@ func (c *Catalog) Channels(ctx context.Context, table Table, now time.Time, name
 			return nil, err
 		}
 		return collect(t, scanChannel, query, args...)
+	})
+}
+
+// ChannelsNamed is Channels for those that have one of the names, in any case.
+func (c *Catalog) ChannelsNamed(ctx context.Context, table Table, now time.Time, names []string) ([]Channel, error) {
+	var keys []string
+	for _, name := range names {
+		if types.CheckName(name) == nil { // no channel has another, and PostgreSQL would refuse a NUL
+			keys = append(keys, types.Fold(name))
+		}
+	}
+	slices.Sort(keys)
+	keys = slices.Compact(keys)
+	return readValue(ctx, c, func(t tx) ([]Channel, error) {
+		if err := t.checkExists(table.Ledger()); err != nil {
+			return nil, err
+		}
+		return collectInWith(t, scanChannel, selectChannelsByKey, []any{table.ID, micros(now)}, len(keys), asStrings(keys))
 	})
 }

@@ -44,16 +44,12 @@ func (l Ledger) history() (clauses, seq string) {
 func (c *Catalog) History(
 	ctx context.Context, l Ledger, span Span, from RecordKey,
 ) (page []Record, next RecordKey, position LedgerPosition, err error) {
-	clauses, seq := l.history()
-	query := loadColumns + clauses + `
-		AND ` + seq + ` >= $4 AND f.ordinal >= CASE WHEN ` + seq + ` = $4 THEN $5 ELSE 0 END
-		ORDER BY ` + seq + `, f.ordinal LIMIT $6`
 	err = c.read(ctx, func(t tx) (err error) {
 		position, err = t.position(l)
 		if err != nil {
 			return err
 		}
-		page, err = collect(t, scanLoad, query, l.ID, micros(span.From), span.end(), from.Seq, from.Ordinal, HistoryPage)
+		page, err = t.historyPage(l, span, from)
 		return err
 	})
 	if err != nil {
@@ -63,6 +59,36 @@ func (c *Catalog) History(
 		return page, RecordKey{Seq: position.Seq + 1}, position, nil
 	}
 	return page, l.keyAfter(&page[len(page)-1]), position, nil
+}
+
+// historyPage reads the rest of the load that the last page ended in, and then later loads.
+func (t tx) historyPage(l Ledger, span Span, from RecordKey) ([]Record, error) {
+	if from.Ordinal == 0 {
+		query, args := l.historyQuery(span, from, math.MaxInt64, HistoryPage)
+		return collect(t, scanLoad, query, args...)
+	}
+	query, args := l.historyQuery(span, from, from.Seq, HistoryPage)
+	page, err := collect(t, scanLoad, query, args...)
+	if err != nil || len(page) == HistoryPage {
+		return page, err
+	}
+	query, args = l.historyQuery(span, RecordKey{Seq: from.Seq + 1}, math.MaxInt64, HistoryPage-len(page))
+	later, err := collect(t, scanLoad, query, args...)
+	return append(page, later...), err
+}
+
+// historyQuery selects the first n records of the loads from from.Seq to lastSeq, each
+// from from.Ordinal on.
+//
+// A database may read and sort all the files of a load before it applies the LIMIT,
+// which would make the pages of a large load quadratic. A load's ordinals have no
+// gaps, so a range of n ordinals bounds that work and leaves out nothing that is wanted.
+func (l Ledger) historyQuery(span Span, from RecordKey, lastSeq int64, n int) (query string, args []any) {
+	clauses, seq := l.history()
+	query = loadColumns + clauses + `
+		AND ` + seq + ` BETWEEN $4 AND $5 AND f.ordinal >= $6 AND f.ordinal < $7
+		ORDER BY ` + seq + `, f.ordinal LIMIT $8`
+	return query, []any{l.ID, micros(span.From), span.end(), from.Seq, lastSeq, from.Ordinal, from.Ordinal + int64(n), n}
 }
 
 // keyAfter returns where the ledger's history goes on after a record. A table's

@@ -7,6 +7,7 @@ func toVersion2(t tx) error {
 		addCommitLog,
 		addPublicationFaults,
 		addChannelOwnersAndTimelines,
+		addChannelNameKeys,
 		addRedactRejects,
 		addSettings,
 		renamePipeSettings,

@@ -225,14 +225,14 @@ func shiftParameters(query string, by int) string {
 }
 
 // matchKeys looks each key up. Given a list, the planner may read all of an owner's rows instead.
-func (*postgres) matchKeys(query string, keys []any) string {
+func (*postgres) matchKeys(query string, firstKey int, keys []any) string {
 	kind := "TEXT"
 	if _, isBytes := keys[0].([]byte); isBytes {
 		kind = "BYTEA"
 	}
 	return fmt.Sprintf(`
 		SELECT found.* FROM (SELECT DISTINCT unnest(CAST(ARRAY[%s] AS %s[]))) wanted (key),
-		LATERAL (%s = wanted.key OFFSET 0) found`, placeholders(2, len(keys)), kind, query)
+		LATERAL (%s = wanted.key OFFSET 0) found`, placeholders(firstKey, len(keys)), kind, query)
 }
 
 func (*postgres) classify(err error) failure {

@@ -291,6 +291,7 @@ CREATE TABLE notices (
 CREATE INDEX notices_by_pipe ON notices (pipe_id, id);
 
 -- Channel documents the columns. A table's Elastic channels count under the empty name.
+-- name_key is the name as types.Fold gives it.
 CREATE TABLE channels (
 	table_id     TEXT   NOT NULL,
 	name         TEXT   NOT NULL,
@@ -310,8 +311,10 @@ CREATE TABLE channels (
 	rejected_at  BIGINT,
 	owner        TEXT   NOT NULL DEFAULT 'program',
 	timeline     TEXT   NOT NULL DEFAULT '',
+	name_key     TEXT   NOT NULL DEFAULT '',
 	PRIMARY KEY (table_id, name)
 );
+CREATE INDEX channels_by_key ON channels ((table_id || ''), name_key);
 
 -- The request ids of committed Elastic appends.
 CREATE TABLE requests (

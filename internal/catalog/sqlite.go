@@ -122,8 +122,8 @@ func (d sqliteDialect) withAccess(ctx context.Context, kind txKind, transaction 
 	}
 }
 
-func (sqliteDialect) matchKeys(query string, keys []any) string {
-	return query + ` IN (` + placeholders(2, len(keys)) + `)`
+func (sqliteDialect) matchKeys(query string, firstKey int, keys []any) string {
+	return query + ` IN (` + placeholders(firstKey, len(keys)) + `)`
 }
 
 func (sqliteDialect) classify(err error) failure {

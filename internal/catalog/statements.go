@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -134,14 +135,19 @@ func collect[T any](t tx, scan func(scanner) (T, error), query string, args ...a
 
 // collectIn is collect for a query that has one parameter, and ends with a
 // column that is to have any of n keys.
-func collectIn[T any](t tx, scan func(scanner) (T, error), query string, first any, n int, key func(int) any) (all []T, err error) {
+func collectIn[T any](t tx, scan func(scanner) (T, error), query string, first any, n int, key func(int) any) ([]T, error) {
+	return collectInWith(t, scan, query, []any{first}, n, key)
+}
+
+// collectInWith is collectIn for a query with any number of parameters.
+func collectInWith[T any](t tx, scan func(scanner) (T, error), query string, own []any, n int, key func(int) any) (all []T, err error) {
 	const keysPerQuery = 100
 	for from := 0; from < n; from += keysPerQuery {
-		args := []any{first}
+		args := slices.Clone(own)
 		for i := from; i < min(from+keysPerQuery, n); i++ {
 			args = append(args, key(i))
 		}
-		some, err := collect(t, scan, t.dialect.matchKeys(query, args[1:]), args...)
+		some, err := collect(t, scan, t.dialect.matchKeys(query, len(own)+1, args[len(own):]), args...)
 		if err != nil {
 			return nil, err
 		}
