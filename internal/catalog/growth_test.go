@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -72,6 +71,7 @@ func wantSearch(t *testing.T, c *Catalog, pattern, query string, args ...any) {
 
 func TestHistoryHasEachFileOnceWhereverPagesEnd(t *testing.T) {
 	counts := []int{HistoryPage, 1, 2*HistoryPage + 7, 3, HistoryPage - 11, HistoryPage + 1, 2}
+	counts = append(counts, slices.Repeat([]int{1}, 2*HistoryPage)...)
 	c, table := openTable(t)
 	addLoads(t, c, table, counts...)
 	var want []RecordKey
@@ -91,7 +91,7 @@ func TestAPageOfHistoryReadsOnlyItsOwnFiles(t *testing.T) {
 	addLoads(t, c, table, 10_000)
 	wantBounded := func() {
 		const bothBounds = `ordinal ?>.*ordinal ?<`
-		query, args := table.Ledger().historyQuery(Span{}, RecordKey{}, math.MaxInt64, HistoryPage)
+		query, args := table.Ledger().historyQuery(Span{}, RecordKey{}, 1, HistoryPage)
 		wantSearch(t, c, bothBounds, query, args...)
 		query, args = table.Ledger().historyQuery(Span{}, RecordKey{Seq: 1, Ordinal: 5000}, 1, HistoryPage)
 		wantSearch(t, c, bothBounds, query, args...)

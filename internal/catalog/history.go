@@ -25,19 +25,21 @@ func (s Span) end() int64 {
 	return micros(s.To)
 }
 
-// history returns the FROM and WHERE of a ledger's history within a span, and
-// the column that orders its loads. A table's history has its pipes' loads too.
+// loadsWithin returns the condition on the loads l of a ledger's history within a span, and
+// the column that orders them. A table's history has its pipes' loads too.
+func (l Ledger) loadsWithin() (condition, seq string) {
+	const inSpan = ` AND l.loaded_at >= $2 AND l.loaded_at < $3`
+	if l.IsPipe {
+		return `l.ledger_id = $1` + inSpan, "l.seq"
+	}
+	return `l.table_id = $1` + inSpan, "l.table_seq"
+}
+
+// history is loadsWithin as a FROM and WHERE that join each load's files.
 // CROSS JOIN keeps SQLite from starting with the files.
 func (l Ledger) history() (clauses, seq string) {
-	owner := "l.table_id"
-	seq = "l.table_seq"
-	if l.IsPipe {
-		owner = "l.ledger_id"
-		seq = "l.seq"
-	}
-	return ` FROM loads l CROSS JOIN file_loads f
-		WHERE f.ledger_id = l.ledger_id AND f.seq = l.seq AND ` + owner + ` = $1
-			AND l.loaded_at >= $2 AND l.loaded_at < $3`, seq
+	condition, seq := l.loadsWithin()
+	return ` FROM loads l CROSS JOIN file_loads f WHERE f.ledger_id = l.ledger_id AND f.seq = l.seq AND ` + condition, seq
 }
 
 // History returns a page of records from a key on, and the key of the next page.
@@ -62,27 +64,38 @@ func (c *Catalog) History(
 }
 
 // historyPage reads the rest of the load that the last page ended in, and then later loads.
+//
+// A database may read and sort all that a query selects before it applies the LIMIT, which
+// would make a long history quadratic. So each query names a range of loads and a range of
+// ordinals. Every load has a file, and its ordinals have no gaps, so the next n records are
+// among the next n ordinals of the next n loads.
 func (t tx) historyPage(l Ledger, span Span, from RecordKey) ([]Record, error) {
 	if from.Ordinal == 0 {
-		query, args := l.historyQuery(span, from, math.MaxInt64, HistoryPage)
-		return collect(t, scanLoad, query, args...)
+		return t.recordsFromLoad(l, span, from.Seq, HistoryPage)
 	}
 	query, args := l.historyQuery(span, from, from.Seq, HistoryPage)
 	page, err := collect(t, scanLoad, query, args...)
 	if err != nil || len(page) == HistoryPage {
 		return page, err
 	}
-	query, args = l.historyQuery(span, RecordKey{Seq: from.Seq + 1}, math.MaxInt64, HistoryPage-len(page))
-	later, err := collect(t, scanLoad, query, args...)
+	later, err := t.recordsFromLoad(l, span, from.Seq+1, HistoryPage-len(page))
 	return append(page, later...), err
 }
 
-// historyQuery selects the first n records of the loads from from.Seq to lastSeq, each
-// from from.Ordinal on.
-//
-// A database may read and sort all the files of a load before it applies the LIMIT,
-// which would make the pages of a large load quadratic. A load's ordinals have no
-// gaps, so a range of n ordinals bounds that work and leaves out nothing that is wanted.
+// recordsFromLoad returns the first n records of the loads from firstSeq on.
+func (t tx) recordsFromLoad(l Ledger, span Span, firstSeq int64, n int) ([]Record, error) {
+	condition, seq := l.loadsWithin()
+	nextLoads := `SELECT ` + seq + ` AS seq FROM loads l WHERE ` + condition + ` AND ` + seq + ` >= $4 ORDER BY ` + seq + ` LIMIT $5`
+	row := t.row(`SELECT COALESCE(MAX(seq), 0) FROM (`+nextLoads+`) next_loads`, l.ID, micros(span.From), span.end(), firstSeq, n)
+	lastSeq, err := scanNumber(row)
+	if err != nil {
+		return nil, err
+	}
+	query, args := l.historyQuery(span, RecordKey{Seq: firstSeq}, lastSeq, n)
+	return collect(t, scanLoad, query, args...)
+}
+
+// historyQuery selects the first n records of the loads from from.Seq to lastSeq, each from from.Ordinal on.
 func (l Ledger) historyQuery(span Span, from RecordKey, lastSeq int64, n int) (query string, args []any) {
 	clauses, seq := l.history()
 	query = loadColumns + clauses + `
