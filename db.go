@@ -71,6 +71,25 @@ func (db *DB) Close() error {
 	return errors.Join(channelsErr, lakeErr)
 }
 
+// Shutdown is Close with a limit on the wait, for when storage is silent or a Go
+// function hangs. If the context ends first, Shutdown cancels the channels' commits too,
+// and returns the context's error. The DB then finishes closing once the hung calls return.
+//
+// No acknowledged row is lost. Appends that were still buffered may not have
+// been committed: as after a crash, a channel resumes from its offset token.
+func (db *DB) Shutdown(ctx context.Context) error {
+	closed := make(chan error, 1)
+	go func() { closed <- db.Close() }()
+	select {
+	case err := <-closed:
+		return err
+	case <-ctx.Done():
+		db.channels.Abandon()
+		db.lake.Cancel()
+		return fmt.Errorf("shut down before all work had ended: %w", context.Cause(ctx))
+	}
+}
+
 // CreateTable makes a table, or returns the one that has the same name and
 // definition. A name has up to three parts, as in "shop.landing.orders", and is
 // looked up without regard to case. A missing database or schema is made too.

@@ -78,4 +78,5 @@ type channelEngine interface {
 	Ingest(ctx context.Context, t catalog.Table, name string, source channel.Source, options []channel.IngestOptions) error
 	Flush(ctx context.Context) error
 	Close() error
+	Abandon()
 }

@@ -17,16 +17,16 @@ func (h *handle) append(ctx context.Context, rows Rows, e entry) error {
 	if err := checkTokenSize(e.token); err != nil {
 		return err
 	}
-	engine := h.stream.engine
+	engine, memory := h.stream.engine, h.stream.memory
 	if rows.encode == nil {
-		if err := engine.admit(ctx, rows.lines, e.token); err != nil {
+		if err := memory.admit(ctx, rows.lines, e.token); err != nil {
 			return err
 		}
 		return h.appendAdmitted(ctx, rows.lines, e)
 	}
 	text := engine.getScratch()
 	defer engine.putScratch(text)
-	if err := engine.encodeAndAdmit(ctx, rows, text, e.token); err != nil {
+	if err := memory.encodeAndAdmit(ctx, rows, text, e.token); err != nil {
 		return err
 	}
 	return h.appendAdmitted(ctx, *text, e)
@@ -44,13 +44,13 @@ func (h *handle) appendAdmitted(ctx context.Context, text []byte, e entry) error
 	cost := costOf(text, e.token)
 	if h.options.Strict {
 		if err := h.checkLines(ctx, text); err != nil {
-			h.stream.engine.refund(cost)
+			h.stream.memory.refund(cost)
 			return err
 		}
 	}
 	isBuffered, err := h.buffer(text, e, cost)
 	if !isBuffered {
-		h.stream.engine.refund(cost)
+		h.stream.memory.refund(cost)
 	}
 	return err
 }

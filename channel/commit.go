@@ -3,6 +3,8 @@ package channel
 import (
 	"context"
 	"fmt"
+	"sync"
+	"time"
 
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
@@ -10,15 +12,15 @@ import (
 )
 
 // commit parses a group's text as it would a file's, and commits the rows together with
-// each channel's token. It takes no context, since no caller may cancel the others' rows.
+// each channel's token.
 func (s *stream) commit(g *group) {
-	ctx := context.Background()
 	e := s.engine
-	e.commitSlots <- struct{}{}
+	ctx := e.commits
+	freeSlot := e.takeCommitSlot()
 	prepaid := g.charged / 2 // see costOf
-	room := e.share.Split(prepaid)
+	room := s.memory.share.Split(prepaid)
 	last, err := s.commitWithRetries(ctx, g, room)
-	<-e.commitSlots
+	freeSlot()
 
 	table := s.table.Name.String()
 	if err != nil {
@@ -30,9 +32,22 @@ func (s *stream) commit(g *group) {
 
 	g.log.Release()
 	room.Close()
-	e.share.Give(g.charged - prepaid)
-	e.quota.Give(g.charged)
+	s.memory.share.Give(g.charged - prepaid)
+	s.memory.quota.Give(g.charged)
 	last.finish(err)
+}
+
+// takeCommitSlot waits for a turn to commit. A commit that is slow has most likely stopped
+// using a core to wait for storage or a user's function, so it gives up its slot early.
+func (e *engine) takeCommitSlot() (free func()) {
+	const longestTurn = 250 * time.Millisecond
+	e.commitSlots <- struct{}{}
+	freeOnce := sync.OnceFunc(func() { <-e.commitSlots })
+	timer := time.AfterFunc(longestTurn, freeOnce)
+	return func() {
+		timer.Stop()
+		freeOnce()
+	}
 }
 
 // commitWithRetries returns the last attempt, and its error. The catalog refuses the

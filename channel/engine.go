@@ -23,15 +23,16 @@ type engine struct {
 	seed    maphash.Seed // for the hashes of tokens
 	losses  losses
 
-	// Appends are charged to a share of the DB's budget, and also to a quota of less than
-	// the whole budget, so that they leave room for other loads and for commits to run ahead.
-	share            *budget.Share
-	quota            *budget.Share
+	// Appends are charged to the DB's budget, and also to a quota of less than the whole
+	// budget, so that they leave room for other loads and for commits to run ahead.
+	quota            *budget.Budget
 	waitingForMemory atomic.Int32 // counts appends
 
 	commitSlots chan struct{} // bounds the streams that commit at once
-	encodeSlots chan struct{} // bounds the appends whose text is made but not yet admitted
 	committers  sync.WaitGroup
+	// commits is the context of all commits. No caller may cancel the others' rows, so only Abandon ends it.
+	commits context.Context
+	abandon context.CancelCauseFunc
 
 	blockPool   sync.Pool // for the text of groups
 	scratchPool sync.Pool // of *[]byte
@@ -53,11 +54,11 @@ func newEngine(l *lake.Lake) *engine {
 	e := &engine{
 		lake:        l,
 		seed:        maphash.MakeSeed(),
-		share:       l.Budget.Account(),
-		quota:       budget.New(l.MemoryLimit / 4 * 3).Account(),
+		quota:       budget.New(l.MemoryLimit / 4 * 3),
 		commitSlots: make(chan struct{}, l.Workers+1),
-		encodeSlots: make(chan struct{}, l.Workers),
 	}
+	e.commits, e.abandon = context.WithCancelCause(context.Background())
+	l.Budget.OnPressure(e.relieveBudget)
 	e.encoder.Limit = MaxAppendSize
 	l.Metrics.ObserveBuffers(e.observe)
 	l.OnAlter = e.noteColumns
@@ -68,7 +69,7 @@ func newEngine(l *lake.Lake) *engine {
 // if it has no name. It fails if rows could not be loaded that way.
 func (e *engine) streamFor(ctx context.Context, table catalog.Table, pipeName string, match format.Match) (*stream, error) {
 	key := route{table: table.ID, match: match}
-	fresh := &stream{engine: e, table: table, match: match, dueSooner: make(chan struct{}, 1), named: map[string]*handle{}}
+	fresh := &stream{engine: e, table: table, match: match, memory: e.newMemory(), dueSooner: make(chan struct{}, 1), named: map[string]*handle{}}
 	if pipeName != "" {
 		stored, err := lake.Find[catalog.PipeDefinition](ctx, e.lake, pipeName)
 		if err != nil {
@@ -158,6 +159,9 @@ func (e *engine) Close() error {
 	defer e.committers.Wait()
 	return e.Flush(context.Background())
 }
+
+// Abandon cancels the commits that Close is waiting for.
+func (e *engine) Abandon() { e.abandon(catalog.ErrClosed) }
 
 func (e *engine) observe(observe func(metrics.Buffer)) {
 	buffers := map[string]metrics.Buffer{} // by table id

@@ -1,5 +1,9 @@
 package channel
 
+import (
+	"github.com/penstock/penstock/internal/panics"
+)
+
 // finish hands the outcome of a group's last attempt to its handles. The order is a
 // promise to users: a callback sees the new token, and runs before any waiter goes on.
 func (a *attempt) finish(err error) {
@@ -81,7 +85,7 @@ func (a *attempt) recordFailure(err error) {
 func (a *attempt) callOnCommit() {
 	for _, h := range a.handles {
 		if h.options.OnCommit != nil {
-			h.options.OnCommit(*a.commits[h])
+			h.callBack("OnCommit", func() { h.options.OnCommit(*a.commits[h]) })
 		}
 	}
 }
@@ -92,10 +96,24 @@ func (a *attempt) completeAcks() {
 			continue
 		}
 		for _, callback := range e.ack.callbacks {
-			callback(e.ack.commit, e.ack.err)
+			e.handle.callBack("a callback of Then", func() { callback(e.ack.commit, e.ack.err) })
 		}
 		close(e.ack.done)
 	}
+}
+
+// callBack runs a user's callback. The commit's outcome stands even if the callback panics.
+// The panic is reported as a failed commit would be, but the handle stays in use.
+func (h *handle) callBack(name string, callback func()) {
+	err := panics.Call(name, callback)
+	if err == nil {
+		return
+	}
+	s := h.stream
+	s.engine.lake.Logger.Error("a channel's callback panicked", "table", s.table.Name.String(), "error", err)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	h.addLoss(err)
 }
 
 // releaseWaiters also retires the group, whose entries may not be used afterwards.

@@ -15,6 +15,8 @@ import (
 //   - each acknowledgement that it failed gives it to Wait or Then;
 //   - the DB's Flush or Close returns it.
 //
+// A callback that panics is reported in the same ways, though it discards no row.
+//
 // Status shows a failure without receiving it, so monitoring hides no loss. Rows
 // that this DB's own Open, Reset or Drop discards are no loss, since its caller
 // asked for that.

@@ -3,9 +3,25 @@ package channel
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/penstock/penstock/internal/budget"
 )
+
+// memory is what one stream's appends are charged to. Each stream is a job of its own to
+// the budgets, so that a quiet table counts as small beside a busy or a hung one.
+type memory struct {
+	engine  *engine
+	share   *budget.Share // of the DB's budget
+	quota   *budget.Share // of the channels' quota
+	waiting atomic.Int32  // counts appends
+	// encodeSlots bounds the appends whose text is made but not yet admitted.
+	encodeSlots chan struct{}
+}
+
+func (e *engine) newMemory() *memory {
+	return &memory{engine: e, share: e.lake.Budget.Account(), quota: e.quota.Account(), encodeSlots: make(chan struct{}, e.lake.Workers)}
+}
 
 // costOf returns what an append is charged. The cost is twice the text: one half
 // holds the text, and the other pays in advance for converting and encoding it. So a
@@ -17,51 +33,60 @@ func costOf(text []byte, token string) int {
 
 // encodeAndAdmit writes the rows to text as JSON, and admits that text. The text is
 // outside the budget until it is admitted, so only a few appends may do this at once.
-func (e *engine) encodeAndAdmit(ctx context.Context, rows Rows, text *[]byte, token string) (err error) {
+func (m *memory) encodeAndAdmit(ctx context.Context, rows Rows, text *[]byte, token string) (err error) {
 	select {
-	case e.encodeSlots <- struct{}{}:
-		defer func() { <-e.encodeSlots }()
+	case m.encodeSlots <- struct{}{}:
+		defer func() { <-m.encodeSlots }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	*text, err = rows.encode(&e.encoder, (*text)[:0])
+	*text, err = rows.encode(&m.engine.encoder, (*text)[:0])
 	if err != nil {
 		return err
 	}
-	return e.admit(ctx, *text, token)
+	return m.admit(ctx, *text, token)
 }
 
 // admit charges an append to the channels' quota and to the DB's budget, and waits for both.
-func (e *engine) admit(ctx context.Context, text []byte, token string) error {
+func (m *memory) admit(ctx context.Context, text []byte, token string) error {
 	if len(text) > MaxAppendSize {
 		return fmt.Errorf("the rows are over the append size limit of %d MiB of JSON", MaxAppendSize>>20)
 	}
 	cost := costOf(text, token)
-	if err := e.takeFrom(ctx, e.quota, cost); err != nil {
+	if err := m.takeFrom(ctx, m.quota, cost); err != nil {
 		return err
 	}
-	if err := e.takeFrom(ctx, e.share, cost); err != nil {
-		e.quota.Give(cost)
+	if err := m.takeFrom(ctx, m.share, cost); err != nil {
+		m.quota.Give(cost)
 		return err
 	}
 	return nil
 }
 
 // refund undoes admit, for an append that was not buffered after all.
-func (e *engine) refund(cost int) {
-	e.share.Give(cost)
-	e.quota.Give(cost)
+func (m *memory) refund(cost int) {
+	m.share.Give(cost)
+	m.quota.Give(cost)
 }
 
 // takeFrom has every table commit while it waits, since commits are what frees memory.
-func (e *engine) takeFrom(ctx context.Context, share *budget.Share, cost int) error {
-	if share.TryTake(cost) {
+func (m *memory) takeFrom(ctx context.Context, share *budget.Share, cost int) error {
+	if share.TryAdmit(cost) {
 		return nil
 	}
+	e := m.engine
 	e.waitingForMemory.Add(1)
 	defer e.waitingForMemory.Add(-1)
 	e.expediteAll()
-	return share.Wait(ctx, cost)
+	return share.Admit(budget.CountingWaits(ctx, &m.waiting), cost)
+}
+
+// relieveBudget has every table commit if a load waits for memory, and buffered rows hold enough to matter.
+func (e *engine) relieveBudget() {
+	const worthFreeing = 1 << 20
+	if held, _ := e.quota.Usage(); held >= worthFreeing {
+		e.expediteAll()
+	}
 }
 
 func (e *engine) getScratch() *[]byte {

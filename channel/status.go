@@ -34,6 +34,8 @@ type Status struct {
 	// their group began: if that is well beyond MaxLag ago, commits are stalled.
 	Pending       int64
 	OldestPending time.Time
+	// WaitingForMemory says that an append to its table is waiting for room in the DB's MemoryLimit.
+	WaitingForMemory bool
 	// Err is why a named handle is of no more use, or why an Elastic one's latest commit failed.
 	Err error
 }
@@ -112,6 +114,7 @@ func (h *handle) addOwnStatus(status *Status) {
 		status.Err = h.err // and nothing is pending, since its rows are discarded
 		return
 	}
+	status.WaitingForMemory = h.stream.memory.waiting.Load() > 0
 	if h.failing {
 		status.Err = h.lastFailure
 	}

@@ -29,6 +29,7 @@ type stream struct {
 	pipe      *catalog.Pipe // nil for the default one
 	pipeName  string
 	match     format.Match // of the default pipe
+	memory    *memory
 	plan      atomic.Pointer[plan]
 	dueSooner chan struct{} // wakes the goroutine that waits for the open group
 

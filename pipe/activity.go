@@ -3,6 +3,7 @@ package pipe
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/wake"
@@ -10,8 +11,9 @@ import (
 
 // activity is what this process is doing with one pipe.
 type activity struct {
-	changed    wake.Signal // the pipe's queue or its state
-	watchStats sourceStats
+	changed     wake.Signal // the pipe's queue or its state
+	watchStats  sourceStats
+	memoryWaits atomic.Int32 // of its batches
 
 	mu      sync.Mutex
 	claimed map[string]bool // the paths that batches are working on

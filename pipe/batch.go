@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/load"
@@ -108,6 +109,7 @@ func (b *batch) readUndecided(ctx context.Context) (*load.Prepared, error) {
 	for i, it := range items {
 		files[i] = it.file
 	}
+	ctx = budget.CountingWaits(ctx, &b.pipe.activity.memoryWaits)
 	prepared, err := b.plan.Prepare(ctx, b.stage, files, nil)
 	if err != nil {
 		return nil, err

@@ -116,7 +116,7 @@ func (r *resolvedCopy) progressCallback() func(load.Progress) {
 // newCommit records each file that was read, and each file that is to be purged.
 func (r *resolvedCopy) newCommit(prepared *load.Prepared) *catalog.Commit {
 	commit := &catalog.Commit{
-		Expect: catalog.Expectations{Unloaded: !r.copy.Force, AnyName: r.copy.DedupByContent},
+		Expect: catalog.Expectations{Unloaded: !r.copy.Force, AnyName: r.copy.DedupByContent, AddedColumnsAllowed: r.ignoresAddedColumns(prepared)},
 		Loads:  make([]catalog.FileLoad, 0, len(prepared.Files)),
 	}
 	for i, file := range prepared.Files {
@@ -130,6 +130,16 @@ func (r *resolvedCopy) newCommit(prepared *load.Prepared) *catalog.Commit {
 		}
 	}
 	return commit
+}
+
+// ignoresAddedColumns reports whether a column that another writer adds could take no
+// value from these files. A field that had no column shows as an error or a warning.
+func (r *resolvedCopy) ignoresAddedColumns(prepared *load.Prepared) bool {
+	if r.deletion != nil {
+		return false
+	}
+	mayHaveOtherFields := func(o loadmeta.Outcome) bool { return o.ErrorsSeen > 0 || len(o.Warnings) > 0 }
+	return len(r.copy.Columns) > 0 || !slices.ContainsFunc(prepared.Outcomes, mayHaveOtherFields)
 }
 
 // addOutcomes gives the result an outcome for every selected file, in order. read

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/penstock/penstock/format"
+	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/inuse"
 	"github.com/penstock/penstock/internal/lake"
@@ -52,7 +53,7 @@ func (inside) NewEngine(
 		delivering: map[string]bool{},
 	}
 	for name, events := range sources {
-		e.sources[name] = e.newSource(name, events)
+		e.sources[name] = e.newSource(name, access.RecoveringEvents(events))
 	}
 	return e
 }

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/panics"
+	"github.com/penstock/penstock/internal/wake"
 )
 
 // Notification tells of files that a pipe did not load in full: those that
@@ -58,8 +61,47 @@ func (b *batch) notices() ([]catalog.Notice, error) {
 	return notices, nil
 }
 
-// deliverNotices offers each stored notification once: those of one pipe, or all
-// if pipeID is empty. It returns the first error.
+// keepDelivering gives each pipe that has notifications a goroutine, so that a call
+// of OnPipeError which blocks holds up no other pipe's.
+func (e *engine) keepDelivering(ctx context.Context) {
+	var deliveries sync.WaitGroup
+	defer deliveries.Wait()
+	var underWay sync.Map // by pipe id
+	for {
+		noticed := e.noticed.Next()
+		pipeIDs, err := e.lake.Catalog.PipesWithNotices(ctx)
+		if err != nil {
+			warnUnlessDone(ctx, e.lake, "the notifications could not be read", "error", err)
+		}
+		for _, id := range pipeIDs {
+			if _, isUnderWay := underWay.LoadOrStore(id, true); isUnderWay {
+				continue
+			}
+			deliveries.Go(func() {
+				defer underWay.Delete(id)
+				e.deliverUntilAccepted(ctx, id)
+			})
+		}
+		if !wake.Sleep(ctx, noticed, wake.Tick) {
+			return
+		}
+	}
+}
+
+func (e *engine) deliverUntilAccepted(ctx context.Context, pipeID string) {
+	for failures := 1; ; failures++ {
+		err := e.deliverNotices(ctx, pipeID)
+		if err == nil {
+			return
+		}
+		warnUnlessDone(ctx, e.lake, "a notification was not delivered, and will be tried again", "error", err)
+		if !wake.Sleep(ctx, nil, wake.Backoff(failures)) {
+			return
+		}
+	}
+}
+
+// deliverNotices offers each of a pipe's stored notifications once. It returns the first error.
 func (e *engine) deliverNotices(ctx context.Context, pipeID string) error {
 	if e.notify == nil {
 		return nil
@@ -100,13 +142,18 @@ func (e *engine) deliverNotice(ctx context.Context, notice catalog.Notice) error
 		if err != nil || !undelivered {
 			return err
 		}
-		if err := e.notify(ctx, n); err != nil {
+		if err := e.callOnPipeError(ctx, n); err != nil {
 			keepErr := e.lake.Catalog.KeepNotice(ctx, notice, e.lake.Now())
 			return errors.Join(fmt.Errorf("OnPipeError: %w", err), keepErr)
 		}
 		return e.lake.Catalog.DeleteNotice(context.WithoutCancel(ctx), notice)
 	})
 	return err
+}
+
+func (e *engine) callOnPipeError(ctx context.Context, n Notification) (err error) {
+	defer panics.Catch("the callback", &err)
+	return e.notify(ctx, n)
 }
 
 func (e *engine) claimNotice(id string) (ok bool) {

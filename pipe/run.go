@@ -159,21 +159,6 @@ func (s *source) keepPumping(ctx context.Context) {
 	}
 }
 
-func (e *engine) keepDelivering(ctx context.Context) {
-	failures := 0
-	for ctx.Err() == nil {
-		noticed := e.noticed.Next()
-		if err := e.deliverNotices(ctx, ""); err != nil {
-			failures++
-			warnUnlessDone(ctx, e.lake, "a notification was not delivered, and will be tried again", "error", err)
-			wake.Sleep(ctx, nil, wake.Backoff(failures)) // a new notification does not cut the backoff short
-			continue
-		}
-		failures = 0
-		wake.Sleep(ctx, noticed, wake.Tick)
-	}
-}
-
 // keepPruning prunes what has expired, at the start and then hourly.
 func (e *engine) keepPruning(ctx context.Context) {
 	var last time.Time

@@ -75,6 +75,8 @@ type Status struct {
 	Missing int64 `json:"missingFileCount,omitzero"`
 	// Undelivered counts the notifications that no OnPipeError has accepted.
 	Undelivered int64 `json:"undeliveredNotificationCount,omitzero"`
+	// WaitingForMemory says that a batch of this process is waiting for room in the DB's MemoryLimit.
+	WaitingForMemory bool `json:"waitingForMemory,omitzero"`
 }
 
 // Status returns the pipe's status now.
@@ -104,6 +106,7 @@ func (p *Pipe) Status(ctx context.Context) (Status, error) {
 		LostEvents:        s.state.LostEvents,
 		Missing:           backlog.Missing,
 		Undelivered:       backlog.Notices,
+		WaitingForMemory:  s.activity.memoryWaits.Load() > 0,
 	}
 	if collecting := s.state.Faults[catalog.Collecting]; collecting.Active {
 		status.EventError = collecting.Message

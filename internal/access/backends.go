@@ -65,7 +65,7 @@ func (b *Backends) Open(ctx context.Context, url string, access stage.Access) (s
 	if cached := b.lookUp(key); cached != nil {
 		return cached, nil
 	}
-	backend, err := opener.Open(ctx, url, access)
+	backend, err := openRecovering(ctx, opener, url, access)
 	if err != nil {
 		return nil, err
 	}

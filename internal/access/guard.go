@@ -16,21 +16,8 @@ type guard struct {
 	policy  policy
 }
 
-// newGuard returns a guard that is a stage.Remote or a stage.Watcher if its backend is.
 func newGuard(backend stage.Backend, url string, p policy) stage.Backend {
-	g := guard{backend: backend, url: url, policy: p}
-	remote, isRemote := backend.(stage.Remote)
-	watcher, isWatcher := backend.(stage.Watcher)
-	switch {
-	case isRemote && isWatcher:
-		return remoteWatcherGuard{watcherGuard{g, watcher}, remote}
-	case isWatcher:
-		return watcherGuard{g, watcher}
-	case isRemote:
-		return remoteGuard{g, remote}
-	default:
-		return g
-	}
+	return withAbilitiesOf(backend, guard{backend: backend, url: url, policy: p})
 }
 
 func (g guard) List(ctx context.Context, prefix, token string) ([]stage.File, string, error) {
@@ -97,29 +84,11 @@ func (g guard) forbidsChange(name string) bool {
 	return isWithin && g.policy.forbids(resolved+"/")
 }
 
-// connectionPool is what a stage.Remote adds to a backend.
-type connectionPool interface{ CloseIdleConnections() }
-
-type remoteGuard struct {
-	guard
-	connectionPool
-}
-
-type remoteWatcherGuard struct {
-	watcherGuard
-	connectionPool
-}
-
-type watcherGuard struct {
-	guard
-	watcher stage.Watcher
-}
-
-func (g watcherGuard) Watch(ctx context.Context, prefix string) (stage.Subscription, error) {
+func (g guard) Watch(ctx context.Context, prefix string) (stage.Subscription, error) {
 	if g.policy.refusesListing(prefix) {
 		return nil, g.policy.refusal(prefix)
 	}
-	subscription, err := g.watcher.Watch(ctx, prefix)
+	subscription, err := g.backend.(stage.Watcher).Watch(ctx, prefix)
 	if err != nil {
 		return nil, err
 	}

@@ -38,8 +38,9 @@ func Read(ctx context.Context, backend stage.Backend, memory *budget.Budget, fil
 	for _, file := range files {
 		total += file.Size + blockCost
 	}
+	share := memory.Account()
 	for room := min(2*total, int64(memory.Limit()/4)); room >= blockCost; room /= 2 {
-		if share := memory.TryReserve(int(room)); share != nil {
+		if share.TryTake(int(room)) {
 			ctx, cancel := context.WithCancel(ctx)
 			f := &fetcher{Backend: backend, ctx: ctx, room: room, coming: files, early: map[string]*reader{}}
 			f.locked(func() {})
@@ -48,7 +49,7 @@ func Read(ctx context.Context, backend stage.Backend, memory *budget.Budget, fil
 				cancel()
 				f.tasks.Wait()
 				f.closeUnopened()
-				share.Close()
+				share.Give(int(room))
 			}
 		}
 	}

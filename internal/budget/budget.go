@@ -3,31 +3,36 @@
 // The budget allocates nothing. It is an account: a job charges bytes before it
 // allocates them, and gives them back once it has let go of them.
 //
-// # Why jobs cannot deadlock
+// # How a job gets memory
 //
-// If a job that holds memory could wait for more, two jobs could each wait for what
-// the other holds. So a job waits only once, in [Budget.Reserve], before it holds
-// anything. It reserves enough to go one step at a time, such as to parse one chunk
-// and flush one row group, and gets a [Share]. From then on it never waits for the budget:
+// A job begins in [Budget.Reserve], where it waits for enough to go one step at a time,
+// such as to parse one chunk and flush one row group. To run steps ahead, in parallel, it
+// calls [Share.TryTake]. If that is refused, the job waits for its own oldest step, which
+// frees memory when it ends. A full budget therefore makes jobs serial, and never stops them.
 //
-//   - To run steps ahead, in parallel, it calls [Share.TryTake]. If that is refused, it
-//     waits for its own oldest step, which frees memory when it ends.
-//   - For the oldest step itself it calls [Share.Take], which is never refused. The
-//     reservation usually covers that step. A step that needs more, such as one with
-//     a huge record, overdraws the budget, and so holds new jobs off until it ends.
+// Large requests are served in order of arrival, and while any request waits, TryTake
+// gives nothing beyond a reservation. Running jobs thus shrink until the first request fits.
 //
-// A full budget therefore makes jobs serial, and never stops them.
+// # The floor: small work never waits for large work
 //
-// Channels are the one user that waits again, in [Share.Wait], for each append. That is
-// safe because an append pays for its own commit in advance: [Share.Split] makes a part
-// of its bytes the commit's reservation, so buffered rows can always be committed.
+// An eighth of the budget is closed to large jobs, and to all running ahead. A small job
+// that finds the main part full, or a queue before it, is served from that floor.
 //
-// # Why no job starves
+// # The overdraft: jobs cannot deadlock
 //
-// Waiting jobs are served in order of arrival, and while any job waits, nothing is
-// granted to TryTake beyond a reservation. Running jobs thus shrink to their
-// reservations until the first waiter fits. A reservation is cut to the limit, so the
-// first waiter fits at the latest when the budget is empty.
+// For its oldest step a job calls [Share.Take]. The reservation usually covers that step,
+// but a huge record may need more than the whole budget. Jobs that waited for such steps
+// could each wait for what the others hold, and jobs that did not wait would add up
+// without limit. So one job at a time has the overdraft, and that job never waits. It
+// keeps the overdraft until the budget is back within its limit, or the job holds nothing.
+//
+// # Stalls: a hung job keeps only what it uses
+//
+// A job may wait for ever on storage, on a user's function or on the reader of its rows.
+// The budget needs to know none of those. While requests wait, it looks at intervals for
+// jobs that have neither taken nor given a byte, and ends their reservations. If such a
+// job wakes, it goes on by Take alone. If what stalled jobs really use leaves no room
+// either, the first waiting job gets the overdraft.
 //
 // # Accounting
 //
@@ -37,26 +42,42 @@ package budget
 
 import (
 	"context"
-	"slices"
 	"sync"
+	"time"
 )
 
 // Budget is a number of bytes that jobs share. It is safe for concurrent use.
 type Budget struct {
-	mu      sync.Mutex
-	limit   int
-	charged int
-	peak    int
-	waiting []*waiter
+	limit int
+	floor int // the part of the limit that is kept for small jobs
+
+	mu         sync.Mutex
+	charged    int
+	inFloor    int // the part of charged that the floor has granted
+	peak       int
+	waiting    []*request
+	overdrawer *job
+
+	// The rest serves to find stalls. Time is counted in checks.
+	reservations   map[*Share]struct{}
+	checker        *time.Timer // nil unless a check is to come
+	checks         int
+	largeJobActive int // the latest check at which some large job was active
+	onPressure     func()
 }
 
-type waiter struct {
-	bytes   int
-	granted chan struct{}
+// job is the shares of one piece of work, which stall and overdraw together.
+type job struct {
+	ctx     context.Context // ends its waits in Take; nil for an account, which has none
+	charged int
+	inFloor int
+	active  int // the latest check at which it took or gave bytes
 }
 
 // New returns a budget of limit bytes.
-func New(limit int) *Budget { return &Budget{limit: limit} }
+func New(limit int) *Budget {
+	return &Budget{limit: limit, floor: limit / 8, reservations: map[*Share]struct{}{}}
+}
 
 // Limit returns the size of the budget.
 func (b *Budget) Limit() int { return b.limit }
@@ -68,151 +89,63 @@ func (b *Budget) Usage() (now, peak int) {
 	return b.charged, b.peak
 }
 
-// Reserve waits, in order of arrival, until n bytes are free. A request above
-// the limit is cut to it.
+// Waiting counts the requests that wait.
+func (b *Budget) Waiting() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.waiting)
+}
+
+// Reserve starts a job, once n bytes are free. A request for more than a job can
+// have is cut down. The context covers the job's later waits too.
 func (b *Budget) Reserve(ctx context.Context, n int) (*Share, error) {
-	w := b.enqueue(min(n, b.limit))
-	select {
-	case <-w.granted:
-		return &Share{budget: b, reserved: w.bytes}, nil
-	case <-ctx.Done():
-		b.withdraw(w)
-		return nil, context.Cause(ctx)
+	s := &Share{budget: b, job: &job{ctx: ctx}}
+	if err := b.await(ctx, request{share: s, kind: reservation, bytes: min(n, b.mainLimit())}); err != nil {
+		return nil, err
 	}
+	return s, nil
 }
 
-func (b *Budget) enqueue(n int) *waiter {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	w := &waiter{bytes: n, granted: make(chan struct{})}
-	b.waiting = append(b.waiting, w)
-	b.grantWaiters()
-	return w
+// TryReserve is Reserve without the wait. It returns nil if n bytes are not spare.
+func (b *Budget) TryReserve(ctx context.Context, n int) *Share {
+	return b.tryReserve(&job{ctx: ctx}, min(n, b.mainLimit()))
 }
 
-// withdraw undoes the request of a waiter that has given up.
-func (b *Budget) withdraw(w *waiter) {
+func (b *Budget) tryReserve(j *job, n int) *Share {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	i := slices.Index(b.waiting, w)
-	if i < 0 { // the request was granted just as its context ended
-		b.charge(-w.bytes)
-		return
-	}
-	b.waiting = slices.Delete(b.waiting, i, i+1)
-	b.grantWaiters() // the next request may be smaller
-}
-
-// TryReserve is Reserve without the wait. It returns nil if n bytes are not free.
-func (b *Budget) TryReserve(n int) *Share {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if !b.canGrantNow(n) {
+	if !b.isSpare(n) {
 		return nil
 	}
-	b.charge(n)
-	return &Share{budget: b, reserved: n}
+	s := &Share{budget: b, job: j}
+	s.reserve(n)
+	return s
 }
 
-// Account returns a share with no reservation.
-func (b *Budget) Account() *Share { return &Share{budget: b} }
+// Account returns a share with no reservation, whose Take never waits.
+func (b *Budget) Account() *Share { return &Share{budget: b, job: &job{}} }
 
-// canGrantNow refuses while any job waits, since running jobs would otherwise starve
-// that job. It needs the lock, as do charge and grantWaiters.
-func (b *Budget) canGrantNow(n int) bool { return len(b.waiting) == 0 && b.charged+n <= b.limit }
+func (b *Budget) mainLimit() int { return b.limit - b.floor }
 
-// charge adds n bytes, or frees some if n is negative.
-func (b *Budget) charge(n int) {
+// mainFree is below zero during an overdraft. It needs the lock, as do isSpare and charge.
+func (b *Budget) mainFree() int { return b.mainLimit() - (b.charged - b.inFloor) }
+
+// isSpare is false while any request waits, since running jobs would otherwise starve that request.
+func (b *Budget) isSpare(n int) bool { return len(b.waiting) == 0 && n <= b.mainFree() }
+
+// charge adds n bytes to a job, or frees some if n is negative. The floor is paid back first.
+func (b *Budget) charge(j *job, n int) {
+	b.noteActivity(j, n)
+	j.charged += n
 	b.charged += n
-	b.grantWaiters()
-}
-
-// grantWaiters serves the waiters in order, up to the first that does not fit.
-func (b *Budget) grantWaiters() {
-	for len(b.waiting) > 0 {
-		first := b.waiting[0]
-		if b.charged+first.bytes > b.limit {
-			break
-		}
-		b.charged += first.bytes
-		b.waiting = b.waiting[1:]
-		close(first.granted)
-	}
 	b.peak = max(b.peak, b.charged)
-}
-
-// Share is one job's account. It costs the budget what was reserved, or what
-// is in use if that is more. It is safe for concurrent use.
-type Share struct {
-	budget   *Budget
-	reserved int
-	used     int
-}
-
-// TryTake admits n more bytes if the reservation or the budget has room.
-func (s *Share) TryTake(n int) bool {
-	s.budget.mu.Lock()
-	defer s.budget.mu.Unlock()
-	if cost := s.addedCost(n); cost > 0 && !s.budget.canGrantNow(cost) {
-		return false
+	if n >= 0 {
+		return
 	}
-	s.add(n)
-	return true
-}
-
-// Take admits n more bytes whatever is left. It is for the one step that a job
-// cannot go on without, which its reservation is there to cover.
-func (s *Share) Take(n int) {
-	s.budget.mu.Lock()
-	defer s.budget.mu.Unlock()
-	s.add(n)
-}
-
-// Wait admits n more bytes once the budget has room for them.
-func (s *Share) Wait(ctx context.Context, n int) error {
-	room, err := s.budget.Reserve(ctx, n)
-	if err != nil {
-		return err
+	repaid := min(-n, j.inFloor)
+	j.inFloor -= repaid
+	b.inFloor -= repaid
+	if b.overdrawer != nil && (b.mainFree() >= 0 || b.overdrawer.charged == 0) {
+		b.overdrawer = nil
 	}
-	s.budget.mu.Lock()
-	defer s.budget.mu.Unlock()
-	// The bytes pass from the reservation to this share without being offered to waiters.
-	s.budget.charged -= room.reserved
-	s.add(n)
-	return nil
-}
-
-// Split makes n bytes that were taken the reservation of a new share.
-func (s *Share) Split(n int) *Share {
-	s.budget.mu.Lock()
-	defer s.budget.mu.Unlock()
-	// The new share is charged first, so that the bytes are never offered to waiters.
-	s.budget.charged += n
-	s.add(-n)
-	return &Share{budget: s.budget, reserved: n}
-}
-
-// Give returns n bytes that were taken.
-func (s *Share) Give(n int) { s.Take(-n) }
-
-// Close ends the reservation. Bytes still in use stay charged until given back.
-func (s *Share) Close() {
-	s.budget.mu.Lock()
-	defer s.budget.mu.Unlock()
-	unused := max(s.reserved-s.used, 0)
-	s.reserved = 0
-	s.budget.charge(-unused)
-}
-
-// addedCost returns what n more bytes in use would cost the budget, which is nothing
-// within the reservation. It needs the budget's lock, as does add.
-func (s *Share) addedCost(n int) int {
-	before := max(s.used, s.reserved)
-	after := max(s.used+n, s.reserved)
-	return after - before
-}
-
-func (s *Share) add(n int) {
-	s.budget.charge(s.addedCost(n))
-	s.used += n
 }

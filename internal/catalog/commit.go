@@ -108,6 +108,9 @@ type Expectations struct {
 	// Seen is the table as it was before the plan was made. Its version must
 	// still be the same, and so must the pipe's.
 	Seen *TableState
+	// AddedColumnsAllowed says that the plan holds too if the table has since gained
+	// columns that are NULL in the commit's rows.
+	AddedColumnsAllowed bool
 	// Unloaded expects that no file of Loads has been loaded since. With
 	// AnyName, nor has another file of the same content.
 	Unloaded, AnyName bool
@@ -224,7 +227,7 @@ func (a applier) checkExpectations() error {
 	if seen == nil {
 		return nil
 	}
-	tablePosition, err := checkUnchanged(a.tx, seen.Table)
+	tablePosition, err := a.checkTable(seen.Table)
 	if err != nil {
 		return err
 	}
@@ -237,6 +240,22 @@ func (a applier) checkExpectations() error {
 		return err
 	}
 	return a.checkUnloaded(seenPipe.LedgerPosition, pipePosition)
+}
+
+// checkTable is checkUnchanged for the commit's table.
+func (a applier) checkTable(seen Table) (LedgerPosition, error) {
+	// A commit with a definition of its own would remove the columns that were added.
+	if !a.commit.Expect.AddedColumnsAllowed || a.commit.Definition != nil {
+		return checkUnchanged(a.tx, seen)
+	}
+	now, position, err := rereadWithPosition(a.tx, seen)
+	if err != nil {
+		return LedgerPosition{}, err
+	}
+	if now.Name == seen.Name && now.Definition.onlyAddsNullsTo(seen.Definition) {
+		return position, nil
+	}
+	return checkUnchanged(a.tx, seen)
 }
 
 // checkUnchanged returns ErrConflict if a table or pipe is no longer at the version

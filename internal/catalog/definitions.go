@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/json"
+	"reflect"
 
 	"github.com/penstock/penstock/internal/types"
 )
@@ -19,6 +20,23 @@ type TableDefinition struct {
 	Iceberg         *Iceberg       `json:"iceberg,omitempty"` // nil unless it is published
 	StageID         string         `json:"stageId,omitempty"` // of its own stage, once it has been replaced
 	Properties      Properties     `json:"properties,omitempty"`
+}
+
+// onlyAddsNullsTo reports whether d is the earlier definition with more columns, all of
+// which a load that does not know of them would leave NULL.
+func (d TableDefinition) onlyAddsNullsTo(earlier TableDefinition) bool {
+	known := len(earlier.Columns)
+	if len(d.Columns) <= known {
+		return false
+	}
+	for _, c := range d.Columns[known:] {
+		if c.NotNull || c.Default != "" || c.Initial != "" || c.Identity != (types.Identity{}) {
+			return false
+		}
+	}
+	d.Columns = d.Columns[:known]
+	d.LastColumnID = earlier.LastColumnID
+	return reflect.DeepEqual(d, earlier)
 }
 
 // Iceberg says where a table is published. The zero value is beside its data.

@@ -13,15 +13,23 @@ func (t tx) addNotices(pipeID string, notices []Notice, now time.Time) error {
 		len(notices), func(i int) []any { return []any{notices[i].ID, pipeID, notices[i].Body, micros(now)} })
 }
 
-// Notices returns a page of the notices after an id, oldest first: of one pipe, or
-// of all pipes if pipeID is empty.
+// Notices returns a page of a pipe's notices after an id, oldest first.
 func (c *Catalog) Notices(ctx context.Context, pipeID, after string) ([]Notice, error) {
 	scan := func(row scanner) (n Notice, err error) {
 		err = row.Scan(&n.ID, &n.Body)
 		return n, err
 	}
 	return readRows(ctx, c, scan,
-		`SELECT id, message FROM notices WHERE id > $1 AND ($2 = '' OR pipe_id = $2) ORDER BY id LIMIT 16`, after, pipeID)
+		`SELECT id, message FROM notices WHERE id > $1 AND pipe_id = $2 ORDER BY id LIMIT 16`, after, pipeID)
+}
+
+// PipesWithNotices returns their ids, also of pipes that have been dropped.
+func (c *Catalog) PipesWithNotices(ctx context.Context) ([]string, error) {
+	scan := func(row scanner) (id string, err error) {
+		err = row.Scan(&id)
+		return id, err
+	}
+	return readRows(ctx, c, scan, `SELECT DISTINCT pipe_id FROM notices`)
 }
 
 // IsUndelivered reports whether a notice is still stored.

@@ -76,6 +76,9 @@ func (u *Used) Temporary() string {
 
 func (a applier) checkUsed() error {
 	for _, used := range a.commit.Expect.Used.list() {
+		if seen := a.commit.Expect.Seen; seen != nil && used.id == seen.ID && used.version == seen.Version {
+			continue // checkTable judges it
+		}
 		var version int64
 		err := a.row(`SELECT version FROM objects WHERE id = $1`, used.id).Scan(&version)
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {

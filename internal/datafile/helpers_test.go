@@ -60,7 +60,7 @@ func optionsFor(t testing.TB, limit int) (datafile.Options, *budget.Budget) {
 	return datafile.Options{
 		Backend:  stage.Memory(nil),
 		NextPath: func() string { return fmt.Sprintf("%04d.parquet", files.Add(1)) },
-		Share:    memory.TryReserve(0),
+		Share:    memory.Account(),
 	}, memory
 }
 

@@ -50,7 +50,7 @@ type Writer struct {
 func NewWriter(ctx context.Context, columns []types.Column, opts Options) *Writer {
 	opts.TargetSize = cmp.Or(opts.TargetSize, defaultTargetSize)
 	if opts.Share == nil {
-		opts.Share = budget.New(math.MaxInt).TryReserve(0)
+		opts.Share = budget.New(math.MaxInt).Account()
 	}
 	if opts.Scratch == nil {
 		opts.Scratch = new(Scratch)

@@ -110,7 +110,7 @@ func (l *Lake) open(ctx context.Context, dir string) (err error) {
 	if err := l.Catalog.UpdateSettings(ctx, l.Stated); err != nil {
 		return err
 	}
-	l.Metrics, err = metrics.New(l.Meters, l.observeQueues)
+	l.Metrics, err = metrics.New(l.Meters, l.Budget, l.observeQueues)
 	return err
 }
 
@@ -135,11 +135,16 @@ func (l *Lake) Begin(ctx context.Context) (_ context.Context, end func(), err er
 // Err returns catalog.ErrClosed once Close has been called.
 func (l *Lake) Err() error { return context.Cause(l.closing) }
 
+// Cancel ends the context of all work, and refuses more.
+func (l *Lake) Cancel() {
+	l.closeMu.Lock()
+	defer l.closeMu.Unlock()
+	l.shutDown(catalog.ErrClosed)
+}
+
 // Close may be called more than once.
 func (l *Lake) Close() error {
-	l.closeMu.Lock()
-	l.shutDown(catalog.ErrClosed)
-	l.closeMu.Unlock()
+	l.Cancel()
 	l.running.Wait()
 
 	sessionsErr := l.endOwnSessions()

@@ -50,7 +50,7 @@ func (s *fileSource) size() (total int64) {
 func (s *fileSource) reserve(ctx context.Context, p *Plan) (*budget.Share, func(), error) {
 	need, memory := p.reserveFor(s.size()), p.lake.Budget
 	if len(s.files) > 1 {
-		if share := memory.TryReserve(min(fullReserve+writeReserve, memory.Limit())); share != nil {
+		if share := memory.TryReserve(ctx, fullReserve+writeReserve); share != nil {
 			return share, share.Close, nil
 		}
 		// Open results can keep their share of the budget for ever, so ask for no more than they leave.

@@ -44,7 +44,7 @@ func (j *job) run(ctx context.Context) {
 		j.err = j.skipOrFail(ctx, failure)
 	}
 	if j.err == nil {
-		j.queue.progress.add(Progress{FilesDone: 1, BytesRead: j.file.Size - j.counted})
+		j.err = j.queue.progress.add(Progress{FilesDone: 1, BytesRead: j.file.Size - j.counted})
 	}
 }
 
@@ -129,7 +129,10 @@ func (j *job) readAll(ctx context.Context, r *reading) (unread bool, err error) 
 		}
 
 		read, parsed := r.bytes.BytesRead(), int64(block.Batch.Rows+len(block.Rejects))
-		j.queue.progress.add(Progress{BytesRead: read - j.counted, RowsParsed: parsed, ErrorsSeen: int64(len(block.Rejects))})
+		step := Progress{BytesRead: read - j.counted, RowsParsed: parsed, ErrorsSeen: int64(len(block.Rejects))}
+		if err := j.queue.progress.add(step); err != nil {
+			return false, err
+		}
 		j.counted = read
 		j.outcome.RowsParsed += parsed
 		if err := j.reject(block.Rejects); err != nil {
@@ -205,7 +208,9 @@ func (j *job) endEarly(cause parse.Reject) error {
 	j.outcome.RowsParsed++
 	j.outcome.ErrorsSeen++
 	j.outcome.FirstError, j.outcome.BillableBytes = brief(j.plan.redact(cause)), cause.Offset
-	j.queue.progress.add(Progress{RowsParsed: 1, ErrorsSeen: 1})
+	if err := j.queue.progress.add(Progress{RowsParsed: 1, ErrorsSeen: 1}); err != nil {
+		return err
+	}
 	return j.keep(&j.firstRejects, []parse.Reject{cause})
 }
 

@@ -76,7 +76,7 @@ func (q *jobQueue) shareFor(bytes int) *budget.Share {
 		q.reserveIsLent = true
 		return q.load.reserve
 	}
-	return q.load.plan.lake.Budget.TryReserve(bytes)
+	return q.load.reserve.TryExtend(bytes)
 }
 
 func (q *jobQueue) collectOldest() error {

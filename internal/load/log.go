@@ -9,10 +9,12 @@ import (
 
 const logBlock = 64 << 10
 
-// Log holds the text of appends, in blocks that are recycled.
+// Log holds the text of appends, in blocks that are recycled. The first block grows
+// with its text instead, so that thousands of tables with one row each cost little.
 type Log struct {
 	Blocks *sync.Pool
-	blocks []*[logBlock]byte
+	first  []byte
+	blocks []*[logBlock]byte // after the first
 	size   int
 }
 
@@ -21,8 +23,14 @@ func (l *Log) Size() int { return l.size }
 
 // Write copies text to the end.
 func (l *Log) Write(text []byte) {
+	if l.size < logBlock {
+		n := min(len(text), logBlock-l.size)
+		l.first = append(l.first, text[:n]...)
+		l.size += n
+		text = text[n:]
+	}
 	for len(text) > 0 {
-		if l.size == len(l.blocks)*logBlock {
+		if l.size%logBlock == 0 {
 			block, ok := l.Blocks.Get().(*[logBlock]byte)
 			if !ok {
 				block = new([logBlock]byte)
@@ -40,12 +48,16 @@ func (l *Log) Release() {
 	for _, block := range l.blocks {
 		l.Blocks.Put(block)
 	}
-	l.blocks, l.size = nil, 0
+	*l = Log{Blocks: l.Blocks}
 }
 
 // piece returns the start of the text from one offset to another.
 func (l *Log) piece(from, to int) []byte {
-	rest := l.blocks[from/logBlock][from%logBlock:]
+	block := l.first
+	if from >= logBlock {
+		block = l.blocks[from/logBlock-1][:]
+	}
+	rest := block[from%logBlock:]
 	return rest[:min(len(rest), to-from)]
 }
 

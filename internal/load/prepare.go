@@ -57,6 +57,8 @@ type Prepared struct {
 
 // prepare is the one way from rows to data files. If it fails, it leaves nothing behind.
 func (p *Plan) prepare(ctx context.Context, from source) (*Prepared, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	reserve, release, err := from.reserve(ctx, p)
 	if err != nil {
 		return nil, err
@@ -67,8 +69,6 @@ func (p *Plan) prepare(ctx context.Context, from source) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	rejectColumns := from.rejectColumns()
 	load := &Prepared{
 		plan: p, writer: writer, reserve: reserve, cancel: cancel,

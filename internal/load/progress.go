@@ -2,6 +2,8 @@ package load
 
 import (
 	"sync"
+
+	"github.com/penstock/penstock/internal/panics"
 )
 
 // Progress is how far Prepare has got. pipe.Progress documents the fields.
@@ -17,9 +19,10 @@ type progress struct {
 	report func(Progress)
 }
 
-func (p *progress) add(step Progress) {
+// add fails if the user's callback panics.
+func (p *progress) add(step Progress) error {
 	if p.report == nil {
-		return
+		return nil
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -27,5 +30,5 @@ func (p *progress) add(step Progress) {
 	p.now.BytesRead += step.BytesRead
 	p.now.RowsParsed += step.RowsParsed
 	p.now.ErrorsSeen += step.ErrorsSeen
-	p.report(p.now)
+	return panics.Call("Progress", func() { p.report(p.now) })
 }

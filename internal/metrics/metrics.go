@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/metric/noop"
 
+	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
 )
 
@@ -37,7 +38,7 @@ type Buffer struct {
 }
 
 // New makes the instruments. queues is called at each collection. The provider may be nil.
-func New(provider metric.MeterProvider, queues func(context.Context, func(Queue)) error) (*Metrics, error) {
+func New(provider metric.MeterProvider, memory *budget.Budget, queues func(context.Context, func(Queue)) error) (*Metrics, error) {
 	if provider == nil {
 		provider = noop.NewMeterProvider()
 	}
@@ -74,11 +75,16 @@ func New(provider metric.MeterProvider, queues func(context.Context, func(Queue)
 	}
 	depth, queueAge := amount("penstock.pipe.queue.depth", "{file}", "Files pending in a pipe"), age("penstock.pipe.queue.age", "Age of a pipe's oldest pending file")
 	size, bufferAge := amount("penstock.channel.buffer.size", "By", "Appended rows not yet committed"), age("penstock.channel.buffer.age", "Age of the oldest uncommitted append")
+	used := amount("penstock.memory.used", "By", "Bytes charged to the memory limit")
+	waiting := amount("penstock.memory.waiting", "{request}", "Loads and appends that wait for room in the memory limit")
 	err := errors.Join(errs...)
 	if err != nil {
 		return nil, err
 	}
 	m.queues, err = meter.RegisterCallback(func(ctx context.Context, observer metric.Observer) error {
+		charged, _ := memory.Usage()
+		observer.ObserveInt64(used, int64(charged))
+		observer.ObserveInt64(waiting, int64(memory.Waiting()))
 		if buffers := m.buffers.Load(); buffers != nil {
 			(*buffers)(func(b Buffer) {
 				table := metric.WithAttributes(attribute.String("table", b.Table))
@@ -91,7 +97,7 @@ func New(provider metric.MeterProvider, queues func(context.Context, func(Queue)
 			observer.ObserveInt64(depth, q.Depth, pipe)
 			observer.ObserveFloat64(queueAge, q.OldestAge.Seconds(), pipe)
 		})
-	}, depth, queueAge, size, bufferAge)
+	}, depth, queueAge, size, bufferAge, used, waiting)
 	return m, err
 }
 
