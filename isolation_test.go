@@ -121,12 +121,11 @@ func TestAPipeThatWaitsForMemorySaysSo(t *testing.T) {
 	released, release := context.WithCancel(t.Context())
 	defer release()
 	var work errgroup.Group
-	work.Go(func() error {
-		return laketest.Err(l.Copy(t.Context(), pipe.Copy{Into: "hung", From: "in", Prefix: "hung/", Progress: func(pipe.Progress) {
-			hang()
-			<-released.Done()
-		}}))
-	})
+	huge := pipe.Copy{Into: "hung", From: "in", Prefix: "hung/", OnError: pipe.Continue, Progress: func(pipe.Progress) {
+		hang()
+		<-released.Done()
+	}}
+	work.Go(func() error { return laketest.Err(l.Copy(t.Context(), huge)) })
 	<-hanging.Done()
 	work.Go(func() error { return p.Drain(t.Context()) })
 	isWaiting := func() bool {

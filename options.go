@@ -81,7 +81,8 @@ type Options struct {
 	MeterProvider metric.MeterProvider
 
 	// MemoryLimit bounds the bytes that all loads together hold for parsing and
-	// buffering. A load or append that finds no room waits. The default is 128 MiB, or
+	// buffering. A load or append that finds no room waits, and one load at a time may
+	// go past the limit, as for a huge record. The default is 128 MiB, or
 	// 32 MiB for each of the Workers if that is more; the least is 64 MiB.
 	MemoryLimit int
 	// Workers is how many goroutines a load uses for parsing, and again for

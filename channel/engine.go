@@ -54,7 +54,7 @@ func newEngine(l *lake.Lake) *engine {
 	e := &engine{
 		lake:        l,
 		seed:        maphash.MakeSeed(),
-		quota:       budget.New(l.MemoryLimit / 4 * 3),
+		quota:       budget.New(l.MemoryLimit / 7 * 6), // three quarters of the limit, and a floor for quiet tables
 		commitSlots: make(chan struct{}, l.Workers+1),
 	}
 	e.commits, e.abandon = context.WithCancelCause(context.Background())
