@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -107,7 +108,12 @@ func TestHealthyWorkEndsBesideHungAndHugeWork(t *testing.T) {
 	}
 }
 
-func TestAPipeThatWaitsForMemorySaysSo(t *testing.T) {
+func TestAPipeBehindAHungOverdraftSaysWhyItWaitsAndThenLoads(t *testing.T) {
+	laketest.SQLiteOnly(t)
+	synctest.Test(t, testPipeBehindAHungOverdraft)
+}
+
+func testPipeBehindAHungOverdraft(t *testing.T) {
 	l := laketest.Open(t, "", penstock.Options{MemoryLimit: 64 << 20}).Define("id INT, s VARCHAR")
 	newTable(t, l, "hung")
 	l.Put("t/a", strings.Repeat(kilobyteRow, 4000))
@@ -127,17 +133,20 @@ func TestAPipeThatWaitsForMemorySaysSo(t *testing.T) {
 	}}
 	work.Go(func() error { return laketest.Err(l.Copy(t.Context(), huge)) })
 	<-hanging.Done()
-	work.Go(func() error { return p.Drain(t.Context()) })
+	drained := make(chan error)
+	go func() { drained <- p.Drain(t.Context()) }()
 	isWaiting := func() bool {
 		status, err := p.Status(t.Context())
 		laketest.Check(t, err)
 		return status.WaitingForMemory
 	}
-	until(isWaiting)
+	synctest.Wait()
+	laketest.Equal(t, isWaiting(), true)
 	laketest.Check(t, appendAndFlush(t.Context(), l.DB, newTable(t, l, "streamed")))
+	laketest.Check(t, <-drained)
+	laketest.Equal(t, isWaiting(), false)
 	release()
 	laketest.Check(t, work.Wait())
-	laketest.Equal(t, isWaiting(), false)
 }
 
 func TestACopyDoesNotWaitOutAChannelsLag(t *testing.T) {

@@ -32,7 +32,8 @@
 // The budget needs to know none of those. While requests wait, it looks at intervals for
 // jobs that have neither taken nor given a byte, and ends their reservations. If such a
 // job wakes, it goes on by Take alone. If what stalled jobs really use leaves no room
-// either, the first waiting job gets the overdraft.
+// either, the first waiting job gets the overdraft. A job that hangs with the overdraft
+// loses that too, unless the charge is several times the limit already.
 //
 // # Accounting
 //
@@ -72,6 +73,9 @@ type job struct {
 	charged int
 	inFloor int
 	active  int // the latest check at which it took or gave bytes
+	// isQueued says that one of its admissions waits. Later ones must not pass, since
+	// a request above the limit is granted only once its job holds nothing.
+	isQueued bool
 }
 
 // New returns a budget of limit bytes.

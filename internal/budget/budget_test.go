@@ -159,6 +159,39 @@ func TestOneJobPassesStalledJobsThatFillTheBudget(t *testing.T) {
 	})
 }
 
+func TestAHungJobLosesTheOverdraftUpToACeiling(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := budget.New(limit)
+		b.TryReserve(t.Context(), 200).Take(2000)
+		second := <-reserve(t.Context(), b, 200)
+		second.Take(2000)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		if <-reserve(ctx, b, 200) != nil {
+			t.Error("hung jobs pile up without limit")
+		}
+	})
+}
+
+func TestAJobsSmallAdmissionsDoNotStarveItsLargeOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := budget.New(limit)
+		account := b.Account()
+		account.Take(10)
+		admitted := make(chan error)
+		go func() { admitted <- account.Admit(t.Context(), 750) }()
+		expectWaiting(t, b, 1)
+		if account.TryAdmit(10) {
+			t.Error("a later request of the same job passed")
+		}
+		account.Give(10)
+		if err := <-admitted; err != nil {
+			t.Error(err)
+		}
+		expect(t, b, 750)
+	})
+}
+
 func TestRequestsAboveTheLimitAreServed(t *testing.T) {
 	b := budget.New(limit)
 	s, err := b.Reserve(t.Context(), 5000)

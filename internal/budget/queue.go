@@ -29,6 +29,12 @@ func (r request) cost() int {
 	return r.share.addedCost(r.bytes)
 }
 
+func (r request) markQueued() {
+	if r.kind == admission {
+		r.share.job.isQueued = true
+	}
+}
+
 type waitsKey struct{}
 
 // CountingWaits returns a context under which each request adds one to the count while it waits.
@@ -67,6 +73,7 @@ func (b *Budget) grantOrQueue(r request) *request {
 	queued := new(r)
 	queued.granted = make(chan struct{})
 	b.waiting = append(b.waiting, queued)
+	queued.markQueued()
 	b.startChecking()
 	return queued
 }
@@ -80,18 +87,23 @@ func (b *Budget) withdraw(r *request) bool {
 		return false
 	}
 	b.waiting = slices.Delete(b.waiting, i, i+1)
+	r.share.job.isQueued = false
 	b.serveWaiting() // the next request may be smaller
 	return true
 }
 
 // serveWaiting grants what it can, in order. It needs the lock, as do the methods after it.
 func (b *Budget) serveWaiting() {
+	for _, r := range b.waiting {
+		r.share.job.isQueued = false
+	}
 	left := b.waiting[:0]
 	for _, r := range b.waiting {
 		if b.tryGrant(*r, len(left) == 0) {
 			close(r.granted)
 		} else {
 			left = append(left, r)
+			r.markQueued()
 		}
 	}
 	clear(b.waiting[len(left):])
@@ -108,6 +120,8 @@ func (b *Budget) tryGrant(r request, isFirst bool) bool {
 	// A step passes the queue, since its job holds memory that the queue is waiting for.
 	hasTurn := isFirst || r.kind == step
 	switch {
+	case r.kind == admission && j.isQueued:
+		return false
 	case cost <= 0, hasTurn && cost <= b.mainFree():
 	case b.fitsFloor(j, cost):
 		j.inFloor += cost

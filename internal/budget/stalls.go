@@ -7,6 +7,11 @@ const (
 	// stallChecks is how many checks must find a job idle before it counts as stalled.
 	// To misjudge a job that is only slow costs the job some speed, and nothing else.
 	stallChecks = 4
+	// hangChecks is the same for the job with the overdraft. It is longer, since one step
+	// on a huge record takes a while, and to misjudge that job costs much memory.
+	hangChecks = 30
+	// mostOverdrawn times the limit is the charge above which a hung job keeps the overdraft.
+	mostOverdrawn = 3
 )
 
 // OnPressure has free called at each check, for it to give back memory that is merely
@@ -25,6 +30,9 @@ func (b *Budget) check() {
 		if b.checks-s.job.active >= stallChecks {
 			s.endStalledReservation()
 		}
+	}
+	if b.overdrawerHasHung() && b.charged/mostOverdrawn <= b.limit {
+		b.overdrawer = nil
 	}
 	b.serveWaiting()
 	if b.checker != nil {
@@ -69,4 +77,8 @@ func (b *Budget) noteActivity(j *job, n int) {
 
 func (b *Budget) largeJobsHaveStalled() bool {
 	return b.checker != nil && b.checks-b.largeJobActive >= stallChecks
+}
+
+func (b *Budget) overdrawerHasHung() bool {
+	return b.overdrawer != nil && b.checks-b.overdrawer.active >= hangChecks
 }

@@ -58,7 +58,7 @@ func TestMetricsOfChannels(t *testing.T) {
 			}
 		}
 	}
-	laketest.Equal(t, fmt.Sprint(got), "map[bytes:20 channel.buffer.age:60 channel.buffer.size:9 channel.latency:2 commit.duration:1 rejects:1 rows:2]")
+	laketest.Equal(t, fmt.Sprint(got), "map[bytes:20 channel.buffer.age:60 channel.buffer.size:9 channel.latency:2 commit.duration:1 memory.used:419 memory.waiting:0 rejects:1 rows:2]")
 }
 
 func TestMetricsOfPipes(t *testing.T) {
@@ -93,5 +93,5 @@ func TestMetricsOfPipes(t *testing.T) {
 		}
 	}
 	laketest.Equal(t, fmt.Sprint(got),
-		"map[bytes/p:6 commit.duration:1 files/p/MISSING:1 files/p/PARTIALLY_LOADED:1 pipe.queue.age:60 pipe.queue.depth:2 rejects/p:1 rows/p:2]")
+		"map[bytes/p:6 commit.duration:1 files/p/MISSING:1 files/p/PARTIALLY_LOADED:1 memory.used:0 memory.waiting:0 pipe.queue.age:60 pipe.queue.depth:2 rejects/p:1 rows/p:2]")
 }
