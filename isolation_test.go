@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"runtime"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock/penstock"
@@ -364,4 +366,32 @@ func BenchmarkAppendBesideCopies(b *testing.B) {
 		laketest.Check(b, errors.Join(<-done, <-done, <-done))
 	}
 	b.ReportMetric(longest.Seconds()*1000, "longest-ms")
+}
+
+// BenchmarkHugeRecordsInManyPipes loads a record of 60 MiB in each of 24 pipes at once.
+// Run it alone, since it reports the most memory that the process has had from the system.
+func BenchmarkHugeRecordsInManyPipes(b *testing.B) {
+	const pipes = 24
+	var packed strings.Builder
+	w, err := zstd.NewWriter(&packed)
+	laketest.Check(b, err)
+	laketest.Check(b, laketest.Err(io.WriteString(w, `"`+strings.Repeat("x", 60<<20)+`"`)))
+	laketest.Check(b, w.Close())
+	for b.Loop() {
+		l := laketest.Open(b, b.TempDir(), penstock.Options{}).Define("v VARIANT")
+		var loading errgroup.Group
+		for i := range pipes {
+			name := fmt.Sprint("p", i)
+			l.Put(name, packed.String())
+			p, err := l.CreatePipe(b.Context(), name, laketest.FromIn(pipe.Copy{Format: format.JSON{}}))
+			laketest.Check(b, err)
+			laketest.Check(b, laketest.Err(p.InsertFiles(b.Context(), name)))
+			loading.Go(func() error { return p.Drain(b.Context()) })
+		}
+		laketest.Check(b, loading.Wait())
+		laketest.Equal(b, len(l.Live()), pipes)
+	}
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	b.ReportMetric(float64(stats.Sys>>20), "peak-MiB")
 }

@@ -164,7 +164,9 @@ func (g *grammar) Parse(in text.Input, rows *text.Rows) (consumed int, next text
 	if !ok {
 		p = newParser(g.format)
 	}
-	defer g.parsers.Put(p)
+	if !in.IsHuge() {
+		defer g.parsers.Put(p)
+	}
 	p.appended, p.optional = g.source.Appended, g.optional
 	return p.parse(in, rows)
 }

@@ -76,6 +76,10 @@ type Input struct {
 	State State
 }
 
+// IsHuge reports whether a parser that has seen the input must stay out of its pool,
+// where the parser would keep the input alive after the budget has let go of it.
+func (in Input) IsHuge() bool { return cap(in.Data) > 8<<20 }
+
 // Options are the format options that do not depend on the syntax.
 type Options struct {
 	Name           string // of the format, for messages

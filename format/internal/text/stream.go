@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"slices"
 
 	"github.com/penstock/penstock/format/internal/decode"
@@ -128,12 +129,23 @@ func (s *stream) keep(more []byte) {
 	if size := len(rest) + len(more); size > cap(s.carry) {
 		size = max(size, min(2*size, MaxRecordSize+2*s.split.parser.chunkSize))
 		s.take(size - cap(s.carry))
+		collectBeforeHuge(cap(s.carry), size)
 		s.carry = make([]byte, size)
 	}
 	if len(rest) > 0 && &rest[0] != &s.carry[0] {
 		copy(s.carry, rest)
 	}
 	s.rest.Data = append(s.carry[:len(rest)], more...)
+}
+
+// collectBeforeHuge runs the garbage collector once for a file that has a huge record.
+// Such files take turns at the budget's overdraft, and what the file before has left
+// would otherwise double the heap's goal.
+func collectBeforeHuge(oldSize, newSize int) {
+	const huge = MaxRecordSize / 2
+	if oldSize < huge && newSize >= huge {
+		runtime.GC()
+	}
 }
 
 func (s *stream) accept(p parsed) {
