@@ -75,7 +75,9 @@ func TestHeadersOfNumbers(t *testing.T) {
 func TestHeadersThatAreShortOrRepeated(t *testing.T) {
 	wantDetections(t, []detection{
 		{"\"x\" \"y\"\n\"1\" 4 \"p\"\n\"2\" 7 \"q\"\n", "c1 INT, x INT, y VARCHAR: [1|4|p] [2|7|q]", ""},
-		{"s1\ts2\nTP53\t4\t5\nMYC\t7\t1\n", "c1 VARCHAR, s1 INT, s2 INT: [TP53|4|5] [MYC|7|1]", ""},
+		{"s1\ts2\nTP53\t4\t5\nMYC\t7\t1\n", "s1 VARCHAR, s2 VARCHAR: 100080@2:9 100016@3:6", ""},
+		{"name\tage\nAnn\t30\t7\nBob\t41\t8\n", "name VARCHAR, age VARCHAR: 100080@2:9 100016@3:7", ""},
+		{"\"name\",\"age\"\n\"Ann\",30,7\n\"Bob\",41,8\n", "name VARCHAR, age VARCHAR: 100080@2:11 100016@3:9", ""},
 		{"id,name\n1,Lee, Al\n2,Ray, Bo\n", "id VARCHAR, name VARCHAR: 100080@2:10 100016@3:6", ""},
 		{"k,n\nx,1\n\ufeff\"k\",\"n\"\r\ny,2\nk,n\n", "k VARCHAR, n INT: [x|1] [y|2]", "repeat the header"},
 		{"k,v\nx,p\nv,k\nq,y\n", "!another order", ""},

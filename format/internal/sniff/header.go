@@ -31,32 +31,31 @@ func (l layout) find(isColumn func(string) bool) (start int, v verdict) {
 	return start, l.weigh(start)
 }
 
-// hasRowNames reports whether the first record is a header that leaves out the first
-// name. R quotes that header and the rows' names; a matrix has names before its numbers.
+// hasRowNames reports whether the file is as R's write.table leaves it: a quoted header
+// without the first name, over quoted names of rows. Any other short header could as well
+// lack its last name, and among commas many writers quote their text, so those are refused.
 func (t *table) hasRowNames() bool {
-	if len(t.records) < 2 {
+	if len(t.records) < 2 || t.FieldDelimiter == "," {
 		return false
 	}
 	header, rows := t.records[0], t.records[1:]
 	if len(header.Fields) != t.width-1 || header.Fault != nil || t.hasUnevenEnd() {
 		return false
 	}
-	// Among commas, a writer that quotes every field is likelier than R.
-	isQuoted := !slices.ContainsFunc(header.Fields, func(f csv.Field) bool { return !f.Quoted }) && (t.mayKnowNoQuotes() || !t.quotesNulls())
+	isUnquoted := func(f csv.Field) bool { return !f.Quoted }
+	quotesEveryField := !t.mayKnowNoQuotes() && t.quotesNulls()
+	if slices.ContainsFunc(header.Fields, isUnquoted) || quotesEveryField {
+		return false
+	}
 	seen := map[string]bool{}
 	for _, r := range rows {
-		if len(r.Fields) != t.width || seen[string(r.Fields[0].Text)] {
+		if len(r.Fields) != t.width || isUnquoted(r.Fields[0]) || seen[string(r.Fields[0].Text)] {
 			return false
 		}
 		seen[string(r.Fields[0].Text)] = true
-		isQuoted = isQuoted && r.Fields[0].Quoted
 	}
-	l := newLayout(t)
-	if len(header.Fields) == 1 && l.weigh(1) == isHeader {
-		return false // it is a title
-	}
-	isMatrix := t.FieldDelimiter == "\t" && t.width > 2 && l.sorts[0] == words && l.countTyped() == t.width-1
-	return isQuoted || isMatrix && l.judge(rows[0]) == isData
+	isTitle := len(header.Fields) == 1 && newLayout(t).weigh(1) == isHeader
+	return !isTitle
 }
 
 func areSame(a, b csv.Record) bool {
