@@ -203,8 +203,12 @@ func (f *Frame) Run(p *Program, inputs []*column.Vector, rows int) (results []*c
 
 // run evaluates all the rows at once.
 func (f *Frame) run(p *Program, inputs []*column.Vector, rows, room int) {
-	f.inputs, f.rows, f.room = inputs, rows, room
-	f.used, f.made, f.Crowded = 0, 0, false
+	f.inputs = inputs
+	f.rows = rows
+	f.room = room
+	f.used = 0
+	f.made = 0
+	f.Crowded = false
 	clear(f.faults)
 	clear(f.found)
 	clear(f.shared)

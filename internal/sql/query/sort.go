@@ -95,13 +95,16 @@ func (e Env) number(ctx context.Context, in Relation, call *syntax.Node) (Relati
 			}
 			numbers := column.NewVector(added.Type)
 			for row := range rows.Rows {
-				if partition = appendKey(partition[:0], rows.results, row); !bytes.Equal(partition, previous) {
-					partition, previous, number = previous, partition, 0
+				partition = appendKey(partition[:0], rows.results, row)
+				if !bytes.Equal(partition, previous) {
+					partition, previous = previous, partition
+					number = 0
 				}
 				number++
 				numbers.Int64s = append(numbers.Int64s, number)
 			}
-			if rows.Vectors = append(rows.Vectors, numbers); !emit(rows.Batch) {
+			rows.Vectors = append(rows.Vectors, numbers)
+			if !emit(rows.Batch) {
 				break
 			}
 		}
