@@ -47,7 +47,8 @@ type File struct {
 // rows. Another engine must be given this list: the folder also has files that
 // were removed from the table, or were never committed. Each file has the
 // columns that the table had when it was written, so after a change of columns
-// such an engine must match them by field id.
+// such an engine must match them by field id. Where over 1,000 columns that
+// [Options.Evolve] added are NULL in all of a file's rows, the file may lack them.
 func (t *Table) Files(ctx context.Context) ([]File, error) {
 	_, live, err := t.lake.Catalog.Snapshot(ctx, t.stored)
 	if err != nil {

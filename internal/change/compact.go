@@ -19,7 +19,7 @@ func Compact(ctx context.Context, l *lake.Lake, table catalog.Table) error {
 	return nil
 }
 
-func compactFully(ctx context.Context, l *lake.Lake, table catalog.Table) error {
+func compactFully(ctx context.Context, l *lake.Lake, table catalog.Table) (err error) {
 	ctx, end, err := l.Begin(ctx)
 	if err != nil {
 		return err
@@ -119,7 +119,7 @@ func merge(ctx context.Context, l *lake.Lake, state *catalog.TableState, run []d
 	if err != nil {
 		return err
 	}
-	merged, err := rewrite(ctx, l, writer, state.Table, totalSize(run), scan.Files(l, run, state.Definition.Columns))
+	merged, err := rewrite(ctx, l, writer, state.Table, run, scan.Files(l, run, state.Definition.Columns))
 	if err != nil {
 		return err
 	}

@@ -151,8 +151,9 @@ func (d *Deletion) examine(ctx context.Context, writer *lake.Writer, f datafile.
 	if err != nil || matched == 0 || matched == f.Rows {
 		return remainder{deleted: matched}, err
 	}
-	others := scan.Others(d.lake, []datafile.File{f}, d.table.Definition.Columns, d.filter)
-	kept, err := rewrite(ctx, d.lake, writer, d.table, f.Size, others)
+	old := []datafile.File{f}
+	others := scan.Others(d.lake, old, d.table.Definition.Columns, d.filter)
+	kept, err := rewrite(ctx, d.lake, writer, d.table, old, others)
 	return remainder{deleted: f.Rows - countRows(kept), kept: kept}, err
 }
 

@@ -14,16 +14,19 @@ import (
 // usualExpansion is how much larger rows are in memory than in a data file.
 const usualExpansion = 8
 
-// rewrite puts rows from data files of that size into one, or none if there is no row.
-func rewrite(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catalog.Table, size int64, rows *scan.Reader) ([]datafile.File, error) {
+// rewrite puts rows from the old data files into one, or none if there is no row. The
+// rows of several files of a wide table may need several again, to bound each footer.
+func rewrite(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catalog.Table, old []datafile.File, rows *scan.Reader) ([]datafile.File, error) {
 	// One row group is read, while one fills and one is encoded.
-	share, err := l.Budget.Reserve(ctx, int(min(size*usualExpansion, 3*datafile.RowGroupBytes)))
+	share, err := l.Budget.Reserve(ctx, int(min(totalSize(old)*usualExpansion, 3*datafile.RowGroupBytes)))
 	if err != nil {
 		return nil, err
 	}
 	defer share.Close()
 	options := writer.Rows(ctx, table, share)
 	options.TargetSize = math.MaxInt64 // the files that are read were cut to size
+	options.Single = len(old) == 1     // only one can take its place in the order of the rows
+	rows.KeepSparse()
 	out := datafile.NewWriter(ctx, table.Definition.Columns, options)
 	for batch, err := range rows.Batches(ctx) {
 		if err != nil {

@@ -10,7 +10,10 @@ import (
 type Batch struct {
 	Rows    int
 	Vectors []Vector
-	pool    *Pool
+	// Sparse says that an empty vector stands for NULL in every row. Only code
+	// that asks for such a batch gets one.
+	Sparse bool
+	pool   *Pool
 }
 
 // NewBatch returns an empty batch that belongs to no pool.

@@ -79,15 +79,12 @@ func decodeDecimal(bound []byte) decimal128.Num {
 
 // Groups returns the extent of each row group, for the columns that are read.
 func (r *Reader) Groups() []Extent {
-	groups := r.file.Metadata().RowGroups
+	groups := r.file.RowGroups
 	extents := make([]Extent, len(groups))
 	for i, group := range groups {
 		extents[i].Rows = group.NumRows
 		for c := range r.cursors {
 			cursor := &r.cursors[c]
-			if cursor.absent {
-				continue
-			}
 			stored := group.Columns[cursor.position].MetaData.Statistics
 			stats := Stats{FieldID: cursor.ID, Nulls: stored.NullCount, Lower: stored.MinValue, Upper: stored.MaxValue}
 			if cursor.Type.Kind == types.Number {

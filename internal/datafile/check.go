@@ -49,11 +49,11 @@ func Check(ctx context.Context, b stage.Backend, f File) (err error) {
 	if err := cmp.Or(err, mismatch(WrongChecksum, "checksum", checksumOf(hash), f.Checksum)); err != nil {
 		return err
 	}
-	file, err := openParquet(src, f)
+	file, err := readMetadata(src, f)
 	if err != nil {
 		return err
 	}
-	return mismatch(WrongRowCount, "row count", file.NumRows(), f.Rows)
+	return mismatch(WrongRowCount, "row count", file.NumRows, f.Rows)
 }
 
 func checksumOf(hash *xxh3.Hasher) string {

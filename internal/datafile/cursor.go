@@ -3,48 +3,63 @@ package datafile
 import (
 	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"io"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/sidecar"
 )
 
-// cursor moves the rows of one column from its pages to vectors.
+// cursor moves the rows of one column that a file has from its pages to vectors.
 type cursor struct {
 	field
-	position int  // of the column in the file
-	absent   bool // from the file
+	pageReader
+	position int // of the column in the file
+	target   int // of its vector in a batch
 	chunk    section
-	pages    *parquet.FilePages
 	sidecar  *sidecar.Reader // nil if the chunk has none
-
-	page   parquet.Page
-	values encoding.Values // the page's own, or its dictionary's
-	// picks has, for each unread row of the page, the position of its value in
-	// values, or nullPick. So plain and indexed pages are read alike.
-	picks    []int32
-	buffer   []int32
-	hasNulls bool
 }
 
-const nullPick = -1
+// load starts on a column chunk. One that has no value is not even read.
+func (c *cursor) load(src io.ReaderAt, fileSize int64, meta *format.ColumnMetaData) (err error) {
+	c.unread, c.picks, c.nulls, c.sidecar = nil, nil, 0, nil
+	if meta.Statistics.NullCount == meta.NumValues {
+		c.nulls = int(meta.NumValues)
+		return nil
+	}
+	start := meta.DataPageOffset
+	if meta.DictionaryPageOffset > 0 {
+		start = meta.DictionaryPageOffset
+	}
+	if err := c.chunk.load(src, start, start+meta.TotalCompressedSize); err != nil {
+		return err
+	}
+	if !slices.Contains(meta.KeyValueMetadata, chunkChecksum(crc32.ChecksumIEEE(c.chunk.data))) {
+		return damaged(errors.New("it does not match its checksum"))
+	}
+	c.codec, c.unread = parquet.LookupCompressionCodec(meta.Codec), c.chunk.data
+	c.sidecar, err = loadSidecar(src, fileSize, meta)
+	return err
+}
+
+// hasValues reports whether the page that ready has found has any.
+func (c *cursor) hasValues() bool { return c.nulls == 0 }
 
 // ready returns how many of the next n rows lie in one page and have no more
 // than textBytes of text. That is at least one.
-func (c *cursor) ready(n, textBytes int) (int, error) {
-	if c.absent {
-		return n, nil
-	}
-	for len(c.picks) == 0 {
-		if err := c.nextPage(); err != nil {
+func (c *cursor) ready(n, textBytes int, scratch *pageScratch) (int, error) {
+	for len(c.picks) == 0 && c.nulls == 0 {
+		if err := c.next(&c.field, scratch); err != nil {
 			return 0, err
 		}
+	}
+	if !c.hasValues() {
+		return min(n, c.nulls), nil
 	}
 	n = min(n, len(c.picks))
 	if c.layout != column.Bytes {
@@ -62,46 +77,13 @@ func (c *cursor) ready(n, textBytes int) (int, error) {
 	return n, nil
 }
 
-func (c *cursor) nextPage() error {
-	parquet.Release(c.page)
-	c.page = nil
-	page, err := c.pages.ReadPage()
-	if errors.Is(err, io.EOF) {
-		return errors.New("it has fewer rows than its row group")
-	} else if err != nil {
-		return err
-	}
-	c.page, c.values, c.hasNulls = page, page.Data(), page.NumNulls() > 0
-	c.buffer = sized(c.buffer, int(page.NumRows()))
-	c.picks = c.buffer
-	present := c.picks[:page.NumRows()-page.NumNulls()]
-	if dictionary := page.Dictionary(); dictionary != nil {
-		copy(present, c.values.Int32())
-		c.values = dictionary.Page().Data()
-	} else {
-		for i := range present {
-			present[i] = int32(i)
-		}
-	}
-	if c.hasNulls {
-		// From the end, so that no pick is overwritten before it has moved.
-		left := len(present)
-		for row, level := range slices.Backward(page.DefinitionLevels()) {
-			pick := int32(nullPick)
-			if level > 0 {
-				left--
-				pick = present[left]
-			}
-			c.picks[row] = pick
-		}
-	}
-	return nil
-}
-
-// read appends n rows, which ready has allowed, to v.
+// read appends n rows, which ready has allowed, to v. It appends nothing for a page with no value.
 func (c *cursor) read(v *column.Vector, n int) {
-	if c.absent {
-		v.AppendNulls(n)
+	if !c.hasValues() {
+		c.nulls -= n
+		if c.sidecar != nil {
+			c.sidecar.Skip(n)
+		}
 		return
 	}
 	picks := c.picks[:n]
@@ -134,14 +116,6 @@ func (c *cursor) read(v *column.Vector, n int) {
 	if c.sidecar != nil {
 		c.sidecar.Complete(v, n)
 	}
-}
-
-func (c *cursor) close() {
-	parquet.Release(c.page)
-	if c.pages != nil {
-		_ = c.pages.Close() // it only gives back buffers
-	}
-	c.page, c.pages, c.picks = nil, nil, nil
 }
 
 // extend appends n zero values, and returns them as well.

@@ -54,7 +54,7 @@ type Options struct {
 	// Export is for files that are no table's. JSON is annotated as JSON, and a
 	// file ends before the row group that would take it past TargetSize.
 	Export bool
-	// Single puts all rows in one file, whatever its size.
+	// Single puts all rows in one file, whatever its size or that of its footer.
 	Single bool
 
 	rowGroupBytes int

@@ -51,7 +51,8 @@ type encoder struct {
 
 // encodePlain encodes src as plain pages.
 func (e *encoder) encodePlain(out *chunk, src source) error {
-	for page := range src.split(e.codec.pageBytes() - levelsRoom) {
+	fit := func(rest source) int { return rest.rowsWithin(e.codec.pageBytes() - levelsRoom) }
+	for page := range src.pages(fit) {
 		nulls := page.nulls()
 		if err := e.startPage(page, nulls); err != nil {
 			return err
@@ -172,8 +173,7 @@ func (e *encoder) summarize(s *summary, src source) {
 func (e *encoder) writeIndices(out *pages, src source) (err error) {
 	hybrid := rle.Encoding{BitWidth: max(bits.Len(uint(e.dictionary.entries.len()-1)), 1)}
 	indices := e.indices
-	for from := src.from; from < src.to; from += indexPageRows {
-		page := src.slice(from, min(from+indexPageRows, src.to))
+	for page := range src.pages(func(rest source) int { return min(rest.rows(), indexPageRows) }) {
 		nulls := page.nulls()
 		if err = e.startPage(page, nulls); err != nil {
 			return err
@@ -199,13 +199,16 @@ func (e *encoder) startPage(page source, nulls int) (err error) {
 		return nil
 	case nulls == 0:
 		e.runs = append(binary.AppendUvarint(e.runs[:0], uint64(page.rows())<<1), 1)
+	case nulls == page.rows():
+		e.runs = append(binary.AppendUvarint(e.runs[:0], uint64(page.rows())<<1), 0)
 	default:
-		e.levels = e.levels[:0]
+		e.levels = sized(e.levels, page.rows())
+		clear(e.levels)
 		for s := range page.spans() {
-			null := s.nullFlags()
-			e.levels = append(append(e.levels, null...), make([]byte, s.rows()-len(null))...)
+			levels := e.levels[s.row-page.from:][:s.rows()]
+			copy(levels, s.nullFlags())
+			invert(levels)
 		}
-		invert(e.levels)
 		if e.runs, err = (&rle.Encoding{BitWidth: 1}).EncodeLevels(e.runs, e.levels); err != nil {
 			return err
 		}

@@ -196,7 +196,7 @@ func TestTakenPathIsLeftAlone(t *testing.T) {
 }
 
 func TestFailedReadIsNotDamage(t *testing.T) {
-	columns := columnsOf(t, "INT", "VARCHAR")
+	columns := columnsOf(t, "INT!", "VARCHAR!") // a chunk with no value is not read
 	opts, _ := optionsFor(t, 1)
 	files := write(t, opts.WithRowGroupBytes(1), columns, randomRows(seeded(1), columns, 100), every(50))
 	const calls = 6 // the opening, the footer and four chunks

@@ -123,9 +123,20 @@ func footerChecksum(identity string, footer []byte) uint32 {
 	return crc32.Update(crc32.ChecksumIEEE([]byte(identity)), crc32.IEEETable, footer)
 }
 
-// readFooter returns the metadata, its length and the magic, once they have
-// matched their checksum.
-func readFooter(src io.ReaderAt, size int64, identity string) (*section, error) {
+func readMetadata(src io.ReaderAt, f File) (*format.FileMetaData, error) {
+	encoded, err := readFooter(src, f.Size, f.Path)
+	if err != nil {
+		return nil, err
+	}
+	var metadata format.FileMetaData
+	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(encoded)).Decode(&metadata); err != nil {
+		return nil, damaged(fmt.Errorf("decoding the footer: %w", err))
+	}
+	return &metadata, nil
+}
+
+// readFooter returns the encoded metadata, once it has matched its checksum.
+func readFooter(src io.ReaderAt, size int64, identity string) ([]byte, error) {
 	const lengthAndMagic, likelySize = 8, 64 << 10
 	if size < int64(len(magic))+crc32.Size+lengthAndMagic {
 		return nil, damaged(errors.New("it is too short for Parquet"))
@@ -148,5 +159,5 @@ func readFooter(src io.ReaderAt, size int64, identity string) (*section, error) 
 	if binary.LittleEndian.Uint32(end) != footerChecksum(identity, end[crc32.Size:]) {
 		return nil, damaged(errors.New("the footer does not match its checksum, or is another file's"))
 	}
-	return &s, nil
+	return end[crc32.Size : len(end)-lengthAndMagic], nil
 }

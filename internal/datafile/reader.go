@@ -1,15 +1,12 @@
 package datafile
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
-	"slices"
+	"sort"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/penstock/penstock/internal/column"
@@ -17,12 +14,11 @@ import (
 	"github.com/penstock/penstock/stage"
 )
 
-// A batch that is read ends once it has batchBytes or batchRows. It takes at
-// most three times batchBytes, and one row more.
-const (
-	batchBytes = 1 << 20
-	batchRows  = 64 << 10
-)
+const batchRows = 64 << 10
+
+// batchBytesFor returns the size at which a batch that is read ends. The batch takes at most
+// three times that, and one row more. A wide batch must outweigh the headers of its vectors.
+func batchBytesFor(columns int) int { return max(1<<20, 512*columns) }
 
 // ErrDamaged means that a data file is not what was written.
 var ErrDamaged = errors.New("stored data is damaged")
@@ -35,22 +31,25 @@ type Reader struct {
 	ctx     context.Context
 	path    string
 	src     stage.Reader
-	file    *parquet.File
+	size    int64
+	file    *format.FileMetaData
 	columns []types.Column
-	cursors []cursor
+	cursors []cursor // of the columns that the file has, in their order
+	scratch pageScratch
+	sparse  bool
 
-	stepRows  int // the rows whose values of fixed size take batchBytes
-	stepBytes int // each text column's part of batchBytes
-	nextGroup int
-	skipped   []bool // by row group; may be nil
-	rowsLeft  int    // in the current row group
-	err       error
+	batchBytes int
+	stepBytes  int // each text column's part of batchBytes
+	nextGroup  int
+	skipped    []bool // by row group; may be nil
+	rowsLeft   int    // in the current row group
+	err        error
 }
 
 // Open starts to read those columns of f. They are matched by field id, and one
 // that the file lacks is NULL in every row.
 func Open(ctx context.Context, b stage.Backend, f File, columns []types.Column) (*Reader, error) {
-	r := &Reader{ctx: ctx, path: f.Path, columns: columns}
+	r := &Reader{ctx: ctx, path: f.Path, size: f.Size, columns: columns, batchBytes: batchBytesFor(len(columns))}
 	if err := r.open(b, f); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening data file %s: %w", f.Path, err), r.Close())
 	}
@@ -70,48 +69,40 @@ func (r *Reader) open(b stage.Backend, f File) error {
 		return err
 	}
 	r.src = src
-	if r.file, err = openParquet(src, f); err != nil {
+	if r.file, err = readMetadata(src, f); err != nil {
 		return err
 	}
-	if r.file.NumRows() != f.Rows {
-		return damaged(fmt.Errorf("it has %d rows, not %d", r.file.NumRows(), f.Rows))
+	if r.file.NumRows != f.Rows {
+		return damaged(fmt.Errorf("it has %d rows, not %d", r.file.NumRows, f.Rows))
 	}
 	return r.matchColumns()
 }
 
-func openParquet(src io.ReaderAt, f File) (*parquet.File, error) {
-	footer, err := readFooter(src, f.Size, f.Path)
-	if err != nil {
-		return nil, err
-	}
-	file, err := parquet.OpenFile(footer, f.Size, parquet.SkipMagicBytes(true), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return nil, damaged(err)
-	}
-	return file, nil
-}
-
 func (r *Reader) matchColumns() error {
-	stored := r.file.Metadata().Schema[1:]
+	stored := r.file.Schema[1:]
 	positions := make(map[int]int, len(stored))
 	for i := range stored {
 		positions[int(stored[i].FieldID)] = i
 	}
-	const mostFixedBytes = 17 // a wide decimal and its NULL flag
 	texts := 0
-	r.cursors = make([]cursor, len(r.columns))
-	for i, f := range fieldsOf(r.columns) {
-		position, found := positions[f.ID]
-		r.cursors[i] = cursor{field: f, position: position, absent: !found}
-		if found && !sameType(stored[position], f.element()) {
+	r.cursors = make([]cursor, 0, min(len(r.columns), len(stored)))
+	for i := range r.columns {
+		position, found := positions[r.columns[i].ID]
+		if !found {
+			continue
+		}
+		f := fieldOf(r.columns[i])
+		if !sameType(stored[position], f.element()) {
 			return fmt.Errorf("column %q is not stored as %s", f.Name, f.Type)
 		}
+		// The column may have gained or lost its NOT NULL since.
+		f.NotNull = stored[position].RepetitionType.V == format.Required
+		r.cursors = append(r.cursors, cursor{field: f, position: position, target: i})
 		if f.layout == column.Bytes {
 			texts++
 		}
 	}
-	r.stepRows = max(batchBytes/max(mostFixedBytes*len(r.columns), 1), 1)
-	r.stepBytes = batchBytes / max(texts, 1)
+	r.stepBytes = r.batchBytes / max(texts, 1)
 	return nil
 }
 
@@ -120,52 +111,113 @@ func sameType(a, b format.SchemaElement) bool {
 }
 
 // Lacks reports whether the file does not have the ith of the columns.
-func (r *Reader) Lacks(i int) bool { return r.cursors[i].absent }
+func (r *Reader) Lacks(i int) bool {
+	at := sort.Search(len(r.cursors), func(c int) bool { return r.cursors[c].target >= i })
+	return at == len(r.cursors) || r.cursors[at].target != i
+}
+
+// KeepSparse has Next return sparse batches, which spend nothing on a column with no value.
+func (r *Reader) KeepSparse() { r.sparse = true }
 
 // Next returns the next rows in a batch that is the caller's own, or io.EOF.
 func (r *Reader) Next() (*column.Batch, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
+	if !r.hasMore() {
+		return nil, io.EOF
+	}
 	b := column.NewBatch(r.columns)
-	for b.Rows < batchRows && b.Size() < batchBytes && (r.rowsLeft > 0 || r.nextGroup < len(r.file.RowGroups())) {
-		if err := r.step(b); err != nil {
-			r.err = fmt.Errorf("reading data file %s: %w", r.path, err)
-			return nil, r.err
-		}
+	b.Sparse = true
+	if err := r.fill(b); err != nil {
+		r.err = fmt.Errorf("reading data file %s: %w", r.path, err)
+		return nil, r.err
 	}
 	if b.Rows == 0 {
 		return nil, io.EOF
 	}
+	if !r.sparse {
+		b.FillAll()
+	}
 	return b, nil
 }
 
-// step adds rows to b, up to the nearest end of a page.
-func (r *Reader) step(b *column.Batch) error {
-	if r.ctx.Err() != nil {
-		return context.Cause(r.ctx)
-	}
-	if r.rowsLeft == 0 {
-		return r.loadGroup()
-	}
-	n := min(r.rowsLeft, r.stepRows, batchRows-b.Rows)
-	if b.Rows > 0 { // aim at batchBytes, for which there is room
-		n = min(n, 1+(batchBytes-b.Size())/max(b.Size()/b.Rows, 1))
-	}
-	for i := range r.cursors {
-		var err error
-		if n, err = r.cursors[i].ready(n, r.stepBytes); err != nil {
-			return damaged(fmt.Errorf("column %q: %w", r.columns[i].Name, err))
+func (r *Reader) hasMore() bool { return r.rowsLeft > 0 || r.nextGroup < len(r.file.RowGroups) }
+
+// fill adds rows to a sparse batch, in steps that go up to the nearest end of a page.
+func (r *Reader) fill(b *column.Batch) error {
+	for size := 0; b.Rows < batchRows && size < r.batchBytes && r.hasMore(); {
+		if r.ctx.Err() != nil {
+			return context.Cause(r.ctx)
+		}
+		if r.rowsLeft == 0 {
+			if err := r.loadGroup(); err != nil {
+				return err
+			}
+			continue
+		}
+		n, err := r.ready(r.nextStep(b.Rows, size))
+		if err != nil {
+			return err
+		}
+		if b.Rows > 0 && !r.continues(b) {
+			return nil
+		}
+		for i := range r.cursors {
+			r.cursors[i].read(&b.Vectors[r.cursors[i].target], n)
+		}
+		b.Rows, r.rowsLeft = b.Rows+n, r.rowsLeft-n
+		size = r.sizeOf(b)
+		if b.Rows == n {
+			b.Expect(min(float64(min(n+r.rowsLeft, batchRows))/float64(n), float64(r.batchBytes)/float64(size)))
 		}
 	}
-	for i := range r.cursors {
-		r.cursors[i].read(&b.Vectors[i], n)
-	}
-	b.Rows, r.rowsLeft = b.Rows+n, r.rowsLeft-n
-	if b.Rows == n {
-		b.Expect(min(float64(min(n+r.rowsLeft, batchRows))/float64(n), batchBytes/float64(b.Size())))
-	}
 	return nil
+}
+
+// sizeOf returns the size that the batch will have for the caller.
+func (r *Reader) sizeOf(b *column.Batch) int {
+	if r.sparse {
+		return b.Size()
+	}
+	return b.FilledSize()
+}
+
+// nextStep returns the most rows to add at once to a batch of that many rows and bytes.
+func (r *Reader) nextStep(rows, size int) int {
+	const mostFixedBytes = 17 // a wide decimal and its NULL flag
+	filled := len(r.columns)
+	if r.sparse {
+		filled = len(r.cursors)
+	}
+	n := min(r.rowsLeft, batchRows-rows, max(r.batchBytes/max(mostFixedBytes*filled, 1), 1))
+	if rows > 0 { // aim at batchBytes, for which there is room
+		n = min(n, 1+(r.batchBytes-size)/max(size/rows, 1))
+	}
+	return n
+}
+
+// ready returns how many of the next n rows every cursor can give.
+func (r *Reader) ready(n int) (_ int, err error) {
+	for i := range r.cursors {
+		c := &r.cursors[i]
+		if n, err = c.ready(n, r.stepBytes, &r.scratch); err != nil {
+			return 0, damaged(fmt.Errorf("column %q: %w", c.Name, err))
+		}
+	}
+	return n, nil
+}
+
+// continues reports whether the next rows have values in the same columns as the batch,
+// each of whose vectors must stay either whole or empty.
+func (r *Reader) continues(b *column.Batch) bool {
+	for i := range r.cursors {
+		c := &r.cursors[i]
+		if isWhole := b.Vectors[c.target].Len() > 0; isWhole != c.hasValues() {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *Reader) loadGroup() error {
@@ -173,41 +225,19 @@ func (r *Reader) loadGroup() error {
 		r.nextGroup++
 		return nil
 	}
-	group := r.file.RowGroups()[r.nextGroup]
-	stored := r.file.Metadata().RowGroups[r.nextGroup].Columns
+	group := &r.file.RowGroups[r.nextGroup]
 	for i := range r.cursors {
 		c := &r.cursors[i]
-		if c.absent {
-			continue
-		}
-		c.close()
-		meta := &stored[c.position].MetaData
-		start := meta.DataPageOffset
-		if meta.DictionaryPageOffset > 0 {
-			start = meta.DictionaryPageOffset
-		}
-		if err := c.chunk.load(r.src, start, start+meta.TotalCompressedSize); err != nil {
-			return err
-		}
-		if !slices.Contains(meta.KeyValueMetadata, chunkChecksum(crc32.ChecksumIEEE(c.chunk.data))) {
-			return damaged(fmt.Errorf("column %q of row group %d does not match its checksum", c.Name, r.nextGroup+1))
-		}
-		var err error
-		c.sidecar, err = loadSidecar(r.src, r.file.Size(), meta)
-		if err != nil {
+		if err := c.load(r.src, r.size, &group.Columns[c.position].MetaData); err != nil {
 			return fmt.Errorf("column %q of row group %d: %w", c.Name, r.nextGroup+1, err)
 		}
-		c.pages = group.ColumnChunks()[c.position].(*parquet.FileColumnChunk).PagesFrom(&c.chunk)
 	}
-	r.nextGroup, r.rowsLeft = r.nextGroup+1, int(group.NumRows())
+	r.nextGroup, r.rowsLeft = r.nextGroup+1, int(group.NumRows)
 	return nil
 }
 
 // Close releases the file. It may be called more than once.
 func (r *Reader) Close() error {
-	for i := range r.cursors {
-		r.cursors[i].close()
-	}
 	src := r.src
 	r.src, r.cursors, r.err = nil, nil, fmt.Errorf("data file %s is closed", r.path)
 	if src == nil {
@@ -233,8 +263,4 @@ func (s *section) load(src io.ReaderAt, from, to int64) error {
 	default:
 		return err
 	}
-}
-
-func (s *section) ReadAt(p []byte, offset int64) (int, error) {
-	return bytes.NewReader(s.data).ReadAt(p, offset-s.offset)
 }

@@ -16,7 +16,7 @@ const partBytes = 1 << 20
 // rowGroup is the batches of one row group, and later its encoded chunks.
 type rowGroup struct {
 	batches []*column.Batch
-	firsts  []int // the first row of each batch
+	columns [][]span // the rows of those that may have values
 	rows    int
 	size    int // bytes of the rows
 	charged int // bytes taken from the share
@@ -25,11 +25,13 @@ type rowGroup struct {
 	spool  spool
 }
 
+func newRowGroup(columns int) *rowGroup { return &rowGroup{columns: make([][]span, columns)} }
+
 func (g *rowGroup) releaseBatches() {
 	for _, b := range g.batches {
 		b.Release()
 	}
-	g.batches = nil
+	g.batches, g.columns = nil, nil
 }
 
 // encoderPool encodes the row groups of one writer, on a bounded number of goroutines.
@@ -48,7 +50,7 @@ func (p *encoderPool) encode(ctx context.Context, g *rowGroup) error {
 	g.chunks = make([]chunk, len(p.fields))
 	g.spool.free = &p.scratch.blocks
 	sourceOf := func(i int) source {
-		return source{field: &p.fields[i], position: i, batches: g.batches, firsts: g.firsts, to: g.rows}
+		return source{field: &p.fields[i], position: i, stored: g.columns[i], blockRows: blockRowsFor(len(p.fields)), to: g.rows}
 	}
 	err := p.each(ctx, g, len(p.fields), func(e *encoder, i int) error {
 		g.chunks[i].sidecar = e.encodeSidecar(sourceOf(i))
@@ -61,7 +63,7 @@ func (p *encoderPool) encode(ctx context.Context, g *rowGroup) error {
 	var sources []source
 	for i := range g.chunks {
 		if g.chunks[i].data.count == 0 {
-			for part := range sourceOf(i).split(partBytes) {
+			for part := range sourceOf(i).split(func(rest source) int { return rest.rowsWithin(partBytes) }) {
 				sources = append(sources, part)
 			}
 		}

@@ -27,10 +27,15 @@ type field struct {
 func fieldsOf(columns []types.Column) []field {
 	fields := make([]field, len(columns))
 	for i, c := range columns {
-		fields[i] = field{Column: c, layout: column.LayoutOf(c.Type)}
-		fields[i].physical, fields[i].width = physicalType(c.Type)
+		fields[i] = fieldOf(c)
 	}
 	return fields
+}
+
+func fieldOf(c types.Column) field {
+	f := field{Column: c, layout: column.LayoutOf(c.Type)}
+	f.physical, f.width = physicalType(c.Type)
+	return f
 }
 
 func physicalType(t types.Type) (physical format.Type, width int) {

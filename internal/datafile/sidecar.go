@@ -8,7 +8,6 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/sidecar"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -20,7 +19,7 @@ type encodedSidecar struct {
 }
 
 func (e *encoder) encodeSidecar(src source) encodedSidecar {
-	if !src.needsSidecar && !slices.ContainsFunc(src.batches, src.hasExtras) {
+	if !src.needsSidecar && !slices.ContainsFunc(src.stored, span.hasExtras) {
 		return encodedSidecar{}
 	}
 	e.runs = sidecar.Append(e.runs[:0], src.extras)
@@ -28,18 +27,27 @@ func (e *encoder) encodeSidecar(src source) encodedSidecar {
 	return encodedSidecar{place, e.spool.store(nil, e.runs)}
 }
 
-func (s source) hasExtras(b *column.Batch) bool {
-	return slices.ContainsFunc(b.Vectors[s.position].Extras, func(e types.Extra) bool { return e != 0 })
+func (s span) hasExtras() bool {
+	extras := s.Extras[min(s.from, len(s.Extras)):min(s.to, len(s.Extras))]
+	return slices.ContainsFunc(extras, func(e types.Extra) bool { return e != 0 })
 }
 
 // extras yields that of each row.
 func (s source) extras(yield func(types.Extra) bool) {
+	row := s.from
 	for sp := range s.spans() {
-		for row := sp.from; row < sp.to; row++ {
-			if !yield(sp.Extra(row)) {
+		for ; row < sp.end(); row++ {
+			var extra types.Extra
+			if row >= sp.row {
+				extra = sp.Extra(sp.from + row - sp.row)
+			}
+			if !yield(extra) {
 				return
 			}
 		}
+	}
+	for row < s.to && yield(0) {
+		row++
 	}
 }
 

@@ -37,12 +37,13 @@ type Writer struct {
 	encoders   encoderPool
 	output     output
 
-	filling  *rowGroup
-	joined   *column.Batch // the last batch of filling, if small ones may be added to it
-	trickle  bool          // small batches have filled a joined one, so more are likely
-	spare    *column.Pool
-	inFlight []chan struct{} // oldest first; each is closed when its row group is done
-	finished bool
+	filling    *rowGroup
+	joined     *column.Batch // the last batch of filling, if small ones may be added to it
+	trickle    bool          // small batches have filled a joined one, so more are likely
+	spare      *column.Pool
+	inFlight   []chan struct{} // oldest first; each is closed when its row group is done
+	hasFlushed bool
+	finished   bool
 }
 
 // NewWriter returns a writer of rows with those columns. It creates no file
@@ -65,7 +66,7 @@ func NewWriter(ctx context.Context, columns []types.Column, opts Options) *Write
 		groupBytes: opts.GroupBytes(),
 		encoders:   encoderPool{fields: fields, codec: opts.Codec, scratch: opts.Scratch, slots: make(chan struct{}, max(opts.Workers, 1))},
 		output:     output{fields: fields, opts: opts},
-		filling:    new(rowGroup),
+		filling:    newRowGroup(len(fields)),
 		spare:      column.NewPool(columns),
 	}
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
@@ -75,8 +76,8 @@ func NewWriter(ctx context.Context, columns []types.Column, opts Options) *Write
 	return w
 }
 
-// Write adds the rows of b after those before. It takes b, also when it fails,
-// and releases it when it is done with it. A failure may be that of earlier rows.
+// Write adds the rows of b, which may be sparse, after those before. It takes b, also when
+// it fails, and releases it when it is done with it. A failure may be that of earlier rows.
 func (w *Writer) Write(b *column.Batch) error {
 	if err := w.check(b); err != nil {
 		w.cancel(err)
@@ -85,14 +86,15 @@ func (w *Writer) Write(b *column.Batch) error {
 		b.Release()
 		return context.Cause(w.ctx)
 	}
-	g, rows, size := w.filling, b.Rows, b.Size()
+	g, size := w.filling, sizeOfValues(b)
 	if footprint := b.Footprint(); size < smallBatchBytes || footprint > 2*size {
 		w.join(b)
 	} else {
 		w.joined, w.trickle = nil, false
 		w.hold(b, footprint)
+		g.refer(b)
+		g.size += size
 	}
-	g.rows, g.size = g.rows+rows, g.size+size
 	if g.size >= w.groupBytes || g.rows >= maxGroupRows {
 		w.flush()
 	}
@@ -109,6 +111,7 @@ func (w *Writer) check(b *column.Batch) error {
 		switch f, v := &fields[i], &b.Vectors[i]; {
 		case column.LayoutOf(v.Type) != f.layout:
 			return fmt.Errorf("column %q is %s, but a batch has %s for it", f.Name, f.Type, v.Type)
+		case b.Sparse && v.Len() == 0 && !f.NotNull:
 		case v.Len() != b.Rows:
 			return fmt.Errorf("column %q has %d values in a batch of %d rows", f.Name, v.Len(), b.Rows)
 		case f.NotNull && slices.Contains(v.Null, true):
@@ -120,28 +123,30 @@ func (w *Writer) check(b *column.Batch) error {
 
 func (w *Writer) hold(b *column.Batch, footprint int) {
 	w.admit(footprint)
-	g := w.filling
-	g.batches, g.firsts = append(g.batches, b), append(g.firsts, g.rows)
+	w.filling.batches = append(w.filling.batches, b)
 }
 
-// join copies the rows of b, so that its mostly unused memory goes back at once.
+// join copies the values of b, so that its mostly unused memory goes back at once.
 func (w *Writer) join(b *column.Batch) {
 	// A wide batch needs more rows to outweigh the headers of its vectors.
 	full := max(joinedBatchBytes, len(w.encoders.fields)<<10)
-	if w.joined == nil {
+	isFirst := w.joined == nil
+	if isFirst {
 		w.joined = w.spare.Get()
 		w.hold(w.joined, w.joined.Footprint())
 	}
-	before := w.joined.Footprint()
-	w.joined.Append(b, 0, b.Rows)
-	if w.trickle && w.joined.Rows == b.Rows {
-		w.joined.Expect(float64(full) / float64(w.joined.Size()))
-	}
+	oldSize, oldFootprint := w.joined.Size(), w.joined.Footprint()
+	spans := w.filling.copyTo(w.joined, b) * spanBytes
 	b.Release()
-	if grown := w.joined.Footprint() - before; grown > 0 {
+	size := w.joined.Size()
+	w.filling.size += size - oldSize + spans
+	if w.trickle && isFirst && size > 0 {
+		w.joined.Expect(float64(full) / float64(size))
+	}
+	if grown := w.joined.Footprint() - oldFootprint + spans; grown > 0 {
 		w.admit(grown)
 	}
-	if w.joined.Size() >= full {
+	if size >= full {
 		w.joined, w.trickle = nil, true
 	}
 }
@@ -171,7 +176,7 @@ func (w *Writer) flush() {
 	w.await(cap(w.encoders.slots))
 	g := w.filling
 	w.admit(g.size) // for the pages, which may not compress at all
-	w.filling, w.joined = new(rowGroup), nil
+	w.filling, w.joined, w.hasFlushed = newRowGroup(len(w.encoders.fields)), nil, true
 
 	var previous chan struct{}
 	if n := len(w.inFlight); n > 0 {
@@ -215,6 +220,7 @@ func (w *Writer) discard(g *rowGroup) {
 // rows. If it fails, it has cleaned up as Abort does.
 func (w *Writer) Finish() ([]File, error) {
 	if w.filling.rows > 0 && w.ctx.Err() == nil {
+		w.narrow()
 		w.flush()
 	}
 	w.await(0)
@@ -229,6 +235,15 @@ func (w *Writer) Finish() ([]File, error) {
 	w.finished = true
 	w.cancel(errEnded)
 	return w.output.committed, nil
+}
+
+// narrow leaves unused columns out of a table's file, if all of its rows are in the last row group.
+func (w *Writer) narrow() {
+	if w.hasFlushed || w.output.opts.Export {
+		return
+	}
+	fields := w.filling.dropUnused(w.output.fields)
+	w.encoders.fields, w.output.fields = fields, fields
 }
 
 // Abort deletes every file that was written, even if the context is done. It

@@ -184,6 +184,8 @@ func countNulls(files []datafile.File, id int) (n int64) {
 	for _, f := range files {
 		if stats := f.Extent().Stats(id); stats != nil {
 			n += stats.Nulls
+		} else {
+			n += f.Rows // the file leaves out a column with no value
 		}
 	}
 	return n

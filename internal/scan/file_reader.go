@@ -74,11 +74,12 @@ func (r *fileReader) next() (_ *column.Batch, err error) {
 		r.given = 0
 	}
 	batch := column.NewBatch(r.columns)
+	batch.Sparse = r.stored.Sparse
 	batch.Rows = min(r.mostRows, r.stored.Rows-r.given)
 	for i := range batch.Vectors {
 		if value := r.initial[i]; value != nil {
 			batch.Vectors[i].AppendRepeated(value, batch.Rows)
-		} else {
+		} else if r.stored.Vectors[i].Len() > 0 {
 			batch.Vectors[i].Append(&r.stored.Vectors[i], r.given, r.given+batch.Rows)
 		}
 	}

@@ -69,6 +69,7 @@ func newSelection(f *Filter, matches bool, wanted []types.Column) (*selection, [
 func (s *selection) apply(batch *column.Batch) error {
 	inputs := make([]*column.Vector, len(s.inputs))
 	for i, position := range s.inputs {
+		batch.Fill(position)
 		inputs[i] = &batch.Vectors[position]
 	}
 	results, faults := s.frame.Run(s.filter.program, inputs, batch.Rows)

@@ -22,6 +22,7 @@ type Reader struct {
 	wanted    int
 	skipBy    *Filter    // may be nil
 	selection *selection // may be nil
+	sparse    bool
 
 	current *fileReader
 	fetched fetched
@@ -48,6 +49,9 @@ func Others(l *lake.Lake, files []datafile.File, columns []types.Column, f *Filt
 	r.selection, r.columns = newSelection(f, false, columns)
 	return r
 }
+
+// KeepSparse has the reader give sparse batches, which spend nothing on a column with no value.
+func (r *Reader) KeepSparse() { r.sparse = true }
 
 // Batches yields what Next returns, and closes the reader. It ends at the first error.
 func (r *Reader) Batches(ctx context.Context) iter.Seq2[*column.Batch, error] {
@@ -137,6 +141,9 @@ func (r *Reader) openNext(ctx context.Context) (err error) {
 	r.current, err = openFile(ctx, r.fetched, r.files[0], r.columns)
 	if err != nil {
 		return err
+	}
+	if r.sparse {
+		r.current.data.KeepSparse()
 	}
 	if r.skipBy.canSkip() {
 		r.current.skipGroups(r.skipBy)

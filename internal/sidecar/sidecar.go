@@ -143,3 +143,13 @@ func (r *Reader) Complete(v *column.Vector, n int) {
 		v.SetExtra(row, r.current)
 	}
 }
+
+// Skip passes over n rows.
+func (r *Reader) Skip(n int) {
+	for range n {
+		if r.left == 0 {
+			r.nextRun()
+		}
+		r.left--
+	}
+}
