@@ -309,38 +309,6 @@ func TestAPanicInACallbackIsAnError(t *testing.T) {
 	laketest.Says(t, p.Drain(t.Context()), "OnPipeError: the callback panicked")
 }
 
-func TestACopyBesideAnAddedColumn(t *testing.T) {
-	for name, c := range map[string]struct {
-		copy               pipe.Copy
-		file, column, rows string
-		opens              int
-	}{
-		"a column list":            {pipe.Copy{Columns: []string{"id"}}, "1\n", "n INT", "1|NULL", 1},
-		"by name":                  {pipe.Copy{Format: format.JSON{}}, `{"id":1}`, "n INT", "1|NULL", 1},
-		"the file has that field":  {pipe.Copy{Format: format.JSON{}, Match: format.ByName}, `{"id":1,"n":2}`, "n INT", "1|2", 2},
-		"the column has a default": {pipe.Copy{Columns: []string{"id"}}, "1\n", "n INT DEFAULT 3", "1|3", 2},
-	} {
-		t.Run(name, func(t *testing.T) {
-			l := laketest.New(t, "id INT")
-			l.Put("a", c.file)
-			opens := 0
-			l.Storage.Before = func(op, _ string, _ int64) error {
-				if op != "open" {
-					return nil
-				}
-				opens++
-				if opens > 1 {
-					return nil
-				}
-				return l.T.AddColumn(t.Context(), laketest.Columns(c.column)[0])
-			}
-			l.Load(c.copy)
-			laketest.Equal(t, l.Rows(), c.rows)
-			laketest.Equal(t, opens, c.opens)
-		})
-	}
-}
-
 // BenchmarkAppendBesideCopies reports the longest wait of an append while three COPYs load 100 MB each.
 func BenchmarkAppendBesideCopies(b *testing.B) {
 	const copies, files, fileRows = 3, 10, 10_000

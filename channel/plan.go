@@ -16,13 +16,14 @@ type plan struct {
 }
 
 func (p *plan) isFor(tableVersion int64, through *catalog.Pipe) bool {
-	return p.Version() == tableVersion && (through == nil || through.Version == p.pipe.Version)
+	return p.Table().Version == tableVersion && (through == nil || through.Version == p.pipe.Version)
 }
 
 // currentPlan keeps the parser, with its buffers, for as long as the table and the pipe stay the same.
 func (s *stream) currentPlan(ctx context.Context) (*plan, error) {
 	l := s.engine.lake
-	state, err := l.Catalog.State(ctx, s.table)
+	kept := s.plan.Load()
+	state, err := s.currentState(ctx, kept)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +35,7 @@ func (s *stream) currentPlan(ctx context.Context) (*plan, error) {
 			return nil, err
 		}
 	}
-	if kept := s.plan.Load(); kept != nil && kept.isFor(state.Version, next.pipe) {
+	if kept != nil && kept.isFor(state.Version, next.pipe) {
 		next.Plan = kept.At(state)
 		return next, nil
 	}
@@ -47,4 +48,12 @@ func (s *stream) currentPlan(ctx context.Context) (*plan, error) {
 	s.mu.Unlock()
 	s.plan.Store(next)
 	return next, nil
+}
+
+// currentState reads the table's definition only if it is not that of the kept plan, which may be nil.
+func (s *stream) currentState(ctx context.Context, kept *plan) (catalog.TableState, error) {
+	if kept == nil {
+		return s.engine.lake.Catalog.State(ctx, s.table)
+	}
+	return s.engine.lake.Catalog.Refresh(ctx, kept.Table())
 }

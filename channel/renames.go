@@ -66,7 +66,7 @@ func (s *stream) noteLatestColumns(now *columnsAt) {
 func (a *attempt) followRenames(p *plan) {
 	a.stream.mu.Lock()
 	defer a.stream.mu.Unlock()
-	current := &columnsAt{p.Version(), p.Columns()}
+	current := &columnsAt{p.Table().Version, p.Columns()}
 	var last writtenFor
 	var rekeying *load.Rekeying // for last
 	for _, e := range a.entries {
@@ -84,11 +84,11 @@ func (a *attempt) followRenames(p *plan) {
 // rekeying returns nil if the keys can stay as they are.
 func (w writtenFor) rekeying(p *plan) *load.Rekeying {
 	switch {
-	case w.certain == nil && w.seen.version >= p.Version():
+	case w.certain == nil && w.seen.version >= p.Table().Version:
 		return nil // the table has not changed since the append
 	case w.certain == nil:
 		return p.RekeyFrom(w.seen.columns, nil) // another process has changed it
-	case w.certain.version > p.Version():
+	case w.certain.version > p.Table().Version:
 		return nil // the plan is outdated, and its commit will be refused
 	default:
 		return p.RekeyFrom(w.seen.columns, w.certain.columns)

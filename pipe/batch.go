@@ -71,7 +71,7 @@ func (b *batch) run(ctx context.Context) error {
 		return err
 	}
 	b.skipLoadedDuplicates()
-	commit, err := b.newCommit()
+	commit, err := b.newCommit(prepared)
 	if err != nil {
 		return errors.Join(err, prepared.Discard())
 	}
@@ -146,7 +146,7 @@ func (b *batch) skipLoadedDuplicates() {
 }
 
 // newCommit returns the batch's records, with its changes to the queue and the status.
-func (b *batch) newCommit() (*catalog.Commit, error) {
+func (b *batch) newCommit(prepared *load.Prepared) (*catalog.Commit, error) {
 	notices, err := b.notices()
 	if err != nil {
 		return nil, fmt.Errorf("encode a notification: %w", err)
@@ -162,7 +162,7 @@ func (b *batch) newCommit() (*catalog.Commit, error) {
 	if len(b.faults) > 0 {
 		change.Fault = new(newFault(b.faults[0], b.lake.Now()))
 	}
-	expect := catalog.Expectations{Unloaded: true, AnyName: b.pipe.copy.DedupByContent}
+	expect := catalog.Expectations{Unloaded: true, AnyName: b.pipe.copy.DedupByContent, AddedColumnsAllowed: prepared.IgnoresAddedColumns()}
 	return &catalog.Commit{Loads: b.records, Pipe: change, Expect: expect}, nil
 }
 

@@ -132,14 +132,9 @@ func (r *resolvedCopy) newCommit(prepared *load.Prepared) *catalog.Commit {
 	return commit
 }
 
-// ignoresAddedColumns reports whether a column that another writer adds could take no
-// value from these files. A field that had no column shows as an error or a warning.
+// ignoresAddedColumns is false beside a deletion, whose rewritten files would lose their values.
 func (r *resolvedCopy) ignoresAddedColumns(prepared *load.Prepared) bool {
-	if r.deletion != nil {
-		return false
-	}
-	mayHaveOtherFields := func(o loadmeta.Outcome) bool { return o.ErrorsSeen > 0 || len(o.Warnings) > 0 }
-	return len(r.copy.Columns) > 0 || !slices.ContainsFunc(prepared.Outcomes, mayHaveOtherFields)
+	return r.deletion == nil && prepared.IgnoresAddedColumns()
 }
 
 // addOutcomes gives the result an outcome for every selected file, in order. read

@@ -244,31 +244,50 @@ func (a applier) checkExpectations() error {
 
 // checkTable is checkUnchanged for the commit's table.
 func (a applier) checkTable(seen Table) (LedgerPosition, error) {
+	position, conflict := checkUnchanged(a.tx, seen)
 	// A commit with a definition of its own would remove the columns that were added.
-	if !a.commit.Expect.AddedColumnsAllowed || a.commit.Definition != nil {
-		return checkUnchanged(a.tx, seen)
+	if !errors.Is(conflict, ErrConflict) || !a.commit.Expect.AddedColumnsAllowed || a.commit.Definition != nil {
+		return position, conflict
 	}
-	now, position, err := rereadWithPosition(a.tx, seen)
+	onlyGrew, err := a.onlyGainedNullColumns()
 	if err != nil {
 		return LedgerPosition{}, err
 	}
-	if now.Name == seen.Name && now.Definition.onlyAddsNullsTo(seen.Definition) {
-		return position, nil
+	if !onlyGrew {
+		return LedgerPosition{}, conflict
 	}
-	return checkUnchanged(a.tx, seen)
+	return a.position(seen.Ledger())
+}
+
+// onlyGainedNullColumns reports whether nothing else gave the table its new version.
+// A rename and a truncation do so too, and neither shows in the definition.
+func (a applier) onlyGainedNullColumns() (bool, error) {
+	seen := a.commit.Expect.Seen
+	now, err := find[TableDefinition](a.tx, seen.Name, seen.Session)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	if now.ID != seen.ID || !now.Definition.onlyAddsNullsTo(seen.Definition) {
+		return false, nil
+	}
+	wasTruncated, err := a.exists(`SELECT 1 FROM ledgers WHERE id = $1 AND cleared_seq > $2`, seen.ID, seen.Seq)
+	return !wasTruncated, err
 }
 
 // checkUnchanged returns ErrConflict if a table or pipe is no longer at the version
 // that was seen. Otherwise it returns the present position of the object's ledger.
 func checkUnchanged[D Definition](t tx, seen Object[D]) (LedgerPosition, error) {
-	now, position, err := rereadWithPosition(t, seen)
+	isSame, err := hasSameVersion(t, seen)
 	if err != nil {
 		return LedgerPosition{}, err
 	}
-	if now.Version != seen.Version {
+	if !isSame {
 		return LedgerPosition{}, fmt.Errorf("%w: the %s was changed", ErrConflict, seen.Definition.kind())
 	}
-	return position, nil
+	return t.position(seen.Ledger())
 }
 
 func (a applier) truncate() error {

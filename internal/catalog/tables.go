@@ -30,6 +30,29 @@ func (c *Catalog) State(ctx context.Context, table Table) (TableState, error) {
 	return readValue(ctx, c, func(t tx) (TableState, error) { return t.state(table) })
 }
 
+// Refresh is State for a table that was read from the catalog and has not been edited. While
+// its version is the same, it spares reading the definition, which may have megabytes.
+func (c *Catalog) Refresh(ctx context.Context, known Table) (TableState, error) {
+	return readValue(ctx, c, func(t tx) (TableState, error) {
+		isSame, err := hasSameVersion(t, known)
+		if err != nil {
+			return TableState{}, err
+		}
+		if !isSame {
+			return t.state(known)
+		}
+		position, err := t.position(known.Ledger())
+		return TableState{known, position}, err
+	})
+}
+
+// hasSameVersion returns ErrNotFound if the object was dropped.
+func hasSameVersion[D Definition](t tx, seen Object[D]) (bool, error) {
+	var version int64
+	err := t.row(`SELECT version FROM objects WHERE id = $1`, seen.ID).Scan(&version)
+	return version == seen.Version, notFound(err, seen.Definition.kind(), seen.Name)
+}
+
 const selectFiles = `
 	SELECT path, row_count, size, checksum FROM data_files
 	WHERE ledger_id = $1 AND content = $2 AND removed_at IS NULL`

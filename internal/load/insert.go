@@ -52,7 +52,8 @@ func Insert(ctx context.Context, l *lake.Lake, state catalog.TableState, in Inse
 	case rows == 0:
 		return 0, nil
 	default:
-		return rows, load.Commit(ctx, &catalog.Commit{})
+		// Every value has its column already, so none is left for a column that is added meanwhile.
+		return rows, load.Commit(ctx, &catalog.Commit{Expect: catalog.Expectations{AddedColumnsAllowed: true}})
 	}
 }
 

@@ -42,8 +42,8 @@ func (p *Plan) At(state catalog.TableState) *Plan {
 	return &later
 }
 
-// Version returns that of the table which the plan was made for.
-func (p *Plan) Version() int64 { return p.state.Version }
+// Table returns the table as it was when the plan was made.
+func (p *Plan) Table() catalog.Table { return p.state.Table }
 
 func (p *Plan) openLines(ctx context.Context, text io.Reader, share *budget.Share) (*completion, error) {
 	fills, err := p.fillsFor(File{})
