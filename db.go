@@ -204,12 +204,12 @@ func (db *DB) Pipes(ctx context.Context) ([]string, error) {
 // Loads under way are abandoned, and their files stay queued. Faults do not end
 // it: they are retried, and show in each pipe's status and in the log. Channels
 // commit without it. If a newer release migrates the lake, it returns [ErrNewerFormat].
-func (db *DB) Run(ctx context.Context) error {
+func (db *DB) Run(ctx context.Context) (err error) {
 	ctx, end, err := db.lake.Begin(ctx)
 	if err != nil {
 		return err
 	}
-	defer end()
+	defer end(&err)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	superseded := db.lake.Catalog.Superseded()

@@ -21,7 +21,7 @@ const (
 )
 
 // Ingest is penstock.DB.Ingest.
-func (e *engine) Ingest(ctx context.Context, table catalog.Table, name string, source Source, options []IngestOptions) error {
+func (e *engine) Ingest(ctx context.Context, table catalog.Table, name string, source Source, options []IngestOptions) (err error) {
 	o, err := lake.AtMostOne(options)
 	if err != nil {
 		return fmt.Errorf("ingest: %w", err)
@@ -36,7 +36,7 @@ func (e *engine) Ingest(ctx context.Context, table catalog.Table, name string, s
 	if err != nil {
 		return err
 	}
-	defer end()
+	defer end(&err)
 	in := ingestion{
 		engine:  e,
 		table:   table,

@@ -30,12 +30,12 @@ func (p *Pipe) Drain(ctx context.Context) error {
 }
 
 // drain returns why the pipe is not running apart from what failed.
-func (p *Pipe) drain(ctx context.Context) (*haltError, error) {
+func (p *Pipe) drain(ctx context.Context) (_ *haltError, err error) {
 	ctx, end, err := p.engine.lake.Begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer end()
+	defer end(&err)
 	s, err := p.snapshot(ctx)
 	if err != nil {
 		return nil, err

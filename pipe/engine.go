@@ -2,7 +2,6 @@ package pipe
 
 import (
 	"context"
-	"errors"
 	"sync"
 
 	"github.com/penstock/penstock/format"
@@ -59,21 +58,13 @@ func (inside) NewEngine(
 }
 
 // whileOpen runs work under a context that closing the DB cancels.
-func (e *engine) whileOpen(ctx context.Context, work func(context.Context) error) error {
+func (e *engine) whileOpen(ctx context.Context, work func(context.Context) error) (err error) {
 	ctx, end, err := e.lake.Begin(ctx)
 	if err != nil {
 		return err
 	}
-	defer end()
-	return e.explainCancellation(work(ctx))
-}
-
-// explainCancellation replaces a cancellation with the DB's own error, if the DB has been closed.
-func (e *engine) explainCancellation(err error) error {
-	if errors.Is(err, context.Canceled) && e.lake.Err() != nil {
-		return e.lake.Err()
-	}
-	return err
+	defer end(&err)
+	return work(ctx)
 }
 
 // activityOf returns what all handles on a pipe share in this process.

@@ -146,5 +146,5 @@ func (p *Pipe) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("pipe %q: %w", p.Name(), p.engine.explainCancellation(err))
+	return fmt.Errorf("pipe %q: %w", p.Name(), err)
 }

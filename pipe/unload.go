@@ -92,17 +92,13 @@ type UnloadedFile struct {
 }
 
 // Unload is penstock.DB.Unload.
-func (e *engine) Unload(ctx context.Context, u Unload) (*UnloadResult, error) {
+func (e *engine) Unload(ctx context.Context, u Unload) (_ *UnloadResult, err error) {
 	ctx, end, err := e.lake.Begin(ctx)
 	if err != nil {
 		return nil, u.wrap(err)
 	}
-	defer end()
+	defer end(&err)
 	result, err := e.unload(ctx, &u)
-	if closed := e.lake.Err(); closed != nil && errors.Is(err, context.Canceled) {
-		// The cancellation is kept, since it may name files that could not be removed.
-		return nil, u.wrap(fmt.Errorf("%w: %w", closed, err))
-	}
 	if err != nil {
 		return nil, u.wrap(err)
 	}

@@ -15,12 +15,12 @@ import (
 // process. A file that was there before the pipe has none until it is queued.
 // A name that AutoIngest skips, such as Spark's _SUCCESS, is Skipped with its
 // reason at once, although the history does not record it.
-func (p *Pipe) Wait(ctx context.Context, paths ...string) ([]*loadmeta.Entry, error) {
+func (p *Pipe) Wait(ctx context.Context, paths ...string) (_ []*loadmeta.Entry, err error) {
 	ctx, end, err := p.engine.lake.Begin(ctx)
 	if err != nil {
 		return nil, p.wrap(err)
 	}
-	defer end()
+	defer end(&err)
 	outcomes := map[string]*loadmeta.Entry{}
 	left := paths
 	for len(left) > 0 {

@@ -24,7 +24,7 @@ func compactFully(ctx context.Context, l *lake.Lake, table catalog.Table) (err e
 	if err != nil {
 		return err
 	}
-	defer end()
+	defer end(&err)
 	// Merging comes first, since it drops the columns from many files in one commit.
 	err = mergeRuns(ctx, l, table, func(run []datafile.File) []datafile.File { return run })
 	if errors.Is(err, catalog.ErrNotFound) || err != nil && ctx.Err() != nil {

@@ -21,7 +21,7 @@ func Delete(ctx context.Context, l *lake.Lake, table catalog.Table, c Condition)
 	if err != nil {
 		return 0, err
 	}
-	defer end()
+	defer end(&err)
 	err = catalog.RetryOnConflict(func() (err error) {
 		rows, err = deleteOnce(ctx, l, table, c)
 		return err

@@ -115,8 +115,12 @@ func (l *Lake) open(ctx context.Context, dir string) (err error) {
 }
 
 // Begin registers work that has goroutines or unfinished files. Close cancels
-// the context, and waits until end is called.
-func (l *Lake) Begin(ctx context.Context) (_ context.Context, end func(), err error) {
+// the context, and waits until end is called with the work's error.
+//
+// Storage and users' code report a cancellation in their own ways. So once Close has
+// been called, end makes any error match catalog.ErrClosed. The error keeps its
+// cause, which may name files that were left behind, or an unknown commit.
+func (l *Lake) Begin(ctx context.Context) (_ context.Context, end func(*error), err error) {
 	l.closeMu.Lock()
 	defer l.closeMu.Unlock()
 	if err := l.Err(); err != nil {
@@ -125,7 +129,10 @@ func (l *Lake) Begin(ctx context.Context) (_ context.Context, end func(), err er
 	l.running.Add(1)
 	ctx, cancel := context.WithCancelCause(ctx)
 	stop := context.AfterFunc(l.closing, func() { cancel(catalog.ErrClosed) })
-	return ctx, func() {
+	return ctx, func(failure *error) {
+		if closed := l.Err(); closed != nil && *failure != nil && !errors.Is(*failure, closed) {
+			*failure = fmt.Errorf("%w: %w", closed, *failure)
+		}
 		stop()
 		cancel(nil)
 		l.running.Done()

@@ -40,7 +40,7 @@ func Insert(ctx context.Context, l *lake.Lake, state catalog.TableState, in Inse
 	if err != nil {
 		return 0, err
 	}
-	defer end()
+	defer end(&err)
 	load, err := plan.prepare(ctx, in)
 	if err != nil {
 		return 0, err

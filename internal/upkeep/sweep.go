@@ -18,10 +18,10 @@ import (
 const revokedFor = 7 * 24 * time.Hour
 
 // Sweep deletes the data files that no table has, and none can come to have.
-func Sweep(ctx context.Context, l *lake.Lake) error {
+func Sweep(ctx context.Context, l *lake.Lake) (err error) {
 	ctx, end, err := l.Begin(ctx)
 	if err == nil {
-		defer end()
+		defer end(&err)
 		err = errors.Join(
 			l.EndIdleSessions(ctx), l.EmptyDroppedStages(ctx), l.DeleteRemoved(ctx),
 			sweepOrphans(ctx, l), sweepUnfinished(ctx, l), sweepFolders(ctx, l),

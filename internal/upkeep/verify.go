@@ -39,12 +39,12 @@ type verifier struct {
 }
 
 // Verify is penstock.DB.Verify.
-func Verify(ctx context.Context, l *lake.Lake) (Verification, error) {
+func Verify(ctx context.Context, l *lake.Lake) (_ Verification, err error) {
 	ctx, end, err := l.Begin(ctx)
 	if err != nil {
 		return Verification{}, err
 	}
-	defer end()
+	defer end(&err)
 	v := verifier{lake: l}
 	findings, err := l.Catalog.Damage(ctx)
 	for _, finding := range findings {

@@ -66,7 +66,7 @@ type publisher Publisher
 
 func (p Publisher) working() lake.Publisher { return publisher(p) }
 
-func (p publisher) Publish(ctx context.Context, l *lake.Lake, tableID string, force bool) (lake.Publication, error) {
+func (p publisher) Publish(ctx context.Context, l *lake.Lake, tableID string, force bool) (_ lake.Publication, err error) {
 	if err := p.checkOptions(l); err != nil {
 		return lake.Publication{}, err
 	}
@@ -74,7 +74,7 @@ func (p publisher) Publish(ctx context.Context, l *lake.Lake, tableID string, fo
 	if err != nil {
 		return lake.Publication{}, err
 	}
-	defer end()
+	defer end(&err)
 	settings, err := l.Catalog.Settings(ctx)
 	if err != nil {
 		return lake.Publication{}, err
