@@ -2,6 +2,7 @@ package pipe
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -23,6 +24,10 @@ type dispatcher struct {
 	slots   chan struct{} // shared by all pipes; a batch of full size holds one
 	workers sync.WaitGroup
 
+	task        *wake.Task
+	unsubscribe func()
+	halt        haltCount
+
 	mu          sync.Mutex
 	running     int       // batches
 	lastStart   time.Time // of a batch
@@ -31,18 +36,31 @@ type dispatcher struct {
 	lastFailure time.Time
 }
 
-func (d *dispatcher) run(ctx context.Context) {
-	defer d.workers.Wait()
-	for ctx.Err() == nil {
-		changed := d.pipe.activity.changed.Next()
-		wait := d.delay()
-		if wait <= 0 {
-			wait = d.dispatch(ctx)
-		}
-		if wait > 0 {
-			wake.Sleep(ctx, changed, wait)
-		}
+// startDispatcher returns a dispatcher that runs when the pipe's queue or state changes.
+func startDispatcher(ctx context.Context, s *scheduler, p *Pipe) *dispatcher {
+	d := &dispatcher{pipe: p, slots: s.slots, halt: haltCount{scheduler: s}}
+	d.task = wake.NewTask(func() time.Duration { return d.step(ctx) })
+	d.unsubscribe = p.activity.changed.Subscribe(d.task)
+	return d
+}
+
+func (d *dispatcher) stop() {
+	d.unsubscribe()
+	d.task.Stop()
+	d.halt.clear()
+	d.workers.Wait()
+}
+
+// step returns wake.Never if the end of a batch, or the scheduler, is sure to tell of more work.
+func (d *dispatcher) step(ctx context.Context) (wait time.Duration) {
+	d.halt.clear()
+	if ctx.Err() != nil {
+		return wake.Never
 	}
+	if wait := d.delay(); wait > 0 {
+		return wait
+	}
+	return d.dispatch(ctx)
 }
 
 // delay returns how long the next batch must wait, whatever the queue holds.
@@ -50,7 +68,7 @@ func (d *dispatcher) delay() time.Duration {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.running >= d.pipe.engine.batchesPerPipe() {
-		return wake.Tick
+		return wake.Never
 	}
 	if d.failures > 0 {
 		if left := wake.Backoff(d.failures) - time.Since(d.lastFailure); left > 0 {
@@ -65,7 +83,7 @@ func (d *dispatcher) delay() time.Duration {
 
 // dispatch starts a batch if it can, and else returns how long to wait.
 func (d *dispatcher) dispatch(ctx context.Context) (wait time.Duration) {
-	// The first look is cheap, since it is what an idle pipe does at every tick.
+	// The first look is cheap, since it often finds nothing.
 	if entries, wait := d.due(ctx, 1); len(entries) == 0 {
 		return wait
 	}
@@ -100,11 +118,14 @@ func (d *dispatcher) takeSlot() (room int, free func()) {
 // nextBatch claims up to room entries and counts the batch as running, or else returns how long to wait.
 func (d *dispatcher) nextBatch(ctx context.Context, room int) (b *batch, wait time.Duration) {
 	resolved, err := d.pipe.resolve(ctx)
+	if halted, isHalted := errors.AsType[*haltError](err); isHalted && halted.state == Paused {
+		return nil, wake.Never
+	}
 	if err != nil {
 		if !isStateChange(err) {
 			d.warn(ctx, "a pipe's definitions could not be read", err)
 		}
-		return nil, wake.Tick
+		return nil, d.halt.retryWait()
 	}
 	entries, wait := d.due(ctx, room)
 	if len(entries) == 0 {
@@ -141,10 +162,10 @@ func (d *dispatcher) due(ctx context.Context, n int) (entries []catalog.QueueEnt
 		d.warn(ctx, unreadable, err)
 		return nil, wake.Tick
 	}
-	if next.IsZero() {
-		return nil, wake.Tick
+	if next.IsZero() || next.Sub(now) > wake.Tick {
+		return nil, wake.Never
 	}
-	return nil, min(next.Sub(now), wake.Tick)
+	return nil, next.Sub(now)
 }
 
 // work runs a batch. The entries of a batch that fails stay queued for a later one.

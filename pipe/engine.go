@@ -3,6 +3,7 @@ package pipe
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/access"
@@ -23,6 +24,8 @@ type engine struct {
 
 	redefined wake.Signal // a pipe was made, changed or dropped
 	noticed   wake.Signal // a notification was stored
+
+	roster atomic.Pointer[roster] // the latest that was read
 
 	mu         sync.Mutex
 	queues     map[string]*source          // by integration

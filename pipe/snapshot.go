@@ -100,8 +100,10 @@ func (s *pipeSnapshot) identity() loadmeta.Identity {
 
 // listsStage reports whether the pipe lists its stage by itself, and so must know
 // each file for as long as the file is there.
-func (s *pipeSnapshot) listsStage() bool {
-	return s.catchesUp() || s.options.Reconcile > 0
+func (s *pipeSnapshot) listsStage() bool { return listsStage(s.state.Definition, s.options) }
+
+func listsStage(d catalog.PipeDefinition, o Options) bool {
+	return d.Watch || o.Poll > 0 || o.Reconcile > 0
 }
 
 // catchesUp reports whether only a listing finds the files that arrived while no process ran.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/penstock/penstock/internal/access"
@@ -163,7 +164,7 @@ func (s *source) receive(ctx context.Context, wait bool) (stage.Delivery, error)
 }
 
 func (s *source) forward(ctx context.Context, d stage.Delivery) error {
-	pipes, err := s.listeners(ctx)
+	pipes, err := s.listeners(ctx, d)
 	if err != nil {
 		return fmt.Errorf("find its pipes: %w", err)
 	}
@@ -177,10 +178,10 @@ func (s *source) forward(ctx context.Context, d stage.Delivery) error {
 	return errors.Join(failures...)
 }
 
-// listeners returns the pipes that the source's events are for. Those include the
-// pipes of another integration of the same queue, whose messages this source takes.
-func (s *source) listeners(ctx context.Context) ([]catalog.Pipe, error) {
-	pipes, err := catalog.List[catalog.PipeDefinition](ctx, s.engine.lake.Catalog)
+// listeners returns the pipes that a delivery may be for. Those include the pipes of
+// another integration of the same queue, whose messages this source takes.
+func (s *source) listeners(ctx context.Context, d stage.Delivery) ([]catalog.Pipe, error) {
+	all, err := s.engine.currentRoster(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -188,11 +189,25 @@ func (s *source) listeners(ctx context.Context) ([]catalog.Pipe, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(pipes, func(pipe catalog.Pipe) bool {
-		d := pipe.Definition
-		sharesQueue := d.Queue && sameQueue[types.Fold(d.Source)]
-		return d.Source != s.name && !sharesQueue
-	}), nil
+	var pipes []catalog.Pipe
+	for _, entry := range all.pipes {
+		definition := entry.stored.Definition
+		sharesQueue := definition.Queue && sameQueue[types.Fold(definition.Source)]
+		if definition.Source != s.name && !sharesQueue {
+			continue
+		}
+		if mayConcern(d, access.NormalizeScheme(definition.Location)+entry.prefix) {
+			pipes = append(pipes, entry.stored)
+		}
+	}
+	return pipes, nil
+}
+
+// mayConcern reports whether a delivery may tell of a file whose URL has a prefix.
+func mayConcern(d stage.Delivery, prefix string) bool {
+	return d.Lost || slices.ContainsFunc(d.Events, func(event stage.Event) bool {
+		return strings.HasPrefix(event.Path, prefix) || isFolderAbove(event, prefix)
+	})
 }
 
 // integrationsOfQueue returns the folded names of the integrations that read the

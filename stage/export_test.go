@@ -15,7 +15,7 @@ func WithPageSize(b Backend, size int) Backend {
 
 // WhileStalled calls f while a subscription to a Local reads no notices.
 func WhileStalled(sub Subscription, f func()) {
-	n := sub.(*localWatch).notices
+	n := sub.(*localWatch).inbox
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	f()

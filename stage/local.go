@@ -2,7 +2,6 @@ package stage
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -56,7 +55,8 @@ import (
 //   - A link is announced when it is made, not when its target changes.
 //   - Writes through a memory map, or by another host, give no event.
 //   - Each folder takes an inotify watch on Linux, and each file a descriptor on
-//     macOS and BSD. Receive fails if they run out, or dir is removed or replaced.
+//     macOS and BSD, which all watches of the backend share. Receive fails if they
+//     run out, or dir is removed or replaced.
 func Local(dir string, now func() time.Time) Backend { return newLocal(dir, now) }
 
 func newLocal(dir string, now func() time.Time) *local {
@@ -64,7 +64,7 @@ func newLocal(dir string, now func() time.Time) *local {
 	if abs, err := filepath.Abs(dir); err == nil && dir != "" {
 		dir = abs
 	}
-	return &local{dir: dir, now: now, pageSize: listPage}
+	return &local{dir: dir, now: now, pageSize: listPage, notifier: &sharedNotifier{}}
 }
 
 type local struct {
@@ -72,6 +72,7 @@ type local struct {
 	now      func() time.Time
 	pageSize int
 	rules    localfile.Rules
+	notifier *sharedNotifier
 
 	// folders keeps a writer out of a new folder until its maker has synced it.
 	folders sync.Mutex
@@ -307,5 +308,3 @@ func checkLocalPath(name string) error {
 func statFile(root *os.Root, name string) (fs.FileInfo, error) {
 	return regular(follow(root, name, root.Stat))
 }
-
-func temporaryName() string { return durable.TemporaryPrefix + rand.Text() }

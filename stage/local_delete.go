@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"time"
 
 	"github.com/penstock/penstock/internal/durable"
 )
@@ -54,7 +55,7 @@ func unlink(root, dir *os.Root, name, version string) error {
 	// No system call unlinks on a condition. Moving the file aside first shows
 	// whether a newer one took its place since the check, or a writer opened it,
 	// while it can go back.
-	aside := temporaryName()
+	aside := durable.TemporaryName(time.Now())
 	if err := dir.Rename(base, aside); err != nil {
 		return err
 	}

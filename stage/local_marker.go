@@ -1,10 +1,14 @@
 package stage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
 )
 
 // marker is a watched pipe. Linux keeps a watcher's notices in order, so once
@@ -35,3 +39,24 @@ func (m *marker) send() error {
 }
 
 func (m *marker) Close() error { return errors.Join(m.r.Close(), m.w.Close()) }
+
+// markerPatience is how long a system has to show that markers work on it.
+const markerPatience = time.Second
+
+func workingMarker(ctx context.Context, watcher *fsnotify.Watcher) *marker {
+	m, err := openMarker()
+	if err != nil {
+		return nil
+	}
+	if watcher.Add(m.name) == nil && m.send() == nil {
+		select {
+		case <-watcher.Events:
+			return m
+		case <-time.After(markerPatience):
+		case <-ctx.Done():
+		}
+	}
+	_ = watcher.Remove(m.name) // it may not have been added
+	release(m)
+	return nil
+}

@@ -1,119 +1,63 @@
 package stage
 
 import (
-	"context"
-	"errors"
+	"io/fs"
 	"sync"
-	"syscall"
-	"time"
 
 	"github.com/fsnotify/fsnotify"
 )
 
-const (
-	// maxNotices is how many notices wait to be handled before they overflow.
-	maxNotices = 1 << 17
-	// markerPatience is how long a system has to show that markers work on it.
-	markerPatience = time.Second
-)
+// maxNotices is how many notices wait to be handled before they overflow.
+const maxNotices = 1 << 17
 
-// notices is the system's raw account of changes in some folders. A goroutine
-// keeps the watcher's channels empty, as its Add and Remove can wait for that.
-type notices struct {
-	*fsnotify.Watcher
-	marker  *marker // nil where there is none
-	changed signal
-	pump    sync.WaitGroup
+// inbox holds the notices that a notifier has for one watch.
+type inbox struct {
+	rootName string
+	root     fs.FileInfo
+	wants    func(name string) bool
+	wake     func()
 
-	mu      sync.Mutex
-	waiting []fsnotify.Event
-	err     error
+	mu          sync.Mutex
+	waiting     []fsnotify.Event
+	rootInDoubt bool
+	err         error
 }
 
-func openNotices(ctx context.Context) (*notices, error) {
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		return nil, err
+func (in *inbox) keep(e fsnotify.Event) {
+	if !in.wants(e.Name) {
+		return
 	}
-	n := &notices{Watcher: watcher, marker: workingMarker(ctx, watcher), changed: newSignal()}
-	n.pump.Go(n.collect)
-	return n, nil
-}
-
-func workingMarker(ctx context.Context, watcher *fsnotify.Watcher) *marker {
-	m, err := openMarker()
-	if err != nil {
-		return nil
-	}
-	if watcher.Add(m.name) == nil && m.send() == nil {
-		select {
-		case <-watcher.Events:
-			return m
-		case <-time.After(markerPatience):
-		case <-ctx.Done():
-		}
-	}
-	_ = watcher.Remove(m.name) // it may not have been added
-	release(m)
-	return nil
-}
-
-func (n *notices) collect() {
-	for events, errs := n.Events, n.Errors; events != nil || errs != nil; {
-		select {
-		case e, ok := <-events:
-			if !ok {
-				events = nil
-				continue
-			}
-			n.keep(e)
-		case err, ok := <-errs:
-			if !ok {
-				errs = nil
-				continue
-			}
-			// EINVAL comes of dropping the watch of a folder that was moved and then removed.
-			if !errors.Is(err, syscall.EINVAL) {
-				n.fail(err)
-			}
-		}
-	}
-}
-
-func (n *notices) keep(e fsnotify.Event) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if len(n.waiting) < maxNotices {
-		n.waiting = append(n.waiting, e)
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if len(in.waiting) < maxNotices {
+		in.waiting = append(in.waiting, e)
 	} else {
-		n.err = fsnotify.ErrEventOverflow
+		in.err = fsnotify.ErrEventOverflow
 	}
-	n.changed.raise()
+	in.wake()
 }
 
-func (n *notices) fail(err error) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.err = err
-	n.changed.raise()
+func (in *inbox) fail(err error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.err = err
+	in.wake()
+}
+
+func (in *inbox) doubtRoot() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.rootInDoubt = true
+	in.wake()
 }
 
 // take returns the notices so far. After an error they have gaps.
-func (n *notices) take() ([]fsnotify.Event, error) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	taken := n.waiting
-	n.waiting = nil
-	return taken, n.err
-}
-
-func (n *notices) Close() error {
-	err := n.Watcher.Close()
-	n.pump.Wait()
-	if n.marker != nil {
-		release(n.marker)
-	}
-	return err
+func (in *inbox) take() (notices []fsnotify.Event, rootInDoubt bool, err error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	notices, rootInDoubt = in.waiting, in.rootInDoubt
+	in.waiting, in.rootInDoubt = nil, false
+	return notices, rootInDoubt, in.err
 }
 
 // wasRenamed says whether a Create is known to come of a rename. The old name

@@ -12,11 +12,9 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
-)
 
-// rootCheckInterval is how often a watch makes sure of its root, since a change
-// to a folder or link above that gives no notice.
-const rootCheckInterval = time.Second
+	"github.com/penstock/penstock/internal/wake"
+)
 
 var errRootGone = errors.New("the watched folder was removed or replaced")
 
@@ -29,7 +27,7 @@ func (l *local) Watch(ctx context.Context, prefix string) (Subscription, error) 
 	if leadsThroughLink(root, prefix) {
 		return nil, fmt.Errorf("the prefix %q leads through a link, whose files give no event: %w", prefix, errors.ErrUnsupported)
 	}
-	w := &localWatch{eventQueue: newEventQueue(), backend: l, scope: walk{prefix: prefix}}
+	w := &localWatch{eventQueue: newEventQueue(), backend: l, shared: l.notifier, scope: walk{prefix: prefix}}
 	if w.root, err = root.Stat("."); err != nil {
 		return nil, classify(l.dir, err)
 	}
@@ -38,11 +36,16 @@ func (l *local) Watch(ctx context.Context, prefix string) (Subscription, error) 
 		return nil, classify(l.dir, err)
 	}
 	w.dir = strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator)
-	if err := w.start(ctx); err != nil {
+	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	w.cancel = cancel
+	w.task = wake.NewTask(func() time.Duration { return w.step(running) })
+	w.stepping.Lock()
+	err = w.start(ctx)
+	w.stepping.Unlock()
+	if err != nil {
+		release(w)
 		return nil, err
 	}
-	ctx, w.stop = context.WithCancel(context.WithoutCancel(ctx))
-	w.running.Go(func() { w.run(ctx) })
 	return w, nil
 }
 
@@ -61,78 +64,101 @@ type localWatch struct {
 	dir     string // the root without links, ending in a separator
 	root    fs.FileInfo
 	scope   walk // says which paths can match
-	stop    context.CancelFunc
-	running sync.WaitGroup
+	task    *wake.Task
+	cancel  context.CancelFunc
 
-	// The rest belongs to run.
-	notices *notices
-	folders folderTree
-	pending pendingFiles
+	stepping sync.Mutex // guards the rest
+	shared   *sharedNotifier
+	notifier *notifier // nil once the watch has stopped
+	inbox    *inbox
+	folders  folderTree
+	pending  pendingFiles
 }
 
 func (w *localWatch) Close() error {
+	w.cancel()
+	w.task.Stop()
+	w.stepping.Lock()
+	defer w.stepping.Unlock()
 	w.stop()
-	w.running.Wait()
 	w.discard()
 	return nil
 }
 
 // start watches the tree afresh, and announces none of what it holds.
-func (w *localWatch) start(ctx context.Context) (err error) {
-	if w.notices, err = openNotices(ctx); err != nil {
-		return cannotWatch(w.backend.dir, err)
-	}
-	w.folders, w.pending = newFolderTree(), newPendingFiles()
-	err = w.watchFolder(ctx, "", w.root, func(string) error { return nil })
-	if err == nil {
-		err = w.checkRoot()
+func (w *localWatch) start(ctx context.Context) error {
+	err := w.watchTree(ctx)
+	if errors.Is(err, errTwoNames) {
+		// One notifier can tell of a folder under one name only, so this watch takes its own.
+		w.stop()
+		w.shared = &sharedNotifier{}
+		err = w.watchTree(ctx)
 	}
 	if err != nil {
-		release(w.notices)
+		w.stop()
 	}
 	return err
 }
 
-func (w *localWatch) run(ctx context.Context) {
-	for {
-		err := w.follow(ctx)
-		release(w.notices)
-		// The dropped notices may have been about folders, so no watch is to be trusted.
-		if errors.Is(err, fsnotify.ErrEventOverflow) {
-			err = w.start(ctx)
-		}
-		if ctx.Err() != nil {
-			return
-		}
-		if err != nil {
-			w.end(classify(w.backend.dir, err))
-			return
-		}
-		w.lose() // only now would a listing leave no gap
+func (w *localWatch) watchTree(ctx context.Context) (err error) {
+	w.folders, w.pending = newFolderTree(), newPendingFiles()
+	w.inbox = &inbox{rootName: w.backend.dir, root: w.root, wants: w.wantsNotice, wake: w.task.Wake}
+	w.notifier, err = w.shared.join(ctx, w.inbox)
+	if err != nil {
+		return cannotWatch(w.backend.dir, err)
 	}
+	// Notices that are on their way to other watches are from before this watch's time.
+	if err := w.notifier.sync(); err != nil {
+		return cannotWatch(w.backend.dir, err)
+	}
+	if err := w.watchFolder(ctx, "", w.root, func(string) error { return nil }); err != nil {
+		return err
+	}
+	return w.checkRoot()
 }
 
-// follow announces files until something fails.
-func (w *localWatch) follow(ctx context.Context) error {
-	rootCheck := time.NewTicker(rootCheckInterval)
-	defer rootCheck.Stop()
-	for {
-		var err error
-		select {
-		case <-ctx.Done():
-			err = ctx.Err()
-		case <-rootCheck.C:
-			err = w.checkRoot()
-		case <-w.notices.changed:
-			_, err = w.handleNotices(ctx)
-		case <-w.pending.alarm():
-		}
-		if err == nil {
-			err = w.announceDue(ctx)
-		}
-		if err != nil {
-			return err
-		}
+func (w *localWatch) stop() {
+	if w.notifier == nil {
+		return
+	}
+	for folder := range w.folders.byPath {
+		w.unwatchFolder(folder)
+	}
+	w.notifier.leave(w.inbox)
+	w.notifier = nil
+}
+
+// step announces the files that are due, and returns how long it is until more are.
+func (w *localWatch) step(ctx context.Context) (wait time.Duration) {
+	w.stepping.Lock()
+	defer w.stepping.Unlock()
+	if w.notifier == nil {
+		return wake.Never
+	}
+	err := w.handleNotices(ctx)
+	if err == nil {
+		err = w.announceDue(ctx)
+	}
+	if err != nil {
+		w.recoverFrom(ctx, err)
+		return wake.Never
+	}
+	return w.pending.untilDue()
+}
+
+// recoverFrom starts again if that can help, and else ends the subscription.
+func (w *localWatch) recoverFrom(ctx context.Context, err error) {
+	w.stop()
+	// Dropped notices may have been about folders, so no watch is to be trusted.
+	if errors.Is(err, fsnotify.ErrEventOverflow) || errors.Is(err, errTwoNames) {
+		err = w.start(ctx)
+	}
+	switch {
+	case ctx.Err() != nil:
+	case err != nil:
+		w.end(classify(w.backend.dir, err))
+	default:
+		w.lose() // only now would a listing leave no gap
 	}
 }
 
@@ -146,54 +172,45 @@ func (w *localWatch) checkRoot() error {
 
 func (w *localWatch) rootGone() error { return &pathError{w.backend.dir, ErrNotFound, errRootGone} }
 
-// catchUp handles the notices of all that has happened so far. Without a marker
-// it can only handle those that have come.
+// catchUp handles the notices of all that has happened so far.
 func (w *localWatch) catchUp(ctx context.Context) error {
-	if w.notices.marker == nil {
-		_, err := w.handleNotices(ctx)
+	if err := w.notifier.sync(); err != nil {
 		return err
 	}
-	if err := w.notices.marker.send(); err != nil {
-		return err
-	}
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-w.notices.changed:
-		}
-		if marked, err := w.handleNotices(ctx); marked || err != nil {
-			return err
-		}
-	}
+	return w.handleNotices(ctx)
 }
 
-// handleNotices says whether the marker's notice was among those waiting.
-func (w *localWatch) handleNotices(ctx context.Context) (marked bool, err error) {
-	notices, err := w.notices.take()
+func (w *localWatch) handleNotices(ctx context.Context) error {
+	notices, rootInDoubt, err := w.inbox.take()
 	if err != nil {
-		return false, err
+		return err
 	}
 	for _, e := range notices {
 		if err := ctx.Err(); err != nil {
-			return false, err
+			return err
 		}
-		if m := w.notices.marker; m != nil && e.Name == m.name {
-			marked = true
-		} else if err := w.handle(ctx, e); err != nil {
-			return false, err
+		if err := w.handle(ctx, e); err != nil {
+			return err
 		}
 	}
-	return marked, nil
+	if rootInDoubt {
+		return w.checkRoot()
+	}
+	return nil
+}
+
+// wantsNotice reports whether a name is the root's, or may matter to the prefix. Any goroutine may call it.
+func (w *localWatch) wantsNotice(name string) bool {
+	path, isInside := strings.CutPrefix(name, w.dir)
+	return !isInside || path == "" || w.scope.wants(filepath.ToSlash(path))
 }
 
 func (w *localWatch) handle(ctx context.Context, e fsnotify.Event) error {
 	gone := e.Has(fsnotify.Remove | fsnotify.Rename)
-	name := filepath.Clean(e.Name)
-	if gone && name == filepath.Clean(w.dir) {
+	if gone && e.Name == filepath.Clean(w.dir) {
 		return w.rootGone()
 	}
-	name, inside := strings.CutPrefix(name, w.dir)
+	name, inside := strings.CutPrefix(e.Name, w.dir)
 	path := filepath.ToSlash(name)
 	if !inside || !w.wants(path) || w.folders.parentOf(path) == nil {
 		return nil

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/penstock/penstock/internal/wake"
 )
 
 const (
@@ -53,17 +55,19 @@ func (p *pendingFiles) forget(path string) {
 	delete(p.written, path)
 }
 
-// alarm fires when the next file is due.
-func (p *pendingFiles) alarm() <-chan time.Time {
-	switch {
-	case len(p.ready) > 0:
-		return time.After(0)
-	case len(p.held) > 0 && (len(p.written) == 0 || p.held[0].due.Before(p.writtenDue)):
-		return time.After(time.Until(p.held[0].due))
-	case len(p.written) > 0:
-		return time.After(time.Until(p.writtenDue))
+// untilDue returns how long it is until the next file is due.
+func (p *pendingFiles) untilDue() time.Duration {
+	if len(p.ready) > 0 {
+		return 0
 	}
-	return nil
+	wait := wake.Never
+	if len(p.held) > 0 {
+		wait = time.Until(p.held[0].due)
+	}
+	if len(p.written) > 0 {
+		wait = min(wait, time.Until(p.writtenDue))
+	}
+	return wait
 }
 
 func (p *pendingFiles) takeArrivals(now time.Time) []*arrival {
@@ -102,7 +106,7 @@ func (w *localWatch) noteArrival(path string, s stamp, how origin) {
 	p, now := &w.pending, time.Now()
 	a := &arrival{path: path, stamp: s, folder: w.folders.parentOf(path)}
 	// Silence proves that nothing wrote only if every write's notice is sure to be seen.
-	writesShow := how == created && w.notices.marker != nil && time.Unix(0, s.changed).After(w.folders.lastGap)
+	writesShow := how == created && w.notifier.marker != nil && time.Unix(0, s.changed).After(w.folders.lastGap)
 	switch {
 	case how == renamed || !s.inPlace(now):
 		p.ready = append(p.ready, a)

@@ -84,7 +84,7 @@ func (w *localWatch) watchFolder(ctx context.Context, folder string, info fs.Fil
 		w.unwatchFolder(moved.path)
 	}
 	name := filepath.Join(w.dir, folder)
-	if err := w.notices.Add(name); err != nil {
+	if err := w.notifier.joinFolder(w.inbox, name); err != nil {
 		if folder == "" {
 			return cannotWatch(name, err)
 		}
@@ -92,7 +92,7 @@ func (w *localWatch) watchFolder(ctx context.Context, folder string, info fs.Fil
 	}
 	w.folders.add(folder, info)
 
-	entries, err := os.ReadDir(name)
+	entries, err := w.candidateEntries(folder)
 	if err != nil {
 		return unlessRemoved(name, err)
 	}
@@ -115,6 +115,19 @@ func (w *localWatch) watchFolder(ctx context.Context, folder string, info fs.Fil
 	return nil
 }
 
+// candidateEntries reads a folder, or looks up the one name in it that the prefix can lead to.
+func (w *localWatch) candidateEntries(folder string) ([]fs.DirEntry, error) {
+	name, isOnly := w.scope.onlyName(folder)
+	if !isOnly {
+		return os.ReadDir(filepath.Join(w.dir, folder))
+	}
+	info, err := os.Lstat(filepath.Join(w.dir, folder, name))
+	if err != nil {
+		return nil, err
+	}
+	return []fs.DirEntry{fs.FileInfoToDirEntry(info)}, nil
+}
+
 // unwatchFolder forgets a folder and those in it, and says if it had a watch.
 func (w *localWatch) unwatchFolder(folder string) bool {
 	f := w.folders.byPath[folder]
@@ -124,7 +137,7 @@ func (w *localWatch) unwatchFolder(folder string) bool {
 	for child := range f.children {
 		w.unwatchFolder(child)
 	}
-	_ = w.notices.Remove(filepath.Join(w.dir, folder)) // the system may have ended it already
+	w.notifier.leaveFolder(w.inbox, filepath.Join(w.dir, folder))
 	w.folders.remove(f)
 	return true
 }

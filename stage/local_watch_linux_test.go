@@ -174,7 +174,7 @@ func TestWatchTakesOnlyWhatItNeeds(t *testing.T) {
 	stacks := make([]byte, 1<<20)
 	stacks = stacks[:runtime.Stack(stacks, true)]
 	running := func(name string) bool { return strings.Contains(string(stacks), name) }
-	if inotifyWatches(t) != 0 || slices.ContainsFunc([]string{"(*localWatch).run", "(*notices).collect"}, running) {
+	if inotifyWatches(t) != 0 || slices.ContainsFunc([]string{"(*localWatch).step", "(*notifier)."}, running) {
 		t.Errorf("Close left %d watches, and these goroutines:\n%s", inotifyWatches(t), stacks)
 	}
 }

@@ -30,7 +30,7 @@ func (l *local) Create(ctx context.Context, name string, mode CreateMode) (Write
 	if err != nil {
 		return nil, classify(name, err)
 	}
-	d := &localDraft{path: name, mode: mode, now: l.now, dir: dir, temporary: temporaryName()}
+	d := &localDraft{path: name, mode: mode, now: l.now, dir: dir, temporary: durable.TemporaryName(time.Now())}
 	if d.file, err = dir.OpenFile(d.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, l.fileMode()); err != nil {
 		release(dir)
 		return nil, classify(name, err)

@@ -12,11 +12,15 @@ type accessor = wiring.Accessor[inside]
 
 var _ = new(Stage).accessor // only other packages use it, which a linter cannot see
 
-// NewLocal is [Local] under a lake's rules.
-func (inside) NewLocal(dir string, rules localfile.Rules) Backend {
-	l := newLocal(dir, nil)
-	l.rules = rules
-	return l
+// NewLocalOpener returns [Local] under a lake's rules. The backends that it makes share the system's watches.
+func (inside) NewLocalOpener() func(dir string, rules localfile.Rules) Backend {
+	shared := &sharedNotifier{}
+	return func(dir string, rules localfile.Rules) Backend {
+		l := newLocal(dir, nil)
+		l.rules = rules
+		l.notifier = shared
+		return l
+	}
 }
 
 // NewWithLinks returns the same stage, whose List also yields the links that lead

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/localfile"
 	"github.com/penstock/penstock/internal/wake"
+	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -38,15 +40,18 @@ type Manager struct {
 	// Changed fires when a stage or an integration is defined or altered.
 	Changed wake.Signal
 
-	config  Config
-	secrets sync.Map // of stage.Credentials, by catalog.Access.Secret
+	config   Config
+	newLocal func(dir string, rules localfile.Rules) stage.Backend
+	secrets  sync.Map // of stage.Credentials, by catalog.Access.Secret
 
 	queuesMu sync.Mutex
 	queues   []*Queue
 }
 
 // NewManager returns a manager that must be closed.
-func NewManager(config Config) *Manager { return &Manager{config: config} }
+func NewManager(config Config) *Manager {
+	return &Manager{config: config, newLocal: wiring.Of[stage.Stage]().NewLocalOpener()}
+}
 
 // Opener returns the opener that serves a URL.
 func (m *Manager) Opener(url string) (stage.Opener, error) { return m.config.Backends.opener(url) }

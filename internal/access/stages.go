@@ -8,7 +8,6 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/localfile"
-	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -116,7 +115,7 @@ func (m *Manager) openExternal(ctx context.Context, name, url string, access sta
 
 func (m *Manager) openLocal(name, url string, rules localfile.Rules) (*stage.Stage, error) {
 	rules.Unwatched = m.lakeFoldersIn(url)
-	backend := wiring.Of[stage.Stage]().NewLocal(LocalFolder(url), rules)
+	backend := m.newLocal(LocalFolder(url), rules)
 	return m.newExternalStage(name, url, backend)
 }
 

@@ -148,6 +148,11 @@ func (t tx) apply(commit *Commit) error {
 			return err
 		}
 	}
+	if isReplacement := commit.Truncate && commit.Definition != nil; isReplacement {
+		if err := t.lockNames(); err != nil { // the name of the table's stage gets another meaning
+			return err
+		}
+	}
 	a, err := t.lockLedgers(commit)
 	if err != nil {
 		return err

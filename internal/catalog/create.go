@@ -66,7 +66,7 @@ func FindOrCreate[D Definition](ctx context.Context, c *Catalog, name Name, d D,
 	return o, err
 }
 
-// writeNames is write for whatever gives a name, or relies on one being free.
+// writeNames is write for whatever gives a name, relies on one being free, or changes what one means.
 func (c *Catalog) writeNames(ctx context.Context, f func(tx) error) error {
 	return c.write(ctx, func(t tx) error {
 		if err := t.lockNames(); err != nil {
@@ -76,7 +76,7 @@ func (c *Catalog) writeNames(ctx context.Context, f func(tx) error) error {
 	})
 }
 
-func (t tx) lockNames() error { return t.exec(`UPDATE lake SET id = id`) }
+func (t tx) lockNames() error { return t.exec(`UPDATE lake SET names_version = names_version + 1`) }
 
 // insertObject needs the names to be locked.
 func insertObject[D Definition](t tx, id string, how Creation, d D) (Object[D], error) {

@@ -10,6 +10,7 @@ func toVersion2(t tx) error {
 		addChannelNameKeys,
 		addRedactRejects,
 		addSettings,
+		addNamesVersion,
 		renamePipeSettings,
 		codeSkipReasons,
 		addSessions,
@@ -50,6 +51,10 @@ func addSettings(t tx) error {
 		`UPDATE lake SET load_retention = -1
 			WHERE EXISTS (SELECT 1 FROM loads) OR EXISTS (SELECT 1 FROM data_files WHERE content = 'stream rejects')`,
 	})
+}
+
+func addNamesVersion(t tx) error {
+	return t.exec(`ALTER TABLE lake ADD COLUMN names_version BIGINT NOT NULL DEFAULT 0`)
 }
 
 // addSessions rebuilds the table of objects, since SQLite cannot change a unique key.

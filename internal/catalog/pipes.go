@@ -106,7 +106,7 @@ type Forgotten struct{ Recorded, Queued int64 }
 
 // EditPipe changes a pipe that is still at the version given, or returns ErrConflict.
 func (c *Catalog) EditPipe(ctx context.Context, pipe Pipe, edit PipeEdit, now time.Time) (gone Forgotten, err error) {
-	err = c.write(ctx, func(t tx) error {
+	err = c.writeNames(ctx, func(t tx) error {
 		seq, err := t.lockForCommit(pipe.Ledger())
 		if err != nil {
 			return err

@@ -21,7 +21,8 @@ CREATE TABLE lake (
 	format_version BIGINT  NOT NULL,
 	has_storage    BOOLEAN NOT NULL DEFAULT FALSE,
 	load_retention BIGINT  NOT NULL DEFAULT 5529600000000000, -- 64 days, in nanoseconds
-	grace_period   BIGINT  NOT NULL DEFAULT 3600000000000     -- an hour
+	grace_period   BIGINT  NOT NULL DEFAULT 3600000000000,    -- an hour
+	names_version  BIGINT  NOT NULL DEFAULT 0
 );
 
 -- Whatever has a name. A database has no parent; a schema has its database.

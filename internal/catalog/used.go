@@ -64,6 +64,11 @@ func (u *Used) Includes(id string) bool {
 	return slices.ContainsFunc(u.list(), func(v usedVersion) bool { return v.id == id })
 }
 
+// IsCurrent reports whether each object that was looked up still has its version.
+func (u *Used) IsCurrent(versions map[string]int64) bool {
+	return !slices.ContainsFunc(u.list(), func(v usedVersion) bool { return versions[v.id] != v.version })
+}
+
 // Temporary describes the first temporary object that was looked up, or is empty.
 func (u *Used) Temporary() string {
 	for _, v := range u.list() {

@@ -1,8 +1,5 @@
 package durable
 
-// TemporaryPrefix starts the name of a file that a local backend has not committed.
-const TemporaryPrefix = ".penstock-tmp-"
-
 // MemoryVersionPrefix starts each version of a file in a stage.Memory. A version
 // passes through whatever wraps a backend, as the backend's type does not.
 const MemoryVersionPrefix = "memory-"

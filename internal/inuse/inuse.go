@@ -8,7 +8,10 @@ import (
 )
 
 // Map keeps no value alive. The zero value is ready. It is not safe for concurrent use.
-type Map[K comparable, V any] struct{ values map[K]weak.Pointer[V] }
+type Map[K comparable, V any] struct {
+	values  map[K]weak.Pointer[V]
+	sweepAt int // the size at which unused keys are next removed
+}
 
 // Share returns the key's value, which is fresh unless another is still in use.
 func (m *Map[K, V]) Share(key K, fresh *V) *V {
@@ -18,7 +21,11 @@ func (m *Map[K, V]) Share(key K, fresh *V) *V {
 	if m.values == nil {
 		m.values = map[K]weak.Pointer[V]{}
 	}
-	maps.DeleteFunc(m.values, func(_ K, p weak.Pointer[V]) bool { return p.Value() == nil })
+	// To sweep only when the map has doubled keeps the cost of a key constant.
+	if len(m.values) >= m.sweepAt {
+		maps.DeleteFunc(m.values, func(_ K, p weak.Pointer[V]) bool { return p.Value() == nil })
+		m.sweepAt = 2 * len(m.values)
+	}
 	m.values[key] = weak.Make(fresh)
 	return fresh
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/penstock/penstock/internal/durable"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/stage"
 )
@@ -72,7 +73,7 @@ func sweepUnfinished(ctx context.Context, l *lake.Lake) error {
 	}
 	graceStart := time.Now().Add(-settings.GracePeriod)
 	return eachUnfinished(ctx, l, func(path string, info fs.FileInfo) error {
-		if info.ModTime().After(graceStart) {
+		if durable.LastUse(info).After(graceStart) {
 			return nil
 		}
 		return os.Remove(path)

@@ -32,7 +32,7 @@ func Run(ctx context.Context, l *lake.Lake) {
 			_, err = l.RunExclusive(ctx, "sweep", func() error { return errors.Join(k.eachTable(ctx, k.prune), Sweep(ctx, l)) })
 		}
 		if now.Sub(compacted).Abs() >= compactEvery {
-			compacted, err = now, errors.Join(err, k.eachTable(ctx, k.compact), l.DeleteRemoved(ctx))
+			compacted, err = now, errors.Join(err, k.compactChanged(ctx), l.DeleteRemoved(ctx))
 		}
 		if err != nil && ctx.Err() == nil {
 			l.Logger.WarnContext(ctx, "upkeep failed, and will be tried again", "error", err)
@@ -79,9 +79,23 @@ func (k keeper) prune(ctx context.Context, table catalog.Table) error {
 	return l.Catalog.PruneCommitLog(ctx, table, now.Add(-settings.GracePeriod))
 }
 
+// compactChanged compacts the tables that have had a commit since their latest compaction.
+func (k keeper) compactChanged(ctx context.Context) error {
+	latest, err := k.lake.Catalog.LatestCommits(ctx)
+	if err != nil {
+		return err
+	}
+	return k.eachTable(ctx, func(ctx context.Context, table catalog.Table) error {
+		if latest[table.ID] == k.seen[table.ID] {
+			return nil
+		}
+		return k.compact(ctx, table)
+	})
+}
+
 func (k keeper) compact(ctx context.Context, table catalog.Table) error {
 	state, err := k.lake.Catalog.State(ctx, table)
-	if err != nil || state.Seq == k.seen[table.ID] {
+	if err != nil {
 		return err
 	}
 	done, err := k.lake.RunExclusive(ctx, "compact "+table.ID, func() error {

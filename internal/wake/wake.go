@@ -3,6 +3,7 @@ package wake
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 )
@@ -15,6 +16,7 @@ const Tick = 500 * time.Millisecond
 type Signal struct {
 	mu    sync.Mutex
 	fired chan struct{}
+	tasks []*Task
 }
 
 // Next returns a channel that the next Fire closes. Take it before looking, so
@@ -28,6 +30,18 @@ func (s *Signal) Next() <-chan struct{} {
 	return s.fired
 }
 
+// Subscribe has each Fire wake a task, until cancel is called.
+func (s *Signal) Subscribe(task *Task) (cancel func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tasks = append(s.tasks, task)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.tasks = slices.DeleteFunc(s.tasks, func(other *Task) bool { return other == task })
+	}
+}
+
 // Fire tells of a change.
 func (s *Signal) Fire() {
 	s.mu.Lock()
@@ -35,6 +49,9 @@ func (s *Signal) Fire() {
 	if s.fired != nil {
 		close(s.fired)
 		s.fired = nil
+	}
+	for _, task := range s.tasks {
+		task.Wake()
 	}
 }
 

@@ -1,6 +1,7 @@
 package laketest
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,6 +21,7 @@ func AgeTemporaryFiles(t testing.TB, dir string, age time.Duration) {
 		if err != nil || !strings.HasPrefix(entry.Name(), durable.TemporaryPrefix) {
 			return err
 		}
-		return os.Chtimes(path, then, then)
+		aged := filepath.Join(filepath.Dir(path), durable.TemporaryName(then))
+		return errors.Join(os.Chtimes(path, then, then), os.Rename(path, aged))
 	}))
 }

@@ -1,0 +1,78 @@
+package pipe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/penstock/penstock/stage"
+)
+
+// runningWatch queues the files that a stage announces, until it fails or is stopped.
+type runningWatch struct {
+	cancel context.CancelFunc
+	ended  chan struct{}
+	err    error // set before ended is closed
+}
+
+// startWatch calls onEnd if the watch ends.
+func (s *pipeSnapshot) startWatch(ctx context.Context, from *stage.Stage, onEnd func()) (*runningWatch, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	subscription, err := s.watch(ctx, from)
+	if err != nil {
+		cancel()
+		return nil, fmt.Errorf("watch: %w", err)
+	}
+	w := &runningWatch{cancel: cancel, ended: make(chan struct{})}
+	go func() {
+		w.err = errors.Join(s.followWatch(ctx, from, subscription), subscription.Close())
+		close(w.ended)
+		onEnd()
+	}()
+	return w, nil
+}
+
+// failure returns nil while the watch runs.
+func (w *runningWatch) failure() error {
+	select {
+	case <-w.ended:
+		return w.err
+	default:
+		return nil
+	}
+}
+
+func (w *runningWatch) stop() {
+	w.cancel()
+	<-w.ended
+}
+
+func (s *pipeSnapshot) watch(ctx context.Context, from *stage.Stage) (stage.Subscription, error) {
+	watcher, ok := from.Backend().(stage.Watcher)
+	if !ok {
+		return nil, errors.ErrUnsupported
+	}
+	return watcher.Watch(ctx, s.copy.Prefix)
+}
+
+// followWatch queues the files of each delivery, and only then acknowledges the delivery.
+func (s *pipeSnapshot) followWatch(ctx context.Context, from *stage.Stage, subscription stage.Subscription) error {
+	for {
+		delivery, err := subscription.Receive(ctx, true)
+		if err != nil {
+			return fmt.Errorf("watch: %w", err)
+		}
+		s.activity.watchStats.noteDelivery(s.lake.Now(), delivery)
+		if err := s.queueEvents(ctx, delivery.Events, ""); err != nil {
+			return err
+		}
+		if delivery.Lost {
+			if err := s.list(ctx, from, reconcile); err != nil {
+				return err
+			}
+		}
+		if err := acknowledge(ctx, delivery); err != nil {
+			return err
+		}
+	}
+}

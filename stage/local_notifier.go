@@ -1,0 +1,318 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// The system allows a user few watchers, by default 128 on Linux, so all watches of a
+// DB share a notifier: one watcher, with one system watch for each folder. A watch
+// joins the folders that it wants, and the notifier copies each notice to the members
+// of its folder.
+//
+// The system knows a folder by its inode, and tells of it under the name that it had
+// when its watch began. Members learn of a move at different times, so a member may
+// join a folder while others still hold it under its former name, or hold another
+// folder under that name. The notifier then ends the outdated system watch, and tells
+// its members that their folder has gone, upon which they look again.
+
+// rootCheckInterval is how often the roots of watches are checked, since a change
+// to a folder or link above a root gives no notice.
+const rootCheckInterval = time.Second
+
+// errTwoNames refuses a folder that is watched under another name too, as a bind mount allows.
+var errTwoNames = errors.New("the folder is watched under another name")
+
+// sharedNotifier hands out one notifier for as long as it works and has members. The zero value is ready.
+type sharedNotifier struct {
+	mu      sync.Mutex
+	current *notifier
+}
+
+// join gives the inbox a notifier, which it must leave.
+func (s *sharedNotifier) join(ctx context.Context, member *inbox) (*notifier, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current != nil && s.current.admit(member) {
+		return s.current, nil
+	}
+	n, err := openNotifier(ctx, member)
+	if err != nil {
+		return nil, err
+	}
+	s.current = n
+	return n, nil
+}
+
+// notifier is the system's raw account of changes in some folders.
+type notifier struct {
+	watcher *fsnotify.Watcher
+	marker  *marker // nil where there is none
+	marked  signal  // the marker's notice has come
+	syncing sync.Mutex
+	ended   chan struct{} // closed once the notifier has failed, or its last member has left
+	running sync.WaitGroup
+
+	// editing is held while the system's watches change. Those calls can wait for notices
+	// to be read, so the goroutine that reads them needs only mu.
+	editing    sync.Mutex
+	byIdentity map[int64]*sharedFolder
+
+	mu      sync.Mutex
+	members map[*inbox]bool
+	folders map[string]*sharedFolder // by name; a change needs editing too
+	err     error                    // why it has ended
+}
+
+// sharedFolder is a folder that has a system watch.
+type sharedFolder struct {
+	name    string
+	info    fs.FileInfo
+	members map[*inbox]bool
+}
+
+func openNotifier(ctx context.Context, first *inbox) (*notifier, error) {
+	watcher, err := fsnotify.NewWatcher()
+	if err != nil {
+		return nil, err
+	}
+	n := &notifier{
+		watcher:    watcher,
+		marker:     workingMarker(ctx, watcher),
+		marked:     newSignal(),
+		ended:      make(chan struct{}),
+		byIdentity: map[int64]*sharedFolder{},
+		members:    map[*inbox]bool{first: true},
+		folders:    map[string]*sharedFolder{},
+	}
+	n.running.Go(n.collect)
+	n.running.Go(n.keepCheckingRoots)
+	return n, nil
+}
+
+// admit reports false if the notifier has ended.
+func (n *notifier) admit(member *inbox) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.err != nil {
+		return false
+	}
+	n.members[member] = true
+	return true
+}
+
+// leave closes the notifier after its last member. The member must have left its folders.
+func (n *notifier) leave(member *inbox) {
+	n.mu.Lock()
+	delete(n.members, member)
+	isLast := len(n.members) == 0
+	if isLast {
+		n.end(fs.ErrClosed)
+	}
+	n.mu.Unlock()
+	if !isLast {
+		return
+	}
+	release(n.watcher)
+	n.running.Wait()
+	if n.marker != nil {
+		release(n.marker)
+	}
+}
+
+// end fails every member, since any may have missed a notice. It needs n.mu.
+func (n *notifier) end(err error) {
+	if n.err != nil {
+		return
+	}
+	n.err = err
+	close(n.ended)
+	for member := range n.members {
+		member.fail(err)
+	}
+}
+
+// joinFolder gives a member the notices of whatever folder has that name now.
+func (n *notifier) joinFolder(member *inbox, name string) error {
+	n.editing.Lock()
+	defer n.editing.Unlock()
+	info, err := os.Stat(name)
+	if err != nil {
+		return err
+	}
+	if err := n.evictOutdated(name, info); err != nil {
+		return err
+	}
+	// The system may have ended the folder's watch by itself, so it is always asked.
+	if err := n.watcher.Add(name); err != nil {
+		return err
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	folder := n.folders[name]
+	if folder == nil {
+		folder = &sharedFolder{name: name, info: info, members: map[*inbox]bool{}}
+		n.folders[name] = folder
+		if identity := stampOf(info).identity; identity != 0 {
+			n.byIdentity[identity] = folder
+		}
+	}
+	folder.members[member] = true
+	return nil
+}
+
+// evictOutdated ends the watch of another folder under this name, and of this folder under another name.
+func (n *notifier) evictOutdated(name string, info fs.FileInfo) error {
+	if replaced := n.folders[name]; replaced != nil && !os.SameFile(replaced.info, info) {
+		n.unwatch(replaced)
+	}
+	moved := n.byIdentity[stampOf(info).identity]
+	if moved == nil || moved.name == name || !os.SameFile(moved.info, info) {
+		return nil
+	}
+	if there, err := os.Stat(moved.name); err == nil && os.SameFile(there, info) {
+		return errTwoNames
+	}
+	n.unwatch(moved)
+	return nil
+}
+
+func (n *notifier) leaveFolder(member *inbox, name string) {
+	n.editing.Lock()
+	defer n.editing.Unlock()
+	folder := n.folders[name]
+	if folder == nil {
+		return
+	}
+	n.mu.Lock()
+	delete(folder.members, member)
+	n.mu.Unlock()
+	if len(folder.members) == 0 {
+		n.unwatch(folder)
+	}
+}
+
+// unwatch ends a system watch, and tells any members that their folder has gone. It needs n.editing.
+func (n *notifier) unwatch(folder *sharedFolder) {
+	_ = n.watcher.Remove(folder.name) // the system may have ended it already
+	if identity := stampOf(folder.info).identity; n.byIdentity[identity] == folder {
+		delete(n.byIdentity, identity)
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.folders, folder.name)
+	for member := range folder.members {
+		member.keep(fsnotify.Event{Name: folder.name, Op: fsnotify.Remove})
+	}
+}
+
+// collect hands on the system's notices until the watcher is closed.
+func (n *notifier) collect() {
+	for events, errs := n.watcher.Events, n.watcher.Errors; events != nil || errs != nil; {
+		select {
+		case e, ok := <-events:
+			if !ok {
+				events = nil
+				continue
+			}
+			n.deliver(e)
+		case err, ok := <-errs:
+			if !ok {
+				errs = nil
+				continue
+			}
+			// EINVAL comes of dropping the watch of a folder that was moved and then removed.
+			if !errors.Is(err, syscall.EINVAL) {
+				n.mu.Lock()
+				n.end(err)
+				n.mu.Unlock()
+			}
+		}
+	}
+}
+
+// deliver copies a notice to the members of the folder that holds its subject, and of the subject itself.
+func (n *notifier) deliver(e fsnotify.Event) {
+	if n.marker != nil && e.Name == n.marker.name {
+		n.marked.raise()
+		return
+	}
+	e.Name = filepath.Clean(e.Name)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	ofParent := n.membersOf(filepath.Dir(e.Name))
+	for member := range ofParent {
+		member.keep(e)
+	}
+	for member := range n.membersOf(e.Name) {
+		if !ofParent[member] {
+			member.keep(e)
+		}
+	}
+}
+
+func (n *notifier) membersOf(name string) map[*inbox]bool {
+	if folder := n.folders[name]; folder != nil {
+		return folder.members
+	}
+	return nil
+}
+
+// sync returns once the members have the notices of all that has happened so far, or
+// have been told of a failure. Without a marker it can only return at once.
+func (n *notifier) sync() error {
+	if n.marker == nil {
+		return nil
+	}
+	n.syncing.Lock()
+	defer n.syncing.Unlock()
+	if err := n.marker.send(); err != nil {
+		return err
+	}
+	select {
+	case <-n.marked:
+	case <-n.ended:
+	}
+	return nil
+}
+
+func (n *notifier) keepCheckingRoots() {
+	ticker := time.NewTicker(rootCheckInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			n.checkRoots()
+		case <-n.ended:
+			return
+		}
+	}
+}
+
+// checkRoots looks once at each root, however many watches have it.
+func (n *notifier) checkRoots() {
+	n.mu.Lock()
+	members := slices.Collect(maps.Keys(n.members))
+	n.mu.Unlock()
+	roots := map[string]fs.FileInfo{} // nil for a root that cannot be examined
+	for _, member := range members {
+		info, isKnown := roots[member.rootName]
+		if !isKnown {
+			info, _ = os.Stat(member.rootName) // the watch looks again, and reports the error
+			roots[member.rootName] = info
+		}
+		if info == nil || !os.SameFile(info, member.root) {
+			member.doubtRoot()
+		}
+	}
+}
