@@ -20,6 +20,7 @@ import (
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/wake"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/table"
@@ -59,55 +60,92 @@ func until(happened func() bool) {
 	}
 }
 
-func TestHealthyWorkEndsBesideHungAndHugeWork(t *testing.T) {
-	const fileRows = 1500
-	for seed := range uint64(2) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		l := laketest.Open(t, "", penstock.Options{MemoryLimit: 64 << 20, Workers: 2})
-		healthyDone, releaseHung := context.WithCancel(t.Context())
-		defer releaseHung()
-		l.Storage.Before = func(op, path string, offset int64) error {
-			switch {
-			case strings.HasPrefix(path, "hungopen") && op == "open", strings.HasPrefix(path, "hungread") && offset > 1<<20:
-				<-healthyDone.Done()
-			case strings.HasPrefix(path, "slow") && op == "read":
-				runtime.Gosched()
-			}
-			return nil
-		}
-
-		kinds := []string{"hungopen", "hungopen", "hungread", "slow", "huge", "huge", "large", "large", "small", "small", "append", "append"}
-		random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
-		var healthy, hung errgroup.Group
-		for i, kind := range kinds {
-			name := fmt.Sprint(kind, i)
-			into := newTable(t, l, name)
-			text, rows := strings.Repeat(kilobyteRow, fileRows), fileRows
-			switch kind {
-			case "append":
-				healthy.Go(func() error { return appendAndFlush(t.Context(), l.DB, into) })
-				continue
-			case "huge":
-				text, rows = "1,"+strings.Repeat("x", 12<<20)+"\n", 1
-			case "small":
-				text, rows = kilobyteRow, 1
-			}
-			files := 1 + random.IntN(2)
-			for file := range files {
-				l.Put(fmt.Sprint(name, "/", file), text)
-			}
-			group := &healthy
-			if strings.HasPrefix(kind, "hung") {
-				group = &hung
-			}
-			group.Go(func() error { return copyFolder(t.Context(), l.DB, name, files*rows) })
-		}
-		laketest.Check(t, healthy.Wait())
-		releaseHung()
-		laketest.Check(t, hung.Wait())
-		charged, _ := l.Charged()
-		laketest.Equal(t, charged, 0)
+// pipeFiles gives files to a new pipe into the table of the same name, and waits for Run to load them.
+func pipeFiles(ctx context.Context, db *penstock.DB, name string, paths []string, wantRows int) error {
+	p, err := db.CreatePipe(ctx, name, pipe.Copy{Into: name, From: "in", Prefix: name + "/"})
+	if err != nil {
+		return err
 	}
+	if _, err := p.InsertFiles(ctx, paths...); err != nil {
+		return err
+	}
+	entries, err := p.Wait(ctx, paths...)
+	if err != nil {
+		return err
+	}
+	var rows int64
+	for _, entry := range entries {
+		rows += entry.RowsLoaded
+	}
+	if rows != int64(wantRows) {
+		return fmt.Errorf("%s: %d rows loaded, want %d", name, rows, wantRows)
+	}
+	return nil
+}
+
+func TestHealthyWorkEndsBesideSlowHungAndHugeWork(t *testing.T) {
+	laketest.SQLiteOnly(t)
+	for seed := range uint64(4) {
+		synctest.Test(t, func(t *testing.T) { mixWork(t, rand.New(rand.NewPCG(seed, 0))) })
+	}
+}
+
+// mixWork loads by COPY, by pipes and by channels at once. Slow and hung storage
+// answers at its usual speed only when all healthy work is done.
+func mixWork(t *testing.T, random *rand.Rand) {
+	const fileRows = 1500
+	l := laketest.Open(t, "", penstock.Options{MemoryLimit: 64 << 20, Workers: 2})
+	ctx, stopRunning := context.WithCancel(t.Context())
+	defer stopRunning()
+	healthyDone, releaseOthers := context.WithCancel(ctx)
+	defer releaseOthers()
+	l.Storage.Before = func(op, path string, offset int64) error {
+		switch {
+		case strings.HasPrefix(path, "hungopen") && op == "open", strings.HasPrefix(path, "hungread") && offset > 1<<20:
+			<-healthyDone.Done()
+		case strings.HasPrefix(path, "slow") && op == "read":
+			wake.Sleep(healthyDone, nil, 300*time.Millisecond)
+		}
+		return nil
+	}
+	var running, healthy, others errgroup.Group
+	running.Go(func() error { return l.Run(ctx) })
+
+	kinds := []string{"hungopen", "hungopen", "hungread", "slow", "slow", "huge", "huge", "large", "large", "small", "small", "append", "append"}
+	random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
+	for i, kind := range kinds {
+		name := fmt.Sprint(kind, i)
+		into := newTable(t, l, name)
+		text, rows, group := strings.Repeat(kilobyteRow, fileRows), fileRows, &healthy
+		switch kind {
+		case "append":
+			healthy.Go(func() error { return appendAndFlush(ctx, l.DB, into) })
+			continue
+		case "huge":
+			text, rows = "1,"+strings.Repeat("x", 12<<20)+"\n", 1
+		case "small":
+			text, rows = kilobyteRow, 1
+		case "hungopen", "hungread", "slow":
+			group = &others
+		}
+		var paths []string
+		for file := range 1 + random.IntN(2) {
+			paths = append(paths, fmt.Sprint(name, "/", file))
+			l.Put(paths[file], text)
+		}
+		if byPipe := random.IntN(2) == 0; byPipe {
+			group.Go(func() error { return pipeFiles(ctx, l.DB, name, paths, len(paths)*rows) })
+			continue
+		}
+		group.Go(func() error { return copyFolder(ctx, l.DB, name, len(paths)*rows) })
+	}
+	laketest.Check(t, healthy.Wait())
+	releaseOthers()
+	laketest.Check(t, others.Wait())
+	stopRunning()
+	laketest.Check(t, running.Wait())
+	charged, _ := l.Charged()
+	laketest.Equal(t, charged, 0)
 }
 
 func TestAPipeBehindAHungOverdraftSaysWhyItWaitsAndThenLoads(t *testing.T) {
