@@ -3,8 +3,6 @@ package channel
 import (
 	"context"
 	"fmt"
-	"sync"
-	"time"
 
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
@@ -16,11 +14,11 @@ import (
 func (s *stream) commit(g *group) {
 	e := s.engine
 	ctx := e.commits
-	freeSlot := e.takeCommitSlot()
+	endTurn := e.commitTurns.Take(ctx)
 	prepaid := g.charged / 2 // see costOf
 	room := s.memory.share.Split(prepaid)
 	last, err := s.commitWithRetries(ctx, g, room)
-	freeSlot()
+	endTurn()
 
 	table := s.table.Name.String()
 	if err != nil {
@@ -35,19 +33,6 @@ func (s *stream) commit(g *group) {
 	s.memory.share.Give(g.charged - prepaid)
 	s.memory.quota.Give(g.charged)
 	last.finish(err)
-}
-
-// takeCommitSlot waits for a turn to commit. A commit that is slow has most likely stopped
-// using a core to wait for storage or a user's function, so it gives up its slot early.
-func (e *engine) takeCommitSlot() (free func()) {
-	const longestTurn = 250 * time.Millisecond
-	e.commitSlots <- struct{}{}
-	freeOnce := sync.OnceFunc(func() { <-e.commitSlots })
-	timer := time.AfterFunc(longestTurn, freeOnce)
-	return func() {
-		timer.Stop()
-		freeOnce()
-	}
 }
 
 // commitWithRetries returns the last attempt, and its error. The catalog refuses the

@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/budget"
@@ -14,6 +15,7 @@ import (
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/metrics"
 	"github.com/penstock/penstock/internal/rowjson"
+	"github.com/penstock/penstock/internal/wake"
 )
 
 // engine serves the channel methods of penstock.DB.
@@ -28,7 +30,7 @@ type engine struct {
 	quota            *budget.Budget
 	waitingForMemory atomic.Int32 // counts appends
 
-	commitSlots chan struct{} // bounds the streams that commit at once
+	commitTurns *wake.Turns // bounds the streams that commit at once
 	committers  sync.WaitGroup
 	// commits is the context of all commits. No caller may cancel the others' rows, so only Abandon ends it.
 	commits context.Context
@@ -55,7 +57,7 @@ func newEngine(l *lake.Lake) *engine {
 		lake:        l,
 		seed:        maphash.MakeSeed(),
 		quota:       budget.New(l.MemoryLimit / 7 * 6), // three quarters of the limit, and a floor for quiet tables
-		commitSlots: make(chan struct{}, l.Workers+1),
+		commitTurns: wake.NewTurns(l.Workers+1, 250*time.Millisecond),
 	}
 	e.commits, e.abandon = context.WithCancelCause(context.Background())
 	l.Budget.OnPressure(e.relieveBudget)

@@ -6,8 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/wake"
 	"github.com/penstock/penstock/stage"
@@ -20,9 +18,9 @@ const relistEvery = day
 // collector keeps one pipe's watch running, and makes each listing when it is due.
 // After a failure it starts afresh, with a new watch and a listing.
 type collector struct {
-	pipe *Pipe
-	task *wake.Task
-	pace *rate.Limiter
+	pipe  *Pipe
+	task  *wake.Task
+	turns *wake.Turns
 
 	// These belong to step.
 	halt       haltCount
@@ -42,7 +40,7 @@ type collector struct {
 type listingTime struct{ wall, db time.Time }
 
 func startCollector(ctx context.Context, s *scheduler, p *Pipe) *collector {
-	c := &collector{pipe: p, pace: s.listings, halt: haltCount{scheduler: s}}
+	c := &collector{pipe: p, turns: s.listings, halt: haltCount{scheduler: s}}
 	c.task = wake.NewTask(func() time.Duration { return c.step(ctx) })
 	c.task.Wake()
 	return c
@@ -78,8 +76,10 @@ func (c *collector) step(ctx context.Context) (wait time.Duration) {
 	if left := time.Until(c.retryAt); left > 0 {
 		return left
 	}
-	if c.pace.Wait(ctx) != nil {
-		return wake.Never // the context has ended, or is about to
+	endTurn := c.turns.Take(ctx)
+	defer endTurn()
+	if ctx.Err() != nil {
+		return wake.Never
 	}
 	c.halt.clear()
 	wait, err := c.collect(ctx)

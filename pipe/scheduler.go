@@ -6,8 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/penstock/penstock/internal/wake"
 )
 
@@ -24,10 +22,10 @@ import (
 // The scheduler itself never calls a backend or a callback, so no pipe can hold it up.
 
 const (
-	// Listings begin at a limited pace, so that thousands of pipes whose intervals end
-	// together leave the catalog some time for other callers.
-	listingsPerSecond = 1000
-	listingsAtOnce    = 100
+	// Listings take turns, so that thousands of pipes whose intervals end together
+	// take little memory, and leave the catalog some time for other callers.
+	listingsAtOnce = 16
+	listingTurn    = 100 * time.Millisecond
 
 	// retriesPerTick is how many halted pipes are tried again in a tick.
 	retriesPerTick = 16
@@ -41,7 +39,7 @@ const (
 type scheduler struct {
 	engine   *engine
 	slots    chan struct{} // for batches of full size
-	listings *rate.Limiter
+	listings *wake.Turns
 	halted   atomic.Int64 // the tasks that are waiting for a cause to be fixed
 
 	// The rest belongs to run.
@@ -65,7 +63,7 @@ func newScheduler(e *engine) *scheduler {
 		engine: e,
 		// There is one slot more than a pipe may take, so that a busy pipe leaves one for the others.
 		slots:    make(chan struct{}, e.batchesPerPipe()+1),
-		listings: rate.NewLimiter(listingsPerSecond, listingsAtOnce),
+		listings: wake.NewTurns(listingsAtOnce, listingTurn),
 		pipes:    map[string]*scheduledPipe{},
 		sources:  map[*source]context.CancelFunc{},
 	}

@@ -105,3 +105,23 @@ func TestAWatchFollowsTheStageOfAReplacedTable(t *testing.T) {
 		r.hasHistory("a=LOADED")
 	})
 }
+
+func TestHungListingsHoldUpNoOtherPipe(t *testing.T) {
+	bubble(t, pipe.Copy{Prefix: "quick/"}, pipe.Options{Poll: time.Second}, func(r *rig) {
+		for i := range 50 {
+			r.another(fmt.Sprint("hung", i), pipe.Copy{Prefix: "hung/"}, pipe.Options{Poll: time.Second})
+		}
+		released := make(chan struct{})
+		defer close(released)
+		r.Storage.Before = func(_, path string, _ int64) error {
+			if path == "hung/" {
+				<-released
+			}
+			return nil
+		}
+		r.run()
+		r.Put("quick/a", "1")
+		r.pass(2 * time.Second)
+		laketest.Equal(r.t, r.Rows(), "1")
+	})
+}
