@@ -23,12 +23,13 @@ type collector struct {
 	turns *wake.Turns
 
 	// These belong to step.
-	halt       haltCount
-	stageURL   string
-	watch      *runningWatch // nil if there is none
-	lastListed listingTime
-	failures   int // in a row
-	retryAt    time.Time
+	halt         haltCount
+	stageURL     string
+	watch        *runningWatch // nil if there is none
+	lastListed   listingTime
+	reconciledAt time.Time
+	failures     int // in a row
+	retryAt      time.Time
 
 	mu        sync.Mutex
 	dueAt     time.Time     // the next listing by the DB's clock, or zero
@@ -117,9 +118,14 @@ func (c *collector) collect(ctx context.Context) (time.Duration, error) {
 }
 
 func (c *collector) watchAndList(ctx context.Context, s *pipeSnapshot) error {
+	c.reconciledAt = s.state.ReconciledAt
 	from, err := c.openStage(ctx, s)
 	if err != nil {
 		return err
+	}
+	if from.URL() != c.stageURL { // the stage was made again
+		c.startAfresh()
+		c.stageURL = from.URL()
 	}
 	// The watch starts before the first listing, so that no file slips between the two.
 	if err := c.keepWatching(ctx, s, from); err != nil {
@@ -135,25 +141,18 @@ func (c *collector) watchAndList(ctx context.Context, s *pipeSnapshot) error {
 	c.lastListed = listingTime{wall: time.Now(), db: s.lake.Now()}
 	c.failures = 0
 	if kind == reconcile {
-		s.state.ReconciledAt = c.lastListed.db
+		c.reconciledAt = c.lastListed.db
 	}
 	return s.clearFault(ctx, catalog.Collecting)
 }
 
-// openStage starts afresh if the stage has been made again.
+// openStage notes the definitions that it reads.
 func (c *collector) openStage(ctx context.Context, s *pipeSnapshot) (*stage.Stage, error) {
 	c.setStageUsed(nil)
 	ctx = catalog.Tracking(ctx)
 	from, err := s.openStage(ctx)
 	c.setStageUsed(catalog.UsedIn(ctx))
-	if err != nil {
-		return nil, err
-	}
-	if from.URL() != c.stageURL {
-		c.startAfresh()
-		c.stageURL = from.URL()
-	}
-	return from, nil
+	return from, err
 }
 
 func (c *collector) setStageUsed(used *catalog.Used) {
@@ -170,7 +169,7 @@ func (c *collector) keepWatching(ctx context.Context, s *pipeSnapshot, from *sta
 	if c.watch != nil {
 		return c.watch.failure()
 	}
-	watch, err := s.startWatch(ctx, from, c.task.Wake)
+	watch, err := s.startWatch(ctx, from, c.turns, c.task.Wake)
 	if err != nil {
 		// With no watch, a listing at each retry still brings the files in.
 		return errors.Join(err, s.list(ctx, from, catchUp))
@@ -189,7 +188,7 @@ func (c *collector) planNextListing(s *pipeSnapshot) time.Duration {
 		dueAt = c.lastListed.db.Add(interval)
 	}
 	if interval := s.options.Reconcile; interval > 0 {
-		next := s.state.ReconciledAt.Add(interval)
+		next := c.reconciledAt.Add(interval)
 		if dueAt.IsZero() || next.Before(dueAt) {
 			dueAt = next
 		}

@@ -25,7 +25,7 @@ const (
 	// Listings take turns, so that thousands of pipes whose intervals end together
 	// take little memory, and leave the catalog some time for other callers.
 	listingsAtOnce = 16
-	listingTurn    = 100 * time.Millisecond
+	listingTurn    = 20 * time.Millisecond
 
 	// retriesPerTick is how many halted pipes are tried again in a tick.
 	retriesPerTick = 16

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/penstock/penstock/internal/wake"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -15,8 +16,8 @@ type runningWatch struct {
 	err    error // set before ended is closed
 }
 
-// startWatch calls onEnd if the watch ends.
-func (s *pipeSnapshot) startWatch(ctx context.Context, from *stage.Stage, onEnd func()) (*runningWatch, error) {
+// startWatch calls onEnd if the watch ends. A listing for lost events takes one of the turns.
+func (s *pipeSnapshot) startWatch(ctx context.Context, from *stage.Stage, turns *wake.Turns, onEnd func()) (*runningWatch, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	subscription, err := s.watch(ctx, from)
 	if err != nil {
@@ -25,7 +26,7 @@ func (s *pipeSnapshot) startWatch(ctx context.Context, from *stage.Stage, onEnd 
 	}
 	w := &runningWatch{cancel: cancel, ended: make(chan struct{})}
 	go func() {
-		w.err = errors.Join(s.followWatch(ctx, from, subscription), subscription.Close())
+		w.err = errors.Join(s.followWatch(ctx, from, subscription, turns), subscription.Close())
 		close(w.ended)
 		onEnd()
 	}()
@@ -56,7 +57,7 @@ func (s *pipeSnapshot) watch(ctx context.Context, from *stage.Stage) (stage.Subs
 }
 
 // followWatch queues the files of each delivery, and only then acknowledges the delivery.
-func (s *pipeSnapshot) followWatch(ctx context.Context, from *stage.Stage, subscription stage.Subscription) error {
+func (s *pipeSnapshot) followWatch(ctx context.Context, from *stage.Stage, subscription stage.Subscription, turns *wake.Turns) error {
 	for {
 		delivery, err := subscription.Receive(ctx, true)
 		if err != nil {
@@ -67,7 +68,10 @@ func (s *pipeSnapshot) followWatch(ctx context.Context, from *stage.Stage, subsc
 			return err
 		}
 		if delivery.Lost {
-			if err := s.list(ctx, from, reconcile); err != nil {
+			endTurn := turns.Take(ctx) // watches that share the system's notices lose them together
+			err := s.list(ctx, from, reconcile)
+			endTurn()
+			if err != nil {
 				return err
 			}
 		}

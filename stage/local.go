@@ -54,8 +54,8 @@ import (
 //     between two writes can pass for a rename.
 //   - A link is announced when it is made, not when its target changes.
 //   - Writes through a memory map, or by another host, give no event.
-//   - Each folder takes an inotify watch on Linux, and each file a descriptor on
-//     macOS and BSD, which all watches of the backend share. Receive fails if they
+//   - Each folder takes an inotify watch on Linux, which all watches of the backend
+//     share, and each file a descriptor on macOS and BSD. Receive fails if they
 //     run out, or dir is removed or replaced.
 func Local(dir string, now func() time.Time) Backend { return newLocal(dir, now) }
 

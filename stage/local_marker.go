@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -43,7 +42,7 @@ func (m *marker) Close() error { return errors.Join(m.r.Close(), m.w.Close()) }
 // markerPatience is how long a system has to show that markers work on it.
 const markerPatience = time.Second
 
-func workingMarker(ctx context.Context, watcher *fsnotify.Watcher) *marker {
+func workingMarker(watcher *fsnotify.Watcher) *marker {
 	m, err := openMarker()
 	if err != nil {
 		return nil
@@ -53,7 +52,6 @@ func workingMarker(ctx context.Context, watcher *fsnotify.Watcher) *marker {
 		case <-watcher.Events:
 			return m
 		case <-time.After(markerPatience):
-		case <-ctx.Done():
 		}
 	}
 	_ = watcher.Remove(m.name) // it may not have been added

@@ -1,34 +1,27 @@
 package stage
 
 import (
-	"context"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
+	"runtime"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/fsnotify/fsnotify"
 )
 
-// The system allows a user few watchers, by default 128 on Linux, so all watches of a
-// DB share a notifier: one watcher, with one system watch for each folder. A watch
-// joins the folders that it wants, and the notifier copies each notice to the members
-// of its folder.
+// Linux allows a user few watchers, by default 128, so there all watches of a DB share a
+// notifier: one watcher, with one system watch for each folder. A watch joins the folders
+// that it wants, and the notifier copies each notice to the members of its folder. On
+// other systems only closing a watcher undoes all that it did, so each watch has its own.
 //
 // The system knows a folder by its inode, and tells of it under the name that it had
 // when its watch began. Members learn of a move at different times, so a member may
 // join a folder while others still hold it under its former name, or hold another
 // folder under that name. The notifier then ends the outdated system watch, and tells
 // its members that their folder has gone, upon which they look again.
-
-// rootCheckInterval is how often the roots of watches are checked, since a change
-// to a folder or link above a root gives no notice.
-const rootCheckInterval = time.Second
 
 // errTwoNames refuses a folder that is watched under another name too, as a bind mount allows.
 var errTwoNames = errors.New("the folder is watched under another name")
@@ -39,14 +32,22 @@ type sharedNotifier struct {
 	current *notifier
 }
 
+// forWatch returns the notifier that a new watch is to use.
+func (s *sharedNotifier) forWatch() *sharedNotifier {
+	if runtime.GOOS == "linux" {
+		return s
+	}
+	return &sharedNotifier{}
+}
+
 // join gives the inbox a notifier, which it must leave.
-func (s *sharedNotifier) join(ctx context.Context, member *inbox) (*notifier, error) {
+func (s *sharedNotifier) join(member *inbox) (*notifier, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current != nil && s.current.admit(member) {
 		return s.current, nil
 	}
-	n, err := openNotifier(ctx, member)
+	n, err := openNotifier(member)
 	if err != nil {
 		return nil, err
 	}
@@ -79,16 +80,17 @@ type sharedFolder struct {
 	name    string
 	info    fs.FileInfo
 	members map[*inbox]bool
+	hasGone bool // a notice has said so, and the system may have ended the watch
 }
 
-func openNotifier(ctx context.Context, first *inbox) (*notifier, error) {
+func openNotifier(first *inbox) (*notifier, error) {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return nil, err
 	}
 	n := &notifier{
 		watcher:    watcher,
-		marker:     workingMarker(ctx, watcher),
+		marker:     workingMarker(watcher),
 		marked:     newSignal(),
 		ended:      make(chan struct{}),
 		byIdentity: map[int64]*sharedFolder{},
@@ -153,27 +155,40 @@ func (n *notifier) joinFolder(member *inbox, name string) error {
 	if err := n.evictOutdated(name, info); err != nil {
 		return err
 	}
-	// The system may have ended the folder's watch by itself, so it is always asked.
-	if err := n.watcher.Add(name); err != nil {
+	if folder := n.folders[name]; folder != nil {
+		n.mu.Lock()
+		folder.members[member] = true
+		hasGone := folder.hasGone
+		n.mu.Unlock()
+		if hasGone { // just now, so the member has missed that notice
+			n.unwatch(folder)
+		}
+		return nil
+	}
+	return n.watch(&sharedFolder{name: name, info: info, members: map[*inbox]bool{member: true}})
+}
+
+// watch begins a system watch, for a name that has none: fsnotify loses track of a name
+// that is added again after its folder was replaced. It needs n.editing.
+func (n *notifier) watch(folder *sharedFolder) error {
+	n.mu.Lock()
+	n.folders[folder.name] = folder // first, so that the folder misses no notice
+	n.mu.Unlock()
+	if err := n.watcher.Add(folder.name); err != nil {
+		n.mu.Lock()
+		delete(n.folders, folder.name)
+		n.mu.Unlock()
 		return err
 	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	folder := n.folders[name]
-	if folder == nil {
-		folder = &sharedFolder{name: name, info: info, members: map[*inbox]bool{}}
-		n.folders[name] = folder
-		if identity := stampOf(info).identity; identity != 0 {
-			n.byIdentity[identity] = folder
-		}
+	if identity := stampOf(folder.info).identity; identity != 0 {
+		n.byIdentity[identity] = folder
 	}
-	folder.members[member] = true
 	return nil
 }
 
 // evictOutdated ends the watch of another folder under this name, and of this folder under another name.
 func (n *notifier) evictOutdated(name string, info fs.FileInfo) error {
-	if replaced := n.folders[name]; replaced != nil && !os.SameFile(replaced.info, info) {
+	if replaced := n.folders[name]; replaced != nil && !n.isCurrent(replaced, info) {
 		n.unwatch(replaced)
 	}
 	moved := n.byIdentity[stampOf(info).identity]
@@ -185,6 +200,12 @@ func (n *notifier) evictOutdated(name string, info fs.FileInfo) error {
 	}
 	n.unwatch(moved)
 	return nil
+}
+
+func (n *notifier) isCurrent(folder *sharedFolder, info fs.FileInfo) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return !folder.hasGone && os.SameFile(folder.info, info)
 }
 
 func (n *notifier) leaveFolder(member *inbox, name string) {
@@ -250,6 +271,9 @@ func (n *notifier) deliver(e fsnotify.Event) {
 	e.Name = filepath.Clean(e.Name)
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if subject := n.folders[e.Name]; subject != nil && e.Has(fsnotify.Remove|fsnotify.Rename) {
+		subject.hasGone = true
+	}
 	ofParent := n.membersOf(filepath.Dir(e.Name))
 	for member := range ofParent {
 		member.keep(e)
@@ -284,35 +308,4 @@ func (n *notifier) sync() error {
 	case <-n.ended:
 	}
 	return nil
-}
-
-func (n *notifier) keepCheckingRoots() {
-	ticker := time.NewTicker(rootCheckInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			n.checkRoots()
-		case <-n.ended:
-			return
-		}
-	}
-}
-
-// checkRoots looks once at each root, however many watches have it.
-func (n *notifier) checkRoots() {
-	n.mu.Lock()
-	members := slices.Collect(maps.Keys(n.members))
-	n.mu.Unlock()
-	roots := map[string]fs.FileInfo{} // nil for a root that cannot be examined
-	for _, member := range members {
-		info, isKnown := roots[member.rootName]
-		if !isKnown {
-			info, _ = os.Stat(member.rootName) // the watch looks again, and reports the error
-			roots[member.rootName] = info
-		}
-		if info == nil || !os.SameFile(info, member.root) {
-			member.doubtRoot()
-		}
-	}
 }

@@ -27,7 +27,7 @@ func (l *local) Watch(ctx context.Context, prefix string) (Subscription, error) 
 	if leadsThroughLink(root, prefix) {
 		return nil, fmt.Errorf("the prefix %q leads through a link, whose files give no event: %w", prefix, errors.ErrUnsupported)
 	}
-	w := &localWatch{eventQueue: newEventQueue(), backend: l, shared: l.notifier, scope: walk{prefix: prefix}}
+	w := &localWatch{eventQueue: newEventQueue(), backend: l, shared: l.notifier.forWatch(), scope: walk{prefix: prefix}}
 	if w.root, err = root.Stat("."); err != nil {
 		return nil, classify(l.dir, err)
 	}
@@ -103,7 +103,7 @@ func (w *localWatch) start(ctx context.Context) error {
 func (w *localWatch) watchTree(ctx context.Context) (err error) {
 	w.folders, w.pending = newFolderTree(), newPendingFiles()
 	w.inbox = &inbox{rootName: w.backend.dir, root: w.root, wants: w.wantsNotice, wake: w.task.Wake}
-	w.notifier, err = w.shared.join(ctx, w.inbox)
+	w.notifier, err = w.shared.join(w.inbox)
 	if err != nil {
 		return cannotWatch(w.backend.dir, err)
 	}
@@ -111,7 +111,8 @@ func (w *localWatch) watchTree(ctx context.Context) (err error) {
 	if err := w.notifier.sync(); err != nil {
 		return cannotWatch(w.backend.dir, err)
 	}
-	if err := w.watchFolder(ctx, "", w.root, func(string) error { return nil }); err != nil {
+	announceNone := func(string) error { return nil }
+	if err := w.watchFolder(ctx, "", w.root, announceNone); err != nil {
 		return err
 	}
 	return w.checkRoot()
@@ -164,7 +165,7 @@ func (w *localWatch) recoverFrom(ctx context.Context, err error) {
 
 func (w *localWatch) checkRoot() error {
 	info, err := os.Stat(w.backend.dir)
-	if isAbsent(err) || err == nil && !os.SameFile(info, w.root) {
+	if isAbsent(err) || (err == nil && !os.SameFile(info, w.root)) {
 		return w.rootGone()
 	}
 	return classify(w.backend.dir, err)

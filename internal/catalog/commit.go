@@ -21,6 +21,7 @@ import (
 //  1. Lock. It locks the table's ledger, and then the pipe's if a pipe made the loads.
 //     Locking a ledger takes its next sequence number, so a table's commits have one
 //     order, and each commit sees all the commits before it.
+//     A commit that makes or replaces a table locks the names before that.
 //  2. Check. It compares the Commit's Expectations with the catalog: the definitions
 //     are the same, no file has been loaded meanwhile, no sweep has revoked the writer,
 //     and each channel still has its holder. A change that the plan did not rely on is
@@ -148,7 +149,7 @@ func (t tx) apply(commit *Commit) error {
 			return err
 		}
 	}
-	if isReplacement := commit.Truncate && commit.Definition != nil; isReplacement {
+	if commit.isReplacement() {
 		if err := t.lockNames(); err != nil { // the name of the table's stage gets another meaning
 			return err
 		}
@@ -172,6 +173,8 @@ func (t tx) apply(commit *Commit) error {
 	}
 	return a.recordSources()
 }
+
+func (c *Commit) isReplacement() bool { return c.Truncate && c.Definition != nil }
 
 func (t tx) createTable(table Table, how Creation) error {
 	if err := t.lockNames(); err != nil {

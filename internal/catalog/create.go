@@ -76,6 +76,7 @@ func (c *Catalog) writeNames(ctx context.Context, f func(tx) error) error {
 	})
 }
 
+// lockNames also moves [Catalog.NamesVersion]. It must come before any lock on a ledger.
 func (t tx) lockNames() error { return t.exec(`UPDATE lake SET names_version = names_version + 1`) }
 
 // insertObject needs the names to be locked.
