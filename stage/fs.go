@@ -37,14 +37,14 @@ func (b *fileSystem) List(ctx context.Context, prefix, token string) ([]File, st
 	if err := admit(ctx, prefix, checkPrefix); err != nil {
 		return nil, "", err
 	}
-	return (&walk{ctx: ctx, read: b.readFolder, prefix: prefix, after: token, pageSize: b.pageSize}).run()
+	return (&walk{ctx: ctx, read: b.readFolder, prefix: prefix, pageSize: b.pageSize}).run(token)
 }
 
-func (b *fileSystem) readFolder(w *walk, folder string) ([]File, int, error) {
+func (b *fileSystem) readFolder(w *walk, folder string, _ nameList) (folderPart, error) {
 	dir := path.Clean(folder)
 	all, err := fs.ReadDir(b.fsys, dir)
 	if err != nil {
-		return nil, 0, classify(dir, err)
+		return folderPart{}, classify(dir, err)
 	}
 	var entries []File
 	for _, entry := range all {
@@ -59,12 +59,12 @@ func (b *fileSystem) readFolder(w *walk, folder string) ([]File, int, error) {
 				continue
 			}
 			if err != nil {
-				return nil, 0, classify(name, err)
+				return folderPart{}, classify(name, err)
 			}
 			entries = append(entries, describeFS(name, info))
 		}
 	}
-	return entries, len(all), nil
+	return folderPart{entries: entries, reread: len(all)}, nil
 }
 
 func (b *fileSystem) Stat(ctx context.Context, path string) (File, error) {

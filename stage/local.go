@@ -85,43 +85,32 @@ func (l *local) List(ctx context.Context, prefix, token string) ([]File, string,
 		return nil, "", err
 	}
 	defer release(root)
-	read := func(w *walk, folder string) ([]File, int, error) {
-		entries, names, err := l.readFolder(root, w, folder)
-		return entries, names, classify(filepath.Join(l.dir, folder), err)
+	read := func(w *walk, folder string, names nameList) (folderPart, error) {
+		part, err := l.readFolder(root, w, folder, names)
+		return part, classify(filepath.Join(l.dir, folder), err)
 	}
-	return (&walk{ctx: ctx, read: read, prefix: prefix, after: token, pageSize: l.pageSize}).run()
+	return (&walk{ctx: ctx, read: read, prefix: prefix, pageSize: l.pageSize}).run(token)
 }
 
-func (l *local) readFolder(root *os.Root, w *walk, folder string) ([]File, int, error) {
+func (l *local) readFolder(root *os.Root, w *walk, folder string, names nameList) (folderPart, error) {
 	dir, err := openFolder(root, folder)
 	if err != nil {
-		return nil, 0, err
+		return folderPart{}, err
 	}
 	defer release(dir)
-	names, err := candidateNames(dir, w, folder)
-	if err != nil {
-		return nil, 0, err
+	isUnwanted := func(name string) bool { return !w.wants(folder + name) }
+	if names == "" {
+		all, err := candidateNames(dir, w, folder)
+		if err != nil {
+			return folderPart{}, err
+		}
+		names = newNameList(slices.DeleteFunc(all, isUnwanted))
 	}
-	read := len(names)
-	names = slices.DeleteFunc(names, func(name string) bool { return !w.wants(folder+name) || checkLocalPath(name) != nil })
-	slices.Sort(names) // which costs less than to sort the entries later
-	entries := make([]File, len(names))
+	// One file more than fits shows that the page is not the last.
+	first, later := names.cut(w.room() + 1)
 	listing := folderListing{local: l, walk: w, root: root, dir: dir, path: folder, target: targetOf(root, folder), now: time.Now()}
-	const namesWorthAThread = 512
-	var threads errgroup.Group
-	threads.SetLimit(runtime.GOMAXPROCS(0))
-	for from := 0; from < len(names); from += namesWorthAThread {
-		threads.Go(func() (err error) {
-			for i := from; i < min(from+namesWorthAThread, len(names)) && err == nil; i++ {
-				entries[i], err = listing.entry(names[i])
-			}
-			return err
-		})
-	}
-	if err := threads.Wait(); err != nil {
-		return nil, 0, err
-	}
-	return slices.DeleteFunc(entries, func(f File) bool { return f.Path == "" }), read, nil
+	entries, err := listing.entries(slices.DeleteFunc(first, isUnwanted))
+	return folderPart{entries: entries, names: names, later: later}, err
 }
 
 // folderListing is a folder that is being listed.
@@ -134,12 +123,38 @@ type folderListing struct {
 	now       time.Time
 }
 
+// entries describes the folders, regular files and links among the names.
+func (f *folderListing) entries(names []string) ([]File, error) {
+	entries := make([]File, len(names))
+	const namesWorthAThread = 512
+	var threads errgroup.Group
+	threads.SetLimit(runtime.GOMAXPROCS(0))
+	for from := 0; from < len(names); from += namesWorthAThread {
+		threads.Go(func() (err error) {
+			for i := from; i < min(from+namesWorthAThread, len(names)) && err == nil; i++ {
+				entries[i], err = f.entry(names[i])
+			}
+			return err
+		})
+	}
+	if err := threads.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(entries, func(f File) bool { return f.Path == "" }), nil
+}
+
 // entry describes a name in the folder. It has no Path unless that is a folder, a regular file or a link.
 func (f *folderListing) entry(name string) (File, error) {
-	ctx, path := f.walk.ctx, f.path+name
+	ctx := f.walk.ctx
 	if err := ctx.Err(); err != nil {
 		return File{}, err
 	}
+	if !isLocalPath(name) {
+		return File{}, nil
+	}
+	// A name is part of a long list, which a file that is kept must not hold in memory.
+	name = strings.Clone(name)
+	path := f.path + name
 	info, err := f.dir.Lstat(name)
 	switch {
 	case err != nil:
@@ -289,6 +304,8 @@ func (l *local) openRoot() (*os.Root, error) {
 	// With the separator, a root that is a pipe fails instead of blocking.
 	return os.OpenRoot(l.dir + string(filepath.Separator))
 }
+
+func isLocalPath(name string) bool { return checkLocalPath(name) == nil }
 
 func checkLocalPath(name string) error {
 	if err := checkTreePath(name); err != nil {

@@ -68,3 +68,11 @@ func TestListingReadsFewNames(t *testing.T) {
 		t.Errorf("listed %d of %d files by reading %d names", listed, files+1, fsys.names)
 	}
 }
+
+func TestAFolderIsNeverPartedFromTheFilesThatSortBeforeIt(t *testing.T) {
+	paths := []string{"a b/x", "a b0", "a.csv", "a.d/x", "a.d/y", "a/x", "a/y", "a0", "b"}
+	local := stage.Local(folderOf(t, named(paths...)), nil)
+	for size := range paths {
+		wantListed(t, stage.WithPageSize(local, size+1), "", paths...)
+	}
+}
