@@ -51,14 +51,19 @@ func hasNewVersion(d *decision, h *fileHistory) bool {
 // file that stays in its stage is renewed once a day.
 const renewalsPerRetention = 64
 
+// renewalDue returns the time up to which records are due for renewal. It is zero if nothing expires.
+func renewalDue(now, expiry time.Time) time.Time {
+	if expiry.IsZero() {
+		return time.Time{}
+	}
+	retention := now.Sub(expiry)
+	return now.Add(-retention / renewalsPerRetention)
+}
+
 // renew has the table remember, from now on, the loads of the files that are still there.
 func (m *LoadMetadata) renew(ctx context.Context, c *check) error {
 	now := m.lake.Now()
-	var due time.Time // a record from before this time is renewed; none is if nothing expires
-	if expiry := c.criteria.rules.Expiry; !expiry.IsZero() {
-		retention := now.Sub(expiry)
-		due = now.Add(-retention / renewalsPerRetention)
-	}
+	due := renewalDue(now, c.criteria.rules.Expiry)
 	var renewals []catalog.Record
 	for i := range c.decisions {
 		d, h := &c.decisions[i], &c.histories[i]

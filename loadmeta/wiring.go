@@ -7,9 +7,10 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/wiring"
+	"github.com/penstock/penstock/stage"
 )
 
-// inside has, as its methods, the constructors that the module's other packages may call and users may not.
+// inside has, as its methods, the functions that the module's other packages may call and users may not.
 type inside struct{}
 
 type accessor = wiring.Accessor[inside]
@@ -36,6 +37,11 @@ func (inside) NewForCopy(l *lake.Lake, table catalog.Table, peers peerFinder) *L
 // NewForPipe returns the load metadata of a pipe. peers may be nil.
 func (inside) NewForPipe(l *lake.Lake, pipe catalog.Pipe, rules ruleFinder, peers peerFinder) *LoadMetadata {
 	return &LoadMetadata{lake: l, ledger: pipe.Ledger(), rules: rules, peers: peers}
+}
+
+// FindUnchanged reports which of the files a table has certainly loaded, and need not Check.
+func (inside) FindUnchanged(ctx context.Context, m *LoadMetadata, from *stage.Stage, files []stage.File) ([]bool, error) {
+	return m.findUnchanged(ctx, from, files)
 }
 
 // NewEntry returns a stored record as users see it.

@@ -13,12 +13,17 @@ import (
 
 // Copy is penstock.DB.Copy.
 func (e *engine) Copy(ctx context.Context, c Copy) (*Result, error) {
-	return e.BindAndCopy(ctx, func(context.Context) (Copy, error) { return c, nil })
+	return e.bindAndCopy(ctx, func(context.Context) (Copy, error) { return c, nil }, true)
 }
 
 // BindAndCopy serves statements, whose Copy depends on definitions. If a definition
-// changes before the commit, BindAndCopy calls bind again.
+// changes before the commit, BindAndCopy calls bind again. The result may leave out
+// the files that were loaded before, unless Files names them.
 func (e *engine) BindAndCopy(ctx context.Context, bind func(context.Context) (Copy, error)) (*Result, error) {
+	return e.bindAndCopy(ctx, bind, false)
+}
+
+func (e *engine) bindAndCopy(ctx context.Context, bind func(context.Context) (Copy, error), reportLoaded bool) (*Result, error) {
 	var result *Result
 	err := catalog.RetryOnConflict(func() error {
 		ctx := catalog.Tracking(ctx)
@@ -27,7 +32,7 @@ func (e *engine) BindAndCopy(ctx context.Context, bind func(context.Context) (Co
 			return err
 		}
 		err = e.withCopy(ctx, c, func(ctx context.Context, r *resolvedCopy) (err error) {
-			result, err = r.run(ctx)
+			result, err = r.run(ctx, reportLoaded)
 			return err
 		})
 		if errors.Is(err, catalog.ErrConflict) {
@@ -39,8 +44,8 @@ func (e *engine) BindAndCopy(ctx context.Context, bind func(context.Context) (Co
 }
 
 // run is one attempt at the COPY: it chooses the files, loads them in one commit, and purges them.
-func (r *resolvedCopy) run(ctx context.Context) (*Result, error) {
-	chosen, err := r.choose(ctx, forLoad)
+func (r *resolvedCopy) run(ctx context.Context, reportLoaded bool) (*Result, error) {
+	chosen, err := r.choose(ctx, forLoad, r.needsLoaded(reportLoaded))
 	if err != nil {
 		return nil, err
 	}
@@ -68,11 +73,25 @@ func (r *resolvedCopy) run(ctx context.Context) (*Result, error) {
 		r.purge(ctx, result)
 	}
 	r.lake.Logger.InfoContext(ctx, "copy", "table", r.table.Name.String(), "stage", r.stage.Name(), "load", result.LoadID,
-		"files", len(result.Files), "rows", result.RowsLoaded, "errors", result.ErrorsSeen)
+		"files", chosen.count+len(chosen.missing), "rows", result.RowsLoaded, "errors", result.ErrorsSeen)
 	if r.copy.ReturnFailedOnly {
-		result.Files = keepFailed(result.Files)
+		result.Files = failedOutcomes(result.Files)
 	}
 	return result, nil
+}
+
+// needsLoaded reports whether the COPY has a use for the files that were loaded before.
+func (r *resolvedCopy) needsLoaded(reportLoaded bool) bool {
+	switch {
+	case r.deletion != nil:
+		return true // such a file stops the COPY
+	case r.copy.Purge:
+		return true // the file's outcome takes the warning if it is still not purged
+	case r.copy.ReturnFailedOnly:
+		return false
+	default:
+		return reportLoaded || len(r.copy.Files) > 0
+	}
 }
 
 // load reads and commits the chosen files that are not skipped, and returns their
@@ -137,13 +156,12 @@ func (r *resolvedCopy) ignoresAddedColumns(prepared *load.Prepared) bool {
 	return r.deletion == nil && prepared.IgnoresAddedColumns()
 }
 
-// addOutcomes gives the result an outcome for every selected file, in order. read
-// has the outcomes of the files that were not skipped.
+// addOutcomes gives the result an outcome for every file of the selection, in order.
+// read has the outcomes of the files that were not skipped.
 func (r *resolvedCopy) addOutcomes(result *Result, chosen selection, read []loadmeta.Outcome) {
 	loaded := map[string]bool{} // by digest
-	result.Files = slices.Grow(result.Files, len(chosen.candidates)+len(chosen.missing))
-	for i := range chosen.candidates {
-		c := &chosen.candidates[i]
+	result.Files = slices.Grow(result.Files, chosen.kept()+len(chosen.missing))
+	for c := range chosen.all() {
 		switch {
 		case c.skip == "":
 			loaded[c.file.Digest] = hasLoaded(&read[0])

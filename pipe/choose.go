@@ -2,14 +2,25 @@ package pipe
 
 import (
 	"context"
-	"iter"
+	"slices"
+	"strings"
 
 	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/digest"
+	"github.com/penstock/penstock/internal/durable"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/stage"
 )
+
+// How bulk COPY chooses its files.
+//
+// The load metadata is asked about each page of the listing as the page comes, so memory
+// grows with the new files and not with the stage. A cheap question comes first, and
+// settles the files that are unchanged since they loaded. The rest get a verdict.
+//
+// Symbolic links wait for the end. All the paths to one file share their records, so a
+// link is judged together with its target, which any page may have.
 
 // purpose is what files are chosen for.
 type purpose int
@@ -20,17 +31,47 @@ const (
 	forDryRunWithPartial         // as forDryRun, and files that loaded in part are not skipped
 )
 
-// choose selects a bulk COPY's files, and gives a reason to each file that is not to be read.
-func (r *resolvedCopy) choose(ctx context.Context, why purpose) (selection, error) {
-	chosen, err := selectFiles(ctx, r.stage, r.copy, r.compiled.pattern)
+// filesPerPage is how many files are judged at a time.
+const filesPerPage = 2000
+
+// chooser is one call of choose.
+type chooser struct {
+	*resolvedCopy
+	why         purpose
+	keepsLoaded bool
+	metadata    *loadmeta.LoadMetadata
+	unpurged    map[string]string // versions by path; nil until a file is uncertain
+
+	page []candidate
+	// Pages that are joined once cost less than a long list that is copied as it grows.
+	keptPages [][]candidate
+	kept      int // the candidates in keptPages
+	chosen    selection
+}
+
+// choose selects a bulk COPY's files, and gives a reason to each file that is not to be
+// read. Files that were loaded before may be left out, unless keepLoaded is set.
+func (r *resolvedCopy) choose(ctx context.Context, why purpose, keepLoaded bool) (selection, error) {
+	newMetadata := ledgers.NewForTable
+	if why == forLoad {
+		newMetadata = ledgers.NewForCopy
+	}
+	c := &chooser{resolvedCopy: r, why: why, keepsLoaded: keepLoaded}
+	c.metadata = newMetadata(r.lake, r.table, pipePeers(r.lake, r.table))
+
+	add := func(file stage.File, skip loadmeta.Reason) error { return c.add(ctx, file, skip) }
+	missing, err := selectFiles(ctx, r.stage, r.copy, r.compiled.pattern, add)
 	if err != nil {
 		return selection{}, err
 	}
-	verdicts, err := r.verdicts(ctx, chosen.stagedToRead(), why)
-	if err != nil {
+	if err := c.finishPage(ctx); err != nil {
 		return selection{}, err
 	}
-	if err := r.applyVerdicts(chosen.candidates, verdicts, why); err != nil {
+	chosen := c.chosen
+	chosen.missing = missing
+	chosen.candidates = slices.Concat(c.keptPages...)
+	c.keptPages = nil
+	if err := c.judge(ctx, linksAndTargets(chosen.candidates)); err != nil {
 		return selection{}, err
 	}
 	skipRedundantLinks(chosen.candidates)
@@ -38,21 +79,107 @@ func (r *resolvedCopy) choose(ctx context.Context, why purpose) (selection, erro
 	return chosen, nil
 }
 
-// verdicts asks the load metadata about each file.
-func (r *resolvedCopy) verdicts(ctx context.Context, files []stage.File, why purpose) ([]loadmeta.Verdict, error) {
-	if r.copy.Force {
-		return r.forcedVerdicts(ctx, files)
+func (c *chooser) add(ctx context.Context, file stage.File, skip loadmeta.Reason) error {
+	c.chosen.count++
+	if !strings.HasPrefix(file.Version, durable.MemoryVersionPrefix) {
+		c.chosen.hasDurable = true
 	}
-	newMetadata := ledgers.NewForTable
-	if why == forLoad {
-		newMetadata = ledgers.NewForCopy
+	c.page = append(c.page, candidate{file: load.File{File: file}, skip: skip})
+	if len(c.page) < filesPerPage {
+		return nil
 	}
-	metadata := newMetadata(r.lake, r.table, pipePeers(r.lake, r.table))
-	verdicts, err := metadata.Check(ctx, r.stage, r.copy.bulkIdentity(), files...)
+	return c.finishPage(ctx)
+}
+
+// finishPage judges the page's files but for links.
+func (c *chooser) finishPage(ctx context.Context) error {
+	undecided := make([]*candidate, 0, len(c.page))
+	for i := range c.page {
+		if f := &c.page[i]; f.skip == "" && f.file.Target == "" {
+			undecided = append(undecided, f)
+		}
+	}
+	changed, err := c.skipUnchanged(ctx, undecided)
+	if err != nil {
+		return err
+	}
+	if err := c.judge(ctx, changed); err != nil {
+		return err
+	}
+	c.keepPage()
+	return nil
+}
+
+// keepPage keeps what the COPY needs of a page's files, and starts the next page.
+func (c *chooser) keepPage() {
+	var loaded []loadedFile
+	kept := c.page[:0]
+	for _, f := range c.page {
+		switch {
+		case f.skip != loadmeta.AlreadyLoaded:
+			kept = append(kept, f)
+		case c.keepsLoaded:
+			loaded = append(loaded, loadedFile{path: f.file.Path, size: f.file.Size, before: c.kept + len(kept)})
+		}
+	}
+	c.chosen.loadedPages = append(c.chosen.loadedPages, loaded)
+	c.keptPages = append(c.keptPages, slices.Clone(kept))
+	c.kept += len(kept)
+	c.page = c.page[:0]
+}
+
+// skipUnchanged skips the files that need no verdict, and returns the others.
+func (c *chooser) skipUnchanged(ctx context.Context, candidates []*candidate) ([]*candidate, error) {
+	mayReadLoaded := c.copy.Force || c.why == forDryRunWithPartial
+	areNeighbours := len(c.copy.Files) == 0
+	if mayReadLoaded || !areNeighbours || len(candidates) == 0 {
+		return candidates, nil
+	}
+	unchanged, err := ledgers.FindUnchanged(ctx, c.metadata, c.stage, stagedFiles(candidates))
 	if err != nil {
 		return nil, err
 	}
-	if err := r.recognizeUnpurged(ctx, files, verdicts); err != nil {
+	var others []*candidate
+	for i, f := range candidates {
+		if unchanged[i] {
+			f.skip = loadmeta.AlreadyLoaded
+		} else {
+			others = append(others, f)
+		}
+	}
+	return others, nil
+}
+
+func stagedFiles(candidates []*candidate) []stage.File {
+	files := make([]stage.File, len(candidates))
+	for i, c := range candidates {
+		files[i] = c.file.File
+	}
+	return files
+}
+
+// judge gives each candidate the verdict of the load metadata, in place of any earlier verdict.
+func (c *chooser) judge(ctx context.Context, candidates []*candidate) error {
+	if len(candidates) == 0 {
+		return nil
+	}
+	verdicts, err := c.verdicts(ctx, stagedFiles(candidates))
+	if err != nil {
+		return err
+	}
+	return c.applyVerdicts(candidates, verdicts, c.why)
+}
+
+// verdicts asks the load metadata about each file.
+func (c *chooser) verdicts(ctx context.Context, files []stage.File) ([]loadmeta.Verdict, error) {
+	if c.copy.Force {
+		return c.forcedVerdicts(ctx, files)
+	}
+	verdicts, err := c.metadata.Check(ctx, c.stage, c.copy.bulkIdentity(), files...)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.recognizeUnpurged(ctx, files, verdicts); err != nil {
 		return nil, err
 	}
 	return verdicts, nil
@@ -83,23 +210,20 @@ func (c Copy) bulkIdentity() loadmeta.Identity {
 	return loadmeta.ByPathAndContent
 }
 
-// applyVerdicts takes one verdict for each candidate that is not skipped already.
-func (r *resolvedCopy) applyVerdicts(candidates []candidate, verdicts []loadmeta.Verdict, why purpose) error {
+// applyVerdicts takes one verdict for each candidate.
+func (r *resolvedCopy) applyVerdicts(candidates []*candidate, verdicts []loadmeta.Verdict, why purpose) error {
 	root := access.RootOf(r.stage.URL())
-	for i := range candidates {
-		c := &candidates[i]
-		if c.skip != "" {
-			continue
-		}
-		verdict := verdicts[0]
-		verdicts = verdicts[1:]
+	for i, c := range candidates {
+		verdict := verdicts[i]
 		if verdict.Err != nil {
 			return verdict.Err
 		}
 		c.file.RealURL = root.LinkedURL(c.file.File)
 		c.file.Digest = verdict.Digest
-		if !r.overridesSkip(verdict, why) {
-			c.skip = verdict.Skip
+		c.isJudged = true
+		c.skip = verdict.Skip
+		if r.overridesSkip(verdict, why) {
+			c.skip = ""
 		}
 		// DeleteWhere takes away the old rows of a file, which must then load whole.
 		if r.deletion == nil {
@@ -116,51 +240,6 @@ func (r *resolvedCopy) overridesSkip(verdict loadmeta.Verdict, why purpose) bool
 	}
 	hadErrors := verdict.Previous != nil && verdict.Previous.ErrorsSeen > 0
 	return why == forDryRunWithPartial && hadErrors
-}
-
-// skipRedundantLinks leaves one path to each file that is to be read.
-func skipRedundantLinks(candidates []candidate) {
-	toRead := func(yield func(int, *stage.File) bool) {
-		for i := range candidates {
-			c := &candidates[i]
-			if c.skip != "" {
-				continue
-			}
-			if !yield(i, &c.file.File) {
-				return
-			}
-		}
-	}
-	for _, i := range redundantLinks(toRead) {
-		candidates[i].skip = loadmeta.SameFile
-	}
-}
-
-// redundantLinks returns the indexes of the symbolic links whose target is among
-// the files itself, or is reached through an earlier link.
-func redundantLinks(files iter.Seq2[int, *stage.File]) []int {
-	reached := map[string]bool{} // has a key for each target of a link
-	for _, file := range files {
-		if file.Target != "" {
-			reached[file.Target] = false
-		}
-	}
-	for _, file := range files {
-		if _, isTarget := reached[file.Path]; isTarget {
-			reached[file.Path] = true
-		}
-	}
-	var redundant []int
-	for i, file := range files {
-		if file.Target == "" {
-			continue
-		}
-		if reached[file.Target] {
-			redundant = append(redundant, i)
-		}
-		reached[file.Target] = true
-	}
-	return redundant
 }
 
 // applyLimits acts on SizeLimit and DedupByContent.

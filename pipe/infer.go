@@ -9,6 +9,7 @@ import (
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/internal/wiring"
+	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -50,16 +51,20 @@ func (e *engine) inferEach(ctx context.Context, c Copy, maxFiles, maxRows int64,
 	if err != nil {
 		return err
 	}
-	selected, err := selectFiles(ctx, from, c, compiled.pattern)
+	var files []stage.File
+	keepFirst := func(file stage.File, skip loadmeta.Reason) error {
+		if skip == "" && (maxFiles <= 0 || int64(len(files)) < maxFiles) {
+			files = append(files, file)
+		}
+		return nil
+	}
+	// The listing goes on past those files, since the log of a table may come later.
+	missing, err := selectFiles(ctx, from, c, compiled.pattern, keepFirst)
 	if err != nil {
 		return err
 	}
-	if len(selected.missing) > 0 {
-		return missingFile(types.CodeMissingFile, selected.missing[0])
-	}
-	files := selected.stagedToRead()
-	if maxFiles > 0 && int64(len(files)) > maxFiles {
-		files = files[:maxFiles]
+	if len(missing) > 0 {
+		return missingFile(types.CodeMissingFile, missing[0])
 	}
 	for _, file := range files {
 		schema, err := inferFile(ctx, from, file, c.Format, maxRows)

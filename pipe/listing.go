@@ -3,9 +3,7 @@ package pipe
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/penstock/penstock/internal/access"
@@ -32,27 +30,18 @@ func (s *pipeSnapshot) openAndList(ctx context.Context, kind listingKind) error 
 	return s.list(ctx, from, kind)
 }
 
-// list queues the files that the pipe does not know, and notes which known files
-// are absent. The known files are read first, so that a file which arrives and
-// loads during the listing is not taken for absent.
+// list queues the files that the pipe does not know, and notes which known files are absent.
 func (s *pipeSnapshot) list(ctx context.Context, from *stage.Stage, kind listingKind) error {
-	unseen, err := s.presentFiles(ctx)
+	start, err := s.lake.Catalog.LedgerPosition(ctx, s.state.Ledger())
 	if err != nil {
-		return fmt.Errorf("read the known files: %w", err)
+		return err
 	}
-	var unknown []stage.File
-	for file, err := range from.List(ctx, s.copy.Prefix) {
-		if err != nil {
-			return err
-		}
-		if s.accepts(file.Path) && !s.recognizes(from, unseen[file.Path], file) {
-			unknown = append(unknown, file)
-		}
-		delete(unseen, file.Path)
+	unknown, absent, err := s.compareListing(ctx, from)
+	if err != nil {
+		return err
 	}
-
 	in := catalog.Intake{Chosen: true, Reconcile: kind == reconcile}
-	in.Absent = slices.Collect(maps.Values(unseen))
+	in.AbsenceUpdate = catalog.AbsenceUpdate{StartSeq: start.Seq, Absent: absent}
 	unknown, err = s.reviewAbsent(ctx, from, unknown, &in.AbsenceUpdate)
 	if err != nil {
 		return err
@@ -68,26 +57,24 @@ func (s *pipeSnapshot) list(ctx context.Context, from *stage.Stage, kind listing
 	return s.enqueue(ctx, in)
 }
 
-// presentFiles returns, by path, the known files that the last listing had.
-func (s *pipeSnapshot) presentFiles(ctx context.Context) (map[string]catalog.KnownFile, error) {
-	present := map[string]catalog.KnownFile{}
-	from := s.copy.Prefix
-	for {
-		page, err := s.lake.Catalog.KnownFrom(ctx, s.state.Pipe, from)
+// compareListing returns how the stage differs from the known files that the last listing
+// had: the files that are new or changed, and the paths that are gone.
+func (s *pipeSnapshot) compareListing(ctx context.Context, from *stage.Stage) (unknown []stage.File, absent []string, err error) {
+	merge := newKnownMerge(s.lake.Catalog, s.state.Pipe, s.copy.Prefix)
+	for file, err := range from.List(ctx, s.copy.Prefix) {
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		if len(page) == 0 {
-			return present, nil
+		known, err := merge.take(ctx, file.Path)
+		if err != nil {
+			return nil, nil, err
 		}
-		for _, known := range page {
-			if !strings.HasPrefix(known.Path, s.copy.Prefix) {
-				return present, nil
-			}
-			present[known.Path] = known
+		if !s.recognizes(from, known, file) && s.accepts(file.Path) {
+			unknown = append(unknown, file)
 		}
-		from = page[len(page)-1].Path + "\x00" // the least path after the page
 	}
+	absent, err = merge.untaken(ctx)
+	return unknown, absent, err
 }
 
 // reviewAbsent finds which absent files are back among the listed files, and
@@ -110,7 +97,7 @@ func (s *pipeSnapshot) reviewAbsent(ctx context.Context, from *stage.Stage, list
 	}
 	for _, known := range knownFiles {
 		if known.Absent {
-			a.Back = append(a.Back, known)
+			a.Back = append(a.Back, known.Path)
 		}
 	}
 	isKnown := func(file stage.File) bool { return s.recognizes(from, knownFiles[file.Path], file) }

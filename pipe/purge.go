@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/ahead"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/digest"
-	"github.com/penstock/penstock/internal/durable"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/localfile"
 	"github.com/penstock/penstock/loadmeta"
@@ -30,8 +27,7 @@ func (r *resolvedCopy) checkPurge(chosen selection) error {
 	if !r.copy.Purge || !r.lake.IsInMemory() {
 		return nil
 	}
-	isDurable := func(c candidate) bool { return !strings.HasPrefix(c.file.Version, durable.MemoryVersionPrefix) }
-	if access.IsLocal(r.stage.URL()) || slices.ContainsFunc(chosen.candidates, isDurable) {
+	if access.IsLocal(r.stage.URL()) || chosen.hasDurable {
 		return fmt.Errorf("the lake is in memory, so Purge would delete the files of stage %q although their rows end with the process; "+
 			"open the lake in a folder, or leave Purge out", r.stage.Name())
 	}
@@ -143,19 +139,33 @@ func (r *resolvedCopy) checkFinished(ctx context.Context, p catalog.Purge) (err 
 
 // recognizeUnpurged changes the verdict on each uncertain file that is still waiting
 // to be purged, which proves that the file was loaded.
-func (r *resolvedCopy) recognizeUnpurged(ctx context.Context, files []stage.File, verdicts []loadmeta.Verdict) error {
-	purges, err := r.lake.Catalog.Purges(ctx, r.table.Ledger(), r.stage.URL())
+func (c *chooser) recognizeUnpurged(ctx context.Context, files []stage.File, verdicts []loadmeta.Verdict) error {
+	for i, file := range files {
+		if verdicts[i].Skip != loadmeta.Uncertain {
+			continue
+		}
+		if err := c.readUnpurged(ctx); err != nil {
+			return err
+		}
+		if c.unpurged[file.Path] == file.Version {
+			verdicts[i].Skip = loadmeta.AlreadyLoaded
+		}
+	}
+	return nil
+}
+
+// readUnpurged reads the catalog only the first time.
+func (c *chooser) readUnpurged(ctx context.Context) error {
+	if c.unpurged != nil {
+		return nil
+	}
+	purges, err := c.lake.Catalog.Purges(ctx, c.table.Ledger(), c.stage.URL())
 	if err != nil {
 		return fmt.Errorf("read the files to purge: %w", err)
 	}
-	versions := make(map[string]string, len(purges))
+	c.unpurged = make(map[string]string, len(purges))
 	for _, p := range purges {
-		versions[p.Path] = p.Version
-	}
-	for i, file := range files {
-		if verdicts[i].Skip == loadmeta.Uncertain && versions[file.Path] == file.Version {
-			verdicts[i].Skip = loadmeta.AlreadyLoaded
-		}
+		c.unpurged[p.Path] = p.Version
 	}
 	return nil
 }

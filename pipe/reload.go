@@ -43,7 +43,7 @@ func (r *resolvedCopy) checkAllAreRead(chosen selection) error {
 	if len(chosen.missing) > 0 {
 		return notReloaded(missingOutcome(chosen.missing[0], r.compiled.spec.OnError))
 	}
-	for _, c := range chosen.candidates {
+	for c := range chosen.all() {
 		if c.skip != "" && !leavesNoRows(c.skip) {
 			return notReloaded(skippedOutcome(c.file.Path, c.file.Size, c.skip))
 		}

@@ -2,7 +2,6 @@ package pipe
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/penstock/penstock/loadmeta"
 )
@@ -45,7 +44,7 @@ func (r *Result) warn(message string) { r.Warnings = append(r.Warnings, message)
 // being written, or changed or vanished under the COPY. What did load stays
 // loaded. The error wraps the first [format.RowError], if there is one.
 func (r *Result) Err() error {
-	failed := keepFailed(slices.Clone(r.Files))
+	failed := failedOutcomes(r.Files)
 	if len(failed) == 0 {
 		return nil
 	}
@@ -62,9 +61,14 @@ func (r *Result) Err() error {
 	return fmt.Errorf("%s; %q was discarded by OnError", summary, first.Path)
 }
 
-// keepFailed filters outcomes in place.
-func keepFailed(outcomes []loadmeta.Outcome) []loadmeta.Outcome {
-	return slices.DeleteFunc(outcomes, func(o loadmeta.Outcome) bool { return !hasFailed(o) })
+func failedOutcomes(outcomes []loadmeta.Outcome) []loadmeta.Outcome {
+	var failed []loadmeta.Outcome
+	for _, o := range outcomes {
+		if hasFailed(o) {
+			failed = append(failed, o)
+		}
+	}
+	return failed
 }
 
 // hasFailed reports whether a file has rows that were meant to load and did not.

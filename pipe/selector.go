@@ -3,52 +3,17 @@ package pipe
 import (
 	"context"
 	"errors"
+	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/ahead"
 	"github.com/penstock/penstock/internal/hidden"
-	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/stage"
 )
-
-// candidate is a selected file, and the reason to skip it if there is one.
-type candidate struct {
-	file load.File
-	skip loadmeta.Reason
-}
-
-// selection is the files that a bulk COPY is about.
-type selection struct {
-	candidates []candidate
-	missing    []string // the paths that Files names and the stage lacks
-}
-
-// toRead returns the files that have no reason to be skipped.
-func (s selection) toRead() []load.File {
-	files := make([]load.File, 0, len(s.candidates))
-	for i := range s.candidates {
-		if c := &s.candidates[i]; c.skip == "" {
-			files = append(files, c.file)
-		}
-	}
-	return files
-}
-
-// stagedToRead is toRead, as the stage describes the files.
-func (s selection) stagedToRead() []stage.File {
-	files := make([]stage.File, 0, len(s.candidates))
-	for i := range s.candidates {
-		if c := &s.candidates[i]; c.skip == "" {
-			files = append(files, c.file.File)
-		}
-	}
-	return files
-}
 
 // selector finds the files that a Copy's Prefix, Pattern and Files select, loaded or not.
 type selector struct {
@@ -58,96 +23,87 @@ type selector struct {
 	names   []string
 }
 
-// selectFiles returns the files that a Copy selects. A file that is not data has a reason to skip it.
-func selectFiles(ctx context.Context, from *stage.Stage, c Copy, pattern *regexp.Regexp) (selection, error) {
+// fileVisitor takes a selected file, and the reason to skip it if it is not data.
+type fileVisitor func(file stage.File, skip loadmeta.Reason) error
+
+// selectFiles visits the files that a Copy selects, in order, and keeps none of them. It
+// returns the paths that Files names and the stage lacks. The files are fit to load only if
+// selectFiles succeeds, since the last path of a listing can show them to be a table's.
+func selectFiles(ctx context.Context, from *stage.Stage, c Copy, pattern *regexp.Regexp, visit fileVisitor) (missing []string, err error) {
 	s := selector{stage: from, prefix: c.Prefix, pattern: pattern, names: c.Files}
 	if len(s.names) > 0 {
-		return s.statNamed(ctx)
+		return s.statNamed(ctx, visit)
 	}
-	tables := hidden.NewTables(from)
-	listed, err := s.list(ctx, tables)
-	if err != nil {
-		return selection{}, err
-	}
-	if err := s.skipManifests(ctx, listed, tables); err != nil {
-		return selection{}, err
-	}
-	if err := s.refuseTableFiles(ctx, listed, tables); err != nil {
-		return selection{}, err
-	}
-	return selection{candidates: listed}, nil
+	return nil, s.list(ctx, visit)
 }
 
-// list returns the files that match. It shows tables every path, since the log of
-// a Delta, Hudi or Iceberg table need not match the pattern.
-func (s selector) list(ctx context.Context, tables *hidden.Tables) ([]candidate, error) {
-	// Pages that are joined once cost less than a long list that is copied as it grows.
-	const pageSize = 512
-	var pages [][]candidate
-	var page []candidate
-	rules := hidden.Rules{Prefix: s.prefix, Pattern: s.pattern}
+// list visits the files that match. It shows the finder of tables every path, since the
+// log of a Delta, Hudi or Iceberg table need not match the pattern.
+func (s selector) list(ctx context.Context, visit fileVisitor) error {
+	tables := tableScreen{Tables: hidden.NewTables(s.stage)}
 	for file, err := range wiring.Of[stage.Stage]().NewWithLinks(s.stage).List(ctx, s.prefix) {
-		if err != nil {
-			return nil, err
-		}
-		tables.Note(file.Path)
-		if len(page) == pageSize {
-			pages = append(pages, page)
-			page = make([]candidate, 0, pageSize)
-		}
-		// A link to a folder is reported whatever the pattern, which its files might fit.
-		if link, isLink := strings.CutSuffix(file.Path, "/"); isLink {
-			page = append(page, candidate{file: load.File{File: stage.File{Path: link}}, skip: loadmeta.UnusableLink})
-			continue
-		}
-		if s.pattern != nil && !s.pattern.MatchString(file.Path) {
-			continue
-		}
-		rules.Unfinished = access.MayBeUnfinished(s.stage.URL(), file)
-		page = append(page, candidate{file: load.File{File: file}, skip: rules.Reason(file.Path)})
-	}
-	tables.Listed(s.prefix)
-	pages = append(pages, page)
-	return slices.Concat(pages...), nil
-}
-
-// needsScreening reports whether a listed file may turn out to be another tool's,
-// although its name does not show that. A file that Prefix names in full is exempt.
-func (s selector) needsScreening(c *candidate) bool {
-	return c.skip == "" && c.file.Path != s.prefix
-}
-
-// skipManifests skips other tools' manifests, and tells tables which files to ask about.
-func (s selector) skipManifests(ctx context.Context, listed []candidate, tables *hidden.Tables) error {
-	rules := hidden.Rules{Prefix: s.prefix, Pattern: s.pattern}
-	for i := range listed {
-		c := &listed[i]
-		if !s.needsScreening(c) {
-			continue
-		}
-		isManifest, err := rules.IsManifest(ctx, s.stage.Backend(), c.file.File)
 		if err != nil {
 			return err
 		}
-		if isManifest {
-			c.skip = loadmeta.JobFile
+		tables.Note(file.Path)
+		if err := s.visitListed(ctx, file, &tables, visit); err != nil {
+			return err
 		}
-		tables.Add(c.file.Path)
 	}
-	return nil
+	tables.Listed(s.prefix)
+	return tables.refuse(ctx)
 }
 
-// refuseTableFiles returns an error if a file belongs to a Delta, Hudi or Iceberg table.
-func (s selector) refuseTableFiles(ctx context.Context, listed []candidate, tables *hidden.Tables) error {
-	if err := tables.Search(ctx); err != nil {
+func (s selector) visitListed(ctx context.Context, file stage.File, tables *tableScreen, visit fileVisitor) error {
+	// A link to a folder is reported whatever the pattern, which its files might fit.
+	if link, isLink := strings.CutSuffix(file.Path, "/"); isLink {
+		return visit(stage.File{Path: link}, loadmeta.UnusableLink)
+	}
+	if s.pattern != nil && !s.pattern.MatchString(file.Path) {
+		return nil
+	}
+	rules := hidden.Rules{Prefix: s.prefix, Pattern: s.pattern, Unfinished: access.MayBeUnfinished(s.stage.URL(), file)}
+	if skip := rules.Reason(file.Path); skip != "" {
+		return visit(file, skip)
+	}
+	if file.Path == s.prefix {
+		return visit(file, "") // a file that Prefix names in full is never taken for another tool's
+	}
+	isManifest, err := rules.IsManifest(ctx, s.stage.Backend(), file)
+	if err != nil {
 		return err
 	}
-	for i := range listed {
-		c := &listed[i]
-		if !s.needsScreening(c) {
-			continue
-		}
-		if err := tables.Check(c.file.Path); err != nil {
+	tables.Add(file.Path)
+	if isManifest {
+		return visit(file, loadmeta.JobFile)
+	}
+	tables.addData(file.Path)
+	return visit(file, "")
+}
+
+// tableScreen refuses the files of Delta, Hudi and Iceberg tables.
+type tableScreen struct {
+	*hidden.Tables
+	// firstFiles has the first of each run of files in one folder, since the folder decides.
+	firstFiles []string
+	folder     string // of the latest run
+}
+
+func (t *tableScreen) addData(file string) {
+	folder, _ := path.Split(file)
+	if len(t.firstFiles) == 0 || folder != t.folder {
+		t.firstFiles = append(t.firstFiles, file)
+		t.folder = folder
+	}
+}
+
+// refuse returns an error if a file of addData belongs to a table.
+func (t *tableScreen) refuse(ctx context.Context) error {
+	if err := t.Search(ctx); err != nil {
+		return err
+	}
+	for _, file := range t.firstFiles {
+		if err := t.Check(file); err != nil {
 			return err
 		}
 	}
@@ -155,25 +111,26 @@ func (s selector) refuseTableFiles(ctx context.Context, listed []candidate, tabl
 }
 
 // statNamed looks up the files of Copy.Files.
-func (s selector) statNamed(ctx context.Context) (selection, error) {
+func (s selector) statNamed(ctx context.Context, visit fileVisitor) (missing []string, err error) {
 	paths := s.namedPaths()
 	files := make([]stage.File, len(paths))
 	errs := make([]error, len(paths))
 	ahead.Each(s.stage.Backend(), 1, len(paths), func(i int) {
 		files[i], errs[i] = s.stage.Stat(ctx, paths[i])
 	})
-	var named selection
 	for i, err := range errs {
-		switch {
-		case errors.Is(err, stage.ErrNotFound):
-			named.missing = append(named.missing, paths[i])
-		case err != nil:
-			return selection{}, err
-		default:
-			named.candidates = append(named.candidates, candidate{file: load.File{File: files[i]}})
+		if errors.Is(err, stage.ErrNotFound) {
+			missing = append(missing, paths[i])
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if err := visit(files[i], ""); err != nil {
+			return nil, err
 		}
 	}
-	return named, nil
+	return missing, nil
 }
 
 // namedPaths puts the prefix before each name, and drops repeats.

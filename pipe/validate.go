@@ -75,7 +75,7 @@ func (r *resolvedCopy) validate(ctx context.Context, mode Validation, out *error
 	if err != nil {
 		return err
 	}
-	chosen, err := r.choose(ctx, why)
+	chosen, err := r.choose(ctx, why, false)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (r *resolvedCopy) preview(ctx context.Context, n int) (arrow.Record, error)
 	if n < 1 {
 		return nil, fmt.Errorf("%d rows are asked for, and the least is 1", n)
 	}
-	chosen, err := r.choose(ctx, forDryRun)
+	chosen, err := r.choose(ctx, forDryRun, false)
 	if err != nil {
 		return nil, err
 	}

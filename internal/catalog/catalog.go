@@ -62,6 +62,8 @@ type dialect interface {
 	// matchKeys completes a query that ends with a column, which must equal one of the keys.
 	// Those are the parameters from number firstKey on.
 	matchKeys(query string, firstKey int, keys []any) string
+	// joinBytes returns an expression for one BYTEA value followed by another.
+	joinBytes(a, b string) string
 	// classify says whether an error is worth a retry.
 	classify(err error) failure
 	// explain adds what can be found out about a final failure.

@@ -17,12 +17,13 @@ type KnownFile struct {
 	Absent  bool // the latest complete listing lacked the file
 }
 
-// What addKnown does about a path that is known already.
-const (
-	replaceKnown = `DO UPDATE SET size = $3, modified_at = $4, version = $5, weak = $6, digest = $7, absent_since = NULL,
+// replaceVersion is what becomes of a known file when another version is stored.
+const replaceVersion = `
+	ON CONFLICT (pipe_id, path) DO UPDATE SET size = $3, modified_at = $4, version = $5, weak = $6, digest = $7, absent_since = NULL,
 		earlier = CASE WHEN k.digest = $7 THEN k.earlier ELSE SUBSTR(k.digest || k.earlier, 1, 3200) END`
-	updateKnown = replaceKnown + ` WHERE k.version <> $5`
-)
+
+// updateKnown has addKnown leave a file alone that is known at the same version.
+const updateKnown = replaceVersion + ` WHERE k.version <> $5`
 
 func (f *KnownFile) row(pipeID string) []any {
 	return []any{pipeID, []byte(f.Path), f.Size, micros(f.Modified), f.Version, f.Weak, f.Digest}
@@ -31,7 +32,7 @@ func (f *KnownFile) row(pipeID string) []any {
 func (t tx) addKnown(pipeID string, files []KnownFile, onConflict string) error {
 	return t.execEach(`
 		INSERT INTO known_files AS k (pipe_id, path, size, modified_at, version, weak, digest)
-		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (pipe_id, path) `+onConflict,
+		VALUES ($1, $2, $3, $4, $5, $6, $7) `+onConflict,
 		len(files), func(i int) []any { return files[i].row(pipeID) })
 }
 
@@ -56,26 +57,33 @@ func (a applier) changeKnown() error {
 			others = append(others, f)
 		}
 	}
-	if err := a.addKnown(a.ledger.ID, others, replaceKnown); err != nil {
+	err := a.execEach(`
+		INSERT INTO known_files AS k (pipe_id, path, size, modified_at, version, weak, digest, handled_seq)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) `+replaceVersion+`, handled_seq = $8`,
+		len(others), func(i int) []any { return append(others[i].row(a.ledger.ID), a.ledgerSeq) })
+	if err != nil {
 		return err
 	}
 	withSummary := func(i int) []any {
 		f := &loaded[i]
-		return append(f.row(a.ledger.ID), errorsSeen[f.Path], c.Table.ID, a.tableSeq, micros(c.Time))
+		return append(f.row(a.ledger.ID), a.ledgerSeq, errorsSeen[f.Path], c.Table.ID, a.tableSeq, micros(c.Time))
 	}
 	return a.execEach(`
-		INSERT INTO known_files AS k (pipe_id, path, size, modified_at, version, weak, digest,
+		INSERT INTO known_files AS k (pipe_id, path, size, modified_at, version, weak, digest, handled_seq,
 			loaded_digest, loaded_size, loaded_errors, loaded_into, loaded_seq, loaded_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $7, $3, $8, $9, $10, $11) ON CONFLICT (pipe_id, path) `+replaceKnown+`,
-			loaded_digest = $7, loaded_size = $3, loaded_errors = $8, loaded_into = $9, loaded_seq = $10, loaded_at = $11`,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $7, $3, $9, $10, $11, $12) `+replaceVersion+`, handled_seq = $8,
+			loaded_digest = $7, loaded_size = $3, loaded_errors = $9, loaded_into = $10, loaded_seq = $11, loaded_at = $12`,
 		len(loaded), withSummary)
 }
 
 // AbsenceUpdate is what a complete listing showed of a pipe's known files. One
 // listing proves little, since a disk that is not mounted lists as empty.
 type AbsenceUpdate struct {
-	Absent []KnownFile // that were there at the listing before
-	Back   []KnownFile // that were absent
+	// StartSeq is the pipe's latest commit before the listing began. A file that a later
+	// commit has handled may have come after the listing passed its place, so it is not absent.
+	StartSeq int64
+	Absent   []string // the paths that were there at the listing before
+	Back     []string // the paths that were absent
 	// ForgetUntil forgets the files that have been absent since then or longer. It may be zero.
 	ForgetUntil time.Time
 }
@@ -87,7 +95,7 @@ func (a AbsenceUpdate) IsEmpty() bool {
 
 func (t tx) updateAbsences(pipeID string, u AbsenceUpdate, now time.Time) error {
 	err := t.execEach(`UPDATE known_files SET absent_since = NULL WHERE pipe_id = $1 AND path = $2`,
-		len(u.Back), func(i int) []any { return []any{pipeID, []byte(u.Back[i].Path)} })
+		len(u.Back), func(i int) []any { return []any{pipeID, []byte(u.Back[i])} })
 	if err != nil {
 		return err
 	}
@@ -97,11 +105,10 @@ func (t tx) updateAbsences(pipeID string, u AbsenceUpdate, now time.Time) error 
 			return err
 		}
 	}
-	// The condition on the version spares a file that has come back since the listing.
 	const markAbsent = `
-		UPDATE known_files SET absent_since = $4 WHERE pipe_id = $1 AND path = $2 AND version = $3 AND absent_since IS NULL`
+		UPDATE known_files SET absent_since = $4 WHERE pipe_id = $1 AND path = $2 AND handled_seq <= $3 AND absent_since IS NULL`
 	return t.execEach(markAbsent, len(u.Absent), func(i int) []any {
-		return []any{pipeID, []byte(u.Absent[i].Path), u.Absent[i].Version, micros(now)}
+		return []any{pipeID, []byte(u.Absent[i]), u.StartSeq, micros(now)}
 	})
 }
 
@@ -139,10 +146,26 @@ func (c *Catalog) Known(ctx context.Context, pipe Pipe, paths []string) (map[str
 	})
 }
 
-// KnownFrom returns a page of the known files that are not absent, in byte order from a path on.
-func (c *Catalog) KnownFrom(ctx context.Context, pipe Pipe, path string) ([]KnownFile, error) {
+// KnownPage is the length of each page of KnownFrom but the last.
+const KnownPage = 2000
+
+// KnownFrom returns a page of the known files that are not absent, in byte order from
+// a path on. The files have no Earlier. The page reuses the memory of buffer.
+func (c *Catalog) KnownFrom(ctx context.Context, pipe Pipe, path string, buffer []KnownFile) ([]KnownFile, error) {
+	const query = `
+		SELECT path, size, modified_at, version, weak, digest FROM known_files
+		WHERE pipe_id = $1 AND path >= $2 AND absent_since IS NULL ORDER BY path LIMIT $3`
 	// An empty []byte may be bound as NULL, and no path starts with a NUL byte.
 	from := []byte(max(path, "\x00"))
-	const query = selectKnown + ` AND path >= $2 AND absent_since IS NULL ORDER BY path LIMIT 2000`
-	return readRows(ctx, c, scanKnown, query, pipe.ID, from)
+	return readValue(ctx, c, func(t tx) ([]KnownFile, error) {
+		page := buffer[:0]
+		var f KnownFile
+		columns := []any{&f.Path, &f.Size, (*instant)(&f.Modified), &f.Version, &f.Weak, &f.Digest}
+		err := t.forEachRow(func(row scanner) error {
+			err := row.Scan(columns...)
+			page = append(page, f)
+			return err
+		}, query, pipe.ID, from, KnownPage)
+		return page, err
+	})
 }

@@ -45,6 +45,10 @@ func addFileIdentity(t tx) error {
 		ALTER TABLE known_files ADD COLUMN loaded_into   TEXT;
 		ALTER TABLE known_files ADD COLUMN loaded_seq    BIGINT;
 		ALTER TABLE known_files ADD COLUMN loaded_at     BIGINT;
+
+		-- The pipe's commit that last handled the file, if one did.
+		ALTER TABLE known_files ADD COLUMN handled_seq BIGINT NOT NULL DEFAULT 0;
+
 		UPDATE known_files SET (loaded_digest, loaded_size, loaded_errors, loaded_into, loaded_seq, loaded_at) = (
 			SELECT f.digest, f.size, f.errors_seen, l.table_id, l.table_seq, l.loaded_at
 			FROM file_loads f CROSS JOIN loads l

@@ -235,6 +235,8 @@ func (*postgres) matchKeys(query string, firstKey int, keys []any) string {
 		LATERAL (%s = wanted.key OFFSET 0) found`, placeholders(firstKey, len(keys)), kind, query)
 }
 
+func (*postgres) joinBytes(a, b string) string { return a + ` || ` + b }
+
 func (*postgres) classify(err error) failure {
 	var refusal interface{ SQLState() string }
 	if errors.As(err, &refusal) {

@@ -268,6 +268,9 @@ CREATE TABLE known_files (
 	loaded_into   TEXT,
 	loaded_seq    BIGINT,
 	loaded_at     BIGINT,
+
+	-- The pipe's commit that last handled the file, if one did.
+	handled_seq BIGINT NOT NULL DEFAULT 0,
 	PRIMARY KEY (pipe_id, path)
 );
 CREATE INDEX known_files_absent ON known_files ((pipe_id || ''), absent_since) WHERE absent_since IS NOT NULL;

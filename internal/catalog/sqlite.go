@@ -126,6 +126,8 @@ func (sqliteDialect) matchKeys(query string, firstKey int, keys []any) string {
 	return query + ` IN (` + placeholders(firstKey, len(keys)) + `)`
 }
 
+func (sqliteDialect) joinBytes(a, b string) string { return `CAST(` + a + ` || ` + b + ` AS BLOB)` }
+
 func (sqliteDialect) classify(err error) failure {
 	if hasCode(err, sqlite3.SQLITE_BUSY) || errors.Is(err, sqlitefile.ErrBusy) {
 		return contended
