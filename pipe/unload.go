@@ -18,6 +18,8 @@ import (
 const (
 	defaultFileSize = 16 << 20
 	largestFileSize = 5 << 30
+	// mostRowMemory is what an unload is charged for reading: a data file's row group and a batch.
+	mostRowMemory = 24 << 20
 )
 
 // Unload is Snowflake's COPY INTO a location. It needs Into, and From or Rows.
@@ -59,7 +61,8 @@ type Unload struct {
 	Extension string
 	// PartitionBy is an SQL expression of the columns that are written, such as
 	// "'day=' || TO_VARCHAR(placed::DATE)". Each row goes to the folder of that name,
-	// or __NULL__, within the folder Prefix. It implies Unique.
+	// or __NULL__, within the folder Prefix. It implies Unique. The rows are sorted by
+	// folder first, in temporary files if they outgrow a quarter of the memory limit.
 	PartitionBy string
 	// TimeZone is the IANA zone in which PartitionBy is worked out. The default is UTC.
 	TimeZone string
@@ -144,7 +147,7 @@ func (e *engine) unload(ctx context.Context, u *Unload) (*UnloadResult, error) {
 		return nil, err
 	}
 	defer rows.Close()
-	parts, err := u.newPartitions(e.lake, columns)
+	parts, err := u.newPartitions(ctx, e.lake, columns)
 	if err != nil {
 		return nil, err
 	}
@@ -165,11 +168,10 @@ func (e *engine) unload(ctx context.Context, u *Unload) (*UnloadResult, error) {
 		return nil, err
 	}
 
-	rowMemory := 24 << 20 // a data file's row group and a batch
-	if parts != nil {
-		rowMemory += partitionBuffer
-	}
-	share, err := e.lake.Budget.Reserve(ctx, rowMemory+output.minMemory())
+	// An open query result may hold a quarter of the budget, and the unload must fit beside that.
+	limit := e.lake.Budget.Limit()
+	rowMemory := min(mostRowMemory, limit/8)
+	share, err := e.lake.Budget.Reserve(ctx, min(rowMemory+output.minMemory(), limit/2))
 	if err != nil {
 		return nil, err
 	}

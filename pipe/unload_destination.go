@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/penstock/penstock/internal/ahead"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -84,13 +85,14 @@ func (*destination) Delete(context.Context, string, string) error { return nil }
 
 // undo deletes the files that the unload added, unless they have been replaced since.
 func (d *destination) undo(ctx context.Context) error {
-	var failures []error
-	for _, file := range d.created {
+	failures := make([]error, len(d.created))
+	ahead.Each(d.Backend, ahead.Deleters, len(d.created), func(i int) {
+		file := d.created[i]
 		err := d.Backend.Delete(ctx, file.Path, file.Version)
 		if err != nil && !errors.Is(err, stage.ErrNotFound) && !errors.Is(err, stage.ErrChanged) {
-			failures = append(failures, fmt.Errorf("%q could not be removed: %w", file.Path, err))
+			failures[i] = fmt.Errorf("%q could not be removed: %w", file.Path, err)
 		}
-	}
+	})
 	if len(d.kept) > 0 {
 		failures = append(failures, fmt.Errorf("these files are whole and may hold rows of this unload, and were kept: %s", strings.Join(d.kept, ", ")))
 	}

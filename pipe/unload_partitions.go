@@ -1,9 +1,10 @@
 package pipe
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,34 +13,39 @@ import (
 	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/hidden"
 	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/spill"
 	"github.com/penstock/penstock/internal/sql/expr"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
 )
 
-// partitionBuffer bounds the rows that wait for their partition's turn.
-const partitionBuffer = 16 << 20
-
-// partitions is a series for each folder that rows go to. Only one is open at a
-// time. The others' rows wait in memory, and when that is full the partitions
-// that have the most are written.
+// partitions is a series for each folder that rows go to. It sorts all rows by their
+// folder, on disk if need be, and writes no file before finish. One series is then open
+// at a time and gets all of its rows, so memory does not depend on the number of partitions.
 type partitions struct {
+	ctx         context.Context
 	program     *expr.Program
 	frame       expr.Frame
-	columns     []types.Column
 	startSeries func(folder string) series
 
-	waiting map[string]*column.Batch // by folder
-	held    int                      // the bytes of the waiting rows
-	rows    int64                    // in earlier batches
+	sorter *spill.Sorter
+	record spill.Record // whose bytes are reused; the key is the folder
+	rows   int64        // in earlier batches
 
-	open       series
-	openFolder string
-	files      []UnloadedFile
+	batches *column.Pool
+	open    *partition // nil before the first and after the last
+	files   []UnloadedFile
+}
+
+// partition is the folder that is being written.
+type partition struct {
+	folder  string
+	series  series
+	pending *column.Batch // rows that the series has not been given yet; nil if there are none
 }
 
 // newPartitions returns nil if the unload has none.
-func (u *Unload) newPartitions(l *lake.Lake, columns []types.Column) (*partitions, error) {
+func (u *Unload) newPartitions(ctx context.Context, l *lake.Lake, columns []types.Column) (*partitions, error) {
 	zone, err := time.LoadLocation(u.TimeZone)
 	if err != nil {
 		return nil, fmt.Errorf("the option TimeZone: %w", err)
@@ -52,7 +58,13 @@ func (u *Unload) newPartitions(l *lake.Lake, columns []types.Column) (*partition
 	if err != nil {
 		return nil, fmt.Errorf("the option PartitionBy: %w", err)
 	}
-	return &partitions{program: program, frame: expr.Frame{Now: l.Now()}, columns: columns, waiting: map[string]*column.Batch{}}, nil
+	return &partitions{
+		ctx:     ctx,
+		program: program,
+		frame:   expr.Frame{Now: l.Now()},
+		sorter:  l.Spill.NewSorter(),
+		batches: column.NewPool(columns),
+	}, nil
 }
 
 func compilePartitionBy(text string, env expr.Env, columns []types.Column) (*expr.Program, error) {
@@ -75,49 +87,42 @@ func (p *partitions) write(b *column.Batch) error {
 	}
 	p.rows += int64(b.Rows)
 	values := results[0]
-	for from := 0; from < b.Rows; {
-		to := endOfRun(values, from, b.Rows)
-		p.hold(partitionFolder(values, from), b, from, to)
-		if p.held > partitionBuffer {
-			if err := p.flush(partitionBuffer / 2); err != nil {
-				return err
-			}
+	for row := range b.Rows {
+		if !repeatsPreviousRow(values, row) {
+			p.record.Key = appendFolder(p.record.Key[:0], values, row)
 		}
-		from = to
+		p.record.Row = spill.AppendRow(p.record.Row[:0], b.Vectors, row)
+		if err := p.sorter.Add(p.ctx, p.record); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// endOfRun returns the first row after from that has another value, or else rows.
-func endOfRun(values *column.Vector, from, rows int) int {
-	for row := from + 1; row < rows; row++ {
-		if values.IsNull(row) != values.IsNull(from) || !slices.Equal(values.Text(row), values.Text(from)) {
-			return row
-		}
-	}
-	return rows
+func repeatsPreviousRow(values *column.Vector, row int) bool {
+	return row > 0 && values.IsNull(row) == values.IsNull(row-1) && bytes.Equal(values.Text(row), values.Text(row-1))
 }
 
-// partitionFolder writes a row's value as folders that stay below their parent on
-// any storage, and that no load skips. The result is empty, or ends in a slash.
-func partitionFolder(values *column.Vector, row int) string {
+// appendFolder appends a row's value as folders that stay below their parent on any
+// storage, and that no load skips. What it appends is empty, or ends in a slash.
+func appendFolder(dst []byte, values *column.Vector, row int) []byte {
 	if values.IsNull(row) {
-		return "__NULL__/"
+		return append(dst, "__NULL__/"...)
 	}
-	var folder []byte
 	for name := range strings.SplitSeq(string(values.Text(row)), "/") {
 		if name != "" {
-			folder = appendEscaped(folder, name)
-			folder = append(folder, '/')
+			dst = appendEscaped(dst, name)
+			dst = append(dst, '/')
 		}
 	}
-	return string(folder)
+	return dst
 }
 
 // appendEscaped appends one folder's name, with %XX for each byte that would do harm.
 func appendEscaped(dst []byte, name string) []byte {
 	mayLeadUp := strings.Trim(name, ". ") == ""
-	isSkipped := hidden.Is("", name+"/") || hidden.IsLogFolder(name)
+	// The rules for skipping are slow, and most names can do without them.
+	isSkipped := strings.ContainsAny(name, hidden.Punctuation) && (hidden.Is("", name+"/") || hidden.IsLogFolder(name))
 	for _, c := range []byte(name) {
 		hidesFolder := isSkipped && strings.IndexByte(hidden.Punctuation, c) >= 0
 		isInvalid := c < ' ' || c == '\\' || c == 0x7f
@@ -130,62 +135,39 @@ func appendEscaped(dst []byte, name string) []byte {
 	return dst
 }
 
-func (p *partitions) hold(folder string, b *column.Batch, from, to int) {
-	rows := p.waiting[folder]
-	if rows == nil {
-		rows = column.NewBatch(p.columns)
-		p.waiting[folder] = rows
-		p.held += len(folder) + rows.Footprint()
+func (p *partitions) finish() ([]UnloadedFile, error) {
+	if err := p.writeSorted(); err != nil {
+		return nil, errors.Join(err, p.abort())
 	}
-	p.held -= rows.Footprint()
-	rows.Append(b, from, to)
-	p.held += rows.Footprint()
+	p.sorter.Close()
+	slices.SortFunc(p.files, func(a, b UnloadedFile) int { return strings.Compare(a.Path, b.Path) })
+	return p.files, nil
 }
 
-// flush writes partitions until no more than keep bytes wait.
-func (p *partitions) flush(keep int) error {
-	for _, folder := range slices.SortedFunc(maps.Keys(p.waiting), p.compareUrgency) {
-		if p.held <= keep {
-			break
-		}
-		if err := p.switchTo(folder); err != nil {
+func (p *partitions) writeSorted() error {
+	for r, err := range p.sorter.Sorted(p.ctx) {
+		if err != nil {
 			return err
 		}
-		rows := p.waiting[folder]
-		delete(p.waiting, folder)
-		p.held -= len(folder) + rows.Footprint()
-		if err := p.open.write(rows); err != nil {
-			return fmt.Errorf("in the partition %s: %w", types.Quote(folder), err)
+		if err := p.switchTo(r.Key); err != nil {
+			return err
+		}
+		if err := p.open.add(r.Row, p.batches); err != nil {
+			return err
 		}
 	}
-	return nil
+	return p.closeOpen()
 }
 
-// compareUrgency puts the open partition first, so that rows which come in order
-// fill their files. The partitions with the most rows follow.
-func (p *partitions) compareUrgency(a, b string) int {
-	urgency := func(folder string) int {
-		if folder == p.openFolder {
-			return partitionBuffer
-		}
-		return p.waiting[folder].Rows
-	}
-	if difference := urgency(b) - urgency(a); difference != 0 {
-		return difference
-	}
-	return strings.Compare(a, b)
-}
-
-// switchTo makes a folder's series the open one.
-func (p *partitions) switchTo(folder string) error {
-	if p.open != nil && folder == p.openFolder {
+// switchTo makes a folder's partition the open one.
+func (p *partitions) switchTo(folder []byte) error {
+	if p.open != nil && p.open.folder == string(folder) {
 		return nil
 	}
 	if err := p.closeOpen(); err != nil {
 		return err
 	}
-	p.open = p.startSeries(folder)
-	p.openFolder = folder
+	p.open = &partition{folder: string(folder), series: p.startSeries(string(folder))}
 	return nil
 }
 
@@ -193,24 +175,43 @@ func (p *partitions) closeOpen() error {
 	if p.open == nil {
 		return nil
 	}
-	files, err := p.open.finish()
+	if err := p.open.flush(); err != nil {
+		return err
+	}
+	files, err := p.open.series.finish()
 	p.open = nil
 	p.files = append(p.files, files...)
 	return err
 }
 
-func (p *partitions) finish() ([]UnloadedFile, error) {
-	if err := p.flush(-1); err != nil {
-		return nil, errors.Join(err, p.abort())
-	}
-	err := p.closeOpen()
-	slices.SortStableFunc(p.files, func(a, b UnloadedFile) int { return strings.Compare(a.Path, b.Path) })
-	return p.files, err
-}
-
 func (p *partitions) abort() error {
+	p.sorter.Close()
 	if p.open == nil {
 		return nil
 	}
-	return p.open.abort()
+	return p.open.series.abort()
+}
+
+// add takes a row as the sorter has it.
+func (p *partition) add(row []byte, batches *column.Pool) error {
+	if p.pending == nil {
+		p.pending = batches.Get()
+	}
+	spill.DecodeRow(p.pending, row)
+	if p.pending.Size() < unloadBatchBytes {
+		return nil
+	}
+	return p.flush()
+}
+
+func (p *partition) flush() error {
+	rows := p.pending
+	if rows == nil {
+		return nil
+	}
+	p.pending = nil
+	if err := p.series.write(rows); err != nil {
+		return fmt.Errorf("in the partition %s: %w", types.Quote(p.folder), err)
+	}
+	return nil
 }

@@ -16,6 +16,9 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
+// unloadBatchBytes is the size at which a batch that is made row by row is cut.
+const unloadBatchBytes = 1 << 20
+
 // batches is the rows to unload. Next ends with io.EOF.
 type batches interface {
 	Next(ctx context.Context) (*column.Batch, error)
@@ -95,7 +98,7 @@ func (r *records) nextRecord() error {
 
 func (r *records) nextBatch() (*column.Batch, error) {
 	batch := r.pool.Get()
-	for room := 1 << 20; room > 0 && r.row < r.rows; r.row++ {
+	for room := unloadBatchBytes; room > 0 && r.row < r.rows; r.row++ {
 		size, err := r.importer.Append(batch, r.row)
 		if err != nil {
 			return nil, fmt.Errorf("row %d: %w", r.before+int64(r.row)+1, err)

@@ -45,7 +45,7 @@ type Lake struct {
 	Config
 	Catalog *catalog.Catalog
 	Budget  *budget.Budget
-	Spill   *spill.Pool   // the queries' part of the budget
+	Spill   *spill.Pool   // the part of the budget for sorts and groups
 	Data    stage.Backend // holds the data files
 	Scratch datafile.Scratch
 	Metrics *metrics.Metrics

@@ -43,11 +43,11 @@ func (p *Pool) createFile() (*file, error) {
 }
 
 func writeError(err error) error {
-	return fmt.Errorf("the query outgrew its memory and cannot spill to disk; make room there, or raise MemoryLimit: %w", err)
+	return fmt.Errorf("the rows outgrew their memory and cannot spill to disk; make room there, or raise MemoryLimit: %w", err)
 }
 
 func readError(err error) error {
-	return fmt.Errorf("read the rows that the query spilled to disk: %w", err)
+	return fmt.Errorf("read the rows that were spilled to disk: %w", err)
 }
 
 // writeRun adds a run of records that are in order.

@@ -1,6 +1,7 @@
-// Package spill lets the operators of queries work on more rows than fit in memory.
+// Package spill lets the operators of queries, and partitioned unloads, work on more rows
+// than fit in memory.
 //
-// A [Pool] is the part of a DB's budget that all its queries share. An operator tells
+// A [Pool] is the part of a DB's budget that all of those share. An operator tells
 // its [Memory] how much it holds, and never waits: when it is refused, it moves its
 // rows to a [Sorter], which writes to disk whenever it is refused in its turn.
 //
@@ -21,7 +22,7 @@ const (
 	maxFanIn = 128
 )
 
-// Pool is the memory and the disk space of a DB's queries. It is safe for concurrent use.
+// Pool is the memory and the disk space of a DB's operators. It is safe for concurrent use.
 type Pool struct {
 	folders []string
 	limit   int // the most that is charged

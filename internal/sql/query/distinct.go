@@ -52,7 +52,7 @@ func keepFirsts(ctx context.Context, seen *keySet, rows evaluated) error {
 	}
 	for row := range rows.Rows {
 		r.Key = appendKey(r.Key[:0], rows.results, row)
-		r.Row = encodeRow(r.Row[:0], rows.Vectors, row)
+		r.Row = spill.AppendRow(r.Row[:0], rows.Vectors, row)
 		if err := seen.postpone(ctx, r); err != nil {
 			return err
 		}

@@ -113,9 +113,9 @@ func (g *grouping) chooseIfNew(ctx context.Context, arg argument, vectors []*col
 	r.Key = append(r.Key, g.key...)
 	r.Key = appendKey(r.Key, vectors, row)
 	if g.seen.hasSpilled() {
-		r.Row = encodeBytes(r.Row[:0], g.key)
+		r.Row = spill.AppendBytes(r.Row[:0], g.key)
 		r.Row = binary.AppendVarint(r.Row, int64(arg.aggregate))
-		r.Row = encodeValue(r.Row, arg.value)
+		r.Row = spill.AppendValue(r.Row, arg.value)
 		return g.seen.postpone(ctx, *r)
 	}
 	if g.seen.add(r.Key) {
@@ -130,10 +130,10 @@ func (g *grouping) addPostponed(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		d := decoder{r.Row}
-		key := d.bytes()
-		arg := argument{aggregate: int(d.int())}
-		arg.value = d.value()
+		d := spill.Decoder{Rest: r.Row}
+		key := d.Bytes()
+		arg := argument{aggregate: int(d.Int())}
+		arg.value = d.Value()
 		if err := g.table.add(ctx, key, nil, []argument{arg}); err != nil {
 			return err
 		}

@@ -102,9 +102,9 @@ func (g *groupTable) spill(ctx context.Context) error {
 		tallies := g.groups[number]
 		g.head = encodePosition(g.head[:0], number)
 		for _, t := range tallies[:g.keys] {
-			g.head = encodeValue(g.head, t.Value)
+			g.head = spill.AppendValue(g.head, t.Value)
 		}
-		g.row = encodeBytes(g.row[:0], g.head)
+		g.row = spill.AppendBytes(g.row[:0], g.head)
 		for i, t := range tallies[g.keys:] {
 			if t.rows > 0 {
 				g.row = encodeStep(g.row, i, t)
@@ -125,9 +125,9 @@ func (g *groupTable) addRecord(ctx context.Context, key []byte, values []column.
 	g.head = encodePosition(g.head[:0], g.position)
 	g.position++
 	for _, v := range values {
-		g.head = encodeValue(g.head, v)
+		g.head = spill.AppendValue(g.head, v)
 	}
-	g.row = encodeBytes(g.row[:0], g.head)
+	g.row = spill.AppendBytes(g.row[:0], g.head)
 	for _, arg := range arguments {
 		g.row = encodeStep(g.row, arg.aggregate, tally{Value: arg.value})
 	}
@@ -137,7 +137,7 @@ func (g *groupTable) addRecord(ctx context.Context, key []byte, values []column.
 func encodeStep(dst []byte, aggregate int, t tally) []byte {
 	dst = binary.AppendVarint(dst, int64(aggregate))
 	dst = binary.AppendVarint(dst, t.rows)
-	return encodeValue(dst, t.Value)
+	return spill.AppendValue(dst, t.Value)
 }
 
 // emit gives a row for each group: its keys, and then its aggregates.
@@ -174,8 +174,8 @@ func (g *groupTable) mergeGroups(ctx context.Context, byPosition *spill.Sorter) 
 		if err != nil {
 			return err
 		}
-		d := decoder{r.Row}
-		ownHead := d.bytes()
+		d := spill.Decoder{Rest: r.Row}
+		ownHead := d.Bytes()
 		if !bytes.Equal(r.Key, key) {
 			if err := g.finishGroup(ctx, head, tallies, byPosition); err != nil {
 				return err
@@ -191,11 +191,11 @@ func (g *groupTable) mergeGroups(ctx context.Context, byPosition *spill.Sorter) 
 	return g.finishGroup(ctx, head, tallies, byPosition)
 }
 
-func (g *groupTable) applySteps(d decoder, tallies []tally) error {
-	for len(d.rest) > 0 {
-		i := d.int()
-		rows := d.int()
-		value := d.value()
+func (g *groupTable) applySteps(d spill.Decoder, tallies []tally) error {
+	for len(d.Rest) > 0 {
+		i := d.Int()
+		rows := d.Int()
+		value := d.Value()
 		if rows > 0 {
 			value.Text = bytes.Clone(value.Text)
 			tallies[i] = tally{Value: value, rows: rows}
@@ -219,7 +219,7 @@ func (g *groupTable) finishGroup(ctx context.Context, head []byte, tallies []tal
 		if err != nil {
 			return err
 		}
-		g.row = encodeValue(g.row, result)
+		g.row = spill.AppendValue(g.row, result)
 	}
 	return byPosition.Add(ctx, spill.Record{Key: head[:positionBytes], Row: g.row})
 }

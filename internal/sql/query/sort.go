@@ -45,7 +45,7 @@ func addToSorter(ctx context.Context, sorter *spill.Sorter, keys []syntax.SortKe
 		if !sorter.Wants(r.Key) {
 			continue
 		}
-		r.Row = encodeRow(r.Row[:0], rows.Vectors, row)
+		r.Row = spill.AppendRow(r.Row[:0], rows.Vectors, row)
 		if err := sorter.Add(ctx, r); err != nil {
 			return err
 		}

@@ -207,8 +207,8 @@ func TestStrictStatementsOnFiles(t *testing.T) {
 	laketest.Equal(t, f.rows("COPY INTO t FROM (SELECT TRIM($1) || 'b' FROM @%t); SELECT s FROM t"), "ab")
 }
 
-// The rows are several times what may wait in memory, and their partitions take turns.
-func TestPartitionedUnloadBeyondItsBuffer(t *testing.T) {
+// The rows are twice what may be sorted in memory, and their partitions take turns.
+func TestPartitionedUnloadBeyondItsMemory(t *testing.T) {
 	const rows, partitions = 6000, 7
 	var numbers strings.Builder
 	for n := range rows {
@@ -220,7 +220,7 @@ func TestPartitionedUnloadBeyondItsBuffer(t *testing.T) {
 	for kind, field := range map[string]string{"CSV": "$1::INT", "PARQUET": "$1:col1::INT"} {
 		f.rows("CREATE OR REPLACE STAGE s FILE_FORMAT = (TYPE = " + kind + ")")
 		written := f.rows(fmt.Sprintf("COPY INTO @s FROM (SELECT n, RPAD('', 6000, 'x') FROM t) PARTITION BY n %% %d DETAILED_OUTPUT = TRUE", partitions))
-		if files := len(strings.Fields(written)); files <= partitions || files > 5*partitions {
+		if files := len(strings.Fields(written)); files != partitions {
 			t.Errorf("%s: there are %d files", kind, files)
 		}
 		query := fmt.Sprintf("SELECT COUNT(*), SUM(%s) FROM @s WHERE STARTSWITH(METADATA$FILENAME, %[1]s %% %d || '/')", field, partitions)

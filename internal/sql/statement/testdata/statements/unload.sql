@@ -84,8 +84,8 @@ SELECT METADATA$FILENAME, $1 FROM @s/parquet/ (FILE_FORMAT => columnar);
 
 COPY INTO @%t FROM t PARTITION BY ('day=' || TO_VARCHAR(day, 'YYYY/MM-DD')) FILE_FORMAT = (COMPRESSION = NONE) DETAILED_OUTPUT = TRUE;
 --> FILE_NAME|FILE_SIZE|ROW_COUNT
---> __NULL__/data_<id>_0_0_1.csv|7|1
---> day=2026/01-01/data_<id>_0_0_0.csv|33|2
+--> __NULL__/data_<id>_0_0_0.csv|7|1
+--> day=2026/01-01/data_<id>_0_0_1.csv|33|2
 --> day=2026/01-02/data_<id>_0_0_2.csv|16|1
 COPY INTO @s/parts FROM (SELECT '../../up' AS p UNION ALL SELECT '/root//./x/' UNION ALL SELECT '..\\up') PARTITION BY p
   FILE_FORMAT = (COMPRESSION = NONE) DETAILED_OUTPUT = TRUE;
