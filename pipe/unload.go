@@ -101,7 +101,7 @@ func (e *engine) Unload(ctx context.Context, u Unload) (_ *UnloadResult, err err
 		return nil, u.wrap(err)
 	}
 	defer end(&err)
-	result, err := e.unload(ctx, &u)
+	result, err := e.unload(e.lake.Budget.WithJob(ctx), &u)
 	if err != nil {
 		return nil, u.wrap(err)
 	}
@@ -171,7 +171,7 @@ func (e *engine) unload(ctx context.Context, u *Unload) (*UnloadResult, error) {
 	// An open query result may hold a quarter of the budget, and the unload must fit beside that.
 	limit := e.lake.Budget.Limit()
 	rowMemory := min(mostRowMemory, limit/8)
-	share, err := e.lake.Budget.Reserve(ctx, min(rowMemory+output.minMemory(), limit/2))
+	share, err := e.lake.Budget.Join(ctx, min(rowMemory+output.minMemory(), limit/2))
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/lake"
@@ -31,7 +32,8 @@ func (u *Unload) openRows(ctx context.Context, l *lake.Lake) (batches, []types.C
 		if err != nil {
 			return nil, nil, err
 		}
-		return &records{reader: u.Rows, fields: u.Rows.Schema().Fields(), columns: columns, pool: column.NewPool(columns)}, columns, nil
+		fields := u.Rows.Schema().Fields()
+		return &records{reader: u.Rows, budget: l.Budget, fields: fields, columns: columns, pool: column.NewPool(columns)}, columns, nil
 	}
 	table, err := lake.Find[catalog.TableDefinition](ctx, l, u.From)
 	if err != nil {
@@ -51,6 +53,7 @@ func (u *Unload) openRows(ctx context.Context, l *lake.Lake) (batches, []types.C
 // records turns a caller's records, of any size, into batches of about a MiB.
 type records struct {
 	reader  array.RecordReader
+	budget  *budget.Budget
 	fields  []arrow.Field
 	columns []types.Column
 	pool    *column.Pool
@@ -68,13 +71,16 @@ func (r *records) Next(ctx context.Context) (*column.Batch, error) {
 		if r.row < r.rows {
 			return r.nextBatch()
 		}
-		if err := r.nextRecord(); err != nil {
+		if err := r.nextRecord(ctx); err != nil {
 			return nil, err
 		}
 	}
 }
 
-func (r *records) nextRecord() error {
+func (r *records) nextRecord(ctx context.Context) error {
+	// The reader may be the result of a query that waits for memory.
+	r.budget.Pause(ctx)
+	defer r.budget.Resume(ctx)
 	if !r.reader.Next() {
 		// Some of Arrow's own readers end with io.EOF.
 		if err := r.reader.Err(); err != nil && err != io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end

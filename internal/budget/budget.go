@@ -35,6 +35,16 @@
 // either, the first waiting job gets the overdraft. A job that hangs with the overdraft
 // loses that too, unless the charge is several times the limit already.
 //
+// # Queries: a job that waits for the user cannot keep the overdraft
+//
+// A query of staged files takes its turn at the overdraft as a load does. The query and
+// the INSERT or unload that it feeds would wait for each other, so they [Budget.Join] one job.
+//
+// The reader of a query's result may wait for memory too, in work that the budget cannot
+// connect with the query. A job therefore calls [Budget.Pause] while the user's code has
+// control. Once a few checks have found the overdraft with a paused job, that job gives the
+// overdraft up at every pause, however much is charged.
+//
 // # Accounting
 //
 // A share costs the budget its reservation, or the bytes that it uses if those are
@@ -69,13 +79,15 @@ type Budget struct {
 
 // job is the shares of one piece of work, which stall and overdraw together.
 type job struct {
-	ctx     context.Context // ends its waits in Take; nil for an account, which has none
 	charged int
 	inFloor int
 	active  int // the latest check at which it took or gave bytes
 	// isQueued says that one of its admissions waits. Later ones must not pass, since
 	// a request above the limit is granted only once its job holds nothing.
 	isQueued bool
+
+	isPaused     bool
+	pausedChecks int // the checks that found it paused with the overdraft
 }
 
 // New returns a budget of limit bytes.
@@ -103,7 +115,11 @@ func (b *Budget) Waiting() int {
 // Reserve starts a job, once n bytes are free. A request for more than a job can
 // have is cut down. The context covers the job's later waits too.
 func (b *Budget) Reserve(ctx context.Context, n int) (*Share, error) {
-	s := &Share{budget: b, job: &job{ctx: ctx}}
+	return b.reserve(ctx, &job{}, n)
+}
+
+func (b *Budget) reserve(ctx context.Context, j *job, n int) (*Share, error) {
+	s := &Share{budget: b, job: j, ctx: ctx}
 	if err := b.await(ctx, request{share: s, kind: reservation, bytes: min(n, b.mainLimit())}); err != nil {
 		return nil, err
 	}
@@ -112,16 +128,16 @@ func (b *Budget) Reserve(ctx context.Context, n int) (*Share, error) {
 
 // TryReserve is Reserve without the wait. It returns nil if n bytes are not spare.
 func (b *Budget) TryReserve(ctx context.Context, n int) *Share {
-	return b.tryReserve(&job{ctx: ctx}, min(n, b.mainLimit()))
+	return b.tryReserve(ctx, &job{}, min(n, b.mainLimit()))
 }
 
-func (b *Budget) tryReserve(j *job, n int) *Share {
+func (b *Budget) tryReserve(ctx context.Context, j *job, n int) *Share {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if !b.isSpare(n) {
 		return nil
 	}
-	s := &Share{budget: b, job: j}
+	s := &Share{budget: b, job: j, ctx: ctx}
 	s.reserve(n)
 	return s
 }

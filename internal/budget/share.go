@@ -7,12 +7,13 @@ import "context"
 type Share struct {
 	budget   *Budget
 	job      *job
+	ctx      context.Context // ends its waits in Take; nil for an account, which has none
 	reserved int
 	used     int
 }
 
 // TryExtend returns another share of the same job, or nil if n bytes are not spare.
-func (s *Share) TryExtend(n int) *Share { return s.budget.tryReserve(s.job, n) }
+func (s *Share) TryExtend(n int) *Share { return s.budget.tryReserve(s.ctx, s.job, n) }
 
 // TryTake admits n more bytes if the reservation has room, or they are spare.
 func (s *Share) TryTake(n int) bool {
@@ -26,11 +27,11 @@ func (s *Share) TryTake(n int) bool {
 }
 
 // Take admits n more bytes for the one step that a job cannot go on without. It waits
-// only if they do not fit while another job has the overdraft. Once the job's context
+// only if they do not fit while another job has the overdraft. Once the share's context
 // has ended it admits them at once, so that the job can end.
 func (s *Share) Take(n int) {
-	if s.job.ctx != nil && n > 0 {
-		if err := s.budget.await(s.job.ctx, request{share: s, kind: step, bytes: n}); err == nil {
+	if s.ctx != nil && n > 0 {
+		if err := s.budget.await(s.ctx, request{share: s, kind: step, bytes: n}); err == nil {
 			return
 		}
 	}
@@ -64,7 +65,7 @@ func (s *Share) Split(n int) *Share {
 	defer s.budget.mu.Unlock()
 	s.budget.charge(s.job, n+s.addedCost(-n))
 	s.used -= n
-	return &Share{budget: s.budget, job: s.job, reserved: n}
+	return &Share{budget: s.budget, job: s.job, ctx: s.ctx, reserved: n}
 }
 
 // Close ends the reservation. Bytes still in use stay charged until given back.

@@ -31,8 +31,8 @@ func (b *Budget) check() {
 			s.endStalledReservation()
 		}
 	}
-	if b.overdrawerHasHung() && b.charged/mostOverdrawn <= b.limit {
-		b.overdrawer = nil
+	if b.overdrawer != nil {
+		b.checkOverdrawer()
 	}
 	b.serveWaiting()
 	if b.checker != nil {
@@ -79,6 +79,15 @@ func (b *Budget) largeJobsHaveStalled() bool {
 	return b.checker != nil && b.checks-b.largeJobActive >= stallChecks
 }
 
-func (b *Budget) overdrawerHasHung() bool {
-	return b.overdrawer != nil && b.checks-b.overdrawer.active >= hangChecks
+// checkOverdrawer takes the overdraft from a job that makes no use of it.
+func (b *Budget) checkOverdrawer() {
+	j := b.overdrawer
+	if j.isPaused {
+		j.pausedChecks++
+	}
+	hasHung := b.checks-j.active >= hangChecks
+	isWithinCeiling := b.charged/mostOverdrawn <= b.limit
+	if j.hasPausedTooLong() || hasHung && isWithinCeiling {
+		b.overdrawer = nil
+	}
 }

@@ -21,7 +21,7 @@ type Insertion struct {
 	// Columns are the positions in the table of the rows' vectors, which have
 	// their types. The other columns get their defaults.
 	Columns []int
-	// Rows must not wait for the budget.
+	// Rows may wait for the budget only as a part of the context's job.
 	Rows     iter.Seq2[*column.Batch, error]
 	Few      bool // they are in memory already
 	Location *time.Location
@@ -76,7 +76,7 @@ func (in Insertion) reserve(ctx context.Context, p *Plan) (*budget.Share, func()
 	if in.Few {
 		need = parseReserve
 	}
-	share, err := p.lake.Budget.Reserve(ctx, need)
+	share, err := p.lake.Budget.Join(ctx, need)
 	return share, share.Close, err
 }
 

@@ -52,8 +52,8 @@ func (in Inspection) Column(n *syntax.Node) (*types.Column, error) {
 	return &types.Column{Name: n.String(), Type: types.Of(types.Varchar)}, err
 }
 
-// Read returns those columns of every record. A bad one is an error. It never
-// waits for memory, which the load or unload that it feeds may have.
+// Read returns those columns of every record. A bad one is an error. Its memory is
+// charged to the context's job of the budget, which whatever takes the rows must join or pause.
 func (in Inspection) Read(ctx context.Context, columns []types.Column) (iter.Seq2[*column.Batch, error], error) {
 	var state catalog.TableState
 	state.Definition.Columns = slices.Clone(columns)
@@ -85,13 +85,23 @@ func (in Inspection) Read(ctx context.Context, columns []types.Column) (iter.Seq
 
 // visitAll ends with no error once visit returns false.
 func (in Inspection) visitAll(ctx context.Context, plan *Plan, visit func(*parse.Block) bool) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	share, err := in.Lake.Budget.Join(ctx, 0)
+	if err != nil {
+		return err
+	}
+	defer share.Close()
 	for file, err := range in.Files {
 		if err != nil {
 			return err
 		}
 		more := true
-		err = plan.visit(ctx, in.From, File{File: file}, in.Lake.Budget.Account(), func(block *parse.Block) bool {
+		err = plan.visit(ctx, in.From, File{File: file}, share, func(block *parse.Block) bool {
 			more = visit(block)
+			if !more {
+				cancel() // or closing the file would wait for a worker that waits for memory
+			}
 			return more && in.Lake.Err() == nil
 		})
 		if !more {

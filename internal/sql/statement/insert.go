@@ -29,6 +29,7 @@ func (s *Session) runInsert(ctx context.Context, in *syntax.Insert) (*Result, er
 
 // insert adds the rows to a commit, or makes a commit of their own if that is nil.
 func (s *Session) insert(ctx context.Context, state catalog.TableState, in *syntax.Insert, commit *catalog.Commit) (int64, error) {
+	ctx = s.lake.Budget.WithJob(ctx) // for the query and the load that it feeds
 	bound, err := s.binder().Insert(ctx, in, state.Definition.Columns)
 	if err != nil {
 		return 0, err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/penstock/penstock/internal/budget"
+	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/sql/query"
 	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/internal/types"
@@ -36,11 +38,27 @@ func (s *Session) parseTree(p *syntax.Parser) statement {
 
 // runQuery binds a query, and gives its columns, but reads no row until one is asked for.
 func (s *Session) runQuery(ctx context.Context, q *syntax.Query) (*Result, error) {
+	ctx = s.lake.Budget.WithJob(ctx)
 	rows, err := s.binder().Query(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Columns: rows.Columns, batches: rows.Batches}, nil
+	return &Result{Columns: rows.Columns, batches: pausedBetween(ctx, s.lake.Budget, rows.Batches)}, nil
+}
+
+// pausedBetween pauses the query's job while its reader has a batch, so that an open result cannot keep the overdraft.
+func pausedBetween(ctx context.Context, memory *budget.Budget, batches query.Batches) query.Batches {
+	return func(yield func(*column.Batch, error) bool) {
+		memory.Resume(ctx) // an unload pauses the job before it asks for rows
+		for batch, err := range batches {
+			memory.Pause(ctx)
+			more := yield(batch, err)
+			memory.Resume(ctx)
+			if !more {
+				return
+			}
+		}
+	}
 }
 
 // queryColumns returns the columns of a query, and does not run it.

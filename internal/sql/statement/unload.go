@@ -84,6 +84,7 @@ func (s *Session) unload(ctx context.Context, out *copyOut) (*Result, error) {
 	if err := o.done(); err != nil {
 		return nil, err
 	}
+	ctx = s.lake.Budget.WithJob(ctx) // for the query and the unload that it feeds
 	rows, err := s.runQuery(ctx, out.query)
 	if err != nil || validates {
 		return rows, err
