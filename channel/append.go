@@ -19,16 +19,16 @@ func (h *handle) append(ctx context.Context, rows Rows, e entry) error {
 	}
 	engine, memory := h.stream.engine, h.stream.memory
 	if rows.encode == nil {
-		if err := memory.admit(ctx, rows.lines, e.token); err != nil {
+		if err := memory.admit(ctx, len(rows.lines), e.token); err != nil {
 			return err
 		}
 		return h.appendAdmitted(ctx, rows.lines, e)
 	}
-	text := engine.getScratch()
-	defer engine.putScratch(text)
-	if err := memory.encodeAndAdmit(ctx, rows, text, e.token); err != nil {
+	text, err := memory.encodeAndAdmit(ctx, rows, e.token)
+	if err != nil {
 		return err
 	}
+	defer engine.putScratch(text)
 	return h.appendAdmitted(ctx, *text, e)
 }
 
@@ -41,7 +41,7 @@ func checkTokenSize(token string) error {
 
 // appendAdmitted hands the text's cost to the group, or refunds it.
 func (h *handle) appendAdmitted(ctx context.Context, text []byte, e entry) error {
-	cost := costOf(text, e.token)
+	cost := costOf(len(text), e.token)
 	if h.options.Strict {
 		if err := h.checkLines(ctx, text); err != nil {
 			h.stream.memory.refund(cost)

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
@@ -29,6 +31,10 @@ type engine struct {
 	// budget, so that they leave room for other loads and for commits to run ahead.
 	quota            *budget.Budget
 	waitingForMemory atomic.Int32 // counts appends
+
+	// These bound the text that is not yet admitted. A stream can have half of the slots at most.
+	encodeSlots chan struct{}
+	waitingText *semaphore.Weighted
 
 	commitTurns *wake.Turns // bounds the streams that commit at once
 	committers  sync.WaitGroup
@@ -58,6 +64,8 @@ func newEngine(l *lake.Lake) *engine {
 		seed:        maphash.MakeSeed(),
 		quota:       budget.New(l.MemoryLimit / 7 * 6), // three quarters of the limit, and a floor for quiet tables
 		commitTurns: wake.NewTurns(l.Workers+1, 250*time.Millisecond),
+		encodeSlots: make(chan struct{}, 2*l.Workers),
+		waitingText: semaphore.NewWeighted(int64(l.MemoryLimit / 16)),
 	}
 	e.commits, e.abandon = context.WithCancelCause(context.Background())
 	l.Budget.OnPressure(e.relieveBudget)

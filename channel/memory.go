@@ -15,7 +15,7 @@ type memory struct {
 	share   *budget.Share // of the DB's budget
 	quota   *budget.Share // of the channels' quota
 	waiting atomic.Int32  // counts appends
-	// encodeSlots bounds the appends whose text is made but not yet admitted.
+	// encodeSlots bounds the stream's appends between the start of encoding and admission.
 	encodeSlots chan struct{}
 }
 
@@ -23,36 +23,27 @@ func (e *engine) newMemory() *memory {
 	return &memory{engine: e, share: e.lake.Budget.Account(), quota: e.quota.Account(), encodeSlots: make(chan struct{}, e.lake.Workers)}
 }
 
-// costOf returns what an append is charged. The cost is twice the text: one half
-// holds the text, and the other pays in advance for converting and encoding it. So a
-// commit never waits for the memory that the commit itself is about to free.
-func costOf(text []byte, token string) int {
+// costOf returns the charge for an append of that much text. The cost is twice the
+// text: one half holds the text, and the other pays in advance for converting and encoding
+// it. So a commit never waits for the memory that the commit itself is about to free.
+func costOf(size int, token string) int {
 	const bookkeeping = 400
-	return 2*len(text) + len(token) + bookkeeping
+	return 2*size + len(token) + bookkeeping
 }
 
-// encodeAndAdmit writes the rows to text as JSON, and admits that text. The text is
-// outside the budget until it is admitted, so only a few appends may do this at once.
-func (m *memory) encodeAndAdmit(ctx context.Context, rows Rows, text *[]byte, token string) (err error) {
-	select {
-	case m.encodeSlots <- struct{}{}:
-		defer func() { <-m.encodeSlots }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-	*text, err = rows.encode(&m.engine.encoder, (*text)[:0])
-	if err != nil {
-		return err
-	}
-	return m.admit(ctx, *text, token)
-}
-
-// admit charges an append to the channels' quota and to the DB's budget, and waits for both.
-func (m *memory) admit(ctx context.Context, text []byte, token string) error {
-	if len(text) > MaxAppendSize {
+func checkAppendSize(size int) error {
+	if size > MaxAppendSize {
 		return fmt.Errorf("the rows are over the append size limit of %d MiB of JSON", MaxAppendSize>>20)
 	}
-	cost := costOf(text, token)
+	return nil
+}
+
+// admit charges an append of that much text to the channels' quota and to the DB's budget, and waits for both.
+func (m *memory) admit(ctx context.Context, size int, token string) error {
+	if err := checkAppendSize(size); err != nil {
+		return err
+	}
+	cost := costOf(size, token)
 	if err := m.takeFrom(ctx, m.quota, cost); err != nil {
 		return err
 	}
@@ -61,6 +52,19 @@ func (m *memory) admit(ctx context.Context, text []byte, token string) error {
 		return err
 	}
 	return nil
+}
+
+// tryAdmit is admit without the wait. It leaves the refusal of too much text to admit.
+func (m *memory) tryAdmit(size int, token string) bool {
+	cost := costOf(size, token)
+	if size > MaxAppendSize || !m.quota.TryAdmit(cost) {
+		return false
+	}
+	if !m.share.TryAdmit(cost) {
+		m.quota.Give(cost)
+		return false
+	}
+	return true
 }
 
 // refund undoes admit, for an append that was not buffered after all.
