@@ -56,9 +56,7 @@ func TestInterleavedRowsGiveAFileForEachPartition(t *testing.T) {
 	for _, f := range []format.Format{plainCSV, format.Parquet{}} {
 		result := unload(t, l, pipe.Unload{Format: f, PartitionBy: byRemainder})
 		laketest.Equal(t, len(result.Files), interleavedPartitions)
-		for _, file := range result.Files {
-			laketest.Equal(t, file.Rows, interleavedRows/interleavedPartitions)
-		}
+		laketest.Equal(t, result.Rows, interleavedRows)
 	}
 	if now, peak := l.Charged(); now != 0 || peak > spillingLimit {
 		t.Errorf("%d bytes are still charged, and the peak was %d", now, peak)

@@ -17,10 +17,14 @@ import (
 
 const (
 	leastMemoryLimit = 64 << 20
-	// hugeFileRows are a record whose parsing overdraws the budget, and several chunks of others.
-	hugeFileRows = 12_000
-	hugeQuery    = "SELECT $1::INT AS id FROM @in/huge"
+	hugeQuery        = "SELECT $1::INT AS id FROM @in/huge"
 )
+
+// hugeFile starts with a record whose parsing overdraws the budget.
+func hugeFile(rows int) string {
+	others := strings.Repeat("2,"+strings.Repeat("x", 1000)+"\n", rows-1)
+	return "1," + strings.Repeat("x", 40<<20) + "\n" + others
+}
 
 // withHugeRecord runs a test in a bubble, whose time passes only while everything in it waits.
 func withHugeRecord(t *testing.T, test func(context.Context, *testing.T, *laketest.Lake)) {
@@ -28,8 +32,7 @@ func withHugeRecord(t *testing.T, test func(context.Context, *testing.T, *lakete
 	laketest.SQLiteOnly(t)
 	synctest.Test(t, func(t *testing.T) {
 		l := laketest.Open(t, "", penstock.Options{MemoryLimit: leastMemoryLimit, Workers: 1}).Define("id INT")
-		others := strings.Repeat("2,"+strings.Repeat("x", 1000)+"\n", hugeFileRows-1)
-		l.Put("huge", "1,"+strings.Repeat("x", 40<<20)+"\n"+others)
+		l.Put("huge", hugeFile(1000))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		test(ctx, t, l)
@@ -73,9 +76,11 @@ func TestQueriesOfHugeRecordsTakeTurns(t *testing.T) {
 
 func TestAStatementDoesNotWaitForItsOwnQuery(t *testing.T) {
 	withHugeRecord(t, func(ctx context.Context, t *testing.T, l *laketest.Lake) {
+		// The first row is more than the writer has reserved, so the writer needs the overdraft too.
+		const query = "SELECT s AS a, s AS b FROM (SELECT RPAD('', IFF(id = 1, 15000000, 1), 'x') AS s FROM (" + hugeQuery + "))"
 		start := time.Now()
-		laketest.Check(t, drain(ctx, l, "INSERT INTO t "+hugeQuery))
-		laketest.Check(t, drain(ctx, l, "COPY INTO @in/out/ FROM ("+hugeQuery+") FILE_FORMAT = (TYPE = PARQUET)"))
+		laketest.Check(t, drain(ctx, l, "CREATE TABLE wide (a VARCHAR, b VARCHAR); INSERT INTO wide "+query))
+		laketest.Check(t, drain(ctx, l, "COPY INTO @in/out/ FROM ("+query+") FILE_FORMAT = (TYPE = PARQUET)"))
 		laketest.Equal(t, time.Since(start), 0)
 	})
 }
@@ -100,13 +105,16 @@ func TestOpenResultsOfHugeRecordsHoldUpNothingForLong(t *testing.T) {
 
 func TestAnUnloadOfAQuerysRowsDoesNotWaitForEachBatch(t *testing.T) {
 	withHugeRecord(t, func(ctx context.Context, t *testing.T, l *laketest.Lake) {
+		const fileRows = 50_000 // many of which lie beyond what is read with the huge record
+		l.Put("long", hugeFile(fileRows))
 		start := time.Now()
-		rows, err := l.Exec(ctx, hugeQuery)
+		rows, err := l.Exec(ctx, "SELECT RPAD($1, 1000, 'x') AS s FROM @in/long")
 		laketest.Check(t, err)
 		defer rows.Release()
 		// The query has the overdraft from here, and must trade it with the unload.
 		laketest.Equal(t, rows.Next(), true)
-		rest := hugeFileRows - rows.Record().NumRows()
+		rest := fileRows - rows.Record().NumRows()
+		laketest.Equal(t, rest > fileRows/4, true)
 
 		result, err := l.Unload(ctx, pipe.Unload{Rows: rows, Into: "in", Prefix: "out/", Format: format.Parquet{}})
 		laketest.Check(t, err)
