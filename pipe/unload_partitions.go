@@ -19,6 +19,10 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
+// bundleBytes is the size at which a bundle is cut. A bundle is rows of one batch and one
+// folder, which are sorted as one record, since the cost of a sort is in its number of records.
+const bundleBytes = 8 << 10
+
 // partitions is a series for each folder that rows go to. It sorts all rows by their
 // folder, on disk if need be, and writes no file before finish. One series is then open
 // at a time and gets all of its rows, so memory does not depend on the number of partitions.
@@ -28,9 +32,8 @@ type partitions struct {
 	frame       expr.Frame
 	startSeries func(folder string) series
 
-	sorter *spill.Sorter
-	record spill.Record // whose bytes are reused; the key is the folder
-	rows   int64        // in earlier batches
+	sorter *spill.Sorter // of bundles, whose key is their folder
+	rows   int64         // in earlier batches
 
 	batches *column.Pool
 	open    *partition // nil before the first and after the last
@@ -86,17 +89,42 @@ func (p *partitions) write(b *column.Batch) error {
 		return fmt.Errorf("row %d: the option PartitionBy: %w", p.rows+int64(faults[0].Row)+1, faults[0].Err)
 	}
 	p.rows += int64(b.Rows)
-	values := results[0]
+	return p.addBundles(b, results[0])
+}
+
+// addBundles gives the sorter the rows of b, each under the folder that its value names.
+func (p *partitions) addBundles(b *column.Batch, values *column.Vector) error {
+	bundles := map[string]*spill.Record{} // by folder
+	var bundle *spill.Record
+	var folder []byte
 	for row := range b.Rows {
 		if !repeatsPreviousRow(values, row) {
-			p.record.Key = appendFolder(p.record.Key[:0], values, row)
+			folder = appendFolder(folder[:0], values, row)
+			bundle = bundleFor(bundles, folder)
 		}
-		p.record.Row = spill.AppendRow(p.record.Row[:0], b.Vectors, row)
-		if err := p.sorter.Add(p.ctx, p.record); err != nil {
+		if len(bundle.Row) >= bundleBytes {
+			if err := p.sorter.Add(p.ctx, *bundle); err != nil {
+				return err
+			}
+			bundle.Row = bundle.Row[:0]
+		}
+		bundle.Row = spill.AppendRow(bundle.Row, b.Vectors, row)
+	}
+	for _, last := range bundles {
+		if err := p.sorter.Add(p.ctx, *last); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func bundleFor(bundles map[string]*spill.Record, folder []byte) *spill.Record {
+	bundle := bundles[string(folder)]
+	if bundle == nil {
+		bundle = &spill.Record{Key: bytes.Clone(folder)}
+		bundles[string(folder)] = bundle
+	}
+	return bundle
 }
 
 func repeatsPreviousRow(values *column.Vector, row int) bool {
@@ -192,12 +220,15 @@ func (p *partitions) abort() error {
 	return p.open.series.abort()
 }
 
-// add takes a row as the sorter has it.
-func (p *partition) add(row []byte, batches *column.Pool) error {
+// add takes the rows of a bundle.
+func (p *partition) add(rows []byte, batches *column.Pool) error {
 	if p.pending == nil {
 		p.pending = batches.Get()
 	}
-	spill.DecodeRow(p.pending, row)
+	d := spill.Decoder{Rest: rows}
+	for len(d.Rest) > 0 {
+		d.Row(p.pending)
+	}
 	if p.pending.Size() < unloadBatchBytes {
 		return nil
 	}

@@ -61,21 +61,12 @@ func AppendBytes(dst, data []byte) []byte {
 	return append(binary.AppendVarint(dst, int64(len(data))), data...)
 }
 
-// AppendRow encodes a row for [DecodeRow].
+// AppendRow encodes a row for [Decoder.Row].
 func AppendRow(dst []byte, vectors []column.Vector, row int) []byte {
 	for i := range vectors {
 		dst = AppendValue(dst, column.ValueAt(&vectors[i], row))
 	}
 	return dst
-}
-
-// DecodeRow adds an encoded row to a batch. The row has a value for every column.
-func DecodeRow(batch *column.Batch, row []byte) {
-	d := Decoder{Rest: row}
-	for i := range batch.Vectors {
-		column.AppendValue(&batch.Vectors[i], d.Value())
-	}
-	batch.Rows++
 }
 
 // Decoder reads what was encoded. The bytes that it returns point into its own.
@@ -118,4 +109,12 @@ func (d *Decoder) Value() column.Value {
 		v.Text = d.Bytes()
 	}
 	return v
+}
+
+// Row adds to a batch what AppendRow wrote, which has a value for every column.
+func (d *Decoder) Row(batch *column.Batch) {
+	for i := range batch.Vectors {
+		column.AppendValue(&batch.Vectors[i], d.Value())
+	}
+	batch.Rows++
 }

@@ -23,7 +23,8 @@ func emitRecords(columns []types.Column, records spill.Records, emit func(*colum
 		if err != nil {
 			return err
 		}
-		spill.DecodeRow(batch, r.Row)
+		d := spill.Decoder{Rest: r.Row}
+		d.Row(batch)
 		if batch.Size() < batchBytes {
 			continue
 		}
