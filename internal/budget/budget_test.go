@@ -258,3 +258,34 @@ func runRandomJob(ctx context.Context, b *budget.Budget, random *rand.Rand, most
 	}
 	return nil
 }
+
+func TestJoinedSharesHaveOneTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := budget.New(limit)
+		ctx := b.WithJob(t.Context())
+		join := func(ctx context.Context) *budget.Share {
+			s, err := b.Join(ctx, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return s
+		}
+		join(ctx).Take(2000)
+		go join(b.WithJob(ctx)).Take(2000)
+		expectWaiting(t, b, 0)
+		go join(t.Context()).Take(2000)
+		expectWaiting(t, b, 1)
+
+		// A pause that has ended does not count.
+		b.Pause(ctx)
+		b.Resume(ctx)
+		<-time.After(time.Minute)
+		expectWaiting(t, b, 1)
+
+		b.Pause(ctx)
+		expectWaiting(t, b, 1)
+		<-time.After(time.Second)
+		expectWaiting(t, b, 0)
+		expect(t, b, 6000)
+	})
+}
