@@ -8,6 +8,7 @@ import (
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/table"
 )
 
@@ -59,4 +60,24 @@ func TestATableWhoseKeysDriftCostsWhatItsValuesDo(t *testing.T) {
 	laketest.Check(t, err)
 	laketest.Equal(t, deleted, 1)
 	wantValues(keys - 1)
+}
+
+func TestADeleteRewritesAFileFromBeforeItsTableGrewWide(t *testing.T) {
+	// The rows need two row groups, and the columns fill a file's footer with one.
+	const rows, added = 1_200_000, 8200
+	l := laketest.New(t, "id INT")
+	l.Put("a", "1\n"+strings.Repeat("2\n", rows))
+	l.Load(pipe.Copy{})
+	columns := make([]string, added)
+	for i := range columns {
+		columns[i] = fmt.Sprintf("c%d BOOLEAN", i)
+	}
+	result, err := l.Exec(t.Context(), "ALTER TABLE t ADD COLUMN "+strings.Join(columns, ", "))
+	laketest.Check(t, err)
+	result.Release()
+
+	laketest.Check(t, laketest.Err(l.T.Delete(t.Context(), "id = 1")))
+	files := l.Live()
+	laketest.Equal(t, len(files), 1)
+	laketest.Equal(t, files[0].Rows, rows)
 }
