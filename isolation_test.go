@@ -228,6 +228,37 @@ func TestHungCommitsStopNoOtherTable(t *testing.T) {
 	laketest.Check(t, appendAndFlush(t.Context(), l.DB, newTable(t, l, "healthy")))
 }
 
+// hangingValue tells of its call, and then waits.
+type hangingValue struct {
+	called chan<- struct{}
+	until  <-chan struct{}
+}
+
+func (v hangingValue) MarshalJSON() ([]byte, error) {
+	v.called <- struct{}{}
+	<-v.until
+	return []byte("1"), nil
+}
+
+func TestHungMarshalersStopNoOtherTable(t *testing.T) {
+	l := laketest.Open(t, "", penstock.Options{Workers: 1})
+	called, released := make(chan struct{}), make(chan struct{})
+	var hung errgroup.Group
+	for i := range 3 {
+		c, err := l.OpenChannel(t.Context(), newTable(t, l, fmt.Sprint("hung", i)), "c")
+		laketest.Check(t, err)
+		hung.Go(func() error {
+			return c.Append(t.Context(), "1", channel.Maps(map[string]any{"id": hangingValue{called, released}}))
+		})
+		<-called
+	}
+	c, err := l.OpenChannel(t.Context(), newTable(t, l, "healthy"), "c")
+	laketest.Check(t, err)
+	laketest.Check(t, c.Append(t.Context(), "1", channel.Maps(map[string]any{"id": 1})))
+	close(released)
+	laketest.Check(t, hung.Wait())
+}
+
 func TestABlockedOnPipeErrorHoldsUpNoOtherPipe(t *testing.T) {
 	calls := make(chan string, 2)
 	l := laketest.Open(t, "", penstock.Options{OnPipeError: func(ctx context.Context, n pipe.Notification) error {

@@ -6,7 +6,7 @@ import "context"
 // is outside the budget at first. Two rules bound that text for the whole DB. Only a few
 // appends encode at once. And an append that must wait for memory keeps its text only within
 // a small allowance; otherwise the append waits with nothing, and encodes again afterwards.
-// No append holds one of the DB's slots while it waits, so a slow table blocks no other.
+// No append holds one of the DB's turns while it waits, so a slow table blocks no other.
 
 // encodeAndAdmit returns the rows as admitted lines of JSON, in scratch space that the caller puts back.
 func (m *memory) encodeAndAdmit(ctx context.Context, rows Rows, token string) (*[]byte, error) {
@@ -60,10 +60,11 @@ func (m *memory) admitAndEncode(ctx context.Context, rows Rows, size int, token 
 
 // encodeInTurn waits only for other appends' encoding.
 func (e *engine) encodeInTurn(ctx context.Context, rows Rows) (_ *[]byte, err error) {
-	if err := takeSlot(ctx, e.encodeSlots); err != nil {
+	turn, err := e.encodeTurns.Take(ctx)
+	if err != nil {
 		return nil, err
 	}
-	defer func() { <-e.encodeSlots }()
+	defer turn.End()
 	text := e.getScratch()
 	*text, err = rows.encode(&e.encoder, (*text)[:0])
 	return text, err

@@ -14,11 +14,9 @@ import (
 func (s *stream) commit(g *group) {
 	e := s.engine
 	ctx := e.commits
-	endTurn := e.commitTurns.Take(ctx)
 	prepaid := g.charged / 2 // see costOf
 	room := s.memory.share.Split(prepaid)
 	last, err := s.commitWithRetries(ctx, g, room)
-	endTurn()
 
 	table := s.table.Name.String()
 	if err != nil {
@@ -39,8 +37,13 @@ func (s *stream) commit(g *group) {
 // whole group if one channel has another holder. The group is then parsed again without
 // that channel's appends, which is why the text is kept until the commit.
 func (s *stream) commitWithRetries(ctx context.Context, g *group, room *budget.Share) (*attempt, error) {
+	turn, err := s.engine.commitTurns.Take(ctx)
+	if err != nil {
+		return s.newAttempt(g), err
+	}
+	defer turn.End()
 	var last *attempt
-	err := catalog.RetryOnConflict(func() error {
+	err = catalog.RetryOnConflict(func() error {
 		if last != nil {
 			if err := last.endFencedHandles(ctx); err != nil {
 				return err

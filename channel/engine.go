@@ -20,6 +20,9 @@ import (
 	"github.com/penstock/penstock/internal/wake"
 )
 
+// longestTurn is how long a commit, or an append that is being encoded, may keep others waiting.
+const longestTurn = 250 * time.Millisecond
+
 // engine serves the channel methods of penstock.DB.
 type engine struct {
 	lake    *lake.Lake
@@ -32,8 +35,8 @@ type engine struct {
 	quota            *budget.Budget
 	waitingForMemory atomic.Int32 // counts appends
 
-	// These bound the text that is not yet admitted. A stream can have half of the slots at most.
-	encodeSlots chan struct{}
+	// These bound the text that is not yet admitted. A stream can have half of the turns at most.
+	encodeTurns *wake.Turns
 	waitingText *semaphore.Weighted
 
 	commitTurns *wake.Turns // bounds the streams that commit at once
@@ -63,8 +66,8 @@ func newEngine(l *lake.Lake) *engine {
 		lake:        l,
 		seed:        maphash.MakeSeed(),
 		quota:       budget.New(l.MemoryLimit / 7 * 6), // three quarters of the limit, and a floor for quiet tables
-		commitTurns: wake.NewTurns(l.Workers+1, 250*time.Millisecond),
-		encodeSlots: make(chan struct{}, 2*l.Workers),
+		commitTurns: wake.NewTurns(l.Workers+1, longestTurn),
+		encodeTurns: wake.NewTurns(2*l.Workers, longestTurn),
 		waitingText: semaphore.NewWeighted(int64(l.MemoryLimit / 16)),
 	}
 	e.commits, e.abandon = context.WithCancelCause(context.Background())

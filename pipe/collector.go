@@ -77,13 +77,13 @@ func (c *collector) step(ctx context.Context) (wait time.Duration) {
 	if left := time.Until(c.retryAt); left > 0 {
 		return left
 	}
-	endTurn := c.turns.Take(ctx)
-	defer endTurn()
-	if ctx.Err() != nil {
-		return wake.Never
+	turn, err := c.turns.Take(ctx)
+	if err != nil {
+		return wake.Never // the context has ended
 	}
+	defer turn.End()
 	c.halt.clear()
-	wait, err := c.collect(ctx)
+	wait, err = c.collect(ctx)
 	if err == nil {
 		return wait
 	}

@@ -68,10 +68,7 @@ func (s *pipeSnapshot) followWatch(ctx context.Context, from *stage.Stage, subsc
 			return err
 		}
 		if delivery.Lost {
-			endTurn := turns.Take(ctx) // watches that share the system's notices lose them together
-			err := s.list(ctx, from, reconcile)
-			endTurn()
-			if err != nil {
+			if err := s.reconcileInTurn(ctx, from, turns); err != nil {
 				return err
 			}
 		}
@@ -79,4 +76,14 @@ func (s *pipeSnapshot) followWatch(ctx context.Context, from *stage.Stage, subsc
 			return err
 		}
 	}
+}
+
+// reconcileInTurn takes a turn because watches that share the system's notices lose them together.
+func (s *pipeSnapshot) reconcileInTurn(ctx context.Context, from *stage.Stage, turns *wake.Turns) error {
+	turn, err := turns.Take(ctx)
+	if err != nil {
+		return err
+	}
+	defer turn.End()
+	return s.list(ctx, from, reconcile)
 }

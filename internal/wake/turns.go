@@ -2,33 +2,55 @@ package wake
 
 import (
 	"context"
-	"sync"
 	"time"
 )
 
 // Turns limits how many jobs use the processor at once. A job that is slow has most likely
 // stopped using a core to wait for storage or a user's function, so its turn ends early.
 type Turns struct {
-	taken   chan struct{}
+	free    chan *Turn
 	longest time.Duration
+}
+
+// Turn is one job's turn. It is used again and again, so that to take it allocates nothing.
+type Turn struct {
+	turns  *Turns
+	expiry *time.Timer // puts a new turn in this turn's place
 }
 
 // NewTurns returns n turns, of which each lasts for the longest time at most.
 func NewTurns(n int, longest time.Duration) *Turns {
-	return &Turns{taken: make(chan struct{}, n), longest: longest}
+	t := &Turns{free: make(chan *Turn, n), longest: longest}
+	for range n {
+		t.addTurn()
+	}
+	return t
 }
 
-// Take waits for a turn, or until the context ends. The job must call end in either case.
-func (t *Turns) Take(ctx context.Context) (end func()) {
+func (t *Turns) addTurn() { t.free <- &Turn{turns: t} }
+
+// Take waits for a turn, which must be ended once.
+func (t *Turns) Take(ctx context.Context) (*Turn, error) {
 	select {
-	case t.taken <- struct{}{}:
+	case turn := <-t.free:
+		turn.begin()
+		return turn, nil
 	case <-ctx.Done():
-		return func() {}
+		return nil, context.Cause(ctx)
 	}
-	free := sync.OnceFunc(func() { <-t.taken })
-	timer := time.AfterFunc(t.longest, free)
-	return func() {
-		timer.Stop()
-		free()
+}
+
+func (t *Turn) begin() {
+	if t.expiry == nil {
+		t.expiry = time.AfterFunc(t.turns.longest, t.turns.addTurn)
+		return
+	}
+	t.expiry.Reset(t.turns.longest)
+}
+
+// End gives the turn to the next job, unless it has expired.
+func (t *Turn) End() {
+	if t.expiry.Stop() {
+		t.turns.free <- t
 	}
 }
