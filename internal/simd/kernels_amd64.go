@@ -14,6 +14,11 @@ func equalAVX2(masks []uint64, data *byte, c byte) uint64
 //go:noescape
 func stringStopsAVX2(masks []uint64, data *byte)
 
+// wordBytesAVX2 reads 64 bytes of data for each mask.
+//
+//go:noescape
+func wordBytesAVX2(masks []uint64, data *byte)
+
 // positionsBMI may write up to 8 entries past those that it counts.
 //
 //go:noescape

@@ -87,6 +87,52 @@ done:
 	VZEROUPPER
 	RET
 
+// func wordBytesAVX2(masks []uint64, data *byte)
+// Requires: AVX, AVX2
+TEXT ·wordBytesAVX2(SB), NOSPLIT, $0-32
+	MOVL         $0x0000002f, AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Y0
+	MOVL         $0x0000003a, AX
+	VMOVD        AX, X1
+	VPBROADCASTB X1, Y1
+	MOVQ         masks_base+0(FP), AX
+	MOVQ         masks_len+8(FP), CX
+	MOVQ         data+24(FP), DX
+	XORQ         BX, BX
+	TESTQ        CX, CX
+	JZ           done
+
+block:
+	VMOVDQU   (DX), Y2
+	VPCMPGTB  Y0, Y2, Y3
+	VPCMPGTB  Y2, Y1, Y4
+	VPAND     Y4, Y3, Y3
+	VPADDB    Y2, Y2, Y4
+	VPOR      Y4, Y2, Y2
+	VPOR      Y3, Y2, Y2
+	VPMOVMSKB Y2, SI
+	VMOVDQU   32(DX), Y2
+	VPCMPGTB  Y0, Y2, Y3
+	VPCMPGTB  Y2, Y1, Y4
+	VPAND     Y4, Y3, Y3
+	VPADDB    Y2, Y2, Y4
+	VPOR      Y4, Y2, Y2
+	VPOR      Y3, Y2, Y2
+	VPMOVMSKB Y2, DI
+	SHLQ      $0x20, DI
+	ORQ       DI, SI
+	MOVQ      SI, (AX)
+	ORQ       SI, BX
+	ADDQ      $0x40, DX
+	ADDQ      $0x08, AX
+	DECQ      CX
+	JNZ       block
+
+done:
+	VZEROUPPER
+	RET
+
 // func positionsBMI(out *uint32, masks []uint64) int
 // Requires: BMI, POPCNT
 TEXT ·positionsBMI(SB), NOSPLIT, $0-40

@@ -50,6 +50,20 @@ func stringStopsPortable(masks []uint64, data []byte) {
 	}
 }
 
+func wordBytesPortable(masks []uint64, data []byte) {
+	for i := range masks {
+		block := (*[BlockSize]byte)(data[i*BlockSize:])
+		var mask uint64
+		for at := BlockSize - 8; at >= 0; at -= 8 {
+			word := binary.LittleEndian.Uint64(block[at:])
+			low := word & low7
+			fromZero, pastNine := low+(0x80-'0')*ones, low+(0x7f-'9')*ones
+			mask = mask<<8 | gather(word|word<<1|fromZero&^pastNine)
+		}
+		masks[i] = mask
+	}
+}
+
 func positionsPortable(out []uint32, masks []uint64) (n int) {
 	for i, mask := range masks {
 		base := uint32(i * BlockSize)

@@ -22,6 +22,10 @@ type Kernels struct{ avx2 bool }
 // Best returns the fastest set that this processor and build can run.
 func Best() Kernels { return Kernels{avx2: hasAVX2()} }
 
+// HasAVX2 reports whether the set may use AVX2, with the bit instructions that come with it.
+// Packages that have kernels of their own go by it.
+func (k Kernels) HasAVX2() bool { return k.avx2 }
+
 // Equal marks the bytes of data that equal c, and reports whether there are any.
 // The masks reuse the memory of buffer.
 func (k Kernels) Equal(buffer []uint64, data []byte, c byte) (masks []uint64, found bool) {
@@ -53,6 +57,21 @@ func (k Kernels) StringStops(buffer []uint64, data []byte) []uint64 {
 	if block, wanted := lastBlock(data); wanted != 0 {
 		stringStopsPortable(masks[whole:], block[:])
 		masks[whole] &= wanted
+	}
+	return masks
+}
+
+// WordBytes marks the digits, and the bytes from '@' on, which include all letters.
+// The masks reuse the memory of buffer.
+func (k Kernels) WordBytes(buffer []uint64, data []byte) []uint64 {
+	masks, whole := sized(buffer, data)
+	if k.avx2 && whole > 0 {
+		wordBytesAVX2(masks[:whole], &data[0])
+	} else {
+		wordBytesPortable(masks[:whole], data)
+	}
+	if block, wanted := lastBlock(data); wanted != 0 {
+		wordBytesPortable(masks[whole:], block[:])
 	}
 	return masks
 }

@@ -37,6 +37,7 @@ func TestMasksAgreeWithAByteLoop(t *testing.T) {
 		needle := alphabet[random.IntN(len(alphabet))]
 		equal := where(data, func(c byte) bool { return c == needle })
 		stops := where(data, func(c byte) bool { return c == '"' || c == '\\' || c < ' ' })
+		words := where(data, func(c byte) bool { return c >= '@' || ('0' <= c && c <= '9') })
 
 		for name, k := range kernelSets {
 			masks, found := k.Equal(slices.Repeat([]uint64{1}, 8), data, needle)
@@ -45,6 +46,9 @@ func TestMasksAgreeWithAByteLoop(t *testing.T) {
 			}
 			if got := k.Positions([]uint32{7}, k.StringStops(masks, data)); got[0] != 7 || !slices.Equal(got[1:], stops) {
 				t.Fatalf("%s: StringStops(%q) marks %v, want %v", name, data, got[1:], stops)
+			}
+			if got := k.Positions(nil, k.WordBytes(masks, data)); !slices.Equal(got, words) {
+				t.Fatalf("%s: WordBytes(%q) marks %v, want %v", name, data, got, words)
 			}
 		}
 	}

@@ -14,6 +14,7 @@ func main() {
 	ConstraintExpr("amd64,!purego")
 	equal()
 	stringStops()
+	wordBytes()
 	positions("positionsBMI", 8)
 	positions("fewPositionsBMI", 2)
 	validUTF8()
@@ -47,8 +48,25 @@ func stringStops() {
 	RET()
 }
 
-// maskBlocks emits the loop of a mask kernel. test turns 32 bytes into 0xff
-// where they match. The register returned holds the union of all masks.
+func wordBytes() {
+	TEXT("wordBytesAVX2", NOSPLIT, "func(masks []uint64, data *byte)")
+	Doc("wordBytesAVX2 reads 64 bytes of data for each mask.")
+	Pragma("noescape")
+	beforeZero, pastNine := splat('0'-1), splat('9'+1)
+	maskBlocks(func(bytes reg.VecVirtual) {
+		isDigit, upToNine, doubled := YMM(), YMM(), YMM()
+		VPCMPGTB(beforeZero, bytes, isDigit)
+		VPCMPGTB(bytes, pastNine, upToNine)
+		VPAND(upToNine, isDigit, isDigit)
+		VPADDB(bytes, bytes, doubled) // a byte from '@' on has one of its top two bits set
+		VPOR(doubled, bytes, bytes)
+		VPOR(isDigit, bytes, bytes)
+	})
+	RET()
+}
+
+// maskBlocks emits the loop of a mask kernel. test sets the top bit of those
+// of 32 bytes that match. The register returned holds the union of all masks.
 func maskBlocks(test func(bytes reg.VecVirtual)) reg.Register {
 	masks := Load(Param("masks").Base(), GP64())
 	left := Load(Param("masks").Len(), GP64())
