@@ -26,6 +26,7 @@ type job struct {
 	CPUProfile string
 	OneCore    bool
 	ParseOnly  bool
+	ParquetGo  bool   // it is the peer of an append workload
 	Lake       string // set by spawn
 }
 
@@ -93,6 +94,9 @@ func (j job) run(ctx context.Context) (s sample, err error) {
 	w, err := findWorkload(j.Workload)
 	if err != nil {
 		return s, err
+	}
+	if w.appends != nil {
+		return j.runAppends(ctx, w)
 	}
 	if j.ParseOnly {
 		return j.parse(ctx, w)

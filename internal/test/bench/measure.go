@@ -56,6 +56,9 @@ func measure(ctx context.Context, c config, w workload) (result, error) {
 // warmUp brings the input into the page cache. It goes on while a file is so
 // new that its version is weak, because COPY reads such a file twice.
 func warmUp(ctx context.Context, j job, w workload) error {
+	if w.appends != nil {
+		return nil
+	}
 	deadline := time.Now().Add(30 * time.Second)
 	for {
 		if _, err := j.spawn(ctx); err != nil {
@@ -85,6 +88,8 @@ func (c config) ownPeerOf(w workload, j job) (name string, _ job) {
 	switch {
 	case c.oneCore:
 		name, j.OneCore = "one core", true
+	case w.appends != nil:
+		name, j.ParquetGo = "parquet-go", true
 	case w.plain != nil:
 		name, j.Workload, j.Rows = "plain", w.plain.name, w.plain.rows(c.scale)
 	}
@@ -94,6 +99,8 @@ func (c config) ownPeerOf(w workload, j job) (name string, _ job) {
 // peersOf returns the command that times other loaders on a workload, or nil.
 func (c config) peersOf(w workload) []string {
 	switch {
+	case w.appends != nil:
+		return nil
 	case c.parse:
 		return append(c.outside("parse", filepath.Join(c.data, w.path)), w.declared()...)
 	case (w.origin != nil || w.name == "paths") && c.python != "":

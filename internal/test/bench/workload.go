@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/penstock/penstock/channel"
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/table"
@@ -24,6 +25,8 @@ type workload struct {
 	origin      *workload // if set, an outside writer makes the input from that one's
 	selects     []string
 	plain       *workload // if set, our own load of that is the peer
+
+	appends func([]click) []channel.Rows // if set, the input is those, and no file
 }
 
 var (
@@ -87,7 +90,7 @@ func (w workload) as(name string, f format.Format) workload {
 
 func findWorkload(name string) (workload, error) {
 	var names []string
-	for _, w := range slices.Concat(workloads, variations) {
+	for _, w := range slices.Concat(workloads, appendWorkloads, variations) {
 		if w.name == name {
 			return w, nil
 		}
