@@ -1,39 +1,43 @@
 package channel
 
-import "context"
+import (
+	"context"
 
-// The cost of structs, maps or a record is known only once they are encoded, so their text
-// is outside the budget at first. Two rules bound that text for the whole DB. Only a few
-// appends encode at once. And an append that must wait for memory keeps its text only within
+	"github.com/penstock/penstock/internal/typed"
+)
+
+// The cost of structs, maps or a record is known only once they are encoded, so their payload
+// is outside the budget at first. Two rules bound those payloads for the whole DB. Only a few
+// appends encode at once. And an append that must wait for memory keeps its payload only within
 // a small allowance; otherwise the append waits with nothing, and encodes again afterwards.
 // No append holds one of the DB's turns while it waits, so a slow table blocks no other.
 
-// encodeAndAdmit returns the rows as admitted lines of JSON, in scratch space that the caller puts back.
-func (m *memory) encodeAndAdmit(ctx context.Context, rows Rows, token string) (*[]byte, error) {
+// encodeAndAdmit returns the rows as an admitted payload, in scratch space that the caller puts back.
+func (m *memory) encodeAndAdmit(ctx context.Context, rows Rows, target *typed.Target, token string) (*encoding, error) {
 	if err := takeSlot(ctx, m.encodeSlots); err != nil {
 		return nil, err
 	}
 	defer func() { <-m.encodeSlots }()
 	e := m.engine
-	text, err := e.encodeInTurn(ctx, rows)
+	encoded, err := e.encodeInTurn(ctx, rows, target)
 	if err != nil {
 		return nil, err
 	}
-	size := len(*text)
+	size := encoded.size()
 	if m.tryAdmit(size, token) {
-		return text, nil
+		return encoded, nil
 	}
-	held := int64(cap(*text))
-	if !e.waitingText.TryAcquire(held) {
-		e.putScratch(text)
-		return m.admitAndEncode(ctx, rows, size, token)
+	held := int64(encoded.footprint())
+	if !e.waitingPayloads.TryAcquire(held) {
+		e.putScratch(encoded)
+		return m.admitAndEncode(ctx, rows, target, size, token)
 	}
-	defer e.waitingText.Release(held)
-	return text, m.admit(ctx, size, token)
+	defer e.waitingPayloads.Release(held)
+	return encoded, m.admit(ctx, size, token)
 }
 
-// admitAndEncode is for rows whose text has been measured.
-func (m *memory) admitAndEncode(ctx context.Context, rows Rows, size int, token string) (*[]byte, error) {
+// admitAndEncode is for rows whose payload has been measured.
+func (m *memory) admitAndEncode(ctx context.Context, rows Rows, target *typed.Target, size int, token string) (*encoding, error) {
 	if err := m.admit(ctx, size, token); err != nil {
 		return nil, err
 	}
@@ -43,31 +47,30 @@ func (m *memory) admitAndEncode(ctx context.Context, rows Rows, size int, token 
 			m.refund(costOf(size, token))
 		}
 	}()
-	text, err := rows.encode(&m.engine.encoder, make([]byte, 0, size))
-	if err != nil {
+	encoded := &encoding{payload: payload{lines: make([]byte, 0, size)}, encoder: &m.engine.encoder, target: target}
+	if err := rows.encode(encoded); err != nil {
 		return nil, err
 	}
-	if err := checkAppendSize(len(text)); err != nil {
+	if err := checkAppendSize(encoded.size()); err != nil {
 		return nil, err
 	}
-	// A user's MarshalJSON need not write the same again. The text exists, so waiting would free nothing.
-	difference := costOf(len(text), token) - costOf(size, token)
+	// A user's MarshalJSON need not write the same again. The payload exists, so waiting would free nothing.
+	difference := costOf(encoded.size(), token) - costOf(size, token)
 	m.quota.Take(difference)
 	m.share.Take(difference)
 	isKept = true
-	return &text, nil
+	return encoded, nil
 }
 
 // encodeInTurn waits only for other appends' encoding.
-func (e *engine) encodeInTurn(ctx context.Context, rows Rows) (_ *[]byte, err error) {
+func (e *engine) encodeInTurn(ctx context.Context, rows Rows, target *typed.Target) (*encoding, error) {
 	turn, err := e.encodeTurns.Take(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer turn.End()
-	text := e.getScratch()
-	*text, err = rows.encode(&e.encoder, (*text)[:0])
-	return text, err
+	encoded := e.getScratch(target)
+	return encoded, rows.encode(encoded)
 }
 
 func takeSlot(ctx context.Context, slots chan<- struct{}) error {

@@ -6,9 +6,10 @@ import (
 	"fmt"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/typed"
 )
 
-// append turns rows into lines of JSON, waits for memory, and copies the lines to
+// append turns rows into a payload, waits for memory, and adds the payload to
 // the stream's open group. The entry has what the caller knows of the append.
 func (h *handle) append(ctx context.Context, rows Rows, e entry) error {
 	if ctx.Err() != nil {
@@ -22,14 +23,14 @@ func (h *handle) append(ctx context.Context, rows Rows, e entry) error {
 		if err := memory.admit(ctx, len(rows.lines), e.token); err != nil {
 			return err
 		}
-		return h.appendAdmitted(ctx, rows.lines, e)
+		return h.appendAdmitted(ctx, rows.lines, nil, e)
 	}
-	text, err := memory.encodeAndAdmit(ctx, rows, e.token)
+	encoded, err := memory.encodeAndAdmit(ctx, rows, h.stream.keptTarget(), e.token)
 	if err != nil {
 		return err
 	}
-	defer engine.putScratch(text)
-	return h.appendAdmitted(ctx, *text, e)
+	defer engine.putScratch(encoded)
+	return h.appendAdmitted(ctx, encoded.lines, encoded.columns, e)
 }
 
 func checkTokenSize(token string) error {
@@ -39,10 +40,12 @@ func checkTokenSize(token string) error {
 	return nil
 }
 
-// appendAdmitted hands the text's cost to the group, or refunds it.
-func (h *handle) appendAdmitted(ctx context.Context, text []byte, e entry) error {
-	cost := costOf(len(text), e.token)
-	if h.options.Strict {
+// appendAdmitted hands the cost of a payload to the group, or refunds it. The payload comes
+// in its two parts, since the group keeps the columns, and the lines must not escape with them.
+func (h *handle) appendAdmitted(ctx context.Context, text []byte, columns *typed.Rows, e entry) error {
+	cost := costOf(payload{text, columns}.size(), e.token)
+	e.Typed = columns
+	if h.options.Strict && columns == nil { // columns have no bad row
 		if err := h.checkLines(ctx, text); err != nil {
 			h.stream.memory.refund(cost)
 			return err
@@ -62,11 +65,11 @@ var errUnchecked = errors.New("the rows could not be checked")
 // every caller's Rows to the heap.
 func (h *handle) checkLines(ctx context.Context, text []byte) error {
 	s := h.stream
-	scratch := s.engine.getScratch()
+	scratch := s.engine.getScratch(nil)
 	defer s.engine.putScratch(scratch)
-	*scratch = append((*scratch)[:0], text...)
+	scratch.lines = append(scratch.lines, text...)
 	kept := s.plan.Load()
-	if kept != nil && kept.CheckLines(ctx, *scratch) == nil {
+	if kept != nil && kept.CheckLines(ctx, scratch.lines) == nil {
 		return nil
 	}
 	// The columns or the pipe may have changed, and refused rows bring no commit that would notice.
@@ -74,7 +77,7 @@ func (h *handle) checkLines(ctx context.Context, text []byte) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", errUnchecked, err)
 	}
-	return current.CheckLines(ctx, *scratch)
+	return current.CheckLines(ctx, scratch.lines)
 }
 
 // buffer adds an append to the open group. It returns false and no error for a replay.

@@ -9,8 +9,8 @@ import (
 	"github.com/penstock/penstock/internal/load"
 )
 
-// commit parses a group's text as it would a file's, and commits the rows together with
-// each channel's token.
+// commit loads a group's rows, parsing any text as it would a file's, and commits them
+// together with each channel's token.
 func (s *stream) commit(g *group) {
 	e := s.engine
 	ctx := e.commits
@@ -26,7 +26,7 @@ func (s *stream) commit(g *group) {
 		e.lake.Metrics.Streamed(ctx, table, e.lake.Now().Sub(g.began))
 	}
 
-	g.log.Release()
+	g.releaseRows()
 	room.Close()
 	s.memory.share.Give(g.charged - prepaid)
 	s.memory.quota.Give(g.charged)
@@ -34,8 +34,8 @@ func (s *stream) commit(g *group) {
 }
 
 // commitWithRetries returns the last attempt, and its error. The catalog refuses the
-// whole group if one channel has another holder. The group is then parsed again without
-// that channel's appends, which is why the text is kept until the commit.
+// whole group if one channel has another holder. The group is then loaded again without
+// that channel's appends, which is why the payloads are kept until the commit.
 func (s *stream) commitWithRetries(ctx context.Context, g *group, room *budget.Share) (*attempt, error) {
 	turn, err := s.engine.commitTurns.Take(ctx)
 	if err != nil {
@@ -96,7 +96,7 @@ func (a *attempt) run(ctx context.Context, room *budget.Share) error {
 	if err != nil {
 		return err
 	}
-	appends, size := a.appendsToLoad()
+	appends, size := a.appendsToLoad(plan)
 	prepared, warnings, err := plan.PrepareAppends(ctx, &a.group.log, appends, room)
 	if err != nil {
 		return err
@@ -144,13 +144,14 @@ func (a *attempt) markRepeatedRequests(ctx context.Context) ([]catalog.Request, 
 	return requests, nil
 }
 
-// appendsToLoad also returns the size of their text.
-func (a *attempt) appendsToLoad() (appends []*load.Append, size int64) {
+// appendsToLoad binds them to the plan, and also returns their size.
+func (a *attempt) appendsToLoad(p *plan) (appends []*load.Append, size int64) {
 	appends = make([]*load.Append, 0, len(a.entries))
 	for _, e := range a.entries {
 		if !e.isRepeat {
+			e.Bind(p.target)
 			appends = append(appends, &e.Append)
-			size += int64(e.End - e.Start)
+			size += int64(e.Size())
 		}
 	}
 	return appends, size

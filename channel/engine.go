@@ -16,7 +16,7 @@ import (
 	"github.com/penstock/penstock/internal/inuse"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/metrics"
-	"github.com/penstock/penstock/internal/rowjson"
+	"github.com/penstock/penstock/internal/typed"
 	"github.com/penstock/penstock/internal/wake"
 )
 
@@ -26,7 +26,7 @@ const longestTurn = 250 * time.Millisecond
 // engine serves the channel methods of penstock.DB.
 type engine struct {
 	lake    *lake.Lake
-	encoder rowjson.Encoder
+	encoder typed.Encoder
 	seed    maphash.Seed // for the hashes of tokens
 	losses  losses
 
@@ -35,9 +35,9 @@ type engine struct {
 	quota            *budget.Budget
 	waitingForMemory atomic.Int32 // counts appends
 
-	// These bound the text that is not yet admitted. A stream can have half of the turns at most.
-	encodeTurns *wake.Turns
-	waitingText *semaphore.Weighted
+	// These bound the payloads that are not yet admitted. A stream can have half of the turns at most.
+	encodeTurns     *wake.Turns
+	waitingPayloads *semaphore.Weighted
 
 	commitTurns *wake.Turns // bounds the streams that commit at once
 	committers  sync.WaitGroup
@@ -46,7 +46,7 @@ type engine struct {
 	abandon context.CancelCauseFunc
 
 	blockPool   sync.Pool // for the text of groups
-	scratchPool sync.Pool // of *[]byte
+	scratchPool sync.Pool // of *encoding
 	entryPool   sync.Pool // of *[]entry
 
 	mu          sync.Mutex
@@ -63,16 +63,16 @@ type route struct {
 
 func newEngine(l *lake.Lake) *engine {
 	e := &engine{
-		lake:        l,
-		seed:        maphash.MakeSeed(),
-		quota:       budget.New(l.MemoryLimit / 7 * 6), // three quarters of the limit, and a floor for quiet tables
-		commitTurns: wake.NewTurns(l.Workers+1, longestTurn),
-		encodeTurns: wake.NewTurns(2*l.Workers, longestTurn),
-		waitingText: semaphore.NewWeighted(int64(l.MemoryLimit / 16)),
+		lake:            l,
+		seed:            maphash.MakeSeed(),
+		quota:           budget.New(l.MemoryLimit / 7 * 6), // three quarters of the limit, and a floor for quiet tables
+		commitTurns:     wake.NewTurns(l.Workers+1, longestTurn),
+		encodeTurns:     wake.NewTurns(2*l.Workers, longestTurn),
+		waitingPayloads: semaphore.NewWeighted(int64(l.MemoryLimit / 16)),
 	}
 	e.commits, e.abandon = context.WithCancelCause(context.Background())
 	l.Budget.OnPressure(e.relieveBudget)
-	e.encoder.Limit = MaxAppendSize
+	e.encoder.JSON.Limit = MaxAppendSize
 	l.Metrics.ObserveBuffers(e.observe)
 	l.OnAlter = e.noteColumns
 	return e
@@ -183,7 +183,7 @@ func (e *engine) observe(observe func(metrics.Buffer)) {
 		buffer.Table = s.table.Name.String()
 		s.mu.Lock()
 		for _, g := range s.pending() {
-			buffer.Bytes += int64(g.entries[len(g.entries)-1].End)
+			buffer.Bytes += int64(g.size)
 			buffer.OldestAge = max(buffer.OldestAge, e.lake.Now().Sub(g.began))
 		}
 		s.mu.Unlock()

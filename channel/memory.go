@@ -23,8 +23,8 @@ func (e *engine) newMemory() *memory {
 	return &memory{engine: e, share: e.lake.Budget.Account(), quota: e.quota.Account(), encodeSlots: make(chan struct{}, e.lake.Workers)}
 }
 
-// costOf returns the charge for an append of that much text. The cost is twice the
-// text: one half holds the text, and the other pays in advance for converting and encoding
+// costOf returns the charge for an append whose payload has that size. The cost is twice the
+// size: one half holds the payload, and the other pays in advance for converting and encoding
 // it. So a commit never waits for the memory that the commit itself is about to free.
 func costOf(size int, token string) int {
 	const bookkeeping = 400
@@ -38,7 +38,7 @@ func checkAppendSize(size int) error {
 	return nil
 }
 
-// admit charges an append of that much text to the channels' quota and to the DB's budget, and waits for both.
+// admit charges an append of that size to the channels' quota and to the DB's budget, and waits for both.
 func (m *memory) admit(ctx context.Context, size int, token string) error {
 	if err := checkAppendSize(size); err != nil {
 		return err
@@ -90,19 +90,5 @@ func (e *engine) relieveBudget() {
 	const worthFreeing = 1 << 20
 	if held, _ := e.quota.Usage(); held >= worthFreeing {
 		e.expediteAll()
-	}
-}
-
-func (e *engine) getScratch() *[]byte {
-	if scratch, ok := e.scratchPool.Get().(*[]byte); ok {
-		return scratch
-	}
-	return new([]byte)
-}
-
-func (e *engine) putScratch(scratch *[]byte) {
-	const mostKept = 4 << 20
-	if cap(*scratch) <= mostKept {
-		e.scratchPool.Put(scratch)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/internal/typed"
 	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/pipe"
 )
@@ -12,7 +13,17 @@ import (
 // plan is how lines become rows, as of one version of the table and of the pipe.
 type plan struct {
 	*load.Plan
-	pipe *catalog.Pipe // nil for the default one
+	pipe   *catalog.Pipe // nil for the default one
+	target *typed.Target // nil if the plan needs lines
+}
+
+// keptTarget returns what an append's rows are first bound to, which may be nil.
+// If the table has changed by the time of their commit, they are bound again.
+func (s *stream) keptTarget() *typed.Target {
+	if kept := s.plan.Load(); kept != nil {
+		return kept.target
+	}
+	return nil
 }
 
 func (p *plan) isFor(tableVersion int64, through *catalog.Pipe) bool {
@@ -36,10 +47,14 @@ func (s *stream) currentPlan(ctx context.Context) (*plan, error) {
 		}
 	}
 	if kept != nil && kept.isFor(state.Version, next.pipe) {
-		next.Plan = kept.At(state)
+		next.Plan, next.target = kept.At(state), kept.target
 		return next, nil
 	}
 	next.Plan, err = load.NewStreamPlan(l, state, spec)
+	if err != nil {
+		return nil, err
+	}
+	next.target, err = next.NewTarget()
 	if err != nil {
 		return nil, err
 	}

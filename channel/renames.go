@@ -75,7 +75,7 @@ func (a *attempt) followRenames(p *plan) {
 			rekeying = last.rekeying(p)
 		}
 		if rekeying != nil {
-			e.Start, e.End = rekeying.Apply(&a.group.log, &e.Append)
+			rekeying.Apply(&a.group.log, &e.Append)
 			e.writtenFor = writtenFor{seen: current, certain: current}
 		}
 	}

@@ -2,11 +2,8 @@ package channel
 
 import (
 	"bytes"
-	"errors"
 
 	"github.com/apache/arrow/go/v17/arrow"
-
-	"github.com/penstock/penstock/internal/rowjson"
 )
 
 // Rows are what one append carries: [Structs], [Maps], [NDJSON] or a [Record].
@@ -19,7 +16,7 @@ import (
 // In a streaming pipe with a Select, a row is $1 instead.
 type Rows struct {
 	lines  []byte
-	encode func(*rowjson.Encoder, []byte) ([]byte, error)
+	encode func(*encoding) error
 }
 
 // NDJSON is a JSON object on each line, or several, and none across lines. Anything
@@ -37,21 +34,18 @@ func NDJSON(lines []byte) Rows { return Rows{lines: bytes.TrimPrefix(lines, []by
 // time.Time is cut to microseconds, and keeps its own wall clock in a column
 // that has no zone. Types such as sql.NullString give their value. Whatever else
 // is not a plain value is written by encoding/json, which allocates.
+//
+// Many rows in one call are fastest, since they go straight to columns.
 func Structs[T any](rows ...T) Rows {
-	return Rows{encode: func(e *rowjson.Encoder, dst []byte) ([]byte, error) { return rowjson.Structs(e, dst, rows) }}
+	return Rows{encode: func(e *encoding) error { return encodeStructs(e, rows) }}
 }
 
 // Maps makes a row of each map. Values are treated as the fields of [Structs] are.
 func Maps(rows ...map[string]any) Rows {
-	return Rows{encode: func(e *rowjson.Encoder, dst []byte) ([]byte, error) { return e.Maps(dst, rows) }}
+	return Rows{encode: func(e *encoding) error { return e.encodeMaps(rows) }}
 }
 
 // Record is the rows of an Arrow record, such as a table's scan gives.
 func Record(record arrow.Record) Rows {
-	return Rows{encode: func(e *rowjson.Encoder, dst []byte) ([]byte, error) {
-		if record == nil {
-			return dst, errors.New("the record is nil")
-		}
-		return e.Record(dst, record)
-	}}
+	return Rows{encode: func(e *encoding) error { return e.encodeRecord(record) }}
 }

@@ -19,7 +19,7 @@ const (
 
 // stream is the group commit of one pipe into one table in this process.
 //
-// An append copies its lines to the open group. One goroutine, which lives as long as
+// An append adds its payload to the open group. One goroutine, which lives as long as
 // there is a group, waits until the open group is due, closes it, and commits it. Appends
 // meanwhile join a new open group, so the slower the commits, the more each one takes.
 // Groups commit in turn, which keeps each channel's rows in order.
@@ -49,8 +49,9 @@ type stream struct {
 
 // group is appends that share a commit.
 type group struct {
-	log     load.Log // the text of all the entries
+	log     load.Log // the text of the entries that have lines
 	entries []entry
+	size    int       // of the entries' lines and values
 	charged int       // the sum of the entries' costs
 	began   time.Time // by the DB's clock
 	due     time.Time // by the real clock
@@ -81,10 +82,11 @@ func (s *stream) add(text []byte, e entry, tokenBefore string, cost int) {
 	}
 	g := s.open
 	e.writtenFor.seen = s.latestColumns
-	e.Append = load.Append{Start: g.log.Size(), Channel: e.handle.name, After: tokenBefore, Through: e.token, Pipe: s.pipeName}
+	e.Append = load.Append{Start: g.log.Size(), Typed: e.Typed, Channel: e.handle.name, After: tokenBefore, Through: e.token, Pipe: s.pipeName}
 	g.writeLines(text)
 	e.End = g.log.Size()
 	g.entries = append(g.entries, e)
+	g.size += e.Size()
 	g.charged += cost
 	if e.ack != nil {
 		e.ack.group = g
@@ -120,10 +122,20 @@ func (g *group) writeLines(text []byte) {
 	}
 }
 
+// releaseRows recycles the memory of the entries' rows.
+func (g *group) releaseRows() {
+	g.log.Release()
+	for i := range g.entries {
+		if rows := g.entries[i].Typed; rows != nil {
+			rows.Release()
+		}
+	}
+}
+
 // shouldCommitNow reports whether a group that a handle has just added to should not wait out its lag.
 func (s *stream) shouldCommitNow(g *group, h *handle) bool {
 	switch {
-	case g.log.Size() >= groupBytes || len(g.entries) >= groupAppends:
+	case g.size >= groupBytes || len(g.entries) >= groupAppends:
 		return true // a larger group would gain nothing
 	case h.waiters > 0:
 		return true // the append may bring the token that someone waits for

@@ -36,10 +36,9 @@ func (b *Batch) Size() int {
 
 // Footprint returns the memory that the batch holds, used or not.
 func (b *Batch) Footprint() int {
-	const vectorHeader = 248
 	n := 0
 	for i := range b.Vectors {
-		n += vectorHeader + b.Vectors[i].capacity()
+		n += b.Vectors[i].Footprint()
 	}
 	return n
 }

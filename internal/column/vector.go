@@ -85,8 +85,10 @@ func (v *Vector) Size() int {
 		8*(len(v.Int64s)+len(v.Floats)) + 16*len(v.Decimals)
 }
 
-func (v *Vector) capacity() int {
-	return cap(v.Null) + cap(v.Bools) + cap(v.Bytes) + 4*(cap(v.Int32s)+cap(v.Offsets)+cap(v.Extras)) +
+// Footprint returns the memory that the vector holds, used or not.
+func (v *Vector) Footprint() int {
+	const header = 248
+	return header + cap(v.Null) + cap(v.Bools) + cap(v.Bytes) + 4*(cap(v.Int32s)+cap(v.Offsets)+cap(v.Extras)) +
 		8*(cap(v.Int64s)+cap(v.Floats)) + 16*cap(v.Decimals)
 }
 

@@ -9,9 +9,9 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-// PrepareAppends is Prepare for the appends of a table's channels, which share
-// data files. Bad rows are always kept, and never stop the others. It works
-// in the room that the appends were admitted with, and so waits for no memory.
+// PrepareAppends is Prepare for the appends of a table's channels, which share data files.
+// Each must have been bound to the plan's target. Bad rows are always kept, and never stop the
+// others. It works in the room that the appends were admitted with, and so waits for no memory.
 func (p *Plan) PrepareAppends(ctx context.Context, log *Log, appends []*Append, room *budget.Share) (_ *Prepared, warnings []string, _ error) {
 	load, err := p.prepareEvolving(ctx, &appendSource{log: log, appends: appends, room: room})
 	if err != nil {
@@ -34,7 +34,7 @@ func (s *appendSource) reserve(context.Context, *Plan) (*budget.Share, func(), e
 func (*appendSource) rejectColumns() []types.Column { return rejects.StreamColumns() }
 
 func (s *appendSource) writeTo(ctx context.Context, load *Prepared) error {
-	stream, err := load.plan.openLines(ctx, &appendReader{log: s.log, appends: s.appends}, s.room)
+	stream, err := load.plan.openLines(ctx, &appendReader{log: s.log, appends: s.appends}, s.appends, s.room)
 	if err != nil {
 		return err
 	}
@@ -42,6 +42,9 @@ func (s *appendSource) writeTo(ctx context.Context, load *Prepared) error {
 	for _, a := range s.appends { // a conflict or an evolution has them read again
 		a.Rows, a.Rejected = 0, 0
 		a.Rejects, a.drifted = nil, false
+		if a.isBound() {
+			a.Rows = int64(a.Typed.Len())
+		}
 	}
 	t := tally{load: load, log: s.log, rows: cursor{appends: s.appends}, rejects: cursor{appends: s.appends}, now: load.plan.lake.Now()}
 	if err := stream.each(t.take); err != nil {

@@ -80,7 +80,8 @@ func (l *Log) countLines(from, to int) (n int64) {
 type appendReader struct {
 	log     *Log
 	appends []*Append
-	read    int // of the first
+	read    int    // of the first
+	spelled []byte // the lines of the first, if its rows are typed
 }
 
 func (r *appendReader) Read(p []byte) (n int, err error) {
@@ -89,7 +90,7 @@ func (r *appendReader) Read(p []byte) (n int, err error) {
 			return n, io.EOF
 		}
 		if a := r.appends[0]; a.Start+r.read < a.End {
-			copied := copy(p[n:], r.log.piece(a.Start+r.read, a.End))
+			copied := copy(p[n:], r.unread(a))
 			n += copied
 			r.read += copied
 		} else {
@@ -97,4 +98,15 @@ func (r *appendReader) Read(p []byte) (n int, err error) {
 		}
 	}
 	return n, nil
+}
+
+// unread returns the start of what is left of the first append.
+func (r *appendReader) unread(a *Append) []byte {
+	if a.Typed == nil {
+		return r.log.piece(a.Start+r.read, a.End)
+	}
+	if r.read == 0 {
+		r.spelled = a.Typed.AppendLines(r.spelled[:0])
+	}
+	return r.spelled[r.read:]
 }

@@ -62,19 +62,31 @@ func sharesColumn(columns []types.Column, present map[int]string) bool {
 	return false
 }
 
-// Apply writes an append's text anew at the end of its log, and returns where.
-func (r *Rekeying) Apply(log *Log, a *Append) (start, end int) {
+// Apply renames the fields of typed rows, or writes an append's text anew at the end of its log.
+func (r *Rekeying) Apply(log *Log, a *Append) {
+	if a.Typed != nil {
+		a.Typed.Rename(r.presentName)
+		return
+	}
 	var text, rekeyed []byte
 	for piece := range log.pieces(a.Start, a.End) {
 		text = append(text, piece...)
 	}
 	scanner := &jsonscan.Scanner{Kernels: simd.Best()}
-	start = log.Size()
+	start := log.Size()
 	for line := range bytes.Lines(text) {
 		rekeyed = r.appendLine(rekeyed[:0], line, scanner)
 		log.Write(rekeyed)
 	}
-	return start, log.Size()
+	a.Start, a.End = start, log.Size()
+}
+
+// presentName returns "" for the name of a column that was dropped.
+func (r *Rekeying) presentName(name string) string {
+	if present, changed := r.keys[r.plan.keyOf(name)]; changed {
+		return present
+	}
+	return name
 }
 
 // appendLine copies as it is whatever is not a valid object, for the parser to judge.

@@ -11,12 +11,17 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/parse"
+	"github.com/penstock/penstock/internal/typed"
 	"github.com/penstock/penstock/loadmeta"
 )
 
-// Append is whole lines of JSON that a channel was given in one call.
+// Append is the rows that a channel was given in one call: whole lines of JSON, or typed rows.
 type Append struct {
-	Start, End              int // in its Log
+	Start, End int // of the lines, in their Log
+	// Typed rows have no lines in the Log. If they no longer fit the table, their
+	// lines are spelled whenever they are read, and End is the size of those.
+	Typed *typed.Rows
+
 	Channel, After, Through string
 	Pipe                    string
 
@@ -25,6 +30,28 @@ type Append struct {
 	Rejects        []loadmeta.StreamReject // the first few
 	drifted        bool
 }
+
+// Size returns the bytes of the lines, or of the typed values.
+func (a *Append) Size() int {
+	if a.Typed != nil {
+		return a.Typed.Size()
+	}
+	return a.End - a.Start
+}
+
+// Bind readies any typed rows for the plan whose target that is.
+func (a *Append) Bind(target *typed.Target) {
+	if a.Typed == nil {
+		return
+	}
+	a.Start, a.End = 0, 0
+	if !a.Typed.Bind(target) {
+		a.End = len(a.Typed.AppendLines(nil))
+	}
+}
+
+// isBound reports whether the rows need no parser.
+func (a *Append) isBound() bool { return a.Typed != nil && a.Typed.IsBound() }
 
 // NewStreamPlan is the plan of a streaming pipe, which reads JSON lines. The zero
 // Spec is a table's default one: it matches by name, with defaults for the keys
@@ -45,13 +72,14 @@ func (p *Plan) At(state catalog.TableState) *Plan {
 // Table returns the table as it was when the plan was made.
 func (p *Plan) Table() catalog.Table { return p.state.Table }
 
-func (p *Plan) openLines(ctx context.Context, text io.Reader, share *budget.Share) (*completion, error) {
+// openLines also yields the bound rows among the appends, whose lines are the text.
+func (p *Plan) openLines(ctx context.Context, text io.Reader, appends []*Append, share *budget.Share) (*completion, error) {
 	fills, err := p.fillsFor(File{})
 	if err != nil {
 		return nil, err
 	}
 	source := parse.Source{Reader: text, Appended: true, Fallbacks: fills.fallbacks}
-	return p.completing(ctx, p.parser.Open(ctx, source, share), fills), nil
+	return p.completing(ctx, p.interleave(p.parser.Open(ctx, source, share), appends), fills), nil
 }
 
 // CheckLines returns the first bad row of the text as a *format.RowError.
@@ -72,7 +100,7 @@ func (p *Plan) CheckLines(ctx context.Context, text []byte) error {
 }
 
 func (p *Plan) checkLines(ctx context.Context, text []byte) error {
-	stream, err := p.openLines(ctx, bytes.NewReader(text), p.lake.Budget.Account())
+	stream, err := p.openLines(ctx, bytes.NewReader(text), nil, p.lake.Budget.Account())
 	if err != nil {
 		return err
 	}

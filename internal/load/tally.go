@@ -25,7 +25,9 @@ func (c *cursor) seek(offset int64) *Append {
 		}
 		c.appends = c.appends[1:]
 		c.offset = end
-		c.records += a.Rows + a.Rejected
+		if !a.isBound() {
+			c.records += a.Rows + a.Rejected
+		}
 	}
 }
 
@@ -42,8 +44,10 @@ type tally struct {
 func (t *tally) take(block *parse.Block) error {
 	// A reject grows by its tokens, so the rejects of one block may fill several batches.
 	const batchBytes = 1 << 20
-	for _, record := range block.Records {
-		t.rows.seek(block.Offset+int64(record.Start)).Rows++
+	if block.Text != nil { // bound rows are counted already
+		for _, record := range block.Records {
+			t.rows.seek(block.Offset+int64(record.Start)).Rows++
+		}
 	}
 	if err := t.load.rowFiles.write(block.Batch); err != nil {
 		return err
@@ -68,16 +72,24 @@ func (t *tally) reject(r parse.Reject, to *column.Batch) {
 		a.drifted, t.load.drifted = true, true
 	}
 	r.Offset -= t.rejects.offset
+	r.Row -= t.rejects.records
 	if a.Rejected == 0 {
-		t.linesBefore = r.Line - 1 - t.log.countLines(a.Start, a.Start+int(r.Offset))
+		t.linesBefore = r.Line - t.lineOf(r, a)
 	}
 	r.Line -= t.linesBefore
 	r.StartLine -= t.linesBefore
-	r.Row -= t.rejects.records
 	rejects.Append(to, &r)
 	rejects.AppendOrigin(to, rejects.Origin{Channel: a.Channel, After: a.After, Through: a.Through, Time: t.now, Pipe: a.Pipe})
 	a.Rejected++
 	t.report(r, a)
+}
+
+// lineOf returns the line of a reject whose Offset and Row are within its append.
+func (t *tally) lineOf(r parse.Reject, a *Append) int64 {
+	if a.Typed != nil {
+		return r.Row // each row is one line
+	}
+	return 1 + t.log.countLines(a.Start, a.Start+int(r.Offset))
 }
 
 // report keeps an append's first reject for its caller, and a few more while there is room.

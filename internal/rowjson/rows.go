@@ -32,12 +32,23 @@ func Structs[T any](e *Encoder, dst []byte, rows []T) (_ []byte, err error) {
 	return dst, err
 }
 
-type structField struct {
-	index    []int
-	name     string
+// Field is a field of a struct that is a key of its lines.
+type Field struct {
+	Name  string
+	Index []int
+	// IsOptional says that a row can lack the field.
+	IsOptional bool
+	// Spell appends the field's value.
+	Spell func(dst []byte, v reflect.Value) ([]byte, error)
+
 	key      []byte
 	omitZero bool
-	spell    spellValue
+}
+
+// In returns the field's value in a struct. A field of an embedded struct that is nil is left out.
+func (f *Field) In(row reflect.Value) (_ reflect.Value, isPresent bool) {
+	v, err := row.FieldByIndexErr(f.Index)
+	return v, err == nil && (!f.omitZero || !v.IsZero())
 }
 
 func (e *Encoder) rowSpeller(t reflect.Type) spellValue {
@@ -50,7 +61,7 @@ func (e *Encoder) rowSpeller(t reflect.Type) spellValue {
 			return spellStruct(dst, v.Elem())
 		}
 	}
-	fields, err := e.fieldsOf(t)
+	fields, err := e.Fields(t)
 	return func(dst []byte, row reflect.Value) ([]byte, error) {
 		if err != nil {
 			return dst, err
@@ -58,13 +69,13 @@ func (e *Encoder) rowSpeller(t reflect.Type) spellValue {
 		dst = append(dst, '{')
 		for i := range fields {
 			f := &fields[i]
-			// A field of an embedded struct that is nil is left out.
-			v, err := row.FieldByIndexErr(f.index)
-			if err != nil || f.omitZero && v.IsZero() {
+			v, isPresent := f.In(row)
+			if !isPresent {
 				continue
 			}
-			if dst, err = f.spell(append(dst, f.key...), v); err != nil {
-				return dst, fmt.Errorf("field %q: %w", f.name, err)
+			var err error
+			if dst, err = f.Spell(append(dst, f.key...), v); err != nil {
+				return dst, fmt.Errorf("field %q: %w", f.Name, err)
 			}
 			dst = append(dst, ',')
 		}
@@ -74,9 +85,9 @@ func (e *Encoder) rowSpeller(t reflect.Type) spellValue {
 
 func endRow(dst []byte) []byte { return append(spell.Close(dst, '}'), '\n') }
 
-// fieldsOf goes by column names, where Go's own rule would hide a field behind
-// another that only shares its name in Go. The least deeply embedded one wins.
-func (e *Encoder) fieldsOf(t reflect.Type) (fields []structField, err error) {
+// Fields lists the fields of a struct. It goes by column names, where Go's own rule would hide
+// a field behind another that only shares its name in Go. The least deeply embedded one wins.
+func (e *Encoder) Fields(t reflect.Type) (fields []Field, err error) {
 	if t.Kind() != reflect.Struct {
 		return nil, fmt.Errorf("%s is not a struct", t)
 	}
@@ -85,12 +96,12 @@ func (e *Encoder) fieldsOf(t reflect.Type) (fields []structField, err error) {
 		return nil, err
 	}
 	for _, f := range all {
-		rival := func(other structField) bool { return strings.EqualFold(other.name, f.name) }
-		if slices.ContainsFunc(all, func(other structField) bool { return rival(other) && len(other.index) < len(f.index) }) {
+		rival := func(other Field) bool { return strings.EqualFold(other.Name, f.Name) }
+		if slices.ContainsFunc(all, func(other Field) bool { return rival(other) && len(other.Index) < len(f.Index) }) {
 			continue
 		}
 		if slices.ContainsFunc(fields, rival) {
-			return nil, fmt.Errorf("%s has two fields for the column %q", t, f.name)
+			return nil, fmt.Errorf("%s has two fields for the column %q", t, f.Name)
 		}
 		fields = append(fields, f)
 	}
@@ -101,7 +112,7 @@ func (e *Encoder) fieldsOf(t reflect.Type) (fields []structField, err error) {
 }
 
 // flatten lists the fields of the last of some structs, each embedded in the one before.
-func (e *Encoder) flatten(structs []reflect.Type, outer []int) (fields []structField, err error) {
+func (e *Encoder) flatten(structs []reflect.Type, outer []int) (fields []Field, err error) {
 	for f := range structs[len(structs)-1].Fields() {
 		tag, ok := f.Tag.Lookup("penstock")
 		if !ok {
@@ -124,10 +135,23 @@ func (e *Encoder) flatten(structs []reflect.Type, outer []int) (fields []structF
 			fields = append(fields, promoted...)
 		case !embedded && name != "-" && f.IsExported():
 			name = cmp.Or(name, f.Name)
-			fields = append(fields, structField{index, name, append(spell.Quoted(nil, name), ':'), option != "", e.speller(f.Type)})
+			fields = append(fields, Field{
+				Name: name, Index: index, IsOptional: option != "" || isBehindPointer(structs[0], outer), Spell: e.speller(f.Type),
+				key: append(spell.Quoted(nil, name), ':'), omitZero: option != "",
+			})
 		}
 	}
 	return fields, nil
+}
+
+// isBehindPointer reports whether any of the embedded structs along an index is a pointer.
+func isBehindPointer(t reflect.Type, index []int) bool {
+	for _, i := range index {
+		if t = t.Field(i).Type; t.Kind() == reflect.Pointer {
+			return true
+		}
+	}
+	return false
 }
 
 func hasExportedFields(t reflect.Type) bool {

@@ -1,4 +1,4 @@
-// Package rowjson spells Go values and Arrow records as lines of JSON, the one
+// Package rowjson spells Go values and Arrow records as lines of JSON, the
 // form in which channels hand rows to the parser. Unlike encoding/json it
 // allocates nothing for plain values, spells NaN and the infinities, and leaves
 // invalid UTF-8 for the parser to reject.
@@ -50,17 +50,16 @@ func (e *Encoder) dynamic(dst []byte, v reflect.Value) ([]byte, error) {
 }
 
 func (e *Encoder) speller(t reflect.Type) spellValue {
-	implements := func(other reflect.Type) bool { return reflect.PointerTo(t).Implements(other) }
 	switch kind := t.Kind(); {
 	case kind == reflect.Pointer || kind == reflect.Interface:
 		return func(dst []byte, v reflect.Value) ([]byte, error) { return e.dynamic(dst, v.Elem()) }
 	case t == timeType:
 		return spellTime
-	case implements(reflect.TypeFor[json.Marshaler]()), implements(reflect.TypeFor[encoding.TextMarshaler]()), t == reflect.TypeFor[json.Number]():
+	case isMarshaler(t):
 		return marshal
-	case implements(reflect.TypeFor[driver.Valuer]()):
+	case implements[driver.Valuer](t):
 		return e.valuer
-	case implements(reflect.TypeFor[error]()):
+	case implements[error](t):
 		return func(dst []byte, v reflect.Value) ([]byte, error) {
 			return spell.Quoted(dst, pointerTo(v).(error).Error()), nil
 		}
@@ -80,6 +79,19 @@ func (e *Encoder) speller(t reflect.Type) spellValue {
 	default:
 		return plainSpeller(t)
 	}
+}
+
+// IsPlain reports whether a type's values are spelled by what they hold, and by no method of theirs.
+func IsPlain(t reflect.Type) bool {
+	return t == timeType || !isMarshaler(t) && !implements[driver.Valuer](t) && !implements[error](t)
+}
+
+func isMarshaler(t reflect.Type) bool {
+	return implements[json.Marshaler](t) || implements[encoding.TextMarshaler](t) || t == reflect.TypeFor[json.Number]()
+}
+
+func implements[I any](t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
 }
 
 var timeType = reflect.TypeFor[time.Time]()

@@ -1,0 +1,101 @@
+package channel
+
+import (
+	"errors"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/penstock/penstock/internal/rowjson"
+	"github.com/penstock/penstock/internal/typed"
+)
+
+// fewestTypedRows is the fewest rows that repay a vector for each field. Fewer are lines
+// of JSON, which share their group's memory.
+const fewestTypedRows = 8
+
+// payload is the copy of an append's rows: columns if every row is sure to load, and else lines of JSON.
+type payload struct {
+	lines   []byte
+	columns *typed.Rows
+}
+
+// size returns the memory that the rows take once they are buffered.
+func (p payload) size() int {
+	if p.columns != nil {
+		return p.columns.Footprint()
+	}
+	return len(p.lines)
+}
+
+// encoding is the scratch space in which structs, maps or a record become a payload.
+type encoding struct {
+	payload
+	encoder *typed.Encoder
+	target  *typed.Target // nil if the stream needs lines
+}
+
+func encodeStructs[T any](e *encoding, rows []T) (err error) {
+	if e.wantsColumns(len(rows)) && e.take(typed.Structs(e.encoder, rows)) {
+		return nil
+	}
+	e.lines, err = rowjson.Structs(&e.encoder.JSON, e.lines, rows)
+	return err
+}
+
+func (e *encoding) encodeMaps(rows []map[string]any) (err error) {
+	e.lines, err = e.encoder.JSON.Maps(e.lines, rows)
+	return err
+}
+
+func (e *encoding) encodeRecord(record arrow.Record) (err error) {
+	if record == nil {
+		return errors.New("the record is nil")
+	}
+	if e.wantsColumns(int(record.NumRows())) && e.take(e.encoder.Record(record)) {
+		return nil
+	}
+	e.lines, err = e.encoder.JSON.Record(e.lines, record)
+	return err
+}
+
+func (e *encoding) wantsColumns(rows int) bool { return e.target != nil && rows >= fewestTypedRows }
+
+// take makes a payload of copied rows, and returns false if there are none.
+func (e *encoding) take(rows *typed.Rows) bool {
+	if rows == nil {
+		return false
+	}
+	if rows.Bind(e.target) && rows.Footprint() <= MaxAppendSize {
+		e.columns = rows
+		return true
+	}
+	e.lines = rows.AppendLines(e.lines)
+	rows.Release()
+	return true
+}
+
+// footprint returns all the memory that the scratch space holds.
+func (e *encoding) footprint() int {
+	if e.columns != nil {
+		return cap(e.lines) + e.size()
+	}
+	return cap(e.lines)
+}
+
+func (e *engine) getScratch(target *typed.Target) *encoding {
+	scratch, ok := e.scratchPool.Get().(*encoding)
+	if !ok {
+		scratch = &encoding{encoder: &e.encoder}
+	}
+	scratch.target = target
+	return scratch
+}
+
+// putScratch leaves any columns to the group that has them, or to the garbage collector.
+func (e *engine) putScratch(scratch *encoding) {
+	const mostKept = 4 << 20
+	if cap(scratch.lines) <= mostKept {
+		scratch.payload, scratch.target = payload{lines: scratch.lines[:0]}, nil
+		e.scratchPool.Put(scratch)
+	}
+}

@@ -1,0 +1,231 @@
+package load
+
+import (
+	"io"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/parse"
+	"github.com/penstock/penstock/internal/typed"
+	"github.com/penstock/penstock/internal/types"
+)
+
+// NewTarget returns what typed rows are bound to for a stream plan. It returns nil if the
+// plan needs its rows as text, because it does more than put fields in columns of their names.
+func (p *Plan) NewTarget() (*typed.Target, error) {
+	if p.transform != nil || p.match == parse.ByPosition || len(p.spec.Select)+len(p.spec.Metadata) > 0 {
+		return nil, nil
+	}
+	slots := make([]typed.Slot, len(p.fields))
+	for i, f := range p.fields {
+		slots[i] = typed.Slot{Column: p.parsed[f.Column], Position: f.Column, HasFallback: p.fallbacks.Of(i) != parse.NoFallback}
+	}
+	options := p.traits.Spelling
+	options.Location, options.Truncate = p.spec.Location, p.spec.Truncate
+	options.StrictEpochs, options.FractionalEpochs = !p.spec.AnyEpoch, true
+	return typed.NewTarget(slots, options, p.match == parse.ByExactName)
+}
+
+// interleaving is the blocks of some appends, in the appends' order. A parser reads the text
+// of all that have text, as one source. Its blocks are cut where bound rows stood between two
+// of those appends, and the bound rows come in blocks of their own, which have no Text.
+type interleaving struct {
+	parse.Stream
+	text      pieces
+	textEnded bool
+	waiting   []waitingRows
+	blocks    typedBlocks
+	shortened []int // the columns in which bound rows lost digits
+}
+
+// waitingRows is bound rows that are still to come.
+type waitingRows struct {
+	rows   *typed.Rows
+	done   int   // counts those that are in earlier blocks
+	offset int64 // the text that comes before them
+}
+
+func (p *Plan) interleave(text parse.Stream, appends []*Append) parse.Stream {
+	s := &interleaving{Stream: text, text: pieces{pool: p.parsedBatches}}
+	var offset int64
+	for _, a := range appends {
+		if !a.isBound() {
+			offset += int64(a.End - a.Start)
+			continue
+		}
+		s.waiting = append(s.waiting, waitingRows{rows: a.Typed, offset: offset})
+		for c := range a.Typed.Columns() {
+			if c.IsShortened && !slices.Contains(s.shortened, c.Position) {
+				s.shortened = append(s.shortened, c.Position)
+			}
+		}
+	}
+	if len(s.waiting) == 0 {
+		return text
+	}
+	s.blocks = p.newTypedBlocks()
+	return s
+}
+
+func (s *interleaving) Next() (*parse.Block, error) {
+	if err := s.readText(); err != nil {
+		return nil, err
+	}
+	if s.textEnded && len(s.waiting) == 0 {
+		return nil, io.EOF
+	}
+	if s.textEnded {
+		return s.nextTyped(len(s.waiting)), nil
+	}
+	rest := &s.text.rest
+	offsetOf := func(row int) int64 { return rest.Offset + int64(rest.Records[row].Start) }
+	rows := sort.Search(len(rest.Records), func(row int) bool { return len(s.waiting) > 0 && offsetOf(row) >= s.waiting[0].offset })
+	switch {
+	case rows == len(rest.Records) && s.text.cut == 0:
+		whole := *rest
+		*rest = parse.Block{}
+		return &whole, nil
+	case rows > 0:
+		s.text.most = rows
+		return s.text.take(), nil
+	default:
+		return s.nextTyped(sort.Search(len(s.waiting), func(i int) bool { return s.waiting[i].offset > offsetOf(0) })), nil
+	}
+}
+
+// readText has a block of text at hand, unless the text has ended.
+func (s *interleaving) readText() error {
+	if s.textEnded || s.text.rest.Batch != nil {
+		return nil
+	}
+	block, err := s.Stream.Next()
+	if err == io.EOF { //nolint:errorlint // only a bare io.EOF is a clean end
+		s.textEnded = true
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	s.text.rest, s.text.cut = *block, 0
+	return nil
+}
+
+// nextTyped returns a block of the first rows of the appends that are due.
+func (s *interleaving) nextTyped(due int) *parse.Block {
+	block, finished := s.blocks.make(s.waiting[:due])
+	s.waiting = s.waiting[finished:]
+	return block
+}
+
+// Warnings adds what the parser would have said of the bound rows.
+func (s *interleaving) Warnings() []string {
+	const mostListed = 8
+	warnings := s.Stream.Warnings()
+	if len(s.shortened) == 0 {
+		return warnings
+	}
+	var names []string
+	for _, position := range slices.Sorted(slices.Values(s.shortened)) {
+		names = append(names, types.Quote(s.blocks.plan.columns[position].Name))
+	}
+	if len(names) > mostListed {
+		names = append(names[:mostListed], "...")
+	}
+	warning := "values were rounded or cut to fit their type in: " + strings.Join(names, ", ")
+	if slices.Contains(warnings, warning) {
+		return warnings
+	}
+	return append(warnings, warning)
+}
+
+// typedBlocks copies bound rows to blocks such as the parser makes. The rows stay
+// as they are, since a conflict or an evolution has them loaded again.
+type typedBlocks struct {
+	plan    *Plan
+	hasFill []bool         // by column
+	records []parse.Record // numbered from zero, and shared by all blocks
+	absent  [][]int32      // by column
+}
+
+func (p *Plan) newTypedBlocks() typedBlocks {
+	b := typedBlocks{plan: p, hasFill: make([]bool, len(p.parsed)), absent: make([][]int32, len(p.parsed))}
+	for _, f := range p.fills {
+		b.hasFill[f.column] = true
+	}
+	return b
+}
+
+// make returns a block of the first rows that wait, and how many appends it has finished.
+func (b *typedBlocks) make(waiting []waitingRows) (_ *parse.Block, finished int) {
+	const blockBytes = 1 << 20
+	batch := b.plan.parsedBatches.Get()
+	for i := range b.absent {
+		b.absent[i] = b.absent[i][:0]
+	}
+	for size := 0; size < blockBytes && finished < len(waiting); {
+		w := &waiting[finished]
+		rowBytes := b.rowBytes(w.rows)
+		rows := min(w.rows.Len()-w.done, 1+(blockBytes-size)/rowBytes)
+		b.add(batch, w.rows, w.done, w.done+rows)
+		if size == 0 && len(waiting) > 1 {
+			batch.Expect(min(float64(len(waiting)), blockBytes/float64(rows*rowBytes)))
+		}
+		size += rows * rowBytes
+		w.done += rows
+		if w.done == w.rows.Len() {
+			finished++
+		}
+	}
+	for position := range batch.Vectors {
+		if isLeftToFill := b.hasFill[position] && batch.Vectors[position].Len() == 0; !isLeftToFill {
+			b.padAbsent(batch, position)
+		}
+	}
+	for len(b.records) < batch.Rows {
+		b.records = append(b.records, parse.Record{Index: int32(len(b.records))})
+	}
+	return &parse.Block{Batch: batch, Absent: b.absent, Records: b.records[:batch.Rows]}, finished
+}
+
+// rowBytes is about what one row takes in a batch, with the NULLs of the columns that it lacks.
+func (b *typedBlocks) rowBytes(rows *typed.Rows) int {
+	const nullBytes = 17
+	size, lacking := 0, len(b.hasFill)
+	for c := range rows.Columns() {
+		size += c.Values.Size()
+		lacking--
+	}
+	return 1 + size/rows.Len() + lacking*nullBytes
+}
+
+func (b *typedBlocks) add(batch *column.Batch, rows *typed.Rows, from, to int) {
+	for c := range rows.Columns() {
+		b.padAbsent(batch, c.Position)
+		batch.Vectors[c.Position].Append(c.Values, from, to)
+		first, _ := slices.BinarySearch(c.Absent, int32(from))
+		end, _ := slices.BinarySearch(c.Absent, int32(to))
+		for _, row := range c.Absent[first:end] {
+			b.markAbsent(c.Position, batch.Rows+int(row)-from)
+		}
+	}
+	batch.Rows += to - from
+}
+
+// padAbsent adds the batch's latest rows to a column that those had no field for.
+func (b *typedBlocks) padAbsent(batch *column.Batch, position int) {
+	v := &batch.Vectors[position]
+	from := v.Len()
+	if from == batch.Rows {
+		return
+	}
+	v.AppendNulls(batch.Rows - from)
+	for row := from; row < batch.Rows && b.hasFill[position]; row++ {
+		b.markAbsent(position, row)
+	}
+}
+
+func (b *typedBlocks) markAbsent(position, row int) {
+	b.absent[position] = append(b.absent[position], int32(row))
+}
