@@ -4,6 +4,6 @@ package simd
 
 import "golang.org/x/sys/cpu"
 
-func hasAVX2() bool {
+func hasVector() bool {
 	return cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 }

@@ -4,33 +4,33 @@
 
 package simd
 
-// equalAVX2 reads 64 bytes of data for each mask, and returns the masks ORed together.
+// equalVector reads 64 bytes of data for each mask, and returns the masks ORed together.
 //
 //go:noescape
-func equalAVX2(masks []uint64, data *byte, c byte) uint64
+func equalVector(masks []uint64, data *byte, c byte) uint64
 
-// stringStopsAVX2 reads 64 bytes of data for each mask.
+// stringStopsVector reads 64 bytes of data for each mask.
 //
 //go:noescape
-func stringStopsAVX2(masks []uint64, data *byte)
+func stringStopsVector(masks []uint64, data *byte)
 
-// wordBytesAVX2 reads 64 bytes of data for each mask.
+// wordBytesVector reads 64 bytes of data for each mask.
 //
 //go:noescape
-func wordBytesAVX2(masks []uint64, data *byte)
+func wordBytesVector(masks []uint64, data *byte)
 
-// positionsBMI may write up to 8 entries past those that it counts.
+// positionsVector may write up to 8 entries past those that it counts.
 //
 //go:noescape
-func positionsBMI(out *uint32, masks []uint64) int
+func positionsVector(out *uint32, masks []uint64) int
 
-// fewPositionsBMI may write up to 2 entries past those that it counts.
+// fewPositionsVector may write up to 2 entries past those that it counts.
 //
 //go:noescape
-func fewPositionsBMI(out *uint32, masks []uint64) int
+func fewPositionsVector(out *uint32, masks []uint64) int
 
-// validUTF8AVX2 judges each byte of blocks*32, at least one block, given the 3 bytes before it.
+// validUTF8Vector judges each byte of blocks*32, at least one block, given the 3 bytes before it.
 // It reads the 3 bytes before data too.
 //
 //go:noescape
-func validUTF8AVX2(data *byte, blocks int) bool
+func validUTF8Vector(data *byte, blocks int) bool

@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func equalAVX2(masks []uint64, data *byte, c byte) uint64
+// func equalVector(masks []uint64, data *byte, c byte) uint64
 // Requires: AVX, AVX2
-TEXT ·equalAVX2(SB), NOSPLIT, $0-48
+TEXT ·equalVector(SB), NOSPLIT, $0-48
 	MOVBLZX      c+32(FP), AX
 	VMOVD        AX, X0
 	VPBROADCASTB X0, Y0
@@ -38,9 +38,9 @@ done:
 	MOVQ BX, ret+40(FP)
 	RET
 
-// func stringStopsAVX2(masks []uint64, data *byte)
+// func stringStopsVector(masks []uint64, data *byte)
 // Requires: AVX, AVX2
-TEXT ·stringStopsAVX2(SB), NOSPLIT, $0-32
+TEXT ·stringStopsVector(SB), NOSPLIT, $0-32
 	MOVL         $0x00000022, AX
 	VMOVD        AX, X0
 	VPBROADCASTB X0, Y0
@@ -87,9 +87,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func wordBytesAVX2(masks []uint64, data *byte)
+// func wordBytesVector(masks []uint64, data *byte)
 // Requires: AVX, AVX2
-TEXT ·wordBytesAVX2(SB), NOSPLIT, $0-32
+TEXT ·wordBytesVector(SB), NOSPLIT, $0-32
 	MOVL         $0x0000002f, AX
 	VMOVD        AX, X0
 	VPBROADCASTB X0, Y0
@@ -133,9 +133,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func positionsBMI(out *uint32, masks []uint64) int
+// func positionsVector(out *uint32, masks []uint64) int
 // Requires: BMI, POPCNT
-TEXT ·positionsBMI(SB), NOSPLIT, $0-40
+TEXT ·positionsVector(SB), NOSPLIT, $0-40
 	MOVQ  out+0(FP), AX
 	MOVQ  masks_base+8(FP), CX
 	MOVQ  masks_len+16(FP), DX
@@ -194,9 +194,9 @@ done:
 	MOVQ BX, ret+32(FP)
 	RET
 
-// func fewPositionsBMI(out *uint32, masks []uint64) int
+// func fewPositionsVector(out *uint32, masks []uint64) int
 // Requires: BMI, POPCNT
-TEXT ·fewPositionsBMI(SB), NOSPLIT, $0-40
+TEXT ·fewPositionsVector(SB), NOSPLIT, $0-40
 	MOVQ  out+0(FP), AX
 	MOVQ  masks_base+8(FP), CX
 	MOVQ  masks_len+16(FP), DX
@@ -231,9 +231,9 @@ done:
 	MOVQ BX, ret+32(FP)
 	RET
 
-// func validUTF8AVX2(data *byte, blocks int) bool
+// func validUTF8Vector(data *byte, blocks int) bool
 // Requires: AVX, AVX2
-TEXT ·validUTF8AVX2(SB), NOSPLIT, $0-17
+TEXT ·validUTF8Vector(SB), NOSPLIT, $0-17
 	MOVQ           data+0(FP), AX
 	MOVQ           blocks+8(FP), CX
 	VBROADCASTI128 firstHigh<>+0(SB), Y0

@@ -1,6 +1,6 @@
-// Package simd finds structure in text 64 bytes at a time. Each kernel has an
-// AVX2 form, chosen at run time, and a portable twin that works a word at a
-// time. The purego build tag leaves the assembly out.
+// Package simd finds structure in text 64 bytes at a time. Each kernel has a
+// vector form, in AVX2 on amd64 and in NEON on arm64, and a portable twin that
+// works a word at a time. The purego build tag leaves the assembly out.
 //
 // A mask has one bit for each byte of a block, the first byte in its lowest bit.
 package simd
@@ -9,6 +9,7 @@ package simd
 
 import (
 	"math/bits"
+	"runtime"
 	"slices"
 	"unicode/utf8"
 )
@@ -17,22 +18,22 @@ import (
 const BlockSize = 64
 
 // Kernels is one set of the kernels. The zero value is the portable set.
-type Kernels struct{ avx2 bool }
+type Kernels struct{ vector bool }
 
 // Best returns the fastest set that this processor and build can run.
-func Best() Kernels { return Kernels{avx2: hasAVX2()} }
+func Best() Kernels { return Kernels{vector: hasVector()} }
 
 // HasAVX2 reports whether the set may use AVX2, with the bit instructions that come with it.
 // Packages that have kernels of their own go by it.
-func (k Kernels) HasAVX2() bool { return k.avx2 }
+func (k Kernels) HasAVX2() bool { return k.vector && runtime.GOARCH == "amd64" }
 
 // Equal marks the bytes of data that equal c, and reports whether there are any.
 // The masks reuse the memory of buffer.
 func (k Kernels) Equal(buffer []uint64, data []byte, c byte) (masks []uint64, found bool) {
 	masks, whole := sized(buffer, data)
 	var union uint64
-	if k.avx2 && whole > 0 {
-		union = equalAVX2(masks[:whole], &data[0], c)
+	if k.vector && whole > 0 {
+		union = equalVector(masks[:whole], &data[0], c)
 	} else {
 		union = equalPortable(masks[:whole], data, c)
 	}
@@ -49,8 +50,8 @@ func (k Kernels) Equal(buffer []uint64, data []byte, c byte) (masks []uint64, fo
 // memory of buffer.
 func (k Kernels) StringStops(buffer []uint64, data []byte) []uint64 {
 	masks, whole := sized(buffer, data)
-	if k.avx2 && whole > 0 {
-		stringStopsAVX2(masks[:whole], &data[0])
+	if k.vector && whole > 0 {
+		stringStopsVector(masks[:whole], &data[0])
 	} else {
 		stringStopsPortable(masks[:whole], data)
 	}
@@ -65,8 +66,8 @@ func (k Kernels) StringStops(buffer []uint64, data []byte) []uint64 {
 // The masks reuse the memory of buffer.
 func (k Kernels) WordBytes(buffer []uint64, data []byte) []uint64 {
 	masks, whole := sized(buffer, data)
-	if k.avx2 && whole > 0 {
-		wordBytesAVX2(masks[:whole], &data[0])
+	if k.vector && whole > 0 {
+		wordBytesVector(masks[:whole], &data[0])
 	} else {
 		wordBytesPortable(masks[:whole], data)
 	}
@@ -82,12 +83,12 @@ func (k Kernels) Positions(out []uint32, masks []uint64) []uint32 {
 	out = slices.Grow(out, len(masks)*BlockSize+overrun)
 	free := out[len(out):cap(out)]
 	switch {
-	case !k.avx2:
+	case !k.vector:
 		return out[:len(out)+positionsPortable(free, masks)]
 	case startsSparse(masks):
-		return out[:len(out)+fewPositionsBMI(&free[0], masks)]
+		return out[:len(out)+fewPositionsVector(&free[0], masks)]
 	default:
-		return out[:len(out)+positionsBMI(&free[0], masks)]
+		return out[:len(out)+positionsVector(&free[0], masks)]
 	}
 }
 
@@ -102,7 +103,7 @@ func startsSparse(masks []uint64) bool {
 // ValidUTF8 reports whether data is valid UTF-8.
 func (k Kernels) ValidUTF8(data []byte) bool {
 	const block, context = 32, utf8.UTFMax - 1
-	if !k.avx2 || len(data) < 4*block {
+	if !k.vector || len(data) < 4*block {
 		return utf8.Valid(data)
 	}
 	// The kernel judges a byte by those before it. The ends, which lack that
@@ -117,7 +118,7 @@ func (k Kernels) ValidUTF8(data []byte) bool {
 			tail--
 		}
 	}
-	return utf8.Valid(data[:head]) && validUTF8AVX2(&data[context], blocks) && utf8.Valid(data[tail:])
+	return utf8.Valid(data[:head]) && validUTF8Vector(&data[context], blocks) && utf8.Valid(data[tail:])
 }
 
 // sized returns room for the masks of data, and the number of whole blocks.

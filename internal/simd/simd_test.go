@@ -81,6 +81,21 @@ func TestValidUTF8AgreesWithTheStandardLibrary(t *testing.T) {
 	}
 }
 
+// Every entry of the kernel's tables is reached, in a character of each length.
+func TestValidUTF8JudgesEveryPairOfBytes(t *testing.T) {
+	for _, rest := range []string{"", "\x80", "\x80\x80"} {
+		for pair := range 1 << 16 {
+			var data [140]byte
+			at := 40 + pair%37
+			data[at], data[at+1] = byte(pair>>8), byte(pair)
+			copy(data[at+2:], rest)
+			if got := simd.Best().ValidUTF8(data[:]); got != utf8.Valid(data[:]) {
+				t.Fatalf("ValidUTF8 = %v with %q at %d", got, data[at:at+4], at)
+			}
+		}
+	}
+}
+
 func BenchmarkKernels(b *testing.B) {
 	data := bytes.Repeat([]byte("12345,\"naïve text\",2024-01-31,17.50\n"), 1000)
 	for name, k := range kernelSets {

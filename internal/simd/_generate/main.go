@@ -15,15 +15,15 @@ func main() {
 	equal()
 	stringStops()
 	wordBytes()
-	positions("positionsBMI", 8)
-	positions("fewPositionsBMI", 2)
+	positions("positionsVector", 8)
+	positions("fewPositionsVector", 2)
 	validUTF8()
 	Generate()
 }
 
 func equal() {
-	TEXT("equalAVX2", NOSPLIT, "func(masks []uint64, data *byte, c byte) uint64")
-	Doc("equalAVX2 reads 64 bytes of data for each mask, and returns the masks ORed together.")
+	TEXT("equalVector", NOSPLIT, "func(masks []uint64, data *byte, c byte) uint64")
+	Doc("equalVector reads 64 bytes of data for each mask, and returns the masks ORed together.")
 	Pragma("noescape")
 	needle := broadcast(Load(Param("c"), GP32()))
 	union := maskBlocks(func(bytes reg.VecVirtual) { VPCMPEQB(needle, bytes, bytes) })
@@ -32,8 +32,8 @@ func equal() {
 }
 
 func stringStops() {
-	TEXT("stringStopsAVX2", NOSPLIT, "func(masks []uint64, data *byte)")
-	Doc("stringStopsAVX2 reads 64 bytes of data for each mask.")
+	TEXT("stringStopsVector", NOSPLIT, "func(masks []uint64, data *byte)")
+	Doc("stringStopsVector reads 64 bytes of data for each mask.")
 	Pragma("noescape")
 	quote, backslash, lastControl := splat('"'), splat('\\'), splat(0x1f)
 	maskBlocks(func(bytes reg.VecVirtual) {
@@ -49,8 +49,8 @@ func stringStops() {
 }
 
 func wordBytes() {
-	TEXT("wordBytesAVX2", NOSPLIT, "func(masks []uint64, data *byte)")
-	Doc("wordBytesAVX2 reads 64 bytes of data for each mask.")
+	TEXT("wordBytesVector", NOSPLIT, "func(masks []uint64, data *byte)")
+	Doc("wordBytesVector reads 64 bytes of data for each mask.")
 	Pragma("noescape")
 	beforeZero, pastNine := splat('0'-1), splat('9'+1)
 	maskBlocks(func(bytes reg.VecVirtual) {

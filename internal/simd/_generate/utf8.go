@@ -40,8 +40,8 @@ func lookupTable(name string, which int) reg.VecVirtual {
 }
 
 func validUTF8() {
-	TEXT("validUTF8AVX2", NOSPLIT, "func(data *byte, blocks int) bool")
-	Doc("validUTF8AVX2 judges each byte of blocks*32, at least one block, given the 3 bytes before it.",
+	TEXT("validUTF8Vector", NOSPLIT, "func(data *byte, blocks int) bool")
+	Doc("validUTF8Vector judges each byte of blocks*32, at least one block, given the 3 bytes before it.",
 		"It reads the 3 bytes before data too.")
 	Pragma("noescape")
 	data := Load(Param("data"), GP64())
