@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/xml"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -69,9 +71,44 @@ func TestInputOfOutsideWritersLoads(t *testing.T) {
 			t.Errorf("%s: %v", w.name, err)
 		}
 	}
-	r := result{peers: map[string][]sample{}}
-	if err := r.runPeers(t.Context(), c.peersOf(c.workloads[0])); err != nil || len(r.peers["duckdb"]) != 1 {
-		t.Errorf("got the peers %v, %v", r.peers, err)
+}
+
+// The tests' Python has neither Polars nor ClickHouse. The script checks each peer's rows and codec.
+func TestDuckDBAndPyArrowConvertTheirWorkloads(t *testing.T) {
+	c := prepared(t, "-data", t.TempDir(), "-scale", "0.001", "-python", testenv.Python(t),
+		"reviews", "events", "nested", "gzip", "tiny", "paths", "parquet", "orc")
+	for _, w := range c.workloads {
+		for _, peer := range w.peers {
+			if peer != duckDB && peer != pyArrow {
+				continue
+			}
+			if s, err := c.timePeer(t.Context(), w, peer); err != nil || s.Seconds <= 0 || s.OutputBytes == 0 {
+				t.Errorf("%s by %s: got %+v, %v", w.name, peer, s, err)
+			}
+		}
+	}
+	c.scale *= 2
+	if _, err := c.timePeer(t.Context(), reviews, duckDB); err == nil || !strings.Contains(err.Error(), "want 1500 rows") {
+		t.Errorf("missing rows: got %v", err)
+	}
+}
+
+func TestMissingPeerIsAnErrorBeforeAnyWork(t *testing.T) {
+	data := filepath.Join(t.TempDir(), "data")
+	if _, err := parseArgs([]string{"-data", data, "headline"}); err == nil || !strings.Contains(err.Error(), "needs -python") {
+		t.Errorf("no Python: got %v", err)
+	}
+	python, err := exec.LookPath(testenv.Python(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", t.TempDir()) // which has no Node.js
+	err = run(t.Context(), []string{"-data", data, "-python", python, "nested"}, io.Discard)
+	if err == nil || !strings.Contains(err.Error(), "ClickHouse is missing") || !strings.Contains(err.Error(), "'node'") {
+		t.Errorf("no Node.js: got %v", err)
+	}
+	if _, err := os.Stat(data); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the input was generated first: %v", err)
 	}
 }
 
@@ -87,10 +124,13 @@ func TestEveryVariationLoads(t *testing.T) {
 func TestParsingAloneIsTimedBesidePyArrow(t *testing.T) {
 	c := prepared(t, "-data", t.TempDir(), "-scale", "0.001", "-python", testenv.Python(t), "-parse", "reviews", "events")
 	for _, w := range c.workloads {
-		r := result{peers: map[string][]sample{}}
-		_, err := job{Workload: w.name, Data: c.data, Rows: w.rows(c.scale), ParseOnly: true}.run(t.Context())
-		if err := errors.Join(err, r.runPeers(t.Context(), c.peersOf(w))); err != nil || len(r.peers) != 2 {
-			t.Errorf("%s: got the peers %v, %v", w.name, r.peers, err)
+		if _, err := (job{Workload: w.name, Data: c.data, Rows: w.rows(c.scale), ParseOnly: true}).run(t.Context()); err != nil {
+			t.Errorf("%s: %v", w.name, err)
+		}
+		for _, peer := range []string{pyArrowStreaming, pyArrowWhole} {
+			if s, err := c.timePeer(t.Context(), w, peer); err != nil || s.Seconds <= 0 {
+				t.Errorf("%s by %s: got %+v, %v", w.name, peer, s, err)
+			}
 		}
 	}
 }
@@ -110,23 +150,36 @@ func TestInterruptedInputIsNotKept(t *testing.T) {
 }
 
 func TestReportComparesWithTheFastestPeer(t *testing.T) {
-	r := result{workload: "events", peers: map[string][]sample{}}
+	loaded := result{workload: events, peers: map[string][]sample{
+		duckDB: {{Seconds: 7, OutputBytes: 2 << 20}, {Seconds: 5, OutputBytes: 2 << 20}},
+		polars: {{Seconds: 4, OutputBytes: 1}, {Seconds: 6, OutputBytes: 1}},
+	}}
 	for _, seconds := range []float64{9, 1, 2} {
-		r.ours = append(r.ours, sample{Seconds: seconds, OutputBytes: 1 << 20, PeakBytes: int64(seconds) << 20})
+		loaded.ours = append(loaded.ours, sample{Seconds: seconds, OutputBytes: 1 << 20, PeakBytes: int64(seconds) << 20})
 	}
-	for _, output := range []string{"duckdb 7 2097152\npolars 4 1\n", "duckdb 5 2097152\npolars 6 1\n"} {
-		if err := r.addPeers(output); err != nil {
-			t.Fatal(err)
-		}
+	parsed := result{workload: reviews.parsed(), ours: []sample{{Seconds: 2}}, peers: map[string][]sample{pyArrowWhole: {{Seconds: 1}}}}
+	results := []result{parsed, loaded}
+
+	const want = `## Bulk COPY
+
+| Workload | Penstock | DuckDB | Polars | Speed-up | Size ÷ DuckDB's | Peak MiB | Output MiB |
+|---|--:|--:|--:|--:|--:|--:|--:|
+| events | 2.000 | 6.000 | 5.000 | 2.50× | 0.50 | 9 | 1.0 |
+
+## Parsing alone, on one core
+
+| Workload | Penstock | PyArrow, whole table | Speed-up |
+|---|--:|--:|--:|
+| reviews | 2.000 | 1.000 | 0.50× |
+`
+	if got := report(config{}, results, nil); !strings.HasPrefix(got, want) {
+		t.Errorf("got\n%swant\n%s", got, want)
 	}
-	const want = "| events | 2.000 | 6.000 | 5.000 | 2.50× | 0.50 | 9 | 1.0 |\n"
-	if got := report(config{}, []result{r}); !strings.Contains(got, want) {
-		t.Errorf("got\n%swant the row\n%s", got, want)
-	}
-	if got := chart([]result{r}); !strings.Contains(got, `width="53.3" height="13" fill="#0969da"`) || xml.Unmarshal([]byte(got), new(struct{})) != nil {
+	got := chart(results)
+	if !strings.Contains(got, `width="53.3" height="13" fill="#0969da"`) || xml.Unmarshal([]byte(got), new(struct{})) != nil {
 		t.Errorf("our bar is not a third of the longest, in\n%s", got)
 	}
-	if err := r.addPeers("duckdb failed\n"); err == nil {
-		t.Error("a line with no figures was accepted")
+	if strings.Contains(got, "reviews") {
+		t.Errorf("parsing alone is drawn as a load, in\n%s", got)
 	}
 }

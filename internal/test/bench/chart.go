@@ -8,47 +8,59 @@ import (
 	"strings"
 )
 
-var properNames = map[string]string{"duckdb": "DuckDB", "clickhouse": "ClickHouse", "polars": "Polars", "pyarrow": "PyArrow"}
+// The chart's measures, in pixels.
+const (
+	panelsAcross = 3
+	panelWidth   = 290
+	labelWidth   = 76
+	longestBar   = 160
+	lineHeight   = 19
+	margin       = 16
+)
 
-// chart draws a panel of bars for each workload, all to one scale.
+// isCharted leaves out the workloads that do more or less than take rows to a table.
+func (w workload) isCharted() bool { return w.section() == bulkCopy || w.section() == typedAppends }
+
+// chart draws a panel of bars for each charted workload.
 func chart(results []result) string {
-	const (
-		across, panelWidth, labelWidth, longestBar = 3, 290, 76, 160
-		top, barStep                               = 44, 19
-	)
-	type bar struct {
-		name    string
-		seconds float64
-	}
-	var slowest float64
-	var mostBars int
-	panels := make([][]bar, len(results))
-	for i, r := range results {
-		bars := []bar{{"Penstock", summarize(r.ours).Seconds}}
-		for peer, samples := range r.peers {
-			bars = append(bars, bar{cmp.Or(properNames[peer], peer), summarize(samples).Seconds})
+	charted := slices.DeleteFunc(slices.Clone(results), func(r result) bool { return !r.workload.isCharted() })
+	var panels strings.Builder
+	top := 3 * lineHeight
+	for row := range slices.Chunk(charted, panelsAcross) {
+		bottom := top
+		for i, r := range row {
+			bottom = max(bottom, drawPanel(&panels, r, margin+i*panelWidth, top))
 		}
-		slices.SortFunc(bars, func(a, b bar) int { return cmp.Compare(a.seconds, b.seconds) })
-		panels[i], slowest, mostBars = bars, max(slowest, bars[len(bars)-1].seconds), max(mostBars, len(bars))
+		top = bottom + 2*lineHeight
 	}
+	const page = `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12" fill="#1f2328">
+<rect width="100%%" height="100%%" fill="#fff"/>
+<text x="%d" y="24" font-size="14">Seconds to write the rows as Parquet. Shorter is better. Each panel has its own scale.</text>
+%s</svg>
+`
+	return fmt.Sprintf(page, margin+panelsAcross*panelWidth, top-lineHeight, margin, &panels)
+}
 
-	var svg strings.Builder
-	panelHeight := (mostBars + 2) * barStep
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12" fill="#1f2328">`+"\n",
-		across*panelWidth+16, top+(len(panels)+across-1)/across*panelHeight)
-	fmt.Fprintln(&svg, `<rect width="100%" height="100%" fill="#fff"/>`)
-	fmt.Fprintln(&svg, `<text x="16" y="24" font-size="14">Seconds from file to Parquet. Shorter is better.</text>`)
-	for i, bars := range panels {
-		x, y := 16+i%across*panelWidth, top+i/across*panelHeight+12
-		fmt.Fprintf(&svg, `<text x="%d" y="%d" font-weight="bold">%s</text>`+"\n", x, y, html.EscapeString(results[i].workload))
-		for _, b := range bars {
-			colour, length := "#afb8c1", longestBar*b.seconds/slowest
-			if y += barStep; b.name == "Penstock" {
-				colour = "#0969da"
-			}
-			fmt.Fprintf(&svg, `<text x="%d" y="%d">%s</text><rect x="%d" y="%d" width="%.1f" height="13" fill="%s"/><text x="%.1f" y="%[2]d">%.2[9]f</text>`+"\n",
-				x, y, html.EscapeString(b.name), x+labelWidth, y-11, length, colour, float64(x+labelWidth+5)+length, b.seconds)
-		}
+// drawPanel puts the title's baseline at y, and returns that of the last bar.
+func drawPanel(svg *strings.Builder, r result, x, y int) int {
+	type bar struct {
+		name, colour string
+		seconds      float64
 	}
-	return svg.String() + "</svg>\n"
+	bars := []bar{{"Penstock", "#0969da", summarize(r.ours).Seconds}}
+	for peer, samples := range r.peers {
+		bars = append(bars, bar{peer, "#afb8c1", summarize(samples).Seconds})
+	}
+	slices.SortFunc(bars, func(a, b bar) int { return cmp.Compare(a.seconds, b.seconds) })
+	slowest := bars[len(bars)-1].seconds
+
+	fmt.Fprintf(svg, `<text x="%d" y="%d" font-weight="bold">%s</text>`+"\n", x, y, html.EscapeString(r.workload.name))
+	for _, b := range bars {
+		y += lineHeight
+		length := longestBar * b.seconds / slowest
+		fmt.Fprintf(svg, `<text x="%d" y="%d">%s</text>`, x, y, html.EscapeString(b.name))
+		fmt.Fprintf(svg, `<rect x="%d" y="%d" width="%.1f" height="13" fill="%s"/>`, x+labelWidth, y-11, length, b.colour)
+		fmt.Fprintf(svg, `<text x="%.1f" y="%d">%.2f</text>`+"\n", float64(x+labelWidth+5)+length, y, b.seconds)
+	}
+	return y
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +20,25 @@ func peakMemory() (int64, error) {
 		return 0, fmt.Errorf("reading VmHWM in /proc/self/status: %w", err)
 	}
 	return kib << 10, nil
+}
+
+func describeMachine() string {
+	return fmt.Sprintf("%s, %d cores, GOMAXPROCS=%d, %s/%s", cpuModel(), runtime.NumCPU(), runtime.GOMAXPROCS(0), runtime.GOOS, runtime.GOARCH)
+}
+
+// goVersions gives the version of Go, and that of parquet-go if it is a peer in this run.
+func (c config) goVersions() []string {
+	versions := []string{runtime.Version()}
+	build, ok := debug.ReadBuildInfo()
+	if !ok || !slices.ContainsFunc(c.workloads, func(w workload) bool { return w.appends != nil }) {
+		return versions
+	}
+	for _, module := range build.Deps {
+		if module.Path == "github.com/parquet-go/parquet-go" {
+			versions = append(versions, parquetGo+" "+module.Version)
+		}
+	}
+	return versions
 }
 
 func cpuModel() string {

@@ -32,7 +32,7 @@ type change func(row []byte, id int64) []byte
 
 func (w workload) varied(how string, badEvery int64, change change) workload {
 	v := w
-	v.name, v.badEvery, v.plain = w.name+"-"+how, badEvery, &w
+	v.name, v.badEvery, v.plain, v.peers = w.name+"-"+how, badEvery, &w, nil
 	v.path = v.name + path.Ext(w.path)
 	var row bytes.Buffer
 	clean := bufio.NewWriter(&row)

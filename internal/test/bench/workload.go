@@ -19,53 +19,86 @@ type workload struct {
 	fullRows    int64  // at scale 1
 	rowsPerFile int64  // if set, path is a folder of such files
 	badEvery    int64  // if set, every such row is bad, and the load goes on
+	multiline   bool   // some values have line breaks
 	format      format.Format
 	columns     []table.Column
 	writeRow    rowWriter
 	origin      *workload // if set, an outside writer makes the input from that one's
 	selects     []string
+	jsonPaths   []string  // if set, what selects reach, as the peers are told it
 	plain       *workload // if set, our own load of that is the peer
+	peers       []string  // the other programs that are timed on it
+	parseOnly   bool      // the job ends at Arrow records, and has one core
 
 	appends func([]click) []channel.Rows // if set, the input is those, and no file
 }
 
 var (
-	lineitem = workload{name: "lineitem", path: "lineitem.csv", fullRows: 2_000_000, format: format.CSV{}, columns: lineitemColumns, writeRow: writeLineitem}
-	reviews  = workload{name: "reviews", path: "reviews.csv", fullRows: 750_000, format: format.CSV{}, columns: reviewColumns, writeRow: writeReview}
-	events   = workload{name: "events", path: "events.ndjson", fullRows: 1_100_000, format: format.JSON{}, columns: eventColumns, writeRow: writeEvent}
+	lineitem = workload{
+		name: "lineitem", path: "lineitem.csv", fullRows: 2_000_000,
+		format: format.CSV{}, columns: lineitemColumns, writeRow: writeLineitem, peers: everyLoader,
+	}
+	reviews = workload{
+		name: "reviews", path: "reviews.csv", fullRows: 750_000, multiline: true,
+		format: format.CSV{}, columns: reviewColumns, writeRow: writeReview, peers: everyLoader,
+	}
+	events = workload{
+		name: "events", path: "events.ndjson", fullRows: 1_100_000,
+		format: format.JSON{}, columns: eventColumns, writeRow: writeEvent, peers: everyLoader,
+	}
+	// Polars and PyArrow have no reader that keeps each document whole.
+	nested = workload{
+		name: "nested", path: "nested.ndjson", fullRows: 580_000,
+		format: format.JSON{}, columns: nestedColumns, writeRow: writeNested, peers: []string{duckDB, clickHouse},
+	}
+	gzipped = workload{
+		name: "gzip", path: "lineitem.csv.gz", fullRows: 2_000_000,
+		format: format.CSV{}, columns: lineitemColumns, writeRow: writeLineitem, peers: everyLoader,
+	}
+	tinyFiles = workload{
+		name: "tiny", path: "tiny", fullRows: 200_000, rowsPerFile: 20,
+		format: format.CSV{}, columns: lineitemColumns, writeRow: writeLineitem, peers: everyLoader,
+	}
 )
 
 var workloads = []workload{
-	lineitem,
-	reviews,
-	events,
-	{name: "nested", path: "nested.ndjson", fullRows: 580_000, format: format.JSON{}, columns: nestedColumns, writeRow: writeNested},
-	{name: "gzip", path: "lineitem.csv.gz", fullRows: 2_000_000, format: format.CSV{}, columns: lineitemColumns, writeRow: writeLineitem},
-	{name: "tiny", path: "tiny", fullRows: 200_000, rowsPerFile: 20, format: format.CSV{}, columns: lineitemColumns, writeRow: writeLineitem},
-	reordered(),
-	{name: "paths", path: "nested.ndjson", fullRows: 580_000, format: format.JSON{}, writeRow: writeNested, columns: pathColumns, selects: paths},
-	computed(),
-	lineitem.as("parquet", format.Parquet{}),
-	lineitem.as("orc", format.ORC{}),
-	lineitem.as("avro", format.Avro{}),
+	lineitem, reviews, events, nested, gzipped, tinyFiles,
+	reordered(), paths(), computed(),
+	lineitem.as("parquet", format.Parquet{}, duckDB),
+	lineitem.as("orc", format.ORC{}, pyArrow),
+	lineitem.as("avro", format.Avro{}, clickHouse),
 }
 
-// testdata/outside.py has the same paths for DuckDB.
-var (
-	paths = []string{
-		"$1:id::INT", "$1:placed::TIMESTAMP", "$1:customer.name::VARCHAR", "$1:customer.address.lat::FLOAT",
-		"$1:items[0].price::NUMBER(15,2)", "$1:tags[0]::VARCHAR",
-	}
-	pathColumns = []table.Column{
-		{Name: "id", Type: format.Int}, {Name: "placed", Type: format.Timestamp}, {Name: "name", Type: format.Varchar},
-		{Name: "lat", Type: format.Float}, {Name: "price", Type: money}, {Name: "tag", Type: format.Varchar},
-	}
+// headline is the workloads of docs/performance.md.
+var headline = slices.Concat(
+	[]workload{lineitem, reviews, events, nested, gzipped, tinyFiles},
+	appendWorkloads,
+	[]workload{paths(), lineitem.parsed(), reviews.parsed(), events.parsed()},
 )
+
+// paths casts six values out of nested's documents.
+func paths() workload {
+	w := nested
+	w.name, w.columns, w.peers = "paths", nil, []string{duckDB}
+	for _, c := range []requestedColumn{
+		{"id", format.Int, "id"},
+		{"placed", format.Timestamp, "placed"},
+		{"name", format.Varchar, "customer.name"},
+		{"lat", format.Float, "customer.address.lat"},
+		{"price", money, "items[0].price"},
+		{"tag", format.Varchar, "tags[0]"},
+	} {
+		w.columns = append(w.columns, table.Column{Name: c.Name, Type: c.Type})
+		w.selects = append(w.selects, fmt.Sprintf("$1:%s::%s", c.Path, c.Type))
+		w.jsonPaths = append(w.jsonPaths, c.Path)
+	}
+	return w
+}
 
 // reordered is lineitem with its columns backwards, each by a cast.
 func reordered() workload {
 	w := lineitem
-	w.name, w.columns, w.plain = "reorder", nil, &lineitem
+	w.name, w.columns, w.plain, w.peers = "reorder", nil, &lineitem, nil
 	for i, c := range slices.Backward(lineitem.columns) {
 		w.columns, w.selects = append(w.columns, c), append(w.selects, fmt.Sprintf("$%d::%s", i+1, c.Type))
 	}
@@ -75,7 +108,7 @@ func reordered() workload {
 // computed is lineitem with expressions that cost more than parsing does.
 func computed() workload {
 	w := lineitem
-	w.name, w.plain = "computed", &lineitem
+	w.name, w.plain, w.peers = "computed", &lineitem, nil
 	for i := range w.columns {
 		w.selects = append(w.selects, fmt.Sprintf("$%d", i+1))
 	}
@@ -84,8 +117,31 @@ func computed() workload {
 }
 
 // as is the workload of the same rows in a format whose name is also its extension.
-func (w workload) as(name string, f format.Format) workload {
-	return workload{name: name, path: w.name + "." + name, fullRows: w.fullRows, format: f, columns: w.columns, origin: &w}
+func (w workload) as(name string, f format.Format, peer string) workload {
+	return workload{name: name, path: w.name + "." + name, fullRows: w.fullRows, format: f, columns: w.columns, origin: &w, peers: []string{peer}}
+}
+
+// parsed is the workload of only parsing the same input.
+func (w workload) parsed() workload {
+	w.parseOnly, w.plain, w.peers = true, nil, []string{pyArrowStreaming, pyArrowWhole}
+	return w
+}
+
+// canBeParsedAlone reports whether the input is one file of good, flat rows of text, which need no transformation.
+func (w workload) canBeParsedAlone() bool {
+	return w.writeRow != nil && w.rowsPerFile == 0 && w.badEvery == 0 && w.selects == nil && w.name != nested.name
+}
+
+// findWorkloads returns what a word of the command line stands for.
+func findWorkloads(name string) ([]workload, error) {
+	switch name {
+	case "headline":
+		return headline, nil
+	case "variations":
+		return variations, nil
+	}
+	w, err := findWorkload(name)
+	return []workload{w}, err
 }
 
 func findWorkload(name string) (workload, error) {
