@@ -105,6 +105,7 @@ func BenchmarkKernels(b *testing.B) {
 		for kernel, run := range map[string]func(){
 			"Equal":       func() { scratch, _ = k.Equal(scratch, data, ',') },
 			"StringStops": func() { scratch = k.StringStops(scratch, data) },
+			"WordBytes":   func() { scratch = k.WordBytes(scratch, data) },
 			"Positions":   func() { positions = k.Positions(positions[:0], masks) },
 			"ValidUTF8":   func() { k.ValidUTF8(data) },
 		} {
