@@ -1,6 +1,7 @@
 package channel
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -17,6 +18,7 @@ func (s *stream) commit(g *group) {
 	prepaid := g.charged / 2 // see costOf
 	room := s.memory.share.Split(prepaid)
 	last, err := s.commitWithRetries(ctx, g, room)
+	g.awaitTurn() // even a failure is reported in order
 
 	table := s.table.Name.String()
 	if err != nil {
@@ -77,7 +79,7 @@ func (s *stream) newAttempt(g *group) *attempt {
 		a.entries = append(a.entries, e)
 		if a.commits[h] == nil {
 			a.handles = append(a.handles, h)
-			a.commits[h] = &Commit{Replayed: h.replayed}
+			a.commits[h] = &Commit{}
 		}
 	}
 	return a
@@ -91,6 +93,9 @@ func (a *attempt) run(ctx context.Context, room *budget.Share) error {
 	if err != nil {
 		return err
 	}
+	if plan.NumbersRows() {
+		a.group.awaitTurn() // so that the numbers rise with the rows
+	}
 	a.followRenames(plan)
 	requests, err := a.markRepeatedRequests(ctx)
 	if err != nil {
@@ -101,6 +106,9 @@ func (a *attempt) run(ctx context.Context, room *budget.Share) error {
 	if err != nil {
 		return err
 	}
+	if !a.takeTurn() {
+		return cmp.Or(prepared.Discard(), catalog.ErrConflict)
+	}
 	change := &catalog.StreamChange{Channels: a.sumByHandle(warnings), Requests: requests, Bytes: size, Pipe: plan.pipe}
 	if err := prepared.Commit(ctx, &catalog.Commit{Stream: change}); err != nil {
 		return err
@@ -109,6 +117,22 @@ func (a *attempt) run(ctx context.Context, room *budget.Share) error {
 		a.stream.plan.Store(nil) // or Strict would check against the old columns
 	}
 	return nil
+}
+
+// takeTurn waits for the group before, and then takes what that left to count. It returns false
+// if a handle has ended meanwhile, as by that group's failure: its rows must not commit after a gap.
+// Whatever else that group did, such as to take a request id or add a column, the catalog checks.
+func (a *attempt) takeTurn() bool {
+	a.group.awaitTurn()
+	a.stream.mu.Lock()
+	defer a.stream.mu.Unlock()
+	for _, h := range a.handles {
+		if h.err != nil {
+			return false
+		}
+		a.commits[h].Replayed = h.replayed
+	}
+	return true
 }
 
 // markRepeatedRequests marks each append whose request id has been committed, or comes

@@ -82,7 +82,7 @@ func newEngine(l *lake.Lake) *engine {
 // if it has no name. It fails if rows could not be loaded that way.
 func (e *engine) streamFor(ctx context.Context, table catalog.Table, pipeName string, match format.Match) (*stream, error) {
 	key := route{table: table.ID, match: match}
-	fresh := &stream{engine: e, table: table, match: match, memory: e.newMemory(), dueSooner: make(chan struct{}, 1), named: map[string]*handle{}}
+	fresh := &stream{engine: e, table: table, match: match, memory: e.newMemory(), mayBeDue: make(chan struct{}, 1), named: map[string]*handle{}}
 	if pipeName != "" {
 		stored, err := lake.Find[catalog.PipeDefinition](ctx, e.lake, pipeName)
 		if err != nil {

@@ -1,6 +1,8 @@
 package channel
 
 import (
+	"slices"
+
 	"github.com/penstock/penstock/internal/panics"
 )
 
@@ -127,7 +129,8 @@ func (a *attempt) releaseWaiters() {
 		h.finished++
 		h.changed.Fire()
 	}
-	s.committing = nil
+	s.committing = slices.Delete(s.committing, 0, 1)
+	s.wakeCommitter()
 	clear(g.entries)
 	s.engine.entryPool.Put(new(g.entries[:0]))
 	close(g.done)

@@ -17,21 +17,28 @@ const (
 	groupAppends = 1 << 16
 )
 
+// headStartBytes is the least group that is worth a head start. A smaller one gains more by growing.
+const headStartBytes = groupBytes / 2
+
 // stream is the group commit of one pipe into one table in this process.
 //
-// An append adds its payload to the open group. One goroutine, which lives as long as
-// there is a group, waits until the open group is due, closes it, and commits it. Appends
+// An append adds its payload to the open group. One goroutine, which lives as long as there
+// is an open group, waits until that group is due, closes it, and starts its commit. Appends
 // meanwhile join a new open group, so the slower the commits, the more each one takes.
 // Groups commit in turn, which keeps each channel's rows in order.
+//
+// A commit ends by waiting for storage and the catalog, which would leave the cores idle. So
+// a large group gets a head start: it writes its data files while the group before is still
+// committing, and waits for that group only before it goes to the catalog.
 type stream struct {
-	engine    *engine
-	table     catalog.Table
-	pipe      *catalog.Pipe // nil for the default one
-	pipeName  string
-	match     format.Match // of the default pipe
-	memory    *memory
-	plan      atomic.Pointer[plan]
-	dueSooner chan struct{} // wakes the goroutine that waits for the open group
+	engine   *engine
+	table    catalog.Table
+	pipe     *catalog.Pipe // nil for the default one
+	pipeName string
+	match    format.Match // of the default pipe
+	memory   *memory
+	plan     atomic.Pointer[plan]
+	mayBeDue chan struct{} // wakes the goroutine that waits for the open group
 
 	// holderLock is shared by a table's streams, and is taken before mu. It makes the
 	// handles in named change in the same order as the holders in the catalog.
@@ -41,8 +48,8 @@ type stream struct {
 	mu            sync.Mutex
 	latestColumns *columnsAt // as far as the stream knows
 	open          *group
-	committing    *group
-	running       bool // the goroutine exists
+	committing    []*group // oldest first; two if the second has a head start
+	running       bool     // the goroutine exists
 	closed        bool
 	named         map[string]*handle
 }
@@ -57,7 +64,9 @@ type group struct {
 	due     time.Time // by the real clock
 	urgent  bool      // it is due at once
 	done    chan struct{}
-	err     error // set as its handles learn of it
+	// before is the done of the group that was still committing when this group was closed, if any.
+	before <-chan struct{}
+	err    error // set as its handles learn of it
 }
 
 // entry is one append.
@@ -86,6 +95,7 @@ func (s *stream) add(text []byte, e entry, tokenBefore string, cost int) {
 	g.writeLines(text)
 	e.End = g.log.Size()
 	g.entries = append(g.entries, e)
+	wasSmall := g.size < headStartBytes
 	g.size += e.Size()
 	g.charged += cost
 	if e.ack != nil {
@@ -94,6 +104,9 @@ func (s *stream) add(text []byte, e entry, tokenBefore string, cost int) {
 
 	if due.Before(g.due) {
 		g.due = due
+		s.wakeCommitter()
+	}
+	if wasSmall && g.size >= headStartBytes {
 		s.wakeCommitter()
 	}
 	if s.shouldCommitNow(g, e.handle) {
@@ -146,7 +159,7 @@ func (s *stream) shouldCommitNow(g *group, h *handle) bool {
 
 func (s *stream) wakeCommitter() {
 	select {
-	case s.dueSooner <- struct{}{}:
+	case s.mayBeDue <- struct{}{}:
 	default:
 	}
 }
@@ -168,7 +181,11 @@ func (s *stream) expediteFor(h *handle) {
 
 // pending returns the groups that have not finished, oldest first.
 func (s *stream) pending() []*group {
-	return slices.DeleteFunc([]*group{s.committing, s.open}, func(g *group) bool { return g == nil })
+	groups := slices.Clone(s.committing)
+	if s.open != nil {
+		groups = append(groups, s.open)
+	}
+	return groups
 }
 
 // run is the stream's goroutine.
@@ -178,7 +195,7 @@ func (s *stream) run() {
 		if g == nil {
 			return
 		}
-		s.commit(g)
+		s.engine.committers.Go(func() { s.commit(g) })
 	}
 }
 
@@ -193,21 +210,39 @@ func (s *stream) nextDue() *group {
 		return nil
 	}
 	for !g.urgent && time.Now().Before(g.due) {
-		s.sleepUntil(g.due)
+		timer := time.NewTimer(time.Until(g.due))
+		s.sleep(timer.C)
+		timer.Stop()
+	}
+	for !s.mayStart(g) {
+		s.sleep(nil)
+	}
+	if len(s.committing) > 0 {
+		g.before = s.committing[0].done
 	}
 	s.open = nil
-	s.committing = g
+	s.committing = append(s.committing, g)
 	return g
 }
 
-// sleepUntil lets go of the stream's lock until that time, or until a group is due sooner.
-func (s *stream) sleepUntil(due time.Time) {
-	timer := time.NewTimer(time.Until(due))
-	defer timer.Stop()
+// mayStart reports whether the commits under way leave room for that of a group which is due.
+func (s *stream) mayStart(g *group) bool {
+	return len(s.committing) == 0 || len(s.committing) == 1 && g.size >= headStartBytes
+}
+
+// sleep lets go of the stream's lock until the alarm, which may be nil, or until wakeCommitter.
+func (s *stream) sleep(alarm <-chan time.Time) {
 	s.mu.Unlock()
 	defer s.mu.Lock()
 	select {
-	case <-s.dueSooner:
-	case <-timer.C:
+	case <-s.mayBeDue:
+	case <-alarm:
+	}
+}
+
+// awaitTurn waits until every earlier group has finished.
+func (g *group) awaitTurn() {
+	if g.before != nil {
+		<-g.before
 	}
 }

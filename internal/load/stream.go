@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/budget"
@@ -67,6 +68,11 @@ func (p *Plan) At(state catalog.TableState) *Plan {
 	later.state = state
 	later.at = p.lake.Now()
 	return &later
+}
+
+// NumbersRows reports whether the plan gives out AUTOINCREMENT values.
+func (p *Plan) NumbersRows() bool {
+	return slices.ContainsFunc(p.fills, func(f fill) bool { return f.counter != nil })
 }
 
 // Table returns the table as it was when the plan was made.

@@ -36,7 +36,7 @@ type arraySource struct {
 }
 
 func (s arraySource) copyTo(f *field) bool {
-	if types.KindOf(s.field).IsJSON() {
+	if s.field.HasMetadata() && types.KindOf(s.field).IsJSON() {
 		return s.copyJSON(f)
 	}
 	v := &f.values
