@@ -99,7 +99,9 @@ func TestTypedRowsLoadAsTheirLines(t *testing.T) {
 					appends = append(appends, source(d))
 				}
 			}
-			newLake := func() *laketest.Lake { return declare(t, laketest.Open(t, "", penstock.Options{}), "id INT, v "+declared) }
+			newLake := func() *laketest.Lake {
+				return declare(t, laketest.Open(t, "", penstock.Options{}), "id INT, v "+declared)
+			}
 			bothWays(t, newLake, func(r *rig, send sender) *channel.Channel {
 				c := r.open("a")
 				for _, rows := range appends {
@@ -170,7 +172,9 @@ func TestBufferedTypedRowsFollowTheirTable(t *testing.T) {
 	} {
 		for _, where := range []string{"here", "elsewhere"} {
 			t.Run(change+" "+where, func(t *testing.T) {
-				newLake := func() *laketest.Lake { return declare(t, laketest.Open(t, t.TempDir(), penstock.Options{}), pairColumns) }
+				newLake := func() *laketest.Lake {
+					return declare(t, laketest.Open(t, t.TempDir(), penstock.Options{}), pairColumns)
+				}
 				bothWays(t, newLake, func(r *rig, send sender) *channel.Channel {
 					c, changer := r.open("a"), r.Lake
 					if where == "elsewhere" {
@@ -286,6 +290,7 @@ func TestTypedRowsAreLoadedAgainWithoutThoseOfAFencedHandle(t *testing.T) {
 		kept, fenced := r.open("kept"), r.open("fenced")
 		sendMixed(kept, send)
 		send(fenced, pairs(500, 10))
+		send(kept, structTwins(draw(20_000, func(i int) pair { return pair{i * i, strconv.Itoa(i % 1000)} })...))
 		sendMixed(kept, send)
 		rigOf(t, r.Peer(penstock.Options{})).open("fenced")
 		t.Cleanup(func() { laketest.Is(t, laketest.Err(fenced.Flush(context.Background())), channel.ErrFenced) })

@@ -119,21 +119,21 @@ func structsOf[T any](value func(*dice) T) func(*dice) twins {
 	return func(d *dice) twins {
 		switch d.IntN(4) {
 		case 0:
-			return structTwins(draw(d, func(id int) plain { return plain{id, value(d)} })...)
+			return structTwins(draw(d.rollAppend(), func(id int) plain { return plain{id, value(d)} })...)
 		case 1:
-			return structTwins(draw(d, func(id int) *pointing { return &pointing{id, orZero(d, new(value(d)))} })...)
+			return structTwins(draw(d.rollAppend(), func(id int) *pointing { return &pointing{id, orZero(d, new(value(d)))} })...)
 		case 2:
-			return structTwins(draw(d, func(id int) omitting { return omitting{id, orZero(d, value(d))} })...)
+			return structTwins(draw(d.rollAppend(), func(id int) omitting { return omitting{id, orZero(d, value(d))} })...)
 		default:
-			return structTwins(draw(d, func(id int) embedding { return embedding{orZero(d, &Inner{value(d)}), id} })...)
+			return structTwins(draw(d.rollAppend(), func(id int) embedding { return embedding{orZero(d, &Inner{value(d)}), id} })...)
 		}
 	}
 }
 
-func draw[T any](d *dice, row func(id int) T) []T {
-	rows := make([]T, d.rollAppend())
+func draw[T any](count int, row func(id int) T) []T {
+	rows := make([]T, count)
 	for i := range rows {
-		rows[i] = row(d.IntN(1e6))
+		rows[i] = row(i)
 	}
 	return rows
 }
