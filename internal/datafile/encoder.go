@@ -9,6 +9,8 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstock/penstock/internal/snappy"
 )
 
 const (
@@ -52,6 +54,7 @@ type encoder struct {
 // encodePlain encodes src as plain pages.
 func (e *encoder) encodePlain(out *chunk, src source) error {
 	fit := func(rest source) int { return rest.rowsWithin(e.codec.pageBytes() - levelsRoom) }
+	var method snappy.Method
 	for page := range src.pages(fit) {
 		nulls := page.nulls()
 		if err := e.startPage(page, nulls); err != nil {
@@ -77,7 +80,10 @@ func (e *encoder) encodePlain(out *chunk, src source) error {
 			out.summary.textBytes += int64(len(e.page) - start + len(tail) - src.width*(page.rows()-nulls))
 		}
 		out.summary.nulls += int64(nulls)
-		if err := e.write(&out.data, dataPageHeader(format.Plain, page.rows(), nulls), e.page, tail); err != nil {
+		if out.data.count == 0 {
+			method = e.methodFor(src.field, e.page)
+		}
+		if err := e.write(&out.data, dataPageHeader(format.Plain, page.rows(), nulls), method, e.page, tail); err != nil {
 			return err
 		}
 	}
@@ -111,7 +117,7 @@ func (e *encoder) encodeIndexed(out *chunk, src source) error {
 	err := e.write(&out.dictionary, format.PageHeader{
 		Type:                 format.DictionaryPage,
 		DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(entries.len()), Encoding: format.Plain}),
-	}, e.page, nil)
+	}, e.methodFor(src.field, e.page), e.page, nil)
 	if err != nil {
 		return err
 	}
@@ -184,7 +190,7 @@ func (e *encoder) writeIndices(out *pages, src source) (err error) {
 		}
 		indices = indices[count:]
 		e.page = append(append(e.page, byte(hybrid.BitWidth)), e.runs...)
-		if err = e.write(out, dataPageHeader(format.RLEDictionary, page.rows(), nulls), e.page, nil); err != nil {
+		if err = e.write(out, dataPageHeader(format.RLEDictionary, page.rows(), nulls), snappy.Method{}, e.page, nil); err != nil {
 			return err
 		}
 	}

@@ -7,24 +7,42 @@ import (
 	"hash/crc32"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/penstock/penstock/internal/simd"
+	"github.com/penstock/penstock/internal/snappy"
 )
 
 // pageBytes is the most plain bytes in a page, unless a single value has more.
-// It is also the most that is compressed in one call. Snappy is faster on less
-// and tighter on more; this is the block size of its reference encoder.
+// It is also the most that is compressed in one call. A larger page compresses
+// better, but this one still fits a core's second-level cache.
 func (c Codec) pageBytes() int {
 	if c == Zstd {
 		return 512 << 10
 	}
-	return 64 << 10
+	return 256 << 10
 }
 
 func (c Codec) parquet() format.CompressionCodec {
 	return [...]format.CompressionCodec{Snappy: format.Snappy, Zstd: format.Zstd, Uncompressed: format.Uncompressed}[c]
+}
+
+// methodFor chooses how Snappy compresses a page of the field's plain values, and others like it.
+func (w *pageWriter) methodFor(f *field, page []byte) snappy.Method {
+	if w.codec != Snappy {
+		return snappy.Method{}
+	}
+	w.snappy.Kernels = simd.Best()
+	switch f.physical {
+	case format.ByteArray:
+		return w.snappy.Choose(page, snappy.Text)
+	case format.Int64, format.Double:
+		return w.snappy.Choose(page, snappy.Numbers)
+	default:
+		return snappy.Method{}
+	}
 }
 
 // pages is a sequence of finished pages that lie in a spool.
@@ -45,6 +63,7 @@ type pageWriter struct {
 	codec Codec
 	spool *spool
 
+	snappy     snappy.Encoder
 	zstd       *zstd.Encoder
 	compressed []byte
 	thrift     *thrift.Encoder
@@ -54,7 +73,7 @@ type pageWriter struct {
 
 // write adds to out the page whose content is body and then tail. Both formats
 // allow a page to be compressed in steps, so a huge tail is never copied whole.
-func (w *pageWriter) write(out *pages, header format.PageHeader, body, tail []byte) error {
+func (w *pageWriter) write(out *pages, header format.PageHeader, method snappy.Method, body, tail []byte) error {
 	first, total := len(out.pieces), len(body)+len(tail)
 	size, crc := 0, uint32(0)
 	add := func(data []byte) {
@@ -65,9 +84,9 @@ func (w *pageWriter) write(out *pages, header format.PageHeader, body, tail []by
 		w.compressed = binary.AppendUvarint(w.compressed[:0], uint64(total))
 		add(w.compressed)
 	}
-	for _, content := range [][]byte{body, tail} {
-		for step := range slices.Chunk(content, w.codec.pageBytes()) {
-			compressed, err := w.compress(step)
+	for _, part := range [][]byte{body, tail} {
+		for step := range slices.Chunk(part, w.codec.pageBytes()) {
+			compressed, err := w.compress(step, method)
 			if err != nil {
 				return err
 			}
@@ -88,14 +107,13 @@ func (w *pageWriter) write(out *pages, header format.PageHeader, body, tail []by
 }
 
 // compress returns the data, a zstd frame, or a Snappy block without its leading length.
-func (w *pageWriter) compress(data []byte) (compressed []byte, err error) {
+func (w *pageWriter) compress(data []byte, method snappy.Method) (compressed []byte, err error) {
 	if w.codec == Uncompressed {
 		return data, nil
 	}
 	if w.codec == Snappy {
-		w.compressed = s2.EncodeSnappy(sized(w.compressed, s2.MaxEncodedLen(len(data))), data)
-		_, n := binary.Uvarint(w.compressed)
-		return w.compressed[n:], nil
+		w.compressed = w.snappy.Append(w.compressed[:0], data, method)
+		return w.compressed, nil
 	}
 	if w.zstd == nil {
 		w.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
