@@ -1,6 +1,9 @@
 package jsonscan
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // A Lead is the text that came before a value in one document, and is looked for in the next.
 type Lead struct {
@@ -45,6 +48,7 @@ type Shapes struct {
 type turn struct {
 	Lead
 	child, sibling int
+	path           int // the number, from 1, of the path that leads to the scalar after it; or 0
 }
 
 // Bounds on what is remembered.
@@ -59,13 +63,14 @@ var startsScalar = [256]bool{
 	'0': true, '1': true, '2': true, '3': true, '4': true, '5': true, '6': true, '7': true, '8': true, '9': true,
 }
 
-// Follow is Value for a document of a known shape, and returns 0 for any other,
-// and for one that Normalize would change.
-func (s *Scanner) Follow(shapes *Shapes, i int) (end int) {
+// Follow is Find for a document of a known shape, with the paths that the shapes were learned with.
+// It returns 0 for any other document, and for one that Normalize would change.
+func (s *Scanner) Follow(shapes *Shapes, i int, found [][]byte) (end int) {
 	if len(shapes.turns) == 0 || s.StripNulls {
 		return 0
 	}
 	s.notes = 0
+	clear(found)
 	for next := shapes.turns[0].child; next > 0; {
 		t := &shapes.turns[next]
 		end = t.End(s.data, i)
@@ -87,16 +92,22 @@ func (s *Scanner) Follow(shapes *Shapes, i int) (end int) {
 		default:
 			i = s.value(end, 0)
 		}
-		if next = t.child; i < 0 {
+		if i < 0 {
 			break
 		}
+		if t.path > 0 {
+			found[t.path-1] = s.data[end:i]
+		}
+		next = t.child
 	}
 	return 0
 }
 
-// Learn takes an object or an array that is valid, and that Normalize would not change.
-func (s *Shapes) Learn(document []byte) {
-	if len(document) > mostText {
+// Learn takes an object or an array that is valid, and that Normalize would not change, with
+// what Find found in it. A shape cannot hold a path that leads to an object or an array.
+func (s *Shapes) Learn(document []byte, found [][]byte) {
+	isNested := func(value []byte) bool { return value != nil && !startsScalar[value[0]] }
+	if len(document) > mostText || slices.ContainsFunc(found, isNested) {
 		return
 	}
 	if len(s.turns) == 0 || len(s.turns) > mostTurns || len(s.text) > mostText {
@@ -107,6 +118,8 @@ func (s *Shapes) Learn(document []byte) {
 		if at = s.childWith(at, document[from:start]); at == 0 || start == len(document) {
 			return
 		}
+		isHere := func(value []byte) bool { return value != nil && &value[0] == &document[start] }
+		s.turns[at].path = 1 + slices.IndexFunc(found, isHere)
 		from = end
 	}
 }

@@ -93,12 +93,14 @@ func (q *quickEncoder) anchorNumbers() {
 	}
 }
 
-// anchorWords makes an anchor of the start of each word.
+// anchorWords makes an anchor of the start of each word of three bytes or more.
 func (q *quickEncoder) anchorWords(window []byte) {
 	q.masks = q.kernels.WordBytes(q.masks, window)
 	var lastBit uint64 // a word that began in the window before counts as beginning again
 	for i, mask := range q.masks {
-		q.masks[i] = mask &^ (mask<<1 | lastBit)
+		const lastOne, lastTwo = 1 << 63, 3 << 62 // of a block, where a word is taken to go on
+		hasTwoMore := (mask>>1 | lastOne) & (mask>>2 | lastTwo)
+		q.masks[i] = mask &^ (mask<<1 | lastBit) & hasTwoMore
 		lastBit = mask >> 63
 	}
 	q.anchors = slices.Grow(q.kernels.Positions(q.anchors[:0], q.masks), lanes)

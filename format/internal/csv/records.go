@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/penstock/penstock/format/internal/text"
+	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/jsonscan"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -32,8 +33,11 @@ type parser struct {
 	nextText  int    // no record between the latest empty one and this position has text
 	lines     []line // the open group
 	guards    guards // of the open group
-	texts     [][]byte
 	scanner   jsonscan.Scanner
+
+	valuesAreAsWritten bool // in the open group, and its text has slack after it
+	fields, unquoted   []convert.Span
+	texts              [][]byte
 }
 
 // line is a record of the open group. Its fields are in the tokenizer or in the index.
@@ -97,9 +101,10 @@ func (p *parser) vectorGroup(base int) (next int, stuck bool) {
 	if len(p.lines) > 0 {
 		p.in.State = afterFirst
 		p.guards = p.vectorGuards(window[:consumed])
-		for field, position := range p.layout.positions {
-			p.gather(window, uint32(position))
-			p.convert(field, func(row int) int { return base + int(p.fieldStart(p.lines[row], uint32(position))) })
+		hasSlack := cap(window)-consumed >= convert.Slack
+		p.valuesAreAsWritten = hasSlack && p.areAsWritten(window[:consumed])
+		for field := range p.layout.positions {
+			p.convertField(field, base, window[:consumed])
 		}
 	}
 	return base + consumed, stuck
@@ -109,8 +114,8 @@ func (p *parser) vectorGroup(base int) (next int, stuck bool) {
 func (p *parser) takeLines(base int, window []byte) (consumed int, stuck bool) {
 	x := &p.index
 	p.lines = p.lines[:0]
-	var start, first uint32
-	for _, end := range x.recordEnds {
+	start, first := p.takeEvenLines(base, window)
+	for _, end := range x.recordEnds[len(p.lines):] {
 		if len(p.lines) == p.groupSize {
 			return int(start), false
 		}
@@ -145,6 +150,37 @@ func (p *parser) takeLines(base int, window []byte) (consumed int, stuck bool) {
 	return int(start), x.irregular
 }
 
+// takeEvenLines is a quicker start of takeLines, for the leading records that need no judgement
+// but of their width. It returns the position and the first delimiter of the record after those.
+func (p *parser) takeEvenLines(base int, window []byte) (start, first uint32) {
+	x, width := &p.index, uint32(p.layout.width)
+	if width < 2 || p.layout.width > min(p.layout.used, types.MaxColumns) {
+		return 0, 0
+	}
+	mayHaveSkips := p.layout.header != nil || p.SkipEmptyRows || p.SkipTrailingEmptyRows
+	delimiters, returns := x.delimiters, x.returns
+	lines := slices.Grow(p.lines, min(len(x.recordEnds), p.groupSize))
+	for _, end := range x.recordEnds[:min(len(x.recordEnds), p.groupSize)] {
+		last := first + width - 1
+		if int(last) >= len(delimiters) || delimiters[last] != end {
+			break
+		}
+		contentEnd := end
+		if returns && window[end-1] == '\r' {
+			contentEnd--
+		}
+		if mayHaveSkips && p.maySkip(window[start:contentEnd]) {
+			break
+		}
+		delimiters[last] = contentEnd
+		lines = append(lines, line{start, first, width})
+		p.rows.Add(base+int(start), base+int(end)+1)
+		start, first = end+1, last+1
+	}
+	p.lines = lines
+	return start, first
+}
+
 func (p *parser) fieldStart(l line, position uint32) uint32 {
 	if position == 0 || position >= l.count {
 		return l.start
@@ -152,11 +188,11 @@ func (p *parser) fieldStart(l line, position uint32) uint32 {
 	return p.index.delimiters[l.first+position-1] + 1
 }
 
-func (p *parser) textsForGroup() [][]byte {
-	if cap(p.texts) < len(p.lines) {
-		p.texts = make([][]byte, len(p.lines), min(2*len(p.lines), p.groupSize))
+func (p *parser) textsFor(rows int) [][]byte {
+	if cap(p.texts) < rows {
+		p.texts = make([][]byte, rows, min(2*rows, p.groupSize))
 	}
-	p.texts = p.texts[:len(p.lines)]
+	p.texts = p.texts[:rows]
 	return p.texts
 }
 
@@ -174,7 +210,7 @@ func (p *parser) scalarGroup(i, n int) (next int, more bool) {
 	}
 	p.guards = p.scalarGuards(p.in.Data[from:i])
 	for field, position := range p.layout.positions {
-		texts := p.textsForGroup()
+		texts := p.textsFor(len(p.lines))
 		for row, l := range p.lines {
 			if texts[row] = nil; position < int(l.count) {
 				texts[row] = t.value(&t.fields[int(l.first)+position])

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/penstock/penstock/internal/convert"
 	"github.com/penstock/penstock/internal/simd"
 )
 
@@ -168,11 +169,16 @@ func prefixXOR(mask uint64) uint64 {
 	return mask ^ mask<<32
 }
 
+// mayHaveDoubled reports whether a doubled quote is in one of the blocks of a quoted field's text.
+func (x *index) mayHaveDoubled(text convert.Span) bool {
+	return x.doubled && x.doubledBefore[text.Start/simd.BlockSize] != x.doubledBefore[text.End/simd.BlockSize+1]
+}
+
 // unquote turns a field of the index that starts with a quote into its text.
 func (x *index) unquote(window, field []byte, scratch *[]byte) []byte {
-	start := uint(cap(window) - cap(field))
 	field = field[1 : len(field)-1]
-	if x.doubledBefore[start/simd.BlockSize] == x.doubledBefore[(start+uint(len(field)))/simd.BlockSize+1] {
+	start := uint32(cap(window) - cap(field))
+	if !x.mayHaveDoubled(convert.Span{Start: start, End: start + uint32(len(field))}) {
 		return field
 	}
 	value := pieces{scratch: scratch}

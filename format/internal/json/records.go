@@ -112,8 +112,6 @@ func (p *parser) step(i int) (next int) {
 func (p *parser) scan(start int) (v value) {
 	if v.start = start; p.byName && p.data[start] == '{' {
 		v.end, v.notes, v.members = p.scanner.Object(start)
-	} else if p.pathOf != nil {
-		v.end, v.notes = p.scanner.Find(start, &p.paths, p.found)
 	} else {
 		v.end, v.notes = p.document(start)
 	}

@@ -37,17 +37,27 @@ func (p *parser) followShape(i, row int) (end int) {
 	return i + 1
 }
 
-// document scans a record that is kept whole, by its shape if that is known.
+// document scans a record that is kept whole or searched for paths, by its shape if that is known.
 func (p *parser) document(start int) (end int, notes jsonscan.Notes) {
-	if first := p.data[start]; !p.plain || first != '{' && first != '[' || !p.trying.allows() {
-		return p.scanner.Value(start)
+	isNested := p.data[start] == '{' || p.data[start] == '['
+	if !p.plain || !isNested || !p.trying.allows() {
+		return p.anyDocument(start)
 	}
-	end = p.scanner.Follow(&p.documents, start)
-	if p.trying.note(end > 0); end > 0 {
+	end = p.scanner.Follow(&p.documents, start, p.found)
+	p.trying.note(end > 0)
+	if end > 0 {
 		return end, 0
 	}
-	if end, notes = p.scanner.Value(start); end > 0 && notes.AsWritten() {
-		p.documents.Learn(p.data[start:end])
+	end, notes = p.anyDocument(start)
+	if end > 0 && notes.AsWritten() {
+		p.documents.Learn(p.data[start:end], p.found)
 	}
 	return end, notes
+}
+
+func (p *parser) anyDocument(start int) (end int, notes jsonscan.Notes) {
+	if p.pathOf == nil {
+		return p.scanner.Value(start)
+	}
+	return p.scanner.Find(start, &p.paths, p.found)
 }

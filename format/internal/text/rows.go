@@ -181,34 +181,48 @@ func addFew[T comparable](list []T, item T) []T {
 	return append(list, item)
 }
 
-// Convert fills one column of the open group. A nil text is NULL. position
+// TakesSpans reports whether ConvertSpans may be called for a column of the open group.
+func (r *Rows) TakesSpans(col int) bool {
+	r.examine()
+	return !r.invalid && r.parser.converters[col].TakesSpans()
+}
+
+// ConvertSpans goes on filling a column of the open group, as far as [convert.Converter.AppendSpans] can.
+func (r *Rows) ConvertSpans(col int, data []byte, spans []convert.Span) (done int) {
+	return r.parser.converters[col].AppendSpans(&r.batch.Vectors[col], data, spans, r.parser.kernels)
+}
+
+// Convert goes on filling a column of the open group. A nil text is NULL. position
 // gives the place of a row's field in the input, and is called only on a fault.
 func (r *Rows) Convert(col int, texts [][]byte, position func(row int) int) {
 	def, converter := &r.parser.columns[col], r.parser.converters[col]
 	vector := &r.batch.Vectors[col]
-	if r.examine(); r.invalid && column.LayoutOf(def.Type) == column.Bytes {
-		r.checkUTF8(col, texts, position)
+	first := vector.Len() - r.batch.Rows
+	fail := func(i int, err *types.Error) { r.Fail(first+i, position(first+i), col, err) }
+	r.examine()
+	if r.invalid && column.LayoutOf(def.Type) == column.Bytes {
+		r.checkUTF8(texts, fail)
 	}
 	r.report.Reset()
 	converter.Append(vector, texts, &r.report)
-	for _, row := range r.report.Failed {
-		if !r.hasFailed(row) {
-			r.Fail(row, position(row), col, converter.Explain(texts[row]))
+	for _, i := range r.report.Failed {
+		if !r.hasFailed(first + i) {
+			fail(i, converter.Explain(texts[i]))
 		}
 	}
 	if r.report.Shortened > 0 && !slices.Contains(r.shortened, col) {
 		r.shortened = append(r.shortened, col)
 	}
 	if def.NotNull && len(vector.Null) > r.batch.Rows {
-		for row, text := range texts {
-			if text == nil && !r.hasFailed(row) && !r.isAbsent(col, row) {
-				r.Fail(row, position(row), col, types.NullError())
+		for i, text := range texts {
+			if text == nil && !r.hasFailed(first+i) && !r.isAbsent(col, first+i) {
+				fail(i, types.NullError())
 			}
 		}
 	}
 }
 
-func (r *Rows) checkUTF8(col int, texts [][]byte, position func(row int) int) {
+func (r *Rows) checkUTF8(texts [][]byte, fail func(row int, err *types.Error)) {
 	for row, text := range texts {
 		switch {
 		case utf8.Valid(text):
@@ -217,7 +231,7 @@ func (r *Rows) checkUTF8(col int, texts [][]byte, position func(row int) int) {
 			r.Scratch = AppendValid(r.Scratch, text)
 			texts[row] = r.Scratch[start:]
 		default:
-			r.Fail(row, position(row), col, EncodingError(text))
+			fail(row, EncodingError(text))
 			texts[row] = nil
 		}
 	}

@@ -2,11 +2,11 @@
 package main
 
 import (
-	"fmt"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/penstock/penstock/internal/simd/_generate/emit"
 )
 
 // Package snappy explains these.
@@ -40,17 +40,6 @@ func entry(first reg.Register, list int, i reg.Register) Mem {
 	return Mem{Base: first, Index: i, Scale: 4, Disp: list * listBytes}
 }
 
-// forEach emits a loop over the indexes of a slice that is not empty.
-func forEach(slice string, step uint64, body func(i reg.GPVirtual)) {
-	i, count := GP64(), Load(Param(slice).Len(), GP64())
-	XORQ(i, i)
-	Label("next")
-	body(i)
-	ADDQ(Imm(step), i)
-	CMPQ(i, count)
-	JB(LabelRef("next"))
-}
-
 func compare() {
 	TEXT("compareAVX2", NOSPLIT, "func(comparisons *uint32, src *byte, anchors []uint32, base uint32, recent *uint32)")
 	Doc("compareAVX2 takes at least one anchor.")
@@ -60,7 +49,7 @@ func compare() {
 	anchors := Load(Param("anchors").Base(), GP64())
 	base := Load(Param("base"), GP32())
 	recent := Load(Param("recent"), GP64())
-	forEach("anchors", 1, func(i reg.GPVirtual) {
+	emit.ForEach("anchors", 1, func(i reg.GPVirtual) {
 		at, hash, earlier, same, bytes := GP64(), GP64(), GP64(), GP32(), YMM()
 		MOVL(entry(anchors, 0, i), at.As32())
 		ADDL(base, at.As32())
@@ -86,24 +75,24 @@ func choose() {
 	comparisons := Load(Param("comparisons"), GP64())
 	anchors := Load(Param("anchors").Base(), GP64())
 	setLanes := Load(Param("setLanes"), GP64())
-	base, covered := broadcast("base"), broadcast("covered")
+	base, covered := emit.Broadcast("base"), emit.Broadcast("covered")
 	count := GP64()
 	XORQ(count, count)
-	forEach("anchors", lanes, func(i reg.GPVirtual) {
-		at := apply(VPADDD, entry(anchors, 0, i), base)
-		offset := apply(VPSUBD, entry(comparisons, 0, i), at)
+	emit.ForEach("anchors", lanes, func(i reg.GPVirtual) {
+		at := emit.Apply(VPADDD, entry(anchors, 0, i), base)
+		offset := emit.Apply(VPSUBD, entry(comparisons, 0, i), at)
 		start, end := extent(at, entry(comparisons, 1, i))
 		Comment("A match that is too far gets no end.")
-		end = apply(VPAND, isBelow(offset, farthest+1), end)
-		start = apply(VPMAXSD, coveredBefore(end, covered), start)
-		length := apply(VPSUBD, start, end)
+		end = emit.Apply(VPAND, isBelow(offset, farthest+1), end)
+		start = emit.Apply(VPMAXSD, coveredBefore(end, covered), start)
+		length := emit.Apply(VPSUBD, start, end)
 
 		Comment("Keep the lanes whose match is long enough.")
 		kept, order := GP64(), YMM()
-		VMOVMSKPS(apply(VPCMPGTD, each(shortestMatch-1), length), kept.As32())
+		VMOVMSKPS(emit.Apply(VPCMPGTD, emit.Each(shortestMatch-1), length), kept.As32())
 		VPMOVZXBD(Mem{Base: setLanes, Index: kept, Scale: 8}, order)
 		for list, values := range []reg.VecVirtual{start, end, encodeCopy(length, offset)} {
-			VMOVDQU(apply(VPERMD, values, order), entry(matches, list, count))
+			VMOVDQU(emit.Apply(VPERMD, values, order), entry(matches, list, count))
 		}
 		POPCNTQ(kept, kept)
 		ADDQ(kept, count)
@@ -117,14 +106,14 @@ func choose() {
 func extent(at reg.VecVirtual, sameInMemory Mem) (start, end reg.VecVirtual) {
 	same := YMM()
 	VMOVDQU(sameInMemory, same)
-	after := apply(VPSRLD, Imm(reachBefore), same)
-	firstDiffering := apply(VPANDN, apply(VPADDD, each(1), after), after)
+	after := emit.Apply(VPSRLD, Imm(reachBefore), same)
+	firstDiffering := emit.Apply(VPANDN, emit.Apply(VPADDD, emit.Each(1), after), after)
 	// The bit below those before the anchor stands for the byte that was not compared.
-	before := apply(VPANDN, each(1<<(reachBefore+1)-1), apply(VPADDD, same, same))
+	before := emit.Apply(VPANDN, emit.Each(1<<(reachBefore+1)-1), emit.Apply(VPADDD, same, same))
 
-	at = apply(VPSUBD, each(exponentBias), at)
-	end = apply(VPADDD, exponent(firstDiffering), at)
-	start = apply(VPSUBD, each(reachBefore), apply(VPADDD, exponent(before), at))
+	at = emit.Apply(VPSUBD, emit.Each(exponentBias), at)
+	end = emit.Apply(VPADDD, exponent(firstDiffering), at)
+	start = emit.Apply(VPSUBD, emit.Each(reachBefore), emit.Apply(VPADDD, exponent(before), at))
 	return start, end
 }
 
@@ -134,33 +123,33 @@ const exponentBias = 127
 func exponent(values reg.VecVirtual) reg.VecVirtual {
 	floats := YMM()
 	VCVTDQ2PS(values, floats)
-	return apply(VPSRLD, Imm(23), floats)
+	return emit.Apply(VPSRLD, Imm(23), floats)
 }
 
 // coveredBefore returns, for each lane, the greatest end before it. It moves covered past all lanes.
 func coveredBefore(end, covered reg.VecVirtual) reg.VecVirtual {
 	greatest := end
 	for _, bytes := range []uint64{4, 8} { // within each half
-		greatest = apply(VPMAXSD, apply(VPSLLDQ, Imm(bytes), greatest), greatest)
+		greatest = emit.Apply(VPMAXSD, emit.Apply(VPSLLDQ, Imm(bytes), greatest), greatest)
 	}
 	const lastLaneOfHalf, lowHalfUp = 0xff, 0x08
-	ofLowHalf := apply(VPSHUFD, Imm(lastLaneOfHalf), greatest)
+	ofLowHalf := emit.Apply(VPSHUFD, Imm(lastLaneOfHalf), greatest)
 	VPERM2I128(Imm(lowHalfUp), ofLowHalf, ofLowHalf, ofLowHalf)
-	greatest = apply(VPMAXSD, covered, apply(VPMAXSD, ofLowHalf, greatest))
+	greatest = emit.Apply(VPMAXSD, covered, emit.Apply(VPMAXSD, ofLowHalf, greatest))
 
-	before := apply(VPERMD, greatest, load(constant("laneBefore", 0, 0, 1, 2, 3, 4, 5, 6)))
+	before := emit.Apply(VPERMD, greatest, emit.InRegister(emit.Lanes("laneBefore", 0, 0, 1, 2, 3, 4, 5, 6)))
 	VPBLENDD(Imm(1), covered, before, before)
-	VPERMD(greatest, load(each(lanes-1)), covered)
+	VPERMD(greatest, emit.InRegister(emit.Each(lanes-1)), covered)
 	return before
 }
 
 // encodeCopy makes both forms of each copy, and takes the shorter where the match fits it.
 func encodeCopy(length, offset reg.VecVirtual) reg.VecVirtual {
-	shared := apply(VPOR, apply(VPSLLD, Imm(8), offset), apply(VPSLLD, Imm(2), length))
-	far := apply(VPADDD, each(3<<24-1<<2+tagFarCopy), shared)
-	near := apply(VPADDD, each(2<<24-shortestMatch<<2+tagNearCopy), apply(VPAND, each(0xffff), shared))
-	near = apply(VPOR, apply(VPSLLD, Imm(5), apply(VPSRLD, Imm(8), offset)), near)
-	isNear := apply(VPAND, isBelow(length, longestNear+1), isBelow(offset, farthestNear+1))
+	shared := emit.Apply(VPOR, emit.Apply(VPSLLD, Imm(8), offset), emit.Apply(VPSLLD, Imm(2), length))
+	far := emit.Apply(VPADDD, emit.Each(3<<24-1<<2+tagFarCopy), shared)
+	near := emit.Apply(VPADDD, emit.Each(2<<24-shortestMatch<<2+tagNearCopy), emit.Apply(VPAND, emit.Each(0xffff), shared))
+	near = emit.Apply(VPOR, emit.Apply(VPSLLD, Imm(5), emit.Apply(VPSRLD, Imm(8), offset)), near)
+	isNear := emit.Apply(VPAND, isBelow(length, longestNear+1), isBelow(offset, farthestNear+1))
 	VPBLENDVB(isNear, near, far, far)
 	return far
 }
@@ -176,7 +165,7 @@ func write() {
 	Load(Param("covered"), covered.As32())
 	MOVQ(I32(-4), minusFour)
 	XORL(zero, zero)
-	forEach("starts", 1, func(i reg.GPVirtual) {
+	emit.ForEach("starts", 1, func(i reg.GPVirtual) {
 		MOVL(entry(matches, 0, i), size.As32())
 		SUBL(covered.As32(), size.As32())
 		LEAL(Mem{Base: minusFour, Index: size, Scale: 4}, tag)
@@ -224,48 +213,6 @@ func write() {
 	JMP(LabelRef("copy"))
 }
 
-// apply emits an instruction of two operands, in Go's order, and returns its result in a new register.
-func apply[I func(...Op) | func(Op, Op, Op)](instruction I, first, second Op) reg.VecVirtual {
-	result := YMM()
-	switch emit := any(instruction).(type) {
-	case func(...Op):
-		emit(first, second, result)
-	case func(Op, Op, Op):
-		emit(first, second, result)
-	}
-	return result
-}
-
 func isBelow(values reg.VecVirtual, limit uint32) reg.VecVirtual {
-	return apply(VPCMPGTD, values, load(each(limit)))
-}
-
-func broadcast(parameter string) reg.VecVirtual {
-	vector := YMM()
-	VMOVD(Load(Param(parameter), GP32()), vector.AsX())
-	VPBROADCASTD(vector.AsX(), vector)
-	return vector
-}
-
-func load(m Mem) reg.VecVirtual {
-	vector := YMM()
-	VMOVDQU(m, vector)
-	return vector
-}
-
-// each returns a constant vector with the value in each lane.
-func each(value uint32) Mem {
-	return constant(fmt.Sprintf("each%x", value), value, value, value, value, value, value, value, value)
-}
-
-var constants = map[string]Mem{}
-
-func constant(name string, values ...uint32) Mem {
-	if _, exists := constants[name]; !exists {
-		constants[name] = GLOBL(name, RODATA|NOPTR)
-		for i, value := range values {
-			DATA(4*i, U32(value))
-		}
-	}
-	return constants[name]
+	return emit.Apply(VPCMPGTD, values, emit.InRegister(emit.Each(limit)))
 }
