@@ -2,8 +2,10 @@ package convert
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/types"
 )
 
 const (
@@ -35,8 +37,8 @@ func isoDay(text []byte, month int) (day int, exists bool) {
 	return day, units <= 9 && month <= 12 && uint(day-1) < uint(monthLengths[month&15])
 }
 
-// isoClock reads the HH:MM:SS, and any fraction, that start a text of at least clockLength.
-func isoClock(text []byte) (seconds, nanos int, rest []byte, ok bool) {
+// isoSeconds reads the HH:MM:SS that starts a text of at least clockLength.
+func isoSeconds(text []byte) (seconds int, ok bool) {
 	const (
 		spelling = 0x30303a30303a3030 // "00:00:00"
 		excess   = 0x767a7f767a7f7676 // likewise, and tens of minutes and seconds stop at 5
@@ -44,7 +46,12 @@ func isoClock(text []byte) (seconds, nanos int, rest []byte, ok bool) {
 	w := binary.LittleEndian.Uint64(text) ^ spelling
 	p := pairs(w)
 	seconds = int(byte(p))*3600 + int(byte(p>>24))*60 + int(byte(p>>48))
-	ok = (w+excess|w)&highBits == 0 && seconds < secondsPerDay
+	return seconds, (w+excess|w)&highBits == 0 && seconds < secondsPerDay
+}
+
+// isoClock is isoSeconds, and reads any fraction too.
+func isoClock(text []byte) (seconds, nanos int, rest []byte, ok bool) {
+	seconds, ok = isoSeconds(text)
 	if rest = text[clockLength:]; len(rest) == 0 || rest[0] != '.' {
 		return seconds, 0, rest, ok
 	}
@@ -108,7 +115,16 @@ func (c *Converter) plainTimes(v *column.Vector, row int, texts [][]byte, r *Rep
 }
 
 func (c *Converter) plainTimestamps(v *column.Vector, row int, texts [][]byte, r *Report) int {
-	for i, text := range texts {
+	isNTZ := c.typ.Kind == types.TimestampNTZ
+	keepsWords := c.model == nil && c.tick <= 1000 && (isNTZ || !c.options.Exact)
+	for i := 0; i < len(texts); i++ {
+		if keepsWords {
+			i += wordTimestamps(v.Int64s[row+i:], texts[i:], !isNTZ)
+			if i == len(texts) {
+				break
+			}
+		}
+		text := texts[i]
 		if c.model != nil || len(text) <= dateLength+clockLength || text[dateLength] != 'T' && text[dateLength] != ' ' {
 			return i
 		}
@@ -127,6 +143,41 @@ func (c *Converter) plainTimestamps(v *column.Vector, row int, texts [][]byte, r
 		}
 		r.note(i, o)
 		value.store(v, row+i)
+	}
+	return len(texts)
+}
+
+// wordTimestamps takes timestamps with up to six digits of a fraction, and a Z if they are
+// to have one, but no other offset. It makes no call, which keeps its state in registers.
+func wordTimestamps(out []int64, texts [][]byte, haveZ bool) int {
+	const whole = dateLength + 1 + clockLength
+	out = out[:len(texts)]
+	for i, text := range texts {
+		if haveZ {
+			if len(text) == 0 || text[len(text)-1] != 'Z' {
+				return i
+			}
+			text = text[:len(text)-1]
+		}
+		if len(text) < whole || (text[dateLength] != 'T' && text[dateLength] != ' ') {
+			return i
+		}
+		year, month, spelled := isoMonth(text)
+		day, exists := isoDay(text, month)
+		seconds, isClock := isoSeconds(text[dateLength+1:])
+		if !spelled || !exists || year == 0 || !isClock {
+			return i
+		}
+		micros := (int64(daysSince1970(year, month, day))*secondsPerDay + int64(seconds)) * 1e6
+		if len(text) > whole {
+			digits := uint(len(text) - whole - 1)
+			fraction := (binary.LittleEndian.Uint64(text[len(text)-8:]) ^ zeroDigits) &^ (math.MaxUint64 >> (8 * digits & 63))
+			if text[whole] != '.' || digits-1 >= 6 || nonDigits(fraction) != 0 {
+				return i
+			}
+			micros += int64(eightDigits(fraction) * powersOfTen[6-digits])
+		}
+		out[i] = micros
 	}
 	return len(texts)
 }

@@ -27,6 +27,7 @@ type dictionary struct {
 	limit   int
 	entries values
 	heads   []head // of the entries, if they are text
+	longest int    // of those
 }
 
 func (d *dictionary) reset(limit int) {
@@ -34,6 +35,7 @@ func (d *dictionary) reset(limit int) {
 	size := bits.Len(uint(d.limit)) + 2
 	d.slots, d.shift = sized(d.slots, 1<<size), uint(64-size)
 	clear(d.slots)
+	d.longest = 0
 	e := &d.entries
 	e.words, e.starts, e.ends, e.text, d.heads = e.words[:0], e.starts[:0], e.ends[:0], e.text[:0], d.heads[:0]
 }
@@ -83,6 +85,9 @@ func matchWords(out []int32, words []int64, slots []uint16, entries []int64, shi
 func (d *dictionary) indexText(out []int32, v values) bool {
 	e := &d.entries
 	for done := 0; ; done++ {
+		if d.longest <= 8 {
+			done += d.matchShortText(out[done:], v.starts[done:], v.ends[done:], v.text)
+		}
 		done += d.matchText(out[done:], v.starts[done:], v.ends[done:], v.text)
 		if done == len(v.starts) {
 			return true
@@ -104,6 +109,7 @@ func (d *dictionary) indexText(out []int32, v values) bool {
 			}
 			d.heads, e.starts = append(d.heads, h), append(e.starts, int32(len(e.text)))
 			e.text = append(e.text, value...)
+			d.longest = max(d.longest, len(value))
 			e.ends = append(e.ends, int32(len(e.text)))
 		}
 		out[done] = int32(entry)
@@ -121,6 +127,27 @@ func (d *dictionary) matchText(out, starts, ends []int32, text []byte) int {
 		h := headOf((*[headBytes]byte)(text[from:from+headBytes]), n)
 		entry := uint(d.slots[h.hash()>>(d.shift&63)]) - 1
 		if entry >= uint(len(d.heads)) || !d.heads[entry].equal(h) {
+			return i
+		}
+		out[i] = int32(entry)
+	}
+	return len(starts)
+}
+
+// matchShortText is matchText for values that fit in one word, as flags and codes do.
+//
+//go:noinline
+func (d *dictionary) matchShortText(out, starts, ends []int32, text []byte) int {
+	out, ends = out[:len(starts)], ends[:len(starts)]
+	slots, heads, shift := d.slots, d.heads, d.shift&63
+	for i, start := range starts {
+		from, n := int(start), int(ends[i]-start)
+		if uint(n) > 8 || from+8 > len(text) {
+			return i
+		}
+		word := binary.LittleEndian.Uint64(text[from:from+8]) & binary.LittleEndian.Uint64(headMask[headBytes-n:])
+		entry := uint(slots[head{a: word, length: n}.hash()>>shift]) - 1
+		if entry >= uint(len(heads)) || heads[entry].a != word || heads[entry].length != n {
 			return i
 		}
 		out[i] = int32(entry)

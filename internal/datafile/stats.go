@@ -78,16 +78,31 @@ func (s *summary) observeText(f *field, v values) {
 	if f.physical == format.FixedLenByteArray {
 		sign = 1 << 63
 	}
-	// Eight bytes are enough to tell that most values lie between the bounds.
+	// Past what the bounds have in common, eight bytes tell that most values lie between them.
+	var shared []byte
 	low, high := uint64(math.MaxUint64), uint64(0)
 	for i, start := range v.starts {
 		value := v.text[start:v.ends[i]]
-		key := prefixKey(value) ^ sign
-		if key <= low || key >= high {
-			low, high = min(low, key), max(high, key)
-			s.includeText(f, value, value)
+		if len(shared) == 0 || bytes.HasPrefix(value, shared) {
+			if key := prefixKey(value[len(shared):]) ^ sign; low < key && key < high {
+				continue
+			}
 		}
+		s.includeText(f, value, value)
+		if sign == 0 {
+			shared = s.sharedWords()
+		}
+		low, high = prefixKey(s.lowText[len(shared):])^sign, prefixKey(s.highText[len(shared):])^sign
 	}
+}
+
+// sharedWords returns the words of eight bytes with which both bounds begin.
+func (s *summary) sharedWords() []byte {
+	n := 0
+	for n+8 <= min(len(s.lowText), len(s.highText), maxBoundBytes-8) && prefixKey(s.lowText[n:]) == prefixKey(s.highText[n:]) {
+		n += 8
+	}
+	return s.lowText[:n]
 }
 
 func prefixKey(value []byte) uint64 {

@@ -68,14 +68,19 @@ func (s *Scanner) octal(first, end int) int {
 	return end
 }
 
-func skipDigits(data []byte, i int) int {
+// ShortDigits returns the position after the digits at i, of which it looks at eight. The data must have those.
+func ShortDigits(data []byte, i int) int {
+	// A digit becomes 0 to 9, which stays below 0x80 when 0x76 is added.
+	// A carry spoils only the bytes after the first that is no digit.
 	const ones = 0x0101010101010101
+	word := binary.LittleEndian.Uint64(data[i:i+8]) ^ '0'*ones
+	return i + bits.TrailingZeros64((word|(word+0x76*ones))&(0x80*ones))/8
+}
+
+func skipDigits(data []byte, i int) int {
 	for ; i+8 <= len(data); i += 8 {
-		// A digit becomes 0 to 9, which stays below 0x80 when 0x76 is added.
-		// A carry spoils only the bytes after the first that is no digit.
-		word := binary.LittleEndian.Uint64(data[i:]) ^ '0'*ones
-		if other := (word | (word + 0x76*ones)) & (0x80 * ones); other != 0 {
-			return i + bits.TrailingZeros64(other)/8
+		if end := ShortDigits(data, i); end < i+8 {
+			return end
 		}
 	}
 	for peek(data, i)-'0' <= 9 {

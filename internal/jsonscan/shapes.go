@@ -71,24 +71,32 @@ func (s *Scanner) Follow(shapes *Shapes, i int, found [][]byte) (end int) {
 	}
 	s.notes = 0
 	clear(found)
-	for next := shapes.turns[0].child; next > 0; {
-		t := &shapes.turns[next]
-		end = t.End(s.data, i)
+	data, turns := s.data, shapes.turns
+	for next := turns[0].child; next > 0; {
+		t := &turns[next]
+		end = t.End(data, i)
 		switch {
-		case end == 0 || !t.IsAt(s.data, i):
+		case end == 0 || !t.IsAt(data, i):
 			next = t.sibling
 			continue
 		case t.child == 0 && s.notes.AsWritten():
 			return end
-		case !startsScalar[s.data[end]]:
-			next = t.sibling
-			continue
-		case s.data[end] == '"':
-			if i = s.NextStop(end+1) + 1; peek(s.data, i-1) != '"' {
+		case data[end] == '"':
+			if i = s.NextStop(end+1) + 1; peek(data, i-1) != '"' {
 				i = s.string(end)
 			}
-		case s.data[end] <= '9':
-			i = s.Number(end)
+		case data[end]-'1' < 9:
+			// Most numbers are short, and have no exponent. A lead leaves room to look at two words.
+			i = ShortDigits(data, end)
+			if data[i] == '.' && i < end+8 && data[i+1]-'0' <= 9 {
+				i = ShortDigits(data, i+1)
+			}
+			if next := peek(data, i); next != ',' && next != '}' {
+				i = s.Number(end)
+			}
+		case !startsScalar[data[end]]:
+			next = t.sibling
+			continue
 		default:
 			i = s.value(end, 0)
 		}
@@ -96,7 +104,7 @@ func (s *Scanner) Follow(shapes *Shapes, i int, found [][]byte) (end int) {
 			break
 		}
 		if t.path > 0 {
-			found[t.path-1] = s.data[end:i]
+			found[t.path-1] = data[end:i]
 		}
 		next = t.child
 	}

@@ -37,6 +37,14 @@ func (c *carry) next(mask uint64) uint64 {
 }
 
 func (x *index) build(window []byte) {
+	// A window is most likely as the one before was.
+	if x.quoted && !x.irregular && x.buildInOnePass(window) {
+		return
+	}
+	x.buildInSteps(window)
+}
+
+func (x *index) buildInSteps(window []byte) {
 	field, lastOfRecord, carriageReturn := absent, int(x.record[len(x.record)-1]), absent
 	if x.field != "" {
 		field = int(x.field[0])

@@ -81,7 +81,7 @@ func (p *parser) plainObject(i, row int, learn bool) (end int) {
 			start++
 		}
 		if learn {
-			p.shape.leads = append(p.shape.leads, lead{jsonscan.NewLead(data[i:start]), field})
+			p.shape.leads = append(p.shape.leads, p.newLead(data[i:start], field))
 		}
 		var cell []byte
 		if cell, i = p.plainCell(start, field); uint(i) >= uint(len(data)) {

@@ -1,6 +1,9 @@
 package json
 
-import "github.com/penstock/penstock/internal/jsonscan"
+import (
+	"github.com/penstock/penstock/internal/jsonscan"
+	"github.com/penstock/penstock/internal/types"
+)
 
 // shape is a plain record less its values. Most records have that of the one
 // before, and then their keys need be neither looked up nor checked for repeats.
@@ -12,26 +15,46 @@ type shape struct {
 // lead is the text before a field's value, from the brace or the comma on.
 type lead struct {
 	jsonscan.Lead
-	field int
+	field     int
+	asWritten bool // as parser.asWritten has it for the field
+	cell      int  // of the field, in the group's first row
+}
+
+func (p *parser) newLead(text []byte, field int) lead {
+	return lead{Lead: jsonscan.NewLead(text), field: field, asWritten: field >= 0 && p.asWritten[field], cell: field * p.stride}
 }
 
 // followShape is plainObject for a record of the latest shape.
 func (p *parser) followShape(i, row int) (end int) {
-	for n := range p.shape.leads {
-		l := &p.shape.leads[n]
-		start := l.End(p.data, i)
-		if start == 0 || !l.IsAt(p.data, i) {
+	data, cells, leads := p.data, p.cells[row:], p.shape.leads
+	for n := range leads {
+		l := &leads[n]
+		start := l.End(data, i)
+		if start == 0 || !l.IsAt(data, i) {
 			return 0
 		}
+		// Most values are strings with no escape, or integers. Those need no call.
+		if first := data[start]; l.asWritten && first == '"' {
+			if end := p.scanner.NextStop(start + 1); end < len(data) && data[end] == '"' {
+				cells[l.cell], i = data[start+1:end], end+1
+				continue
+			}
+		} else if l.asWritten && first != '0' && p.kinds[l.field] != types.Boolean {
+			if end := jsonscan.ShortDigits(data, start); end > start && data[end] == ',' {
+				cells[l.cell], i = data[start:end], end
+				continue
+			}
+		}
 		var cell []byte
-		if cell, i = p.plainCell(start, l.field); i < 0 {
+		cell, i = p.plainCell(start, l.field)
+		if i < 0 {
 			return 0
 		}
 		if l.field >= 0 {
-			p.cells[l.field*p.stride+row] = cell
+			cells[l.cell] = cell
 		}
 	}
-	if i == len(p.data) || p.data[i] != '}' {
+	if i == len(data) || data[i] != '}' {
 		return 0
 	}
 	return i + 1
