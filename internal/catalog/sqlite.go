@@ -71,14 +71,22 @@ func WithDriver(ctx context.Context, connect func(address string) driver.Connect
 
 func openSQLite(ctx context.Context, address string) (*sql.DB, error) {
 	if connect, ok := ctx.Value(driverKey{}).(func(string) driver.Connector); ok {
-		return sql.OpenDB(connect(address)), nil
+		return sql.OpenDB(cachingConnector{connect(address)}), nil
 	}
-	return sql.Open("sqlite", address)
+	return openDriver(address)
+}
+
+func openDriver(address string) (*sql.DB, error) {
+	connector, err := sqlite.NewConnector(address)
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(cachingConnector{connector}), nil
 }
 
 // OpenMemory makes a catalog that lasts until it is closed.
 func OpenMemory(ctx context.Context) (*Catalog, error) {
-	db, err := sql.Open("sqlite", ":memory:")
+	db, err := openDriver(":memory:")
 	if err != nil {
 		return nil, err
 	}
