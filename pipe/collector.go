@@ -77,6 +77,7 @@ func (c *collector) step(ctx context.Context) (wait time.Duration) {
 	if left := time.Until(c.retryAt); left > 0 {
 		return left
 	}
+	c.setDueAt(time.Time{}) // or a tick during the wait for a turn would ask for a second step
 	turn, err := c.turns.Take(ctx)
 	if err != nil {
 		return wake.Never // the context has ended
@@ -196,10 +197,14 @@ func (c *collector) planNextListing(s *pipeSnapshot) time.Duration {
 		shortest := min(interval, wake.Tick)
 		wait = min(wait, max(next.Sub(now), shortest))
 	}
+	c.setDueAt(dueAt)
+	return wait
+}
+
+func (c *collector) setDueAt(at time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.dueAt = dueAt
-	return wait
+	c.dueAt = at
 }
 
 func (s *pipeSnapshot) dueListing(last listingTime) (kind listingKind, isDue bool) {

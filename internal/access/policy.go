@@ -64,31 +64,31 @@ func cleanKey(key string) string {
 	return strings.TrimLeft(path.Clean("/"+folder)+"/", "/") + name
 }
 
-// lakeFoldersIn returns the lake's folders within the stage at a URL.
-func (m *Manager) lakeFoldersIn(url string) lakeFolders {
-	var folders lakeFolders
+// overlap is how a stage lies to the lake's own folders.
+type overlap struct {
+	folders    lakeFolders // those within the stage
+	isReserved bool        // the stage is a folder of the lake, or lies among the lake's files
+}
+
+// overlapOf takes the URL of a stage. It resolves the links of each URL once, since every poll of a pipe comes here.
+func (m *Manager) overlapOf(url string) (o overlap) {
+	stagePlace := placeOf(url)
 	for _, folder := range m.config.LakeFolders {
-		if path, isWithin := RelativePath(url, folder); isWithin {
-			folders = append(folders, path+"/")
+		lakePlace := placeOf(folder)
+		if path, isWithin := stagePlace.pathTo(lakePlace); isWithin {
+			o.folders = append(o.folders, path+"/")
+		}
+		path, isWithin := lakePlace.pathTo(stagePlace)
+		top, _, _ := strings.Cut(path, "/")
+		if isWithin && (top == "." || slices.Contains(m.config.ReservedFolders, top)) {
+			o.isReserved = true
 		}
 	}
-	return folders
+	return o
 }
 
 // MatchLakeFiles returns a test of whether a path of the stage at a URL is in one of the lake's folders.
 func (m *Manager) MatchLakeFiles(url string) func(path string) bool {
-	folders := m.lakeFoldersIn(url)
+	folders := m.overlapOf(url).folders
 	return func(path string) bool { return len(folders) > 0 && folders.hides(cleanKey(path)) }
-}
-
-// isReserved reports whether a URL is a folder of the lake, or lies among the lake's files.
-func (m *Manager) isReserved(url string) bool {
-	for _, folder := range m.config.LakeFolders {
-		path, isWithin := RelativePath(folder, url)
-		top, _, _ := strings.Cut(path, "/")
-		if isWithin && (top == "." || slices.Contains(m.config.ReservedFolders, top)) {
-			return true
-		}
-	}
-	return false
 }

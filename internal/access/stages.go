@@ -110,22 +110,23 @@ func (m *Manager) openExternal(ctx context.Context, name, url string, access sta
 	if len(blocked) > 0 {
 		backend = newGuard(backend, url, blocked)
 	}
-	return m.newExternalStage(name, url, backend)
+	return newExternalStage(name, url, backend, m.overlapOf(url))
 }
 
 func (m *Manager) openLocal(name, url string, rules localfile.Rules) (*stage.Stage, error) {
-	rules.Unwatched = m.lakeFoldersIn(url)
+	withLake := m.overlapOf(url)
+	rules.Unwatched = withLake.folders
 	backend := m.newLocal(LocalFolder(url), rules)
-	return m.newExternalStage(name, url, backend)
+	return newExternalStage(name, url, backend, withLake)
 }
 
 // newExternalStage makes a stage that cannot reach the lake's own files.
-func (m *Manager) newExternalStage(name, url string, backend stage.Backend) (*stage.Stage, error) {
-	if m.isReserved(url) {
+func newExternalStage(name, url string, backend stage.Backend, withLake overlap) (*stage.Stage, error) {
+	if withLake.isReserved {
 		return nil, stageError(name, errors.New("its folder is the lake's own; use a folder beside or above the lake"))
 	}
-	if folders := m.lakeFoldersIn(url); len(folders) > 0 {
-		backend = newGuard(backend, url, folders)
+	if len(withLake.folders) > 0 {
+		backend = newGuard(backend, url, withLake.folders)
 	}
 	return stage.New(name, url, backend), nil
 }

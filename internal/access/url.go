@@ -91,11 +91,25 @@ func LocalFolder(url string) string {
 // RelativePath returns the path from one canonical URL to another, and whether
 // the second is within the first. The path from a URL to itself is ".".
 func RelativePath(outer, inner string) (path string, isWithin bool) {
-	if !IsLocal(outer) || !IsLocal(inner) {
-		path, isWithin = strings.CutPrefix(NormalizeScheme(inner), NormalizeScheme(outer))
+	return placeOf(outer).pathTo(placeOf(inner))
+}
+
+// place is a canonical URL and, if that is local, its folder without symbolic links.
+type place struct{ url, folder string }
+
+func placeOf(url string) place {
+	if !IsLocal(url) {
+		return place{url: url}
+	}
+	return place{url: url, folder: resolveLinks(LocalFolder(url))}
+}
+
+func (outer place) pathTo(inner place) (path string, isWithin bool) {
+	if outer.folder == "" || inner.folder == "" {
+		path, isWithin = strings.CutPrefix(NormalizeScheme(inner.url), NormalizeScheme(outer.url))
 		return cmp.Or(strings.TrimSuffix(path, "/"), "."), isWithin
 	}
-	path, err := filepath.Rel(resolveLinks(LocalFolder(outer)), resolveLinks(LocalFolder(inner)))
+	path, err := filepath.Rel(outer.folder, inner.folder)
 	return filepath.ToSlash(path), err == nil && filepath.IsLocal(path)
 }
 

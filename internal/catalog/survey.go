@@ -19,9 +19,11 @@ func (c *Catalog) Versions(ctx context.Context) (map[string]int64, error) {
 	return c.numbersByID(ctx, `SELECT id, version FROM objects`)
 }
 
-// LatestCommits returns the number of the latest commit of every table and pipe, by id.
+// LatestCommits returns the number of the latest commit of every permanent table that has had one, by id.
 func (c *Catalog) LatestCommits(ctx context.Context) (map[string]int64, error) {
-	return c.numbersByID(ctx, `SELECT id, seq FROM ledgers`)
+	return c.numbersByID(ctx, `
+		SELECT l.id, l.seq FROM ledgers l JOIN objects o ON o.id = l.id
+		WHERE l.seq > 0 AND o.kind = 'table' AND o.session_id = ''`)
 }
 
 func (c *Catalog) numbersByID(ctx context.Context, query string) (map[string]int64, error) {

@@ -85,12 +85,24 @@ func (k keeper) compactChanged(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if !k.anyIsNew(latest) {
+		return nil // which spares an idle lake the decoding of every table
+	}
 	return k.eachTable(ctx, func(ctx context.Context, table catalog.Table) error {
 		if latest[table.ID] == k.seen[table.ID] {
 			return nil
 		}
 		return k.compact(ctx, table)
 	})
+}
+
+func (k keeper) anyIsNew(latest map[string]int64) bool {
+	for id, seq := range latest {
+		if seq != k.seen[id] {
+			return true
+		}
+	}
+	return false
 }
 
 func (k keeper) compact(ctx context.Context, table catalog.Table) error {
