@@ -51,13 +51,12 @@ func (m *LoadMetadata) Check(ctx context.Context, from *stage.Stage, identity Id
 	if identity < ByPathAndContent || identity > ByPath {
 		return nil, fmt.Errorf("unknown Identity %d", identity)
 	}
-	// A backfill into a new table often has the most files, and none needs a look.
-	if identity != ByContent && !m.ledger.IsPipe {
-		position, err := m.lake.Catalog.LedgerPosition(ctx, m.ledger)
+	if identity != ByContent {
+		isNew, err := m.isOfNewTable(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if position.Seq == 0 {
+		if isNew {
 			return make([]Verdict, len(files)), nil
 		}
 	}
@@ -85,6 +84,16 @@ func (m *LoadMetadata) Check(ctx context.Context, from *stage.Stage, identity Id
 		}
 	}
 	return verdicts, nil
+}
+
+// isOfNewTable reports whether this is the metadata of a table that has had no commit.
+// A backfill into a new table often has the most files, and none needs a look.
+func (m *LoadMetadata) isOfNewTable(ctx context.Context) (bool, error) {
+	if m.ledger.IsPipe {
+		return false, nil
+	}
+	position, err := m.lake.Catalog.LedgerPosition(ctx, m.ledger)
+	return position.Seq == 0, err
 }
 
 // check is one call of Check. Its slices are in the order of the files.

@@ -15,6 +15,13 @@ import (
 // versions alone, and renews their records as Check would. That is most files of a rerun. It may
 // miss some, and costs a small part of what Check does if the files are neighbours in a listing.
 func (m *LoadMetadata) findUnchanged(ctx context.Context, from *stage.Stage, files []stage.File) ([]bool, error) {
+	isNew, err := m.isOfNewTable(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if isNew {
+		return make([]bool, len(files)), nil
+	}
 	query, err := m.newVersionQuery(ctx, access.RootOf(from.URL()))
 	if err != nil {
 		return nil, err

@@ -118,6 +118,7 @@ type folderListing struct {
 	*local
 	walk      *walk
 	root, dir *os.Root
+	opened    *os.File // dir again, or nil
 	path      string
 	target    string // the path without links, if it has any
 	now       time.Time
@@ -126,6 +127,11 @@ type folderListing struct {
 // entries describes the folders, regular files and links among the names.
 func (f *folderListing) entries(names []string) ([]File, error) {
 	entries := make([]File, len(names))
+	// A folder that may not be read can still be asked for a name, through dir.
+	if opened, err := f.dir.Open("."); err == nil {
+		defer release(opened)
+		f.opened = opened
+	}
 	const namesWorthAThread = 512
 	var threads errgroup.Group
 	threads.SetLimit(runtime.GOMAXPROCS(0))
@@ -153,8 +159,15 @@ func (f *folderListing) entry(name string) (File, error) {
 		return File{}, nil
 	}
 	// A name is part of a long list, which a file that is kept must not hold in memory.
-	name = strings.Clone(name)
 	path := f.path + name
+	if f.path == "" {
+		path = strings.Clone(name)
+	}
+	if f.opened != nil {
+		if s, modified, ok := statInFolder(f.opened, name); ok {
+			return f.regularFile(path, s, modified), nil
+		}
+	}
 	info, err := f.dir.Lstat(name)
 	switch {
 	case err != nil:
@@ -166,11 +179,15 @@ func (f *folderListing) entry(name string) (File, error) {
 	case !info.Mode().IsRegular():
 		return File{}, nil
 	}
-	file := f.describe(ctx, path, stampOf(info), info.ModTime(), f.now)
+	return f.regularFile(path, stampOf(info), info.ModTime()), nil
+}
+
+func (f *folderListing) regularFile(path string, s stamp, modified time.Time) File {
+	file := f.describe(f.walk.ctx, path, s, modified, f.now)
 	if f.target != "" {
-		file.Target = filepath.ToSlash(filepath.Join(f.target, name))
+		file.Target = filepath.ToSlash(filepath.Join(f.target, path[len(f.path):]))
 	}
-	return file, nil
+	return file
 }
 
 func (f *folderListing) link(path string) (File, error) {

@@ -3,6 +3,7 @@ package stage
 import (
 	"errors"
 	"io"
+	"os"
 	"sync"
 	"time"
 
@@ -46,6 +47,20 @@ func statDescriptor(fd int) (s stamp, modified time.Time, err error) {
 	if err != nil {
 		return s, modified, err
 	}
+	return regularStamp(&stat)
+}
+
+// statInFolder spares a listing the cost of an [os.Root]. It fails on anything but a regular file.
+func statInFolder(folder *os.File, name string) (s stamp, modified time.Time, ok bool) {
+	var stat unix.Stat_t
+	if err := unix.Fstatat(int(folder.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return s, modified, false
+	}
+	s, modified, err := regularStamp(&stat)
+	return s, modified, err == nil
+}
+
+func regularStamp(stat *unix.Stat_t) (s stamp, modified time.Time, err error) {
 	if stat.Mode&unix.S_IFMT != unix.S_IFREG {
 		return s, modified, errNotRegular
 	}
@@ -56,6 +71,10 @@ func statDescriptor(fd int) (s stamp, modified time.Time, err error) {
 type descriptor struct {
 	mu sync.RWMutex // Close waits for reads, as its number may be reused at once
 	fd int          // -1 once closed, which every call refuses
+
+	first        sync.Once // of the calls of version, which nearly always find the same stamp
+	firstStamp   stamp
+	firstVersion string
 }
 
 func (d *descriptor) ReadAt(p []byte, off int64) (int, error) {
@@ -82,6 +101,10 @@ func (d *descriptor) version() (string, error) {
 	s, _, err := statDescriptor(d.fd)
 	if err != nil {
 		return "", err
+	}
+	d.first.Do(func() { d.firstStamp, d.firstVersion = s, s.String() })
+	if s == d.firstStamp {
+		return d.firstVersion, nil
 	}
 	return s.String(), nil
 }

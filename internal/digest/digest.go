@@ -29,7 +29,7 @@ type Reader struct {
 	size   int64
 
 	mu     sync.Mutex
-	hashes map[int64][16]byte // by the block's offset
+	hashes blockHashes
 	read   atomic.Int64
 
 	small    sync.Once // loads a file of one block that is read in parts
@@ -37,9 +37,35 @@ type Reader struct {
 	wholeErr error
 }
 
+// blockHashes has the hashes of a file's blocks, by offset. Most files have one block, and need no map.
+type blockHashes struct {
+	first    [16]byte
+	hasFirst bool
+	later    map[int64][16]byte
+}
+
+func (h *blockHashes) at(offset int64) (hash [16]byte, ok bool) {
+	if offset == 0 {
+		return h.first, h.hasFirst
+	}
+	hash, ok = h.later[offset]
+	return hash, ok
+}
+
+func (h *blockHashes) set(offset int64, hash [16]byte) {
+	if offset == 0 {
+		h.first, h.hasFirst = hash, true
+		return
+	}
+	if h.later == nil {
+		h.later = map[int64][16]byte{}
+	}
+	h.later[offset] = hash
+}
+
 // NewReader wraps a file of that size.
 func NewReader(source io.ReaderAt, size int64) *Reader {
-	return &Reader{source: source, size: size, hashes: map[int64][16]byte{}}
+	return &Reader{source: source, size: size}
 }
 
 // ReadAt implements io.ReaderAt. All parts of a file of one block come from one
@@ -74,8 +100,8 @@ func (r *Reader) readAndHash(p []byte, offset int64) (int, error) {
 		}
 		hash := xxh3.Hash128(p[start-offset : end-offset]).Bytes()
 		r.mu.Lock()
-		earlier, again := r.hashes[start]
-		r.hashes[start] = hash
+		earlier, again := r.hashes.at(start)
+		r.hashes.set(start, hash)
 		r.mu.Unlock()
 		if again && earlier != hash {
 			return n, stage.ErrChanged
@@ -92,7 +118,7 @@ func (r *Reader) BytesRead() int64 { return min(r.read.Load(), r.size) }
 func (r *Reader) Sum() (string, error) {
 	var all, block []byte
 	for start := int64(0); start < r.size; start += BlockSize {
-		if _, ok := r.hashes[start]; !ok {
+		if _, ok := r.hashes.at(start); !ok {
 			if block == nil {
 				block = make([]byte, min(BlockSize, r.size))
 			}
@@ -100,7 +126,7 @@ func (r *Reader) Sum() (string, error) {
 				return "", err
 			}
 		}
-		hash, ok := r.hashes[start]
+		hash, ok := r.hashes.at(start)
 		if !ok {
 			return "", fmt.Errorf("the file is shorter than its listed size: %w", stage.ErrChanged)
 		}
@@ -115,7 +141,7 @@ func (r *Reader) sumOfStart(size int64) (string, error) {
 	var all []byte
 	whole := size &^ (BlockSize - 1)
 	for start := int64(0); start < whole; start += BlockSize {
-		hash := r.hashes[start]
+		hash, _ := r.hashes.at(start)
 		all = append(all, hash[:]...)
 	}
 	if whole < size {

@@ -166,24 +166,28 @@ func (f *feed) next() *piece {
 	} else if previous == nil && f.offset == f.size {
 		room = 0
 	}
-	p := &piece{buffer: f.parser.buffer(room + size), start: room, done: make(chan struct{})}
+	p := &piece{buffer: f.parser.buffer(room + size), start: room, done: alreadyDone}
 	f.latest = p
-	read := func() {
-		defer close(p.done)
-		var n int
-		if target := (*p.buffer)[room:]; f.ranges != nil {
-			n, p.err = f.readAt(target, offset)
-		} else {
-			n, p.err = f.readAfter(target, previous)
-		}
-		p.end = room + n
-	}
 	if previous == nil || f.foreground {
-		read()
-	} else {
-		go read()
+		f.read(p, previous, offset)
+		return p
 	}
+	p.done = make(chan struct{})
+	go func() {
+		defer close(p.done)
+		f.read(p, previous, offset)
+	}()
 	return p
+}
+
+func (f *feed) read(p, previous *piece, offset int64) {
+	var n int
+	if target := (*p.buffer)[p.start:]; f.ranges != nil {
+		n, p.err = f.readAt(target, offset)
+	} else {
+		n, p.err = f.readAfter(target, previous)
+	}
+	p.end = p.start + n
 }
 
 func (f *feed) readAt(target []byte, offset int64) (int, error) {
@@ -218,6 +222,13 @@ func (f *feed) close() {
 	}
 	f.decoder, f.head = nil, nil
 }
+
+// alreadyDone stands for work that needed no goroutine.
+var alreadyDone = func() chan struct{} {
+	done := make(chan struct{})
+	close(done)
+	return done
+}()
 
 func isClosed(c chan struct{}) bool {
 	select {

@@ -36,7 +36,7 @@ type splitter struct {
 	grammar Grammar
 	share   *budget.Share
 	feed    feed
-	workers chan struct{}
+	workers chan struct{}   // nil until a chunk is parsed ahead
 	padding *paddingTrimmer // nil if the text can have no padding
 
 	reading []*piece
@@ -72,6 +72,11 @@ func (s *splitter) next() (*chunk, error) {
 			s.reading = append(s.reading, s.feed.next())
 			continue
 		}
+		if len(s.parsing) > 0 && isClosed(s.parsing[0].done) {
+			c := s.parsing[0]
+			s.parsing = s.parsing[1:]
+			return c, nil
+		}
 		var read, parsed chan struct{}
 		if len(s.reading) > 0 && !s.ended {
 			read = s.reading[0].done
@@ -81,9 +86,6 @@ func (s *splitter) next() (*chunk, error) {
 		}
 		select {
 		case <-parsed:
-			c := s.parsing[0]
-			s.parsing = s.parsing[1:]
-			return c, nil
 		case <-read:
 		case <-s.ctx.Done():
 		}
@@ -106,7 +108,7 @@ func (s *splitter) cut(p *piece) {
 	if s.padding != nil {
 		s.padding.trim(p)
 	}
-	c := &chunk{overlap: len(s.tail), buffer: p.buffer, done: make(chan struct{})}
+	c := &chunk{overlap: len(s.tail), buffer: p.buffer, done: alreadyDone}
 	c.in = Input{Final: p.err == io.EOF, State: s.state} //nolint:errorlint // only a bare io.EOF is a clean end
 	if !c.in.Final {
 		c.err = p.err
@@ -141,9 +143,12 @@ func (s *splitter) cut(p *piece) {
 
 	// The last chunk of a small file is left to the caller's goroutine.
 	if !guessed || s.ended && len(s.parsing) == 1 {
-		close(c.done)
 		return
 	}
+	if s.workers == nil {
+		s.workers = make(chan struct{}, s.parser.workers)
+	}
+	c.done = make(chan struct{})
 	go func() {
 		defer close(c.done)
 		s.workers <- struct{}{}

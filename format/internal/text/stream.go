@@ -43,7 +43,7 @@ type stream struct {
 func (p *Parser) Open(ctx context.Context, source parse.Source, share *budget.Share) parse.Stream {
 	s := &stream{source: source.Name, turn: source.Turn, appended: source.Appended, split: splitter{
 		ctx: ctx, parser: p, grammar: p.grammar(source), share: share,
-		feed: feed{parser: p}, workers: make(chan struct{}, p.workers), needed: len(bom),
+		feed: feed{parser: p}, needed: len(bom),
 	}}
 	if p.options.mayBePadded() && !source.Appended {
 		s.split.padding = new(paddingTrimmer)
@@ -240,8 +240,8 @@ func (s *stream) end() error {
 // place turns a fault of the data that belongs to no record into a reject at
 // the current position. Other errors pass through.
 func (s *stream) place(err error) error {
-	var fault *types.Error
-	if !errors.As(err, &fault) {
+	fault, isFault := errors.AsType[*types.Error](err)
+	if !isFault {
 		return err
 	}
 	return unread(parse.Reject{
@@ -260,7 +260,8 @@ func (s *stream) Warnings() []string {
 	if len(s.unmatched) > 0 {
 		warnings = append(warnings, Unmatched(slices.Sorted(slices.Values(s.unmatched))))
 	}
-	warnings = append(warnings, slices.Sorted(slices.Values(s.warnings))...)
+	warnings = append(warnings, s.warnings...)
+	slices.Sort(warnings[len(warnings)-len(s.warnings):])
 	if len(s.shortened) > 0 {
 		warnings = append(warnings, Shortened(s.split.parser.columns, s.shortened))
 	}
