@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"time"
 
 	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/ahead"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/digest"
+	"github.com/penstock/penstock/internal/durable"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/localfile"
 	"github.com/penstock/penstock/loadmeta"
@@ -56,10 +58,7 @@ func (r *resolvedCopy) purgeFiles(ctx context.Context, result *Result) error {
 	if err != nil {
 		return err
 	}
-	errs := make([]error, len(purges))
-	ahead.Each(r.stage.Backend(), ahead.Deleters, len(purges), func(i int) {
-		errs[i] = r.deleteLoaded(ctx, purges[i])
-	})
+	errs := r.deleteDurably(ctx, purges)
 
 	outcomes := map[string]*loadmeta.Outcome{}
 	for i := range result.Files {
@@ -68,7 +67,7 @@ func (r *resolvedCopy) purgeFiles(ctx context.Context, result *Result) error {
 	var deleted, changed []catalog.Purge
 	for i, p := range purges {
 		err := errs[i]
-		if err == nil || errors.Is(err, stage.ErrNotFound) {
+		if isGone(err) {
 			deleted = append(deleted, p)
 			continue
 		}
@@ -83,6 +82,50 @@ func (r *resolvedCopy) purgeFiles(ctx context.Context, result *Result) error {
 		}
 	}
 	return r.lake.Catalog.FinishPurges(ctx, r.table.Ledger(), r.stage.URL(), deleted, changed)
+}
+
+// deleteDurably returns an error for each file. A file that is gone has none, or
+// stage.ErrNotFound, only if it cannot come back after a power loss.
+func (r *resolvedCopy) deleteDurably(ctx context.Context, purges []catalog.Purge) []error {
+	errs := make([]error, len(purges))
+	deleteAll := func(ctx context.Context, workers, from, to int) {
+		ahead.Each(r.stage.Backend(), workers, to-from, func(i int) { errs[from+i] = r.deleteLoaded(ctx, purges[from+i]) })
+	}
+	// A user's backend may be built on a local one, and rely on each deletion being durable.
+	isInLakeFolder := access.IsInternal(r.stage.URL()) && r.lake.Dir() != ""
+	if !access.IsLocal(r.stage.URL()) && !isInLakeFolder {
+		deleteAll(ctx, ahead.Deleters, 0, len(purges))
+		return errs
+	}
+	for from := 0; from < len(purges); {
+		to := from + countInFewFolders(purges[from:])
+		ctx, batch := durable.WithBatch(ctx)
+		deleteAll(ctx, r.lake.Workers, from, to)
+		if err := batch.Sync(); err != nil {
+			for i := from; i < to; i++ {
+				if isGone(errs[i]) {
+					errs[i] = fmt.Errorf("its folder could not be synced: %v", err) //nolint:errorlint // the cause must not pass for the file's
+				}
+			}
+		}
+		from = to
+	}
+	return errs
+}
+
+func isGone(deletion error) bool { return deletion == nil || errors.Is(deletion, stage.ErrNotFound) }
+
+// countInFewFolders returns how many of the first files one durable.Batch has room for.
+func countInFewFolders(purges []catalog.Purge) int {
+	folders := map[string]bool{}
+	for i := range purges {
+		folder, _ := path.Split(purges[i].Path)
+		folders[folder] = true
+		if len(folders) > durable.MostFolders {
+			return i
+		}
+	}
+	return len(purges)
 }
 
 // deleteLoaded deletes a file only if it is still the version that was loaded.

@@ -14,26 +14,42 @@ import (
 )
 
 func (l *local) Delete(ctx context.Context, name, version string) error {
-	root, err := l.enter(ctx, name, checkLocalPath)
+	if err := admit(ctx, name, checkLocalPath); err != nil {
+		return err
+	}
+	parent, _ := path.Split(name)
+	open := func() (durable.OpenFolder, error) { return l.openParent(name) }
+	folder, isJoined, err := durable.Join(ctx, durable.FolderName{Root: l.dir, Path: parent}, open)
 	if err != nil {
 		return err
 	}
-	defer release(root)
-	return classify(name, deleteLocal(root, name, version))
+	if isJoined {
+		return classify(name, unlink(folder.Root, folder.Dir, name, version))
+	}
+
+	if folder, err = open(); err != nil {
+		return err
+	}
+	defer folder.Close()
+	// A file that is gone already may have been deleted by a call that died before its sync.
+	if err = unlink(folder.Root, folder.Dir, name, version); err == nil || errors.Is(err, fs.ErrNotExist) {
+		err = cmp.Or(durable.Folder(folder.Dir), err)
+	}
+	return classify(name, err)
 }
 
-func deleteLocal(root *os.Root, name, version string) error {
-	folder, _ := path.Split(name)
-	dir, err := openFolder(root, folder)
+func (l *local) openParent(name string) (durable.OpenFolder, error) {
+	root, err := l.openRoot()
 	if err != nil {
-		return err
+		return durable.OpenFolder{}, classify(l.dir, err)
 	}
-	defer release(dir)
-	// A file that is gone already may have been deleted by a call that died before its sync.
-	if err = unlink(root, dir, name, version); err == nil || errors.Is(err, fs.ErrNotExist) {
-		return cmp.Or(durable.Folder(dir), err)
+	parent, _ := path.Split(name)
+	dir, err := openFolder(root, parent)
+	if err != nil {
+		release(root)
+		return durable.OpenFolder{}, classify(name, err)
 	}
-	return err
+	return durable.OpenFolder{Root: root, Dir: dir}, nil
 }
 
 func unlink(root, dir *os.Root, name, version string) error {
@@ -42,7 +58,10 @@ func unlink(root, dir *os.Root, name, version string) error {
 	if err != nil {
 		return err
 	}
-	info, err := statFile(root, name)
+	info := entry
+	if !entry.Mode().IsRegular() {
+		info, err = statFile(root, name)
+	}
 	switch {
 	case err != nil:
 		return err

@@ -28,7 +28,8 @@ func (a applier) addPurges() error {
 	return a.execEach(`
 		INSERT INTO purges (ledger_id, location, path, size, version, is_weak, digest, written_at)
 		VALUES (`+placeholders(1, 8)+`)
-		ON CONFLICT (ledger_id, location, path) DO UPDATE SET size = $4, version = $5, is_weak = $6, digest = $7, written_at = $8`,
+		ON CONFLICT (ledger_id, location, path) DO UPDATE SET size = excluded.size, version = excluded.version,
+			is_weak = excluded.is_weak, digest = excluded.digest, written_at = excluded.written_at`,
 		len(c.Purges), row)
 }
 
@@ -60,6 +61,10 @@ func (c *Catalog) FinishPurges(ctx context.Context, l Ledger, location string, d
 		err = t.execEach(`UPDATE file_loads SET was_purged = TRUE WHERE ledger_id || '' = $1 AND name = $2 AND digest = $3`,
 			len(deleted), identity)
 		if err != nil {
+			return err
+		}
+		anyListed, err := t.exists(`SELECT 1 FROM listed_files WHERE table_id = $1`, l.ID)
+		if err != nil || !anyListed {
 			return err
 		}
 		return t.execEach(`DELETE FROM listed_files WHERE table_id = $1 AND url = $2 AND digest = $3`, len(deleted), identity)
