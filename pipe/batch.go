@@ -116,11 +116,11 @@ func (b *batch) readUndecided(ctx context.Context) (*load.Prepared, error) {
 	}
 	for i, it := range items {
 		it.file = prepared.Files[i]
-		outcome := &prepared.Outcomes[i]
+		outcome := prepared.Outcome(i)
 		if isTransient(outcome.Reason) {
-			b.postpone(it, outcome.Reason, prepared.Faults[i])
+			b.postpone(it, outcome.Reason, prepared.Fault(i))
 		} else {
-			b.finishWith(it, outcome)
+			b.finishWith(it, &outcome)
 		}
 	}
 	return prepared, nil
@@ -163,7 +163,7 @@ func (b *batch) newCommit(prepared *load.Prepared) (*catalog.Commit, error) {
 		change.Fault = new(newFault(b.faults[0], b.lake.Now()))
 	}
 	expect := catalog.Expectations{Unloaded: true, AnyName: b.pipe.copy.DedupByContent, AddedColumnsAllowed: prepared.IgnoresAddedColumns()}
-	return &catalog.Commit{Loads: b.records, Pipe: change, Expect: expect}, nil
+	return &catalog.Commit{Loads: catalog.LoadsOf(b.records), Pipe: change, Expect: expect}, nil
 }
 
 func itemPaths(items []*item) []string {

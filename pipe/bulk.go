@@ -60,7 +60,7 @@ func (r *resolvedCopy) run(ctx context.Context, reportLoaded bool) (*Result, err
 	if len(r.copy.Files) > 0 && r.copy.Pattern != "" {
 		result.warn("Pattern has no effect, because Files is given")
 	}
-	outcomes, err := r.load(ctx, chosen, result)
+	prepared, err := r.load(ctx, chosen, result)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (r *resolvedCopy) run(ctx context.Context, reportLoaded bool) (*Result, err
 	// The rows are committed, so no later step may fail the COPY.
 	r.lake.Prune(ctx, r.table.Ledger(), r.lake.BulkRules)
 	r.lake.Reclaim(ctx)
-	r.addOutcomes(result, chosen, outcomes)
+	r.addOutcomes(result, chosen, prepared)
 	if r.copy.Purge {
 		r.purge(ctx, result)
 	}
@@ -94,11 +94,10 @@ func (r *resolvedCopy) needsLoaded(reportLoaded bool) bool {
 	}
 }
 
-// load reads and commits the chosen files that are not skipped, and returns their
-// outcomes. It gives the result what belongs to the commit as a whole.
-func (r *resolvedCopy) load(ctx context.Context, chosen selection, result *Result) ([]loadmeta.Outcome, error) {
-	files := chosen.toRead()
-	if len(files) == 0 {
+// load reads and commits the chosen files that are not skipped, and returns nil if there
+// are none. It gives the result what belongs to the commit as a whole.
+func (r *resolvedCopy) load(ctx context.Context, chosen selection, result *Result) (*load.Prepared, error) {
+	if len(chosen.toRead) == 0 {
 		if r.deletion != nil {
 			result.warn("DeleteWhere deleted nothing, because there was no file to load")
 		}
@@ -107,7 +106,7 @@ func (r *resolvedCopy) load(ctx context.Context, chosen selection, result *Resul
 	if err := r.checkAllAreRead(chosen); err != nil {
 		return nil, err
 	}
-	prepared, err := r.plan.Prepare(ctx, r.stage, files, r.progressCallback())
+	prepared, err := r.plan.Prepare(ctx, r.stage, chosen.toRead, r.progressCallback())
 	if err != nil {
 		return nil, err
 	}
@@ -115,14 +114,14 @@ func (r *resolvedCopy) load(ctx context.Context, chosen selection, result *Resul
 	switch {
 	case r.deletion != nil:
 		result.RowsDeleted, err = r.reload(ctx, prepared, commit)
-	case len(commit.Loads) > 0:
+	case commit.Loads.Count > 0:
 		err = prepared.Commit(ctx, commit)
 	}
 	if err != nil {
 		return nil, err
 	}
 	result.LoadID = commit.ID
-	return prepared.Outcomes, nil
+	return prepared, nil
 }
 
 func (r *resolvedCopy) progressCallback() func(load.Progress) {
@@ -136,18 +135,22 @@ func (r *resolvedCopy) progressCallback() func(load.Progress) {
 func (r *resolvedCopy) newCommit(prepared *load.Prepared) *catalog.Commit {
 	commit := &catalog.Commit{
 		Expect: catalog.Expectations{Unloaded: !r.copy.Force, AnyName: r.copy.DedupByContent, AddedColumnsAllowed: r.ignoresAddedColumns(prepared)},
-		Loads:  make([]catalog.FileLoad, 0, len(prepared.Files)),
 	}
+	read := make([]int, 0, len(prepared.Files))
 	for i, file := range prepared.Files {
-		outcome := &prepared.Outcomes[i]
+		outcome := prepared.Outcome(i)
 		if outcome.Status == loadmeta.Skipped {
 			continue
 		}
-		commit.Loads = append(commit.Loads, newRecord(file, outcome))
-		if r.copy.Purge && hasLoaded(outcome) {
+		read = append(read, i)
+		if r.copy.Purge && hasLoaded(&outcome) {
 			commit.Purges = append(commit.Purges, r.newPurge(file))
 		}
 	}
+	commit.Loads = catalog.FileLoads{Count: len(read), At: func(i int) catalog.FileLoad {
+		outcome := prepared.Outcome(read[i])
+		return newRecord(prepared.Files[read[i]], &outcome)
+	}}
 	return commit
 }
 
@@ -157,16 +160,20 @@ func (r *resolvedCopy) ignoresAddedColumns(prepared *load.Prepared) bool {
 }
 
 // addOutcomes gives the result an outcome for every file of the selection, in order.
-// read has the outcomes of the files that were not skipped.
-func (r *resolvedCopy) addOutcomes(result *Result, chosen selection, read []loadmeta.Outcome) {
+// prepared has the files that were not skipped.
+func (r *resolvedCopy) addOutcomes(result *Result, chosen selection, prepared *load.Prepared) {
 	loaded := map[string]bool{} // by digest
 	result.Files = slices.Grow(result.Files, chosen.kept()+len(chosen.missing))
+	read := 0
 	for c := range chosen.all() {
 		switch {
 		case c.skip == "":
-			loaded[c.file.Digest] = hasLoaded(&read[0])
-			result.add(read[0])
-			read = read[1:]
+			outcome := prepared.Outcome(read)
+			read++
+			if r.copy.DedupByContent {
+				loaded[c.file.Digest] = hasLoaded(&outcome)
+			}
+			result.add(outcome)
 		case c.skip == loadmeta.TwinNotLoaded && loaded[c.file.Digest]:
 			result.add(skippedOutcome(c.file.Path, c.file.Size, loadmeta.SameContent))
 		default:

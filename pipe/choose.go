@@ -42,11 +42,9 @@ type chooser struct {
 	metadata    *loadmeta.LoadMetadata
 	unpurged    map[string]string // versions by path; nil until a file is uncertain
 
-	page []candidate
-	// Pages that are joined once cost less than a long list that is copied as it grows.
-	keptPages [][]candidate
-	kept      int // the candidates in keptPages
-	chosen    selection
+	page   []candidate
+	kept   []*candidate // of the pages before
+	chosen selection
 }
 
 // choose selects a bulk COPY's files, and gives a reason to each file that is not to be
@@ -67,16 +65,14 @@ func (r *resolvedCopy) choose(ctx context.Context, why purpose, keepLoaded bool)
 	if err := c.finishPage(ctx); err != nil {
 		return selection{}, err
 	}
-	chosen := c.chosen
-	chosen.missing = missing
-	chosen.candidates = slices.Concat(c.keptPages...)
-	c.keptPages = nil
-	if err := c.judge(ctx, linksAndTargets(chosen.candidates)); err != nil {
+	if err := c.judge(ctx, linksAndTargets(c.kept)); err != nil {
 		return selection{}, err
 	}
-	skipRedundantLinks(chosen.candidates)
-	r.applyLimits(chosen.candidates)
-	return chosen, nil
+	skipRedundantLinks(c.kept)
+	r.applyLimits(c.kept)
+	c.chosen.setCandidates(c.kept)
+	c.chosen.missing = missing
+	return c.chosen, nil
 }
 
 func (c *chooser) add(ctx context.Context, file stage.File, skip loadmeta.Reason) error {
@@ -119,12 +115,14 @@ func (c *chooser) keepPage() {
 		case f.skip != loadmeta.AlreadyLoaded:
 			kept = append(kept, f)
 		case c.keepsLoaded:
-			loaded = append(loaded, loadedFile{path: f.file.Path, size: f.file.Size, before: c.kept + len(kept)})
+			loaded = append(loaded, loadedFile{path: f.file.Path, size: f.file.Size, before: len(c.kept) + len(kept)})
 		}
 	}
 	c.chosen.loadedPages = append(c.chosen.loadedPages, loaded)
-	c.keptPages = append(c.keptPages, slices.Clone(kept))
-	c.kept += len(kept)
+	kept = slices.Clone(kept)
+	for i := range kept {
+		c.kept = append(c.kept, &kept[i])
+	}
 	c.page = c.page[:0]
 }
 
@@ -139,7 +137,7 @@ func (c *chooser) skipUnchanged(ctx context.Context, candidates []*candidate) ([
 	if err != nil {
 		return nil, err
 	}
-	var others []*candidate
+	others := candidates[:0]
 	for i, f := range candidates {
 		if unchanged[i] {
 			f.skip = loadmeta.AlreadyLoaded
@@ -243,11 +241,10 @@ func (r *resolvedCopy) overridesSkip(verdict loadmeta.Verdict, why purpose) bool
 }
 
 // applyLimits acts on SizeLimit and DedupByContent.
-func (r *resolvedCopy) applyLimits(candidates []candidate) {
+func (r *resolvedCopy) applyLimits(candidates []*candidate) {
 	var total int64
 	digests := map[string]bool{}
-	for i := range candidates {
-		c := &candidates[i]
+	for _, c := range candidates {
 		if c.skip != "" {
 			continue
 		}

@@ -8,17 +8,17 @@ import (
 )
 
 // linksAndTargets returns the links that are data, and the files they lead to that had a verdict.
-func linksAndTargets(candidates []candidate) []*candidate {
+func linksAndTargets(candidates []*candidate) []*candidate {
 	isDataLink := func(c *candidate) bool { return c.skip == "" && c.file.Target != "" }
 	targets := map[string]bool{}
-	for i := range candidates {
-		if c := &candidates[i]; isDataLink(c) {
+	for _, c := range candidates {
+		if isDataLink(c) {
 			targets[c.file.Target] = true
 		}
 	}
 	var linked []*candidate
-	for i := range candidates {
-		if c := &candidates[i]; isDataLink(c) || (c.isJudged && targets[c.file.Path]) {
+	for _, c := range candidates {
+		if isDataLink(c) || (c.isJudged && targets[c.file.Path]) {
 			linked = append(linked, c)
 		}
 	}
@@ -26,10 +26,9 @@ func linksAndTargets(candidates []candidate) []*candidate {
 }
 
 // skipRedundantLinks leaves one path to each file that is to be read.
-func skipRedundantLinks(candidates []candidate) {
+func skipRedundantLinks(candidates []*candidate) {
 	toRead := func(yield func(int, *stage.File) bool) {
-		for i := range candidates {
-			c := &candidates[i]
+		for i, c := range candidates {
 			if c.skip != "" {
 				continue
 			}

@@ -74,8 +74,8 @@ func notReloaded(o loadmeta.Outcome) error {
 // reload commits the load and the deletion as one. The deletion must have seen
 // every data file, or two reloads at once would each miss the other's rows.
 func (r *resolvedCopy) reload(ctx context.Context, prepared *load.Prepared, commit *catalog.Commit) (deleted int64, err error) {
-	for _, outcome := range prepared.Outcomes {
-		if !hasLoaded(&outcome) {
+	for i := range prepared.Files {
+		if outcome := prepared.Outcome(i); !hasLoaded(&outcome) {
 			return 0, errors.Join(notReloaded(outcome), prepared.Discard())
 		}
 	}

@@ -26,10 +26,17 @@ func (f loadedFile) candidate() candidate {
 	return candidate{file: load.File{File: stage.File{Path: f.path, Size: f.size}}, skip: loadmeta.AlreadyLoaded}
 }
 
-// selection is the files that a bulk COPY is about. In a rerun nearly all of them were
-// loaded before, so those are kept apart in a small form, or not at all.
+// skippedCandidate is a candidate that is not to be read.
+type skippedCandidate struct {
+	candidate
+	index int // among all the candidates
+}
+
+// selection is the files that a bulk COPY is about, each held once. In a rerun nearly all
+// of them were loaded before, so those are kept apart in a small form, or not at all.
 type selection struct {
-	candidates  []candidate
+	toRead      []load.File // the candidates that have no reason to be skipped
+	skipped     []skippedCandidate
 	loadedPages [][]loadedFile
 	missing     []string // the paths that Files names and the stage lacks
 
@@ -37,13 +44,31 @@ type selection struct {
 	hasDurable bool // some file is not in this process's memory
 }
 
+// setCandidates takes the candidates once each has its last verdict.
+func (s *selection) setCandidates(candidates []*candidate) {
+	s.toRead = make([]load.File, 0, len(candidates))
+	for i, c := range candidates {
+		if c.skip == "" {
+			s.toRead = append(s.toRead, c.file)
+		} else {
+			s.skipped = append(s.skipped, skippedCandidate{*c, i})
+		}
+	}
+}
+
 // all yields the files that were kept, in order.
 func (s selection) all() iter.Seq[candidate] {
 	return func(yield func(candidate) bool) {
-		next := 0
+		next, toRead, skipped := 0, s.toRead, s.skipped
 		yieldCandidates := func(end int) (more bool) {
 			for ; next < end; next++ {
-				if !yield(s.candidates[next]) {
+				var c candidate
+				if len(skipped) > 0 && skipped[0].index == next {
+					c, skipped = skipped[0].candidate, skipped[1:]
+				} else {
+					c.file, toRead = toRead[0], toRead[1:]
+				}
+				if !yield(c) {
 					return false
 				}
 			}
@@ -56,26 +81,15 @@ func (s selection) all() iter.Seq[candidate] {
 				}
 			}
 		}
-		yieldCandidates(len(s.candidates))
+		yieldCandidates(len(s.toRead) + len(s.skipped))
 	}
 }
 
 // kept returns how many files all yields.
 func (s selection) kept() int {
-	n := len(s.candidates)
+	n := len(s.toRead) + len(s.skipped)
 	for _, page := range s.loadedPages {
 		n += len(page)
 	}
 	return n
-}
-
-// toRead returns the files that have no reason to be skipped.
-func (s selection) toRead() []load.File {
-	files := make([]load.File, 0, len(s.candidates))
-	for i := range s.candidates {
-		if c := &s.candidates[i]; c.skip == "" {
-			files = append(files, c.file)
-		}
-	}
-	return files
 }

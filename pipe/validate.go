@@ -79,7 +79,7 @@ func (r *resolvedCopy) validate(ctx context.Context, mode Validation, out *error
 	if err != nil {
 		return err
 	}
-	files := chosen.toRead()
+	files := chosen.toRead
 	plan, err := r.plan.EvolvedPlan(ctx, r.stage, files)
 	if err != nil {
 		return err
@@ -119,7 +119,7 @@ func (r *resolvedCopy) preview(ctx context.Context, n int) (arrow.Record, error)
 	if len(chosen.missing) > 0 {
 		return nil, missingFile(types.CodeMissingFile, chosen.missing[0])
 	}
-	files := chosen.toRead()
+	files := chosen.toRead
 	plan, err := r.plan.EvolvedPlan(ctx, r.stage, files)
 	if err != nil {
 		return nil, err

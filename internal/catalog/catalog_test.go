@@ -130,7 +130,7 @@ func TestPlanOlderThanTheHorizonIsRefused(t *testing.T) {
 		check(t, c.Prune(ctx, table.Ledger(), at.Add(-time.Minute), at))
 		return c.Apply(ctx, &Commit{
 			ID: NewID(), Table: table, Time: at, Expect: expect,
-			Loads: []FileLoad{{Path: path, Digest: path, Status: Loaded}},
+			Loads: LoadsOf([]FileLoad{{Path: path, Digest: path, Status: Loaded}}),
 		})
 	}
 	check(t, load("a", start, Expectations{}))

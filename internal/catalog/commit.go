@@ -89,7 +89,7 @@ type Commit struct {
 	Files       []datafile.File // whose rows go last
 	RejectFiles []datafile.File
 	Location    string // the URL that the paths of Loads are relative to
-	Loads       []FileLoad
+	Loads       FileLoads
 	Purges      []Purge // of the Loads, to be deleted afterwards
 
 	// Pipe is set if a pipe made the loads. They then go to its ledger.

@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"fmt"
-	"slices"
 )
 
 // checkUnloaded refuses a commit if one of its files has been loaded since its
@@ -90,10 +89,10 @@ func (a applier) checkAgainst(since []Record, identities func(location string, f
 			taken[id] = true
 		}
 	}
-	for i := range a.commit.Loads {
-		for _, id := range identities(a.commit.Location, &a.commit.Loads[i]) {
+	for f := range a.commit.Loads.All() {
+		for _, id := range identities(a.commit.Location, &f) {
 			if taken[id] {
-				return fmt.Errorf("%w: it took %q", ErrConflict, a.commit.Loads[i].Path)
+				return fmt.Errorf("%w: it took %q", ErrConflict, f.Path)
 			}
 		}
 	}
@@ -101,18 +100,23 @@ func (a applier) checkAgainst(since []Record, identities func(location string, f
 }
 
 func (c *Commit) loadsAnyFile() bool {
-	return slices.ContainsFunc(c.Loads, func(f FileLoad) bool { return f.IsLoaded() })
+	for f := range c.Loads.All() {
+		if f.IsLoaded() {
+			return true
+		}
+	}
+	return false
 }
 
 // addLoads records the commit as one load, with a record for each of its files.
 func (a applier) addLoads() error {
 	c := a.commit
-	if len(c.Loads) == 0 {
+	if c.Loads.Count == 0 {
 		return nil
 	}
 	keptFrom := micros(c.Time)
-	for i := range c.Loads {
-		keptFrom = max(keptFrom, micros(c.Loads[i].Modified))
+	for f := range c.Loads.All() {
+		keptFrom = max(keptFrom, micros(f.Modified))
 	}
 	var pipeName string
 	if a.ledger.IsPipe {
@@ -140,27 +144,24 @@ func (a applier) addFileLoads() error {
 	if err != nil {
 		return err
 	}
-	details := make([]string, len(loads))
-	for i := range loads {
-		details[i], err = loads[i].encodeDetails()
-		if err != nil {
-			return err
-		}
-	}
+	var encodingErr error
 	var ledgerID, seq any = a.ledger.ID, a.ledgerSeq // converted once for all the rows
 	row := func(i int) []any {
-		f := &loads[i]
+		f := loads.At(i)
+		details, err := f.encodeDetails()
+		encodingErr = cmp.Or(encodingErr, err)
 		name := a.ledger.NameOf(a.commit.Location, f.Path)
 		byContent := position.ByContent && f.IsLoaded()
 		return []any{
 			ledgerID, seq, int64(i), []byte(name), f.Size, micros(f.Modified), f.Version, f.Digest,
 			f.Status, f.RowsParsed, f.RowsLoaded, f.ErrorsSeen, f.ErrorLimit, f.Billable,
-			microsOrNull(f.QueuedAt), details[i], byContent, bytesOrNull(f.RealURL),
+			microsOrNull(f.QueuedAt), details, byContent, bytesOrNull(f.RealURL),
 		}
 	}
-	return a.execEach(`
+	err = a.execEach(`
 		INSERT INTO file_loads (ledger_id, seq, ordinal, name, size, modified_at, version, digest,
 			status, rows_parsed, rows_loaded, errors_seen, error_limit, billable,
 			queued_at, details, by_content, real_url)
-		VALUES (`+placeholders(1, 18)+`)`, len(loads), row)
+		VALUES (`+placeholders(1, 18)+`)`, loads.Count, row)
+	return cmp.Or(encodingErr, err)
 }

@@ -44,8 +44,8 @@ func (a applier) changeKnown() error {
 		return nil
 	}
 	errorsSeen := make(map[string]int64, len(c.Pipe.Known)) // of each loaded file, by path
-	for i := range c.Loads {
-		if f := &c.Loads[i]; f.IsLoaded() {
+	for f := range c.Loads.All() {
+		if f.IsLoaded() {
 			errorsSeen[f.Path] = f.ErrorsSeen
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -49,6 +50,29 @@ type FileLoad struct {
 
 // IsLoaded reports whether the file loaded, in full or in part.
 func (f *FileLoad) IsLoaded() bool { return f.Status == Loaded || f.Status == PartiallyLoaded }
+
+// FileLoads is a list whose records are made as they are needed, so that a commit of
+// very many files does not hold them all. The zero value is empty.
+type FileLoads struct {
+	Count int
+	At    func(i int) FileLoad
+}
+
+// LoadsOf returns the list of those records.
+func LoadsOf(records []FileLoad) FileLoads {
+	return FileLoads{Count: len(records), At: func(i int) FileLoad { return records[i] }}
+}
+
+// All yields the records in order.
+func (l FileLoads) All() iter.Seq[FileLoad] {
+	return func(yield func(FileLoad) bool) {
+		for i := range l.Count {
+			if !yield(l.At(i)) {
+				return
+			}
+		}
+	}
+}
 
 // storedDetails are the parts of a FileLoad that no query looks into, and that share a column.
 type storedDetails struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -200,8 +199,8 @@ func (a applier) changePipe() error {
 }
 
 func (a applier) noteLastIngested(pipe Pipe) error {
-	for _, f := range slices.Backward(a.commit.Loads) {
-		if f.IsLoaded() {
+	for i := a.commit.Loads.Count - 1; i >= 0; i-- {
+		if f := a.commit.Loads.At(i); f.IsLoaded() {
 			return a.updatePipe(pipe, `ingested_at = $2, ingested_path = $3`, micros(a.commit.Time), []byte(f.Path))
 		}
 	}

@@ -56,6 +56,8 @@ type Options struct {
 	Export bool
 	// Single puts all rows in one file, whatever its size or that of its footer.
 	Single bool
+	// MostGroupBytes takes the place of RowGroupBytes, unless it is zero.
+	MostGroupBytes int
 
 	rowGroupBytes int
 }
@@ -66,7 +68,7 @@ func (o Options) GroupBytes() int {
 	if o.Export {
 		size /= 2 // so that one that does not compress still fits
 	}
-	return cmp.Or(o.rowGroupBytes, int(min(size, RowGroupBytes)))
+	return cmp.Or(o.rowGroupBytes, int(min(size, int64(cmp.Or(o.MostGroupBytes, RowGroupBytes)))))
 }
 
 // identity is what the checksum of a file's footer covers besides the footer.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/loadmeta"
 )
 
 // Commit adds the load to its table. The caller gives the commit's Loads,
@@ -56,6 +55,8 @@ func (l *Prepared) Writer() *lake.Writer { return l.writer }
 // IgnoresAddedColumns reports whether a column that another writer adds could take no
 // value from the load's files. A field that had no column shows as an error or a warning.
 func (l *Prepared) IgnoresAddedColumns() bool {
-	mayHaveOtherFields := func(o loadmeta.Outcome) bool { return o.ErrorsSeen > 0 || len(o.Warnings) > 0 }
-	return len(l.plan.spec.Columns) > 0 || !slices.ContainsFunc(l.Outcomes, mayHaveOtherFields)
+	mayHaveOtherFields := func(o shortOutcome) bool {
+		return o.unusual != nil && (o.unusual.ErrorsSeen > 0 || len(o.unusual.Warnings) > 0)
+	}
+	return len(l.plan.spec.Columns) > 0 || !slices.ContainsFunc(l.outcomes, mayHaveOtherFields)
 }

@@ -6,15 +6,16 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/internal/budget"
+	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/rejects"
 	"github.com/penstock/penstock/internal/types"
-	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/stage"
 )
 
 // Prepare reads the files, several at once, and writes their rows in order. If
-// it fails, it leaves nothing behind. report may be nil.
+// it fails, it leaves nothing behind. It notes in each file its Digest. report may be nil.
 func (p *Plan) Prepare(ctx context.Context, from *stage.Stage, files []File, report func(Progress)) (*Prepared, error) {
 	return p.prepareEvolving(ctx, &fileSource{stage: from, files: files, report: report})
 }
@@ -30,6 +31,10 @@ func (p *Plan) EvolvedPlan(ctx context.Context, from *stage.Stage, files []File)
 	}
 	return e.evolvedPlan()
 }
+
+// manyFiles is the number past which the files that share data files get smaller row groups.
+// That makes up for the memory of the list of files, and the groups' memory is reused sooner.
+const manyFiles = 5000
 
 // fileSource is some files of a stage.
 type fileSource struct {
@@ -73,13 +78,17 @@ func (s *fileSource) writeTo(ctx context.Context, load *Prepared) error {
 	backend, stop := load.plan.readAhead(ctx, s.stage, s.files...)
 	defer stop()
 	load.location = s.stage.URL()
-	load.Outcomes = make([]loadmeta.Outcome, 0, len(s.files))
-	load.Files = make([]File, 0, len(s.files))
-	load.Faults = make([]error, 0, len(s.files))
+	load.outcomes = make([]shortOutcome, len(s.files))
+	load.Files = s.files
+	if len(s.files) > manyFiles {
+		load.rowFiles.sharedGroupBytes = datafile.RowGroupBytes / 3
+	}
 
+	_, isRemote := s.stage.Backend().(stage.Remote)
 	q := &jobQueue{
-		load: load, backend: backend, habits: load.plan.habitsOf(ctx, s.stage.Backend(), s.files), waiting: s.files,
-		progress: progress{report: s.report, now: Progress{Files: len(s.files), Bytes: s.size()}},
+		load: load, backend: backend, isRemote: isRemote, habits: load.plan.habitsOf(ctx, s.stage.Backend(), s.files),
+		joinedBatches: column.NewPool(load.plan.columns),
+		progress:      progress{report: s.report, now: Progress{Files: len(s.files), Bytes: s.size()}},
 	}
 	if err := q.run(ctx); err != nil {
 		load.cancel()
@@ -114,5 +123,5 @@ func (e *evolution) surveyFile(ctx context.Context, index int, from stage.Backen
 }
 
 func (s *fileSource) cause(load *Prepared, index int) (_ types.Evolution, isLoaded bool) {
-	return types.Evolution{File: strings.ToValidUTF8(s.files[index].Path, "\ufffd")}, load.Outcomes[index].RowsLoaded > 0
+	return types.Evolution{File: strings.ToValidUTF8(s.files[index].Path, "\ufffd")}, load.Outcome(index).RowsLoaded > 0
 }

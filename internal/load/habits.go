@@ -15,8 +15,9 @@ func (p *Plan) habitsOf(ctx context.Context, from stage.Backend, files []File) f
 		return nil
 	}
 	return sync.OnceValues(func() (all parse.Habits, err error) {
-		for _, f := range files {
-			habits, err := p.readHabits(ctx, from, f.File)
+		for i := range files {
+			f := files[i].File // and not the Digest, which a job may be writing
+			habits, err := p.readHabits(ctx, from, f)
 			// A file that the load will skip has no say.
 			if err != nil && (ctx.Err() != nil || ReasonToSkip(err) == loadmeta.Unreadable && !p.spec.IsolateFaults) {
 				return all, inFile(f.Path, err)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/penstock/penstock/format"
-	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/digest"
 	"github.com/penstock/penstock/internal/parse"
@@ -19,33 +18,28 @@ const rejectsAlwaysKept = 1000
 
 // job prepares one file.
 type job struct {
-	queue *jobQueue
-	plan  *Plan
-	file  File
-	share *budget.Share
-	// reserved is what the file was expected to need when it was admitted.
-	reserved int
-	oldest   chan struct{} // closed once every file before it has been collected
-	done     chan struct{}
+	series *series
+	queue  *jobQueue
+	plan   *Plan
+	file   File
 
 	outcome loadmeta.Outcome
-	err     error // fails the whole load
 	fault   error // skips this file alone
 	counted int64 // bytes that the progress has been told of
-
-	rows, firstRejects, laterRejects spool
+	spools
 }
 
-func (j *job) run(ctx context.Context) {
-	defer close(j.done)
+// run returns only an error that fails the whole load.
+func (j *job) run(ctx context.Context) error {
 	j.outcome = loadmeta.Outcome{Path: j.file.Path, Size: j.file.Size}
-	j.err = j.prepare(ctx)
-	if failure, ok := errors.AsType[sourceError](j.err); ok {
-		j.err = j.skipOrFail(ctx, failure)
+	err := j.prepare(ctx)
+	if failure, ok := errors.AsType[sourceError](err); ok {
+		err = j.skipOrFail(ctx, failure)
 	}
-	if j.err == nil {
-		j.err = j.queue.progress.add(Progress{FilesDone: 1, BytesRead: j.file.Size - j.counted})
+	if err != nil {
+		return err
 	}
+	return j.queue.progress.add(Progress{FilesDone: 1, BytesRead: j.file.Size - j.counted})
 }
 
 // skipOrFail skips a file that has changed or gone. One that cannot be read fails the load, unless faults are isolated.
@@ -60,8 +54,6 @@ func (j *job) skipOrFail(ctx context.Context, failure sourceError) error {
 	return j.discard()
 }
 
-func (j *job) spools() [3]*spool { return [...]*spool{&j.rows, &j.firstRejects, &j.laterRejects} }
-
 func (j *job) prepare(ctx context.Context) (err error) {
 	// A weak version does not show a change, so there a reading beforehand must agree.
 	if f := &j.file; f.Weak && f.Size > digest.BlockSize && f.Digest == "" {
@@ -70,7 +62,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 			return sourceError{err}
 		}
 	}
-	r, err := j.plan.open(ctx, j.queue.backend, j.file, j.share, peers{turn: j.oldest, habits: j.queue.habits})
+	r, err := j.plan.open(ctx, j.queue.backend, j.file, j.series.share, peers{turn: j.series.oldest, habits: j.queue.habits})
 	if err != nil {
 		return sourceError{err}
 	}
@@ -98,7 +90,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	if o.ErrorsSeen > 0 {
 		o.Status = loadmeta.PartiallyLoaded
 	}
-	for _, s := range j.spools() {
+	for _, s := range j.all() {
 		if err := s.seal(); err != nil {
 			return err
 		}
@@ -165,12 +157,12 @@ func (j *job) keepRows(rows *column.Batch) error {
 // keepToReservation holds back a file that has outgrown its reservation until
 // it is the oldest, and then moves it to the load's own reserve.
 func (j *job) keepToReservation(ctx context.Context) {
-	if j.reserved == fullReserve || j.rows.held+j.firstRejects.held+j.laterRejects.held <= j.reserved/2 {
+	if j.series.reserved == fullReserve || j.series.isWithinReservation() {
 		return
 	}
 	select {
-	case <-j.oldest:
-		for _, s := range j.spools() {
+	case <-j.series.oldest:
+		for _, s := range j.all() {
 			s.chargeTo(j.queue.load.reserve)
 		}
 	case <-ctx.Done():
@@ -233,8 +225,4 @@ func (j *job) keep(s *spool, bad []parse.Reject) error {
 		rejects.Append(batch, &r)
 	}
 	return s.add(batch)
-}
-
-func (j *job) discard() error {
-	return errors.Join(j.rows.discard(), j.firstRejects.discard(), j.laterRejects.discard())
 }

@@ -4,39 +4,48 @@ import (
 	"context"
 
 	"github.com/penstock/penstock/internal/budget"
+	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/stage"
 )
 
-// jobQueue runs a job for each file, several at once. It collects them in order, so that
-// neither the rows nor the error of an aborted load depend on which file was quicker.
-type jobQueue struct {
-	load     *Prepared
-	backend  stage.Backend
-	habits   func() (parse.Habits, error)
-	progress progress
+// The limits of a series of several files.
+const (
+	mostSeriesFiles   = 64
+	mostSeriesReserve = parseReserve + 4<<20
+)
 
-	waiting []File
-	running []*job // the oldest first
-	// reserveIsLent says that a job works in the load's own reserve.
+// jobQueue runs a job for each file, in several series at once. It collects them in order, so
+// that neither the rows nor the error of an aborted load depend on which file was quicker.
+type jobQueue struct {
+	load          *Prepared
+	backend       stage.Backend
+	isRemote      bool
+	habits        func() (parse.Habits, error)
+	progress      progress
+	joinedBatches *column.Pool
+
+	next    int       // the first of the load's files that is in no series yet
+	running []*series // the oldest first
+	// reserveIsLent says that a series works in the load's own reserve.
 	reserveIsLent bool
 }
 
 func (q *jobQueue) run(ctx context.Context) error {
-	// A goroutine takes one job after another: to grow a new stack costs as much as a small file.
-	idle := make(chan *job)
+	// A goroutine takes one series after another: to grow a new stack costs as much as a small file.
+	idle := make(chan *series)
 	defer close(idle)
-	work := func(j *job) {
-		for ; j != nil; j = <-idle {
-			j.run(ctx)
+	work := func(s *series) {
+		for ; s != nil; s = <-idle {
+			s.run(ctx)
 		}
 	}
-	for len(q.waiting) > 0 || len(q.running) > 0 {
-		for j := q.admitNext(); j != nil; j = q.admitNext() {
+	for len(q.waiting()) > 0 || len(q.running) > 0 {
+		for s := q.admitNext(); s != nil; s = q.admitNext() {
 			select {
-			case idle <- j:
+			case idle <- s:
 			default:
-				go work(j)
+				go work(s)
 			}
 		}
 		if err := q.collectOldest(); err != nil {
@@ -46,27 +55,44 @@ func (q *jobQueue) run(ctx context.Context) error {
 	return nil
 }
 
-// admitNext returns nil if no file waits, or there is no room for one more at once.
-func (q *jobQueue) admitNext() *job {
-	load, plan := q.load, q.load.plan
-	if len(q.waiting) == 0 || len(q.running) >= 4*plan.lake.Workers {
+func (q *jobQueue) waiting() []File { return q.load.Files[q.next:] }
+
+func (q *jobQueue) mostRunning() int { return 4 * q.load.plan.lake.Workers }
+
+// admitNext returns nil if no file waits, or there is no room for one more series at once.
+func (q *jobQueue) admitNext() *series {
+	if len(q.waiting()) == 0 || len(q.running) >= q.mostRunning() {
 		return nil
 	}
-	file := q.waiting[0]
-	reserved := plan.reserveFor(file.Size)
+	files, size := q.measureNext()
+	reserved := q.load.plan.reserveFor(size)
 	share := q.shareFor(reserved)
 	if share == nil {
 		return nil
 	}
-	j := &job{
-		queue: q, plan: plan, file: file, share: share, reserved: reserved, oldest: make(chan struct{}), done: make(chan struct{}),
-		rows:         spool{output: &load.rowFiles, share: share},
-		firstRejects: spool{output: &load.rejectFiles, share: share},
-		laterRejects: spool{output: &load.rejectFiles, share: share},
+	s := &series{
+		queue: q, first: q.next, end: q.next + files, share: share, reserved: reserved,
+		oldest: make(chan struct{}), done: make(chan struct{}),
 	}
-	q.waiting = q.waiting[1:]
-	q.running = append(q.running, j)
-	return j
+	q.next = s.end
+	q.running = append(q.running, s)
+	return s
+}
+
+// measureNext returns how many files the next series has, and their size. Series get
+// shorter towards the end, so that no worker is left with much to do alone.
+func (q *jobQueue) measureNext() (files int, size int64) {
+	waiting := q.waiting()
+	most := min(mostSeriesFiles, len(waiting)/q.mostRunning())
+	if q.isRemote {
+		most = 1 // files are fetched ahead only if they are opened nearly in order
+	}
+	files, size = 1, waiting[0].Size
+	for files < most && q.load.plan.reserveFor(size+waiting[files].Size) <= mostSeriesReserve {
+		size += waiting[files].Size
+		files++
+	}
+	return files, size
 }
 
 // shareFor returns nil if the budget has no room. Among small files, the load's
@@ -80,39 +106,34 @@ func (q *jobQueue) shareFor(bytes int) *budget.Share {
 }
 
 func (q *jobQueue) collectOldest() error {
-	j, load := q.running[0], q.load
-	close(j.oldest)
-	<-j.done
-	if j.err != nil {
-		return j.err
+	s := q.running[0]
+	close(s.oldest)
+	<-s.done
+	if s.err != nil {
+		return s.err
 	}
-	for _, s := range j.spools() {
-		if err := s.output.add(s); err != nil {
-			return err
-		}
+	if err := s.handOver(); err != nil {
+		return err
 	}
-	load.Outcomes = append(load.Outcomes, j.outcome)
-	load.Files = append(load.Files, j.file)
-	load.Faults = append(load.Faults, j.fault)
-	q.release(j)
+	q.release(s)
 	q.running = q.running[1:]
 	return nil
 }
 
-func (q *jobQueue) release(j *job) {
-	if j.share == q.load.reserve {
+func (q *jobQueue) release(s *series) {
+	if s.share == q.load.reserve {
 		q.reserveIsLent = false
 		return
 	}
-	j.share.Close()
+	s.share.Close()
 }
 
-// discardRunning waits for jobs whose context has ended.
+// discardRunning waits for series whose context has ended.
 func (q *jobQueue) discardRunning() (err error) {
-	for _, j := range q.running {
-		<-j.done
-		err = withCleanUp(err, j.discard())
-		q.release(j)
+	for _, s := range q.running {
+		<-s.done
+		err = withCleanUp(err, s.discard())
+		q.release(s)
 	}
 	return err
 }

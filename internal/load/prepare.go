@@ -10,7 +10,6 @@ import (
 	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
-	"github.com/penstock/penstock/loadmeta"
 )
 
 // What a source needs to go on a step at a time: a chunk with its rows; and a row
@@ -34,11 +33,9 @@ type source interface {
 
 // Prepared is a load whose data files are durable. Commit or Discard ends it.
 type Prepared struct {
-	// Outcomes and Files are in the order of the files given. A file that was
-	// not skipped has its Digest.
-	Outcomes []loadmeta.Outcome
+	// Files are those that were given. A file that was not skipped has its Digest.
 	Files    []File
-	Faults   []error // of the skipped ones
+	outcomes []shortOutcome // of the Files
 
 	plan          *Plan
 	location      string // the URL of the files' stage

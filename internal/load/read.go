@@ -46,6 +46,9 @@ func EarlierOf(v loadmeta.Verdict) Earlier {
 }
 
 func (p *Plan) readAhead(ctx context.Context, from *stage.Stage, files ...File) (_ stage.Backend, stop func()) {
+	if _, isRemote := from.Backend().(stage.Remote); !isRemote {
+		return from.Backend(), func() {} // which spares a copy of a long list
+	}
 	staged := make([]stage.File, len(files))
 	for i, f := range files {
 		staged[i] = f.File

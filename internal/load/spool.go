@@ -18,6 +18,8 @@ type output struct {
 	options datafile.Options
 	writer  *datafile.Writer
 	files   []datafile.File
+
+	sharedGroupBytes int // the writer's MostGroupBytes
 }
 
 // add takes what a spool holds.
@@ -36,7 +38,9 @@ func (o *output) add(s *spool) (err error) {
 
 func (o *output) shared() *datafile.Writer {
 	if o.writer == nil {
-		o.writer = datafile.NewWriter(o.ctx, o.columns, o.options)
+		options := o.options
+		options.MostGroupBytes = o.sharedGroupBytes
+		o.writer = datafile.NewWriter(o.ctx, o.columns, options)
 	}
 	return o.writer
 }
@@ -97,9 +101,7 @@ func (s *spool) add(b *column.Batch) error {
 	if s.writer != nil {
 		return s.writer.Write(b)
 	}
-	s.batches = append(s.batches, b)
-	s.held += b.Footprint()
-	s.share.Take(b.Footprint())
+	s.hold(b)
 	if s.held <= datafile.RowGroupBytes {
 		return nil
 	}
@@ -107,6 +109,47 @@ func (s *spool) add(b *column.Batch) error {
 	options.Share = s.share
 	s.writer = datafile.NewWriter(s.output.ctx, s.output.columns, options)
 	return s.drainInto(s.writer)
+}
+
+func (s *spool) hold(b *column.Batch) {
+	footprint := b.Footprint()
+	s.batches = append(s.batches, b)
+	s.held += footprint
+	s.share.Take(footprint)
+}
+
+// takeOver moves the batches of a spool that has no data files to the end of this one.
+func (s *spool) takeOver(other *spool) {
+	for len(other.batches) > 0 {
+		s.hold(other.takeFirst())
+	}
+}
+
+// join is takeOver, but copies the rows of a tiny file into the last batch.
+// filesLeft is how many more such files are likely to come.
+func (s *spool) join(other *spool, pool *column.Pool, filesLeft int) {
+	const tinyBytes, mostExpectedBytes = 64 << 10, 1 << 20
+	if len(other.batches) != 1 || other.batches[0].Sparse || other.held > tinyBytes {
+		s.takeOver(other)
+		return
+	}
+	footprint := other.held
+	b := other.takeFirst()
+	defer b.Release()
+	if n := len(s.batches); n > 0 && !s.batches[n-1].Sparse {
+		last := s.batches[n-1]
+		before := last.Footprint()
+		last.Append(b, 0, b.Rows)
+		if grown := last.Footprint() - before; grown > 0 {
+			s.held += grown
+			s.share.Take(grown)
+		}
+		return
+	}
+	joined := pool.Get()
+	joined.Append(b, 0, b.Rows)
+	joined.Expect(float64(min(1+filesLeft, mostExpectedBytes/footprint)))
+	s.hold(joined)
 }
 
 // chargeTo moves what is held, and what will be, to another share.
@@ -141,8 +184,12 @@ func (s *spool) dropBatches() {
 func (s *spool) takeFirst() *column.Batch {
 	b := s.batches[0]
 	s.batches = s.batches[1:]
-	s.held -= b.Footprint()
-	s.share.Give(b.Footprint())
+	footprint := s.held
+	if len(s.batches) > 0 {
+		footprint = b.Footprint()
+	}
+	s.held -= footprint
+	s.share.Give(footprint)
 	return b
 }
 
@@ -164,4 +211,29 @@ func (s *spool) discard() (err error) {
 	err = errors.Join(err, s.output.delete(s.files))
 	s.writer, s.files = nil, nil
 	return err
+}
+
+// spools hold all that comes of some staged files.
+type spools struct{ rows, firstRejects, laterRejects spool }
+
+func (s *spools) all() [3]*spool { return [...]*spool{&s.rows, &s.firstRejects, &s.laterRejects} }
+
+func (s *spools) held() int { return s.rows.held + s.firstRejects.held + s.laterRejects.held }
+
+// hasOwnFiles is for spools that are sealed.
+func (s *spools) hasOwnFiles() bool {
+	return len(s.rows.files)+len(s.firstRejects.files)+len(s.laterRejects.files) > 0
+}
+
+func (s *spools) addToOutputs() error {
+	for _, one := range s.all() {
+		if err := one.output.add(one); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *spools) discard() error {
+	return errors.Join(s.rows.discard(), s.firstRejects.discard(), s.laterRejects.discard())
 }

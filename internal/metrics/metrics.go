@@ -123,8 +123,7 @@ func (m *Metrics) Committed(ctx context.Context, c *catalog.Commit, took time.Du
 		}
 	}
 	files := map[string]int64{}
-	for i := range c.Loads {
-		f := &c.Loads[i]
+	for f := range c.Loads.All() {
 		files[f.Status]++
 		if rows, bytes = rows+f.RowsLoaded, bytes+f.Billable; f.Status != catalog.Missing {
 			rejects += f.ErrorsSeen
