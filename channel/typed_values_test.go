@@ -66,8 +66,8 @@ func (d *dice) int() int64 {
 }
 
 func (d *dice) float() float64 {
-	return choose(d, float64(d.IntN(100)), float64(d.IntN(99999)-50000)/100, math.Copysign(0, -1), 1.005, d.Float64(), 999.995, 1e-7,
-		float64(d.Int64N(1e16))/100, 1e21, 5e-324, math.Inf(-1), math.Float64frombits(0x7ff8<<48))
+	return choose(d, float64(d.IntN(100)), float64(d.IntN(99999)-50000)/100, math.Copysign(0, -1), d.Float64(), float64(d.IntN(1e5))/1000, 1.005, 999.995, 1e-7,
+		float64(d.Int64N(1e15))/1000, float64(d.Int64N(1e16))/100, 1e21, 5e-324, math.Inf(-1), math.Float64frombits(0x7ff8<<48))
 }
 
 func (d *dice) text() string {

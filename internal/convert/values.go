@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
@@ -57,6 +58,9 @@ func (c *Converter) AppendValues(v, values *column.Vector, r *Report) bool {
 	switch from, to := values.Type.Kind, c.typ.Kind; {
 	case from.IsTimestamp() && to.IsTimestamp():
 		return c.appendTimestamps(v, values, r)
+	case from.IsTimestamp() && to == types.Date && !c.options.Exact:
+		appendDates(v, values, r)
+		return true
 	case from == types.Int && to == types.Float:
 		return appendIntsAsFloats(v, values.Int64s)
 	case from == types.Float && to == types.Float:
@@ -65,7 +69,7 @@ func (c *Converter) AppendValues(v, values *column.Vector, r *Report) bool {
 	case from == types.Int && to == types.Number:
 		return c.appendIntsAsNumbers(v, values.Int64s)
 	case from == types.Float && to == types.Number:
-		return c.appendFloatsAsNumbers(v, values.Floats)
+		return c.appendFloatsAsNumbers(v, values.Floats, r)
 	case from == types.Number && to == types.Number:
 		return values.Type.Scale == c.typ.Scale && c.appendDecimals(v, values)
 	default:
@@ -75,6 +79,10 @@ func (c *Converter) AppendValues(v, values *column.Vector, r *Report) bool {
 
 func (c *Converter) appendTimestamps(v, values *column.Vector, r *Report) bool {
 	hasOffset := values.Type.Kind.IsZoned()
+	if hasOffset && c.typ.Precision == types.DefaultTimePrecision && !c.options.Exact {
+		c.appendMicroseconds(v, values, r)
+		return true
+	}
 	v.Int64s = append(v.Int64s, make([]int64, len(values.Int64s))...)
 	for row, micros := range values.Int64s {
 		if values.IsNull(row) {
@@ -93,6 +101,34 @@ func (c *Converter) appendTimestamps(v, values *column.Vector, r *Report) bool {
 		value.store(v, row)
 	}
 	return true
+}
+
+// appendMicroseconds serves the usual case of times from a clock, which have nanoseconds and an offset.
+func (c *Converter) appendMicroseconds(v, values *column.Vector, r *Report) {
+	v.Int64s = append(v.Int64s, values.Int64s...)
+	for row, extra := range values.Extras {
+		if extra.Nanos() != 0 {
+			r.Shortened++
+		}
+		if c.typ.Kind == types.TimestampNTZ {
+			v.Int64s[row] += int64(extra.Offset()) * 1e6
+		} else if c.typ.Kind == types.TimestampTZ {
+			v.SetExtra(row, types.NewExtra(extra.Offset(), 0))
+		}
+	}
+}
+
+// appendDates takes the days that the clocks of some timestamps show.
+func appendDates(v, values *column.Vector, r *Report) {
+	v.Int32s = slices.Grow(v.Int32s, len(values.Int64s))
+	for row, micros := range values.Int64s {
+		extra := values.Extra(row)
+		days, rest := floorDiv(micros+int64(extra.Offset())*1e6, secondsPerDay*1e6)
+		if rest != 0 || extra.Nanos() != 0 {
+			r.Shortened++
+		}
+		v.Int32s = append(v.Int32s, int32(days))
+	}
 }
 
 // floatDigits is how many digits of a number a float always gives back.
@@ -123,31 +159,53 @@ func (c *Converter) appendIntsAsNumbers(v *column.Vector, values []int64) bool {
 		return false
 	}
 	numbers, one := c.numbersIn(v, len(values)), powersOfTen[c.typ.Scale]
-	for _, n := range values {
+	for row, n := range values {
 		hi, unscaled := bits.Mul64(magnitude(n), one)
-		if hi != 0 || !numbers.add(unscaled, n < 0) {
+		if hi != 0 || !numbers.set(row, unscaled, n < 0) {
 			return false
 		}
 	}
 	return true
 }
 
-// appendFloatsAsNumbers takes floats that need no rounding. No two numbers of floatDigits
-// digits have the same float, so a number that gives the float back is the float's text.
-func (c *Converter) appendFloatsAsNumbers(v *column.Vector, values []float64) bool {
+// appendFloatsAsNumbers rounds the floats' text, which is not quite to round the floats: 1.005 is a
+// little less as a float. But no two numbers of floatDigits digits have the same float, so a number
+// that gives the float back is its text. And far from a tie, the float and its text round alike.
+func (c *Converter) appendFloatsAsNumbers(v *column.Vector, values []float64, r *Report) bool {
+	const mostRounded, nearTie = 1e12, 0.499 // up to that size, the text is within 0.001 of the scaled float
 	if c.typ.Scale > floatDigits {
 		return false
 	}
 	numbers := c.numbersIn(v, len(values))
 	one, limit := float64(powersOfTen[c.typ.Scale]), float64(powersOfTen[floatDigits])
-	for _, f := range values {
+	for row, f := range values {
 		size := math.Abs(f)
-		unscaled := math.RoundToEven(size * one)
-		if unscaled/one != size || unscaled >= limit || !numbers.add(uint64(int64(unscaled)), f < 0) {
+		scaled := size * one
+		unscaled := math.RoundToEven(scaled)
+		if !(unscaled < limit) { // as a NaN is not
+			return false
+		}
+		if unscaled/one != size {
+			if c.options.Exact {
+				return false
+			}
+			r.Shortened++
+			if scaled > mostRounded || math.Abs(scaled-unscaled) > nearTie {
+				unscaled = roundText(size, c.typ.Scale)
+			}
+		}
+		if !numbers.set(row, uint64(int64(unscaled)), f < 0) {
 			return false
 		}
 	}
 	return true
+}
+
+// roundText returns the unscaled value of a float's text, which must have at most floatDigits digits.
+func roundText(size float64, scale int) float64 {
+	var room [32]byte
+	n, _ := parseNumber(strconv.AppendFloat(room[:0], size, 'e', -1, 64), types.MaxPrecision, scale)
+	return float64(n.LowBits())
 }
 
 func (c *Converter) appendDecimals(v, values *column.Vector) bool {
@@ -179,31 +237,32 @@ func magnitude(n int64) uint64 {
 	return uint64(n)
 }
 
-// numberWriter adds unscaled values of up to 63 bits to a NUMBER of either layout.
+// numberWriter sets unscaled values of up to 63 bits in a NUMBER of either layout.
 type numberWriter struct {
-	vector *column.Vector
+	narrow []int64
+	wide   []decimal128.Num
 	most   uint64
-	isWide bool
 }
 
+// numbersIn gives an empty vector that many rows.
 func (c *Converter) numbersIn(v *column.Vector, rows int) numberWriter {
 	if column.LayoutOf(c.typ) == column.Decimals {
-		v.Decimals = slices.Grow(v.Decimals, rows)
-		return numberWriter{vector: v, most: math.MaxInt64, isWide: true}
+		v.Decimals = slices.Grow(v.Decimals, rows)[:rows]
+		return numberWriter{wide: v.Decimals, most: math.MaxInt64}
 	}
-	v.Int64s = slices.Grow(v.Int64s, rows)
-	return numberWriter{vector: v, most: powersOfTen[c.typ.Precision] - 1}
+	v.Int64s = slices.Grow(v.Int64s, rows)[:rows]
+	return numberWriter{narrow: v.Int64s, most: powersOfTen[c.typ.Precision] - 1}
 }
 
-func (w numberWriter) add(unscaled uint64, negative bool) (fits bool) {
+func (w *numberWriter) set(row int, unscaled uint64, negative bool) (fits bool) {
 	n := int64(unscaled)
 	if negative {
 		n = -n
 	}
-	if w.isWide {
-		w.vector.Decimals = append(w.vector.Decimals, decimal128.FromI64(n))
+	if w.wide != nil {
+		w.wide[row] = decimal128.New(n>>63, uint64(n))
 	} else {
-		w.vector.Int64s = append(w.vector.Int64s, n)
+		w.narrow[row] = n
 	}
 	return unscaled <= w.most
 }

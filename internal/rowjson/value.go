@@ -55,6 +55,8 @@ func (e *Encoder) speller(t reflect.Type) spellValue {
 		return func(dst []byte, v reflect.Value) ([]byte, error) { return e.dynamic(dst, v.Elem()) }
 	case t == timeType:
 		return spellTime
+	case implements[encoding.TextMarshaler](t) && !implements[json.Marshaler](t):
+		return marshalText
 	case isMarshaler(t):
 		return marshal
 	case implements[driver.Valuer](t):
@@ -138,6 +140,15 @@ func marshal(dst []byte, v reflect.Value) ([]byte, error) {
 		return dst, err
 	}
 	return buffer.text[:len(buffer.text)-1], nil
+}
+
+// marshalText spares ids and addresses the cost of marshal, which still takes every text that may need an escape.
+func marshalText(dst []byte, v reflect.Value) ([]byte, error) {
+	text, err := pointerTo(v).(encoding.TextMarshaler).MarshalText()
+	if err != nil || slices.ContainsFunc(text, func(c byte) bool { return c < ' ' || c > '~' }) {
+		return marshal(dst, v)
+	}
+	return spell.Quoted(dst, text), nil
 }
 
 type sink struct{ text []byte }

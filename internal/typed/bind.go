@@ -101,7 +101,7 @@ func (t *Target) convert(f *field) bool {
 		return true
 	}
 	var report convert.Report
-	if f.isFloat32 || !converter.AppendValues(&f.converted, &f.values, &report) {
+	if !converter.AppendValues(&f.converted, f.widened(), &report) {
 		report.Reset()
 		empty(&f.converted, to)
 		if !t.convertSpelled(f, &report) {
@@ -110,6 +110,19 @@ func (t *Target) convert(f *field) bool {
 	}
 	f.isShortened = report.Shortened > 0
 	return true
+}
+
+// widened returns the values, with those of a float32 as their text has them.
+func (f *field) widened() *column.Vector {
+	if !f.isFloat32 {
+		return &f.values
+	}
+	wide := f.values
+	wide.Floats = make([]float64, len(wide.Floats))
+	for row, value := range f.values.Floats {
+		wide.Floats[row] = convert.Widen(float32(value))
+	}
+	return &wide
 }
 
 // isText reports whether each row is valid UTF-8: all of them together are, and none starts within a character.

@@ -21,7 +21,10 @@ const (
 func setTime(v *column.Vector, row int, t time.Time) (isInRange bool) {
 	offset := 0
 	if t.Location() != time.UTC {
-		_, offset = types.WithWritableOffset(t).Zone()
+		_, offset = t.Zone()
+	}
+	if offset%60 != 0 { // as types.WithWritableOffset has it
+		offset = 0
 	}
 	seconds, nanos := t.Unix(), uint32(t.Nanosecond())
 	wall := seconds + int64(offset)
@@ -30,9 +33,17 @@ func setTime(v *column.Vector, row int, t time.Time) (isInRange bool) {
 	}
 	v.Int64s[row] = seconds*1e6 + int64(nanos/1000)
 	if extra := types.NewExtra(offset, int(nanos%1000)); extra != 0 {
-		v.SetExtra(row, extra)
+		setExtra(v, row, extra)
 	}
 	return true
+}
+
+// setExtra makes room for every row at once, since times that have an Extra seldom come alone.
+func setExtra(v *column.Vector, row int, extra types.Extra) {
+	if len(v.Extras) == 0 {
+		clear(resize(&v.Extras, len(v.Int64s)))
+	}
+	v.Extras[row] = extra
 }
 
 // scaleToMicros converts a vector whose Int64s are counts of another unit.
@@ -44,7 +55,9 @@ func scaleToMicros(v *column.Vector, unit arrow.TimeUnit) (isInRange bool) {
 			if count < 0 && nanos > 0 {
 				v.Int64s[row]--
 			}
-			v.SetExtra(row, types.NewExtra(0, int(nanos)))
+			if nanos != 0 {
+				setExtra(v, row, types.NewExtra(0, int(nanos)))
+			}
 		}
 		return true
 	}
