@@ -2,8 +2,6 @@ package channel
 
 import (
 	"context"
-
-	"github.com/penstock/penstock/internal/typed"
 )
 
 // The cost of structs, maps or a record is known only once they are encoded, so their payload
@@ -13,13 +11,13 @@ import (
 // No append holds one of the DB's turns while it waits, so a slow table blocks no other.
 
 // encodeAndAdmit returns the rows as an admitted payload, in scratch space that the caller puts back.
-func (m *memory) encodeAndAdmit(ctx context.Context, rows Rows, target *typed.Target, token string) (*encoding, error) {
+func (m *memory) encodeAndAdmit(ctx context.Context, rows Rows, p *plan, token string) (*encoding, error) {
 	if err := takeSlot(ctx, m.encodeSlots); err != nil {
 		return nil, err
 	}
 	defer func() { <-m.encodeSlots }()
 	e := m.engine
-	encoded, err := e.encodeInTurn(ctx, rows, target)
+	encoded, err := e.encodeInTurn(ctx, rows, p)
 	if err != nil {
 		return nil, err
 	}
@@ -29,15 +27,16 @@ func (m *memory) encodeAndAdmit(ctx context.Context, rows Rows, target *typed.Ta
 	}
 	held := int64(encoded.footprint())
 	if !e.waitingPayloads.TryAcquire(held) {
+		lineBytes := len(encoded.lines)
 		e.putScratch(encoded)
-		return m.admitAndEncode(ctx, rows, target, size, token)
+		return m.admitAndEncode(ctx, rows, p, size, lineBytes, token)
 	}
 	defer e.waitingPayloads.Release(held)
 	return encoded, m.admit(ctx, size, token)
 }
 
-// admitAndEncode is for rows whose payload has been measured.
-func (m *memory) admitAndEncode(ctx context.Context, rows Rows, target *typed.Target, size int, token string) (*encoding, error) {
+// admitAndEncode is for rows whose payload has been measured. Its lineBytes are zero if it was columns.
+func (m *memory) admitAndEncode(ctx context.Context, rows Rows, p *plan, size, lineBytes int, token string) (*encoding, error) {
 	if err := m.admit(ctx, size, token); err != nil {
 		return nil, err
 	}
@@ -47,7 +46,7 @@ func (m *memory) admitAndEncode(ctx context.Context, rows Rows, target *typed.Ta
 			m.refund(costOf(size, token))
 		}
 	}()
-	encoded := &encoding{payload: payload{lines: make([]byte, 0, size)}, encoder: &m.engine.encoder, target: target}
+	encoded := &encoding{payload: payload{lines: make([]byte, 0, lineBytes)}, encoder: &m.engine.encoder, plan: p}
 	if err := rows.encode(encoded); err != nil {
 		return nil, err
 	}
@@ -63,13 +62,13 @@ func (m *memory) admitAndEncode(ctx context.Context, rows Rows, target *typed.Ta
 }
 
 // encodeInTurn waits only for other appends' encoding.
-func (e *engine) encodeInTurn(ctx context.Context, rows Rows, target *typed.Target) (*encoding, error) {
+func (e *engine) encodeInTurn(ctx context.Context, rows Rows, p *plan) (*encoding, error) {
 	turn, err := e.encodeTurns.Take(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer turn.End()
-	encoded := e.getScratch(target)
+	encoded := e.getScratch(p)
 	return encoded, rows.encode(encoded)
 }
 

@@ -25,7 +25,7 @@ func (h *handle) append(ctx context.Context, rows Rows, e entry) error {
 		}
 		return h.appendAdmitted(ctx, rows.lines, nil, e)
 	}
-	encoded, err := memory.encodeAndAdmit(ctx, rows, h.stream.keptTarget(), e.token)
+	encoded, err := memory.encodeAndAdmit(ctx, rows, h.stream.plan.Load(), e.token)
 	if err != nil {
 		return err
 	}

@@ -173,7 +173,9 @@ func (a *attempt) appendsToLoad(p *plan) (appends []*load.Append, size int64) {
 	appends = make([]*load.Append, 0, len(a.entries))
 	for _, e := range a.entries {
 		if !e.isRepeat {
-			e.Bind(p.target)
+			if e.Typed != nil {
+				e.Bind(p.target())
+			}
 			appends = append(appends, &e.Append)
 			size += int64(e.Size())
 		}

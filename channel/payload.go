@@ -31,7 +31,9 @@ func (p payload) size() int {
 type encoding struct {
 	payload
 	encoder *typed.Encoder
-	target  *typed.Target // nil if the stream needs lines
+	// plan, which may be nil, is what columns are first bound to. If the table
+	// has changed by the time of their commit, they are bound again.
+	plan *plan
 }
 
 func encodeStructs[T any](e *encoding, rows []T) (err error) {
@@ -58,14 +60,16 @@ func (e *encoding) encodeRecord(record arrow.Record) (err error) {
 	return err
 }
 
-func (e *encoding) wantsColumns(rows int) bool { return e.target != nil && rows >= fewestTypedRows }
+func (e *encoding) wantsColumns(rows int) bool {
+	return rows >= fewestTypedRows && e.plan != nil && e.plan.target() != nil
+}
 
 // take makes a payload of copied rows, and returns false if there are none.
 func (e *encoding) take(rows *typed.Rows) bool {
 	if rows == nil {
 		return false
 	}
-	if rows.Bind(e.target) && rows.Footprint() <= MaxAppendSize {
+	if rows.Bind(e.plan.target()) && rows.Footprint() <= MaxAppendSize {
 		e.columns = rows
 		return true
 	}
@@ -82,12 +86,12 @@ func (e *encoding) footprint() int {
 	return cap(e.lines)
 }
 
-func (e *engine) getScratch(target *typed.Target) *encoding {
+func (e *engine) getScratch(p *plan) *encoding {
 	scratch, ok := e.scratchPool.Get().(*encoding)
 	if !ok {
 		scratch = &encoding{encoder: &e.encoder}
 	}
-	scratch.target = target
+	scratch.plan = p
 	return scratch
 }
 
@@ -95,7 +99,7 @@ func (e *engine) getScratch(target *typed.Target) *encoding {
 func (e *engine) putScratch(scratch *encoding) {
 	const mostKept = 4 << 20
 	if cap(scratch.lines) <= mostKept {
-		scratch.payload, scratch.target = payload{lines: scratch.lines[:0]}, nil
+		scratch.payload, scratch.plan = payload{lines: scratch.lines[:0]}, nil
 		e.scratchPool.Put(scratch)
 	}
 }

@@ -2,6 +2,7 @@ package channel
 
 import (
 	"context"
+	"sync"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/load"
@@ -13,17 +14,10 @@ import (
 // plan is how lines become rows, as of one version of the table and of the pipe.
 type plan struct {
 	*load.Plan
-	pipe   *catalog.Pipe // nil for the default one
-	target *typed.Target // nil if the plan needs lines
-}
-
-// keptTarget returns what an append's rows are first bound to, which may be nil.
-// If the table has changed by the time of their commit, they are bound again.
-func (s *stream) keptTarget() *typed.Target {
-	if kept := s.plan.Load(); kept != nil {
-		return kept.target
-	}
-	return nil
+	pipe *catalog.Pipe // nil for the default one
+	// target returns nil if the plan needs lines. It is made when first wanted, which
+	// for thousands of tables with a few rows each is never.
+	target func() *typed.Target
 }
 
 func (p *plan) isFor(tableVersion int64, through *catalog.Pipe) bool {
@@ -54,10 +48,7 @@ func (s *stream) currentPlan(ctx context.Context) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	next.target, err = next.NewTarget()
-	if err != nil {
-		return nil, err
-	}
+	next.target = sync.OnceValue(next.NewTarget)
 	s.mu.Lock()
 	s.noteLatestColumns(&columnsAt{state.Version, state.Definition.Columns})
 	s.mu.Unlock()

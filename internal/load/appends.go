@@ -10,7 +10,7 @@ import (
 )
 
 // PrepareAppends is Prepare for the appends of a table's channels, which share data files.
-// Each must have been bound to the plan's target. Bad rows are always kept, and never stop the
+// Typed ones must have been bound to the plan's target. Bad rows are always kept, and never stop the
 // others. It works in the room that the appends were admitted with, and so waits for no memory.
 func (p *Plan) PrepareAppends(ctx context.Context, log *Log, appends []*Append, room *budget.Share) (_ *Prepared, warnings []string, _ error) {
 	load, err := p.prepareEvolving(ctx, &appendSource{log: log, appends: appends, room: room})

@@ -40,11 +40,8 @@ func (a *Append) Size() int {
 	return a.End - a.Start
 }
 
-// Bind readies any typed rows for the plan whose target that is.
+// Bind readies typed rows for the plan whose target that is.
 func (a *Append) Bind(target *typed.Target) {
-	if a.Typed == nil {
-		return
-	}
 	a.Start, a.End = 0, 0
 	if !a.Typed.Bind(target) {
 		a.End = len(a.Typed.AppendLines(nil))

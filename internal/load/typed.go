@@ -13,9 +13,9 @@ import (
 
 // NewTarget returns what typed rows are bound to for a stream plan. It returns nil if the
 // plan needs its rows as text, because it does more than put fields in columns of their names.
-func (p *Plan) NewTarget() (*typed.Target, error) {
+func (p *Plan) NewTarget() *typed.Target {
 	if p.transform != nil || p.match == parse.ByPosition || len(p.spec.Select)+len(p.spec.Metadata) > 0 {
-		return nil, nil
+		return nil
 	}
 	slots := make([]typed.Slot, len(p.fields))
 	for i, f := range p.fields {

@@ -40,10 +40,7 @@ func benchmarkField[T any](b *testing.B, name, declared string, value func() T) 
 		if err != nil {
 			b.Fatal(err)
 		}
-		target, err := typed.NewTarget([]typed.Slot{{Column: types.Column{Name: "v", Type: t}}}, convert.Options{}, false)
-		if err != nil {
-			b.Fatal(err)
-		}
+		target := typed.NewTarget([]typed.Slot{{Column: types.Column{Name: "v", Type: t}}}, convert.Options{}, false)
 		rows := make([]struct{ V T }, 1000)
 		for i := range rows {
 			rows[i].V = value()

@@ -32,12 +32,13 @@ type Target struct {
 }
 
 // NewTarget takes the options that the parser converts with. With exactNames, case matters.
-func NewTarget(slots []Slot, options convert.Options, exactNames bool) (*Target, error) {
+// It returns nil if a type or an option is not valid, which is for the parser to report.
+func NewTarget(slots []Slot, options convert.Options, exactNames bool) *Target {
 	t := &Target{slots: slots, byName: make(map[string]int, len(slots)), exactNames: exactNames}
 	for i, s := range slots {
 		converter, err := convert.New(s.Type, options.For(s.Column))
 		if err != nil {
-			return nil, err
+			return nil
 		}
 		t.converters = append(t.converters, converter)
 		t.byName[types.Fold(s.Name)] = i
@@ -45,7 +46,7 @@ func NewTarget(slots []Slot, options convert.Options, exactNames bool) (*Target,
 			t.required++
 		}
 	}
-	return t, nil
+	return t
 }
 
 // Bind converts the rows for a target, which may be nil. It reports whether each field
