@@ -115,3 +115,19 @@ func TestAHeadStartSeesWhatTheGroupBeforeCommitted(t *testing.T) {
 		})
 	}
 }
+
+func TestAFloodOfTypedRowsKeepsToTheBudget(t *testing.T) {
+	const limit, appends = 128 << 20, 200
+	r := rigOf(t, laketest.Open(t, "", penstock.Options{MemoryLimit: limit}).Define("s TEXT, other NUMBER"))
+	c := r.open("a")
+	rows := channel.Structs(slices.Repeat([]struct{ S string }{{strings.Repeat("x", 1000)}}, 1000)...)
+	for range appends {
+		r.ok(c.Append(r.ctx, "", rows))
+	}
+	laketest.Equal(t, r.flush(c).RowsLoaded, appends*1000)
+	charged, peak := r.budget.Usage()
+	laketest.Equal(t, charged, 0)
+	if peak > limit+limit/4 {
+		t.Errorf("the peak was %d MiB", peak>>20)
+	}
+}

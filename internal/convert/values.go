@@ -110,9 +110,10 @@ func (c *Converter) appendMicroseconds(v, values *column.Vector, r *Report) {
 		if extra.Nanos() != 0 {
 			r.Shortened++
 		}
-		if c.typ.Kind == types.TimestampNTZ {
+		switch c.typ.Kind {
+		case types.TimestampNTZ:
 			v.Int64s[row] += int64(extra.Offset()) * 1e6
-		} else if c.typ.Kind == types.TimestampTZ {
+		case types.TimestampTZ:
 			v.SetExtra(row, types.NewExtra(extra.Offset(), 0))
 		}
 	}
