@@ -63,11 +63,11 @@ func (b *Batch) Expect(multiple float64) {
 	}
 }
 
-// expect adds a margin only when it must allocate, so that a recycled slice
-// fits the next estimate too.
+// expect allows for an estimate that is an eighth off either way, so that a recycled
+// slice is not thrown away for the next estimate.
 func expect[T any](s []T, multiple float64) []T {
 	n := int(float64(len(s)) * multiple)
-	if n <= cap(s) {
+	if n-n/8 <= cap(s) {
 		return s
 	}
 	return append(make([]T, 0, n+n/8), s...)

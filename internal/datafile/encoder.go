@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -33,9 +32,11 @@ type chunk struct {
 
 // pieces yields the chunk's bytes.
 func (c *chunk) pieces(yield func([]byte) bool) {
-	for _, piece := range slices.Concat(c.dictionary.pieces, c.data.pieces) {
-		if !yield(piece) {
-			return
+	for _, part := range [...]*pages{&c.dictionary, &c.data} {
+		for _, piece := range part.pieces {
+			if !yield(piece) {
+				return
+			}
 		}
 	}
 }
