@@ -81,7 +81,7 @@ func (p *Plan) openLines(ctx context.Context, text io.Reader, appends []*Append,
 	if err != nil {
 		return nil, err
 	}
-	source := parse.Source{Reader: text, Appended: true, Fallbacks: fills.fallbacks}
+	source := parse.Source{Reader: text, Appended: true, Shortened: shortenedIn(appends), Fallbacks: fills.fallbacks}
 	return p.completing(ctx, p.interleave(p.parser.Open(ctx, source, share), appends), fills), nil
 }
 

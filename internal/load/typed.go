@@ -4,11 +4,9 @@ import (
 	"io"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/typed"
-	"github.com/penstock/penstock/internal/types"
 )
 
 // NewTarget returns what typed rows are bound to for a stream plan. It returns nil if the
@@ -36,7 +34,6 @@ type interleaving struct {
 	textEnded bool
 	waiting   []waitingRows
 	blocks    typedBlocks
-	shortened []int // the columns in which bound rows lost digits
 }
 
 // waitingRows is bound rows that are still to come.
@@ -55,11 +52,6 @@ func (p *Plan) interleave(text parse.Stream, appends []*Append) parse.Stream {
 			continue
 		}
 		s.waiting = append(s.waiting, waitingRows{rows: a.Typed, offset: offset})
-		for c := range a.Typed.Columns() {
-			if c.IsShortened && !slices.Contains(s.shortened, c.Position) {
-				s.shortened = append(s.shortened, c.Position)
-			}
-		}
 	}
 	if len(s.waiting) == 0 {
 		return text
@@ -118,23 +110,17 @@ func (s *interleaving) nextTyped(due int) *parse.Block {
 	return block
 }
 
-// Warnings adds what the parser would have said of the bound rows.
-func (s *interleaving) Warnings() []string {
-	const mostListed = 8
-	warnings := s.Stream.Warnings()
-	if len(s.shortened) == 0 {
-		return warnings
+// shortenedIn returns the columns in which bound rows lost digits.
+func shortenedIn(appends []*Append) (positions []int) {
+	for _, a := range appends {
+		if !a.isBound() {
+			continue
+		}
+		for c := range a.Typed.Columns() {
+			if c.IsShortened && !slices.Contains(positions, c.Position) {
+				positions = append(positions, c.Position)
+			}
+		}
 	}
-	var names []string
-	for _, position := range slices.Sorted(slices.Values(s.shortened)) {
-		names = append(names, types.Quote(s.blocks.plan.columns[position].Name))
-	}
-	if len(names) > mostListed {
-		names = append(names[:mostListed], "...")
-	}
-	warning := "values were rounded or cut to fit their type in: " + strings.Join(names, ", ")
-	if slices.Contains(warnings, warning) {
-		return warnings
-	}
-	return append(warnings, warning)
+	return positions
 }

@@ -127,7 +127,9 @@ type Source struct {
 	Habits func() (Habits, error)
 	// Appended says that the text is the lines that channels were given. It is
 	// no file, so nothing is detected, and no fault reaches past its line.
-	Appended  bool
+	Appended bool
+	// Shortened is the columns in which appended rows that were no text lost digits. They share the text's warning.
+	Shortened []int
 	Fallbacks Fallbacks
 }
 

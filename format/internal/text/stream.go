@@ -41,7 +41,7 @@ type stream struct {
 
 // Open implements parse.Parser.
 func (p *Parser) Open(ctx context.Context, source parse.Source, share *budget.Share) parse.Stream {
-	s := &stream{source: source.Name, turn: source.Turn, appended: source.Appended, split: splitter{
+	s := &stream{source: source.Name, turn: source.Turn, appended: source.Appended, shortened: source.Shortened, split: splitter{
 		ctx: ctx, parser: p, grammar: p.grammar(source), share: share,
 		feed: feed{parser: p}, needed: len(bom),
 	}}
