@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -284,5 +286,44 @@ func TestJSONAcceptsWhatEncodingJSONDoes(t *testing.T) {
 				t.Fatalf("%q: encoding/json says valid is %v", text, want)
 			}
 		}
+	})
+}
+
+// Long files of typed columns reach the kernels that short ones do not.
+func TestLongTypedCSVIsTheSameHoweverItIsRead(t *testing.T) {
+	values := map[format.Type][]string{
+		format.Int:                {"1", "23", "12345678", "007", "123456789", "-4", "1.5", "x"},
+		format.Number(7, 2):       {"1", "0.25", "99999.99", ".50", "100000", "1.5", "-1.25", "1.234"},
+		format.Date:               {"2024-01-31", "1999-12-01", "0001-01-01", "2023-02-28", "2024-02-29", "2023-02-29", "2024-1-1", "20240101"},
+		format.Timestamp:          {"2024-01-31 10:20:30", "2024-01-31T23:59:59.5", "1969-12-31 23:59:59.000001", "2024-01-31 10:20:30.123", "2024-01-31 10:20:30.1234567", "2024-01-31 10:20:30.", "2024-01-31 24:00:00", "2024-01-31T10:20:30Z"},
+		format.Varchar:            {"a", "é", "a text of more than thirty-two bytes", `say "a" or "b"`, `"`, "a,b\nc", "'=1", `\N`},
+		format.Type("varchar(3)"): {"a", "abc", "é", `a"`, `"""`, "ééé", "abcd", `a"b`},
+	}
+	types := slices.Sorted(maps.Keys(values))
+	eachSeed(func(d dice) {
+		if !d.oneIn(3) {
+			return
+		}
+		var all []format.Column
+		for i := range 1 + d.IntN(4) {
+			all = append(all, format.Column{Name: fmt.Sprint("c", i), Type: pick(d, types...), NotNull: d.oneIn(5)})
+		}
+		oddEvery, quoteEvery, end := pick(d, 2, 20, 1000), pick(d, 1, 5, 1000), pick(d, "\n", "\r\n")
+		var text strings.Builder
+		for range 200 + d.IntN(400) {
+			fields := make([]string, len(all))
+			for i, c := range all {
+				fields[i] = pick(d, values[c.Type][:4]...)
+				if d.oneIn(oddEvery) {
+					fields[i] = pick(d, "", pick(d, values[c.Type]...))
+				}
+				if d.oneIn(quoteEvery) || strings.ContainsAny(fields[i], "\",\n") {
+					fields[i] = `"` + strings.ReplaceAll(fields[i], `"`, `""`) + `"`
+				}
+			}
+			text.WriteString(strings.Join(fields, ",") + end)
+		}
+		f := format.CSV{KeepEmpty: d.oneIn(3), Ragged: d.oneIn(5), NullIf: pick(d, nil, nil, []string{`\N`}, []string{"", "23"}, []string{`a"b`})}
+		input{text: d.damage(text.String(), `"`, ",", "\r", "\xff"), format: f, columns: all}.readEveryWay(t, 1500+d.IntN(3000))
 	})
 }

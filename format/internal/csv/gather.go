@@ -3,9 +3,11 @@ package csv
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/penstock/penstock/format/internal/text"
 	"github.com/penstock/penstock/internal/convert"
+	"github.com/penstock/penstock/internal/types"
 )
 
 // convertField fills a column from one field of each line of the index. Runs of common values are
@@ -23,11 +25,11 @@ func (p *parser) convertField(field, base int, window []byte) {
 		p.convert(field, place)
 		return
 	}
-	spans := p.withoutQuotes(window, fields)
+	spans := p.withoutQuotes(window, fields, p.plan.Columns[column].Type.Kind == types.Varchar)
 	const shortestGoodRun = 3
 	others := 1
 	for row := 0; row < len(spans); row += others {
-		done := p.rows.ConvertSpans(column, window, spans[row:])
+		done := p.convertSpans(column, window, spans, row)
 		row += done
 		if row == len(spans) {
 			return
@@ -42,9 +44,27 @@ func (p *parser) convertField(field, base int, window []byte) {
 	}
 }
 
+// convertSpans converts a run of spans from a row on, and returns its length. A text with doubled
+// quotes is converted as it is written, and then loses them while it is the last of its column.
+func (p *parser) convertSpans(column int, window []byte, spans []convert.Span, from int) (done int) {
+	row := from
+	next, _ := slices.BinarySearch(p.doubledRows, from)
+	for _, doubled := range p.doubledRows[next:] {
+		row += p.rows.ConvertSpans(column, window, spans[row:doubled+1])
+		if row <= doubled {
+			return row - from
+		}
+		p.rows.UndoubleLast(column, byte(p.quote))
+	}
+	return row - from + p.rows.ConvertSpans(column, window, spans[row:])
+}
+
 // areAsWritten reports whether each value of the open group is its field's text, but for any quotes.
 func (p *parser) areAsWritten(records []byte) bool {
-	mayBeNull := func(null string) bool { return null != "" && bytes.Contains(records, []byte(null)) }
+	mayBeNull := func(null string) bool {
+		hasQuote := p.quote != absent && strings.IndexByte(null, byte(p.quote)) >= 0
+		return hasQuote || (null != "" && bytes.Contains(records, []byte(null)))
+	}
 	return !p.TrimSpace && p.guards == noGuards && !slices.ContainsFunc(p.NullIf, mayBeNull)
 }
 
@@ -81,9 +101,11 @@ func findEvenly(fields []convert.Span, delimiters []uint32, width int) {
 	}
 }
 
-// withoutQuotes returns the text of each field. A field with a doubled quote gives an empty span.
-func (p *parser) withoutQuotes(window []byte, fields []convert.Span) []convert.Span {
+// withoutQuotes returns the text of each field, and lists in p.doubledRows those that have a
+// doubled quote. In a column that is no text, such a field gives an empty span instead.
+func (p *parser) withoutQuotes(window []byte, fields []convert.Span, isText bool) []convert.Span {
 	x := &p.index
+	p.doubledRows = p.doubledRows[:0]
 	if !x.quoted {
 		return fields
 	}
@@ -95,7 +117,11 @@ func (p *parser) withoutQuotes(window []byte, fields []convert.Span) []convert.S
 		}
 		s.Start++
 		s.End--
-		if x.mayHaveDoubled(s) && bytes.IndexByte(window[s.Start:s.End], quote) >= 0 {
+		hasDoubled := x.mayHaveDoubled(s) && bytes.IndexByte(window[s.Start:s.End], quote) >= 0
+		switch {
+		case hasDoubled && isText:
+			p.doubledRows = append(p.doubledRows, row)
+		case hasDoubled:
 			s.End = s.Start
 		}
 		spans[row] = s

@@ -37,6 +37,7 @@ type parser struct {
 
 	valuesAreAsWritten bool // in the open group, and its text has slack after it
 	fields, unquoted   []convert.Span
+	doubledRows        []int
 	texts              [][]byte
 }
 

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"slices"
 	"unicode/utf8"
 
@@ -190,6 +191,20 @@ func (r *Rows) TakesSpans(col int) bool {
 // ConvertSpans goes on filling a column of the open group, as far as [convert.Converter.AppendSpans] can.
 func (r *Rows) ConvertSpans(col int, data []byte, spans []convert.Span) (done int) {
 	return r.parser.converters[col].AppendSpans(&r.batch.Vectors[col], data, spans, r.parser.kernels)
+}
+
+// UndoubleLast leaves one of each two quotes in the text that a column was given last.
+func (r *Rows) UndoubleLast(col int, quote byte) {
+	v := &r.batch.Vectors[col]
+	last := len(v.Offsets) - 1
+	rest := v.Text(last - 1)
+	v.Bytes = v.Bytes[:v.Offsets[last-1]]
+	for i := bytes.IndexByte(rest, quote); i >= 0; i = bytes.IndexByte(rest, quote) {
+		v.Bytes = append(v.Bytes, rest[:i+1]...)
+		rest = rest[i+2:]
+	}
+	v.Bytes = append(v.Bytes, rest...)
+	v.Offsets[last] = int32(len(v.Bytes))
 }
 
 // Convert goes on filling a column of the open group. A nil text is NULL. position
