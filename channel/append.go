@@ -25,12 +25,22 @@ func (h *handle) append(ctx context.Context, rows Rows, e entry) error {
 		}
 		return h.appendAdmitted(ctx, rows.lines, nil, e)
 	}
-	encoded, err := memory.encodeAndAdmit(ctx, rows, h.stream.plan.Load(), e.token)
+	encoded, err := memory.encodeAndAdmit(ctx, rows, h.planForColumns(), e.token)
 	if err != nil {
 		return err
 	}
 	defer engine.putScratch(encoded)
 	return h.appendAdmitted(ctx, encoded.lines, encoded.columns, e)
+}
+
+// planForColumns returns the plan that typed rows are bound to, or nil if they must become lines.
+// A default that varies may fail, and Strict finds that only by a trial of the lines.
+func (h *handle) planForColumns() *plan {
+	p := h.stream.plan.Load()
+	if p != nil && h.options.Strict && p.HasVaryingDefault() {
+		return nil
+	}
+	return p
 }
 
 func checkTokenSize(token string) error {

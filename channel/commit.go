@@ -1,8 +1,8 @@
 package channel
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/penstock/penstock/internal/budget"
@@ -18,7 +18,7 @@ func (s *stream) commit(g *group) {
 	prepaid := g.charged / 2 // see costOf
 	room := s.memory.share.Split(prepaid)
 	last, err := s.commitWithRetries(ctx, g, room)
-	g.awaitTurn() // even a failure is reported in order
+	g.awaitEarlier() // even a failure is reported in order
 
 	table := s.table.Name.String()
 	if err != nil {
@@ -89,12 +89,9 @@ func (a *attempt) run(ctx context.Context, room *budget.Share) error {
 	if len(a.entries) == 0 {
 		return nil
 	}
-	plan, err := a.stream.currentPlan(ctx)
+	plan, err := a.planInOrder(ctx)
 	if err != nil {
 		return err
-	}
-	if plan.NumbersRows() {
-		a.group.awaitTurn() // so that the numbers rise with the rows
 	}
 	a.followRenames(plan)
 	requests, err := a.markRepeatedRequests(ctx)
@@ -106,8 +103,8 @@ func (a *attempt) run(ctx context.Context, room *budget.Share) error {
 	if err != nil {
 		return err
 	}
-	if !a.takeTurn() {
-		return cmp.Or(prepared.Discard(), catalog.ErrConflict)
+	if !a.mayCommit() {
+		return errors.Join(catalog.ErrConflict, prepared.Discard())
 	}
 	change := &catalog.StreamChange{Channels: a.sumByHandle(warnings), Requests: requests, Bytes: size, Pipe: plan.pipe}
 	if err := prepared.Commit(ctx, &catalog.Commit{Stream: change}); err != nil {
@@ -119,11 +116,21 @@ func (a *attempt) run(ctx context.Context, room *budget.Share) error {
 	return nil
 }
 
-// takeTurn waits for the group before, and then takes what that left to count. It returns false
+// planInOrder gives up a group's head start if a default varies, so that numbers and times rise with the rows.
+func (a *attempt) planInOrder(ctx context.Context) (*plan, error) {
+	p, err := a.stream.currentPlan(ctx)
+	if err != nil || a.group.before == nil || !p.HasVaryingDefault() {
+		return p, err
+	}
+	a.group.awaitEarlier()
+	return a.stream.currentPlan(ctx)
+}
+
+// mayCommit waits for the group before, and then takes what that left to count. It returns false
 // if a handle has ended meanwhile, as by that group's failure: its rows must not commit after a gap.
 // Whatever else that group did, such as to take a request id or add a column, the catalog checks.
-func (a *attempt) takeTurn() bool {
-	a.group.awaitTurn()
+func (a *attempt) mayCommit() bool {
+	a.group.awaitEarlier()
 	a.stream.mu.Lock()
 	defer a.stream.mu.Unlock()
 	for _, h := range a.handles {

@@ -240,8 +240,8 @@ func (s *stream) sleep(alarm <-chan time.Time) {
 	}
 }
 
-// awaitTurn waits until every earlier group has finished.
-func (g *group) awaitTurn() {
+// awaitEarlier waits until every earlier group has finished.
+func (g *group) awaitEarlier() {
 	if g.before != nil {
 		<-g.before
 	}

@@ -307,3 +307,20 @@ func TestARepeatedRequestOfTypedRowsLoadsOnce(t *testing.T) {
 	laketest.Equal(t, summary(r.committed(again.Wait(r.ctx))), "token= rows=0 rejected=0 replayed=1")
 	laketest.Equal(t, len(r.spelledRows()), 10)
 }
+
+func TestStrictTriesTheDefaultsOfTypedRows(t *testing.T) {
+	type value struct{ V int }
+	r := rigOf(t, laketest.New(t, "other INT"))
+	rows, err := r.Exec(r.ctx, "CREATE TABLE numbered (id NUMBER(1,0) AUTOINCREMENT, v INT)")
+	r.ok(err)
+	rows.Release()
+	numbered, err := r.Table(r.ctx, "numbered")
+	r.ok(err)
+	c, err := r.OpenChannel(r.ctx, numbered, "a", channel.Options{Strict: true})
+	r.ok(err)
+	r.ok(c.Append(r.ctx, "1", channel.Structs(value{})))
+	r.flush(c)
+	laketest.Says(t, c.Append(r.ctx, "2", channel.Structs(make([]value, 20)...)), "ID")
+	r.ok(c.Append(r.ctx, "3", channel.Structs(make([]value, 8)...)))
+	laketest.Equal(t, r.flush(c).RowsLoaded, 8)
+}

@@ -138,11 +138,15 @@ func datesPortable(out []int32, data []byte, spans []Span) int {
 
 // appendTextSpans takes texts of at most limit bytes.
 func appendTextSpans(v *column.Vector, data []byte, spans []Span, limit int, k simd.Kernels) (done int) {
-	// Most vectors have room for all of the data, and then the texts need not be measured.
+	// If the vector has room for all of the data, the texts need not be measured.
 	if cap(v.Bytes)-len(v.Bytes) < len(data) {
 		size := Slack
 		for _, s := range spans {
-			size += int(s.End - s.Start)
+			length := int(s.End - s.Start)
+			if length == 0 || length > limit {
+				break // as the kernel will
+			}
+			size += length
 		}
 		room(&v.Bytes, size)
 	}

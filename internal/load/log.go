@@ -80,8 +80,12 @@ func (l *Log) countLines(from, to int) (n int64) {
 type appendReader struct {
 	log     *Log
 	appends []*Append
-	read    int    // of the first
-	spelled []byte // the lines of the first, if its rows are typed
+	read    int // of the first
+
+	// If the rows of the first are typed, they become lines one at a time.
+	nextRow int
+	line    []byte
+	lineEnd int // of that line, within the append
 }
 
 func (r *appendReader) Read(p []byte) (n int, err error) {
@@ -94,7 +98,7 @@ func (r *appendReader) Read(p []byte) (n int, err error) {
 			n += copied
 			r.read += copied
 		} else {
-			r.appends, r.read = r.appends[1:], 0
+			*r = appendReader{log: r.log, appends: r.appends[1:], line: r.line}
 		}
 	}
 	return n, nil
@@ -105,8 +109,10 @@ func (r *appendReader) unread(a *Append) []byte {
 	if a.Typed == nil {
 		return r.log.piece(a.Start+r.read, a.End)
 	}
-	if r.read == 0 {
-		r.spelled = a.Typed.AppendLines(r.spelled[:0])
+	if r.read == r.lineEnd {
+		r.line = a.Typed.AppendLine(r.line[:0], r.nextRow)
+		r.nextRow++
+		r.lineEnd += len(r.line)
 	}
-	return r.spelled[r.read:]
+	return r.line[len(r.line)-(r.lineEnd-r.read):]
 }

@@ -43,8 +43,14 @@ func (a *Append) Size() int {
 // Bind readies typed rows for the plan whose target that is.
 func (a *Append) Bind(target *typed.Target) {
 	a.Start, a.End = 0, 0
-	if !a.Typed.Bind(target) {
-		a.End = len(a.Typed.AppendLines(nil))
+	if a.Typed.Bind(target) {
+		return
+	}
+	// The lines may be many times the size that the rows were charged for, so they are never held at once.
+	var line []byte
+	for row := range a.Typed.Len() {
+		line = a.Typed.AppendLine(line[:0], row)
+		a.End += len(line)
 	}
 }
 
@@ -67,9 +73,11 @@ func (p *Plan) At(state catalog.TableState) *Plan {
 	return &later
 }
 
-// NumbersRows reports whether the plan gives out AUTOINCREMENT values.
-func (p *Plan) NumbersRows() bool {
-	return slices.ContainsFunc(p.fills, func(f fill) bool { return f.counter != nil })
+// HasVaryingDefault reports whether a column's default is a counter's, or depends on the time or on chance.
+func (p *Plan) HasVaryingDefault() bool {
+	return slices.ContainsFunc(p.fills, func(f fill) bool {
+		return f.counter != nil || (f.program != nil && (f.program.Volatile || f.program.Timed))
+	})
 }
 
 // Table returns the table as it was when the plan was made.

@@ -81,7 +81,8 @@ func (c *Column[V]) At(i int) *V {
 	}
 	at := unsafe.Add(c.first, uintptr(i)*c.stride)
 	for _, offset := range c.pointers {
-		if at = *(*unsafe.Pointer)(unsafe.Add(at, offset)); at == nil {
+		at = *(*unsafe.Pointer)(unsafe.Add(at, offset))
+		if at == nil {
 			return nil
 		}
 	}

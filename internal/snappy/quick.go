@@ -18,6 +18,9 @@ const (
 	startMargin, endMargin = 2 * reachBefore, 2 * move
 )
 
+// The generator of the kernels has this length, and the order of the lists in each struct, too.
+var _ [2056]uint32 = list{}
+
 // list has a number for each anchor of a window, or for each of its matches.
 type list [listLength]uint32
 

@@ -60,7 +60,9 @@ func (r *Rows) Bind(t *Target) bool {
 		return false
 	}
 	for i := range r.fields {
-		if f := &r.fields[i]; !t.convert(f) || !t.allowsNulls(f) {
+		f := &r.fields[i]
+		fits := t.convert(f)
+		if !fits || !t.allowsNulls(f) {
 			return false
 		}
 	}
@@ -78,7 +80,11 @@ func (r *Rows) match(t *Target) bool {
 	for i := range r.fields {
 		f := &r.fields[i]
 		slot, ok := t.byName[f.folded]
-		if !ok || taken[slot] || !utf8.ValidString(f.name) || t.exactNames && t.slots[slot].Name != f.name {
+		if !ok || taken[slot] {
+			return false
+		}
+		differsInCase := t.exactNames && t.slots[slot].Name != f.name
+		if differsInCase || !utf8.ValidString(f.name) {
 			return false
 		}
 		f.slot, taken[slot] = slot, true

@@ -11,15 +11,20 @@ import (
 // AppendLines appends the lines that rowjson writes for the values that were copied.
 func (r *Rows) AppendLines(dst []byte) []byte {
 	for row := range r.count {
-		dst = append(dst, '{')
-		for i := range r.fields {
-			if f := &r.fields[i]; !f.isAbsent(row) {
-				dst = append(f.appendJSON(append(dst, f.key...), row), ',')
-			}
-		}
-		dst = append(spell.Close(dst, '}'), '\n')
+		dst = r.AppendLine(dst, row)
 	}
 	return dst
+}
+
+// AppendLine appends the line of one row.
+func (r *Rows) AppendLine(dst []byte, row int) []byte {
+	dst = append(dst, '{')
+	for i := range r.fields {
+		if f := &r.fields[i]; !f.isAbsent(row) {
+			dst = append(f.appendJSON(append(dst, f.key...), row), ',')
+		}
+	}
+	return append(spell.Close(dst, '}'), '\n')
 }
 
 func (f *field) appendJSON(dst []byte, row int) []byte {

@@ -141,7 +141,8 @@ func copyTexts[T string | []byte](v *column.Vector, s fieldSource, room *int) bo
 		}
 		ends[row] = int32(size)
 	}
-	if *room -= size; *room < 0 {
+	*room -= size
+	if *room < 0 {
 		return false
 	}
 	text, start := resize(&v.Bytes, size), int32(0)

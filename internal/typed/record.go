@@ -217,7 +217,8 @@ func copyEach[T string | []byte](s arraySource, f *field, kind types.Kind, value
 		if !v.IsNull(row) {
 			value = valueAt(row)
 		}
-		if *s.room -= len(value); *s.room < 0 {
+		*s.room -= len(value)
+		if *s.room < 0 {
 			return false
 		}
 		column.AppendText(v, value)

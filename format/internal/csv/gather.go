@@ -73,6 +73,7 @@ func (p *parser) findFields(position uint32) []convert.Span {
 	p.fields = slices.Grow(p.fields[:0], len(p.lines))[:len(p.lines)]
 	fields, delimiters := p.fields, p.index.delimiters
 	first, last := p.lines[0], p.lines[len(p.lines)-1]
+	// The lines have one width, so they follow each other unless a skipped line adds delimiters between them.
 	areEven := p.layout.width > 0 && last.first-first.first == uint32(len(p.lines)-1)*first.count
 	if areEven && 0 < position && position < first.count {
 		findEvenly(fields, delimiters[first.first+position-1:], p.layout.width)

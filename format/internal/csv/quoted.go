@@ -14,7 +14,8 @@ import (
 // out the bytes that fill no block.
 func (x *index) buildInOnePass(window []byte) bool {
 	const shortest = 1 << 10
-	if !x.kernels.HasAVX2() || len(window) < shortest || x.record != "\n" || x.field == "" || x.SingleLine {
+	isUsualDialect := x.record == "\n" && x.field != "" && !x.SingleLine
+	if !x.kernels.HasAVX2() || len(window) < shortest || !isUsualDialect {
 		return false
 	}
 	for _, escape := range [...]int{x.escape, x.escapeUnquoted} {
