@@ -3,11 +3,15 @@
 // inflaters take their input a byte at a time; this one takes a word.
 package inflate
 
+//go:generate go -C ../../../internal/simd/_generate run ./inflate -out ../../../format/internal/inflate/kernels_amd64.s -stubs ../../../format/internal/inflate/kernels_amd64.go -pkg inflate
+
 import (
 	"bufio"
 	"encoding/binary"
 	"errors"
 	"io"
+
+	"github.com/penstock/penstock/internal/simd"
 )
 
 const (
@@ -15,7 +19,7 @@ const (
 	outputSize   = 128 << 10
 	longestMatch = 258
 	// overrun is how far one step may write: a match, in whole moves, after literals.
-	overrun = longestMatch + 2*move
+	overrun = longestMatch + 3*move
 	move    = 16
 	// margin is how far one step may read: the longest header, and a word.
 	margin = 640
@@ -85,6 +89,8 @@ func (r *Reader) step() (err error) {
 		err = r.copyStored()
 	case r.isPadded():
 		err = r.decode(r.bit + 1) // a step at a time, to keep all that was whole
+	case simd.Best().HasAVX2():
+		err = r.decodeQuickly(r.end - 64)
 	default:
 		err = r.decode(r.end - 64)
 	}
@@ -125,6 +131,22 @@ func (r *Reader) copyStored() error {
 		r.block = betweenBlocks
 	} else if n == 0 {
 		return io.ErrUnexpectedEOF
+	}
+	return nil
+}
+
+// decodeQuickly is decode by a kernel, which stops at each step that is rare or wrong, and leaves that to decode.
+func (r *Reader) decodeQuickly(stop uint) error {
+	const kernelMargin = 40 // bytes of input that the kernel may read, from the start on
+	const outputLimit = historySize + outputSize
+	inputLimit := uint(len(r.input)) - kernelMargin
+	for r.block != betweenBlocks && r.bit < stop && r.written < outputLimit {
+		if r.bit/8 < inputLimit {
+			r.bit, r.written = decodeBMI(&r.input[0], r.bit, inputLimit, &r.output[0], r.written, outputLimit, (*uint32)(&r.lengths[0]), (*uint32)(&r.distances[0]))
+		}
+		if err := r.decode(min(r.bit+1, stop)); err != nil {
+			return err
+		}
 	}
 	return nil
 }
