@@ -98,7 +98,7 @@ func (g *groupInsert) group(first int, args func(i int) []any) boundGroup {
 	}
 	g.findVarying()
 	if g.text == "" {
-		g.text = g.write()
+		g.text = g.statementText()
 	}
 	values := g.appendColumns(make([]any, 0, len(g.rows)/2), g.rows[:len(g.varies)], false)
 	for row := range slices.Chunk(g.rows, len(g.varies)) {
@@ -140,8 +140,8 @@ func isSameValue(a, b any) bool {
 	}
 }
 
-// write uses plain parameters, since the driver looks up a numbered one by its name at every run.
-func (g *groupInsert) write() string {
+// statementText uses plain parameters, since the driver looks up a numbered one by its name at every run.
+func (g *groupInsert) statementText() string {
 	selected := make([]string, len(g.varies))
 	varying := 0
 	for column, varies := range g.varies {
