@@ -1,6 +1,6 @@
 // Bench times the whole job of loading rows into a committed table, alone or
-// beside other loaders, and prints Markdown tables. The script "compare" in this
-// folder installs the other loaders and runs the headline workloads.
+// beside other loaders, and prints Markdown tables. The script .ci/compare
+// installs the other loaders and runs the headline workloads.
 //
 //	go run ./internal/test/bench -data DIR [-runs N] [-scale F] [-python PYTHON]
 //		[-one-core] [-parse] [-chart FILE] [-cpuprofile FILE] [WORKLOAD...]
