@@ -58,6 +58,10 @@ func (s *Signal) Fire() {
 // Sleep waits for a signal, which may be nil, or some time. It reports whether
 // the context lives on.
 func Sleep(ctx context.Context, woken <-chan struct{}, d time.Duration) bool {
+	if d <= 0 {
+		// In a synctest bubble, a timer that is due at once can crash the race detector.
+		return ctx.Err() == nil
+	}
 	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {
