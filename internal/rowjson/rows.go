@@ -147,7 +147,8 @@ func (e *Encoder) flatten(structs []reflect.Type, outer []int) (fields []Field, 
 // isBehindPointer reports whether any of the embedded structs along an index is a pointer.
 func isBehindPointer(t reflect.Type, index []int) bool {
 	for _, i := range index {
-		if t = t.Field(i).Type; t.Kind() == reflect.Pointer {
+		t = t.Field(i).Type
+		if t.Kind() == reflect.Pointer {
 			return true
 		}
 	}
