@@ -19,8 +19,12 @@ const (
 	longestShortLiteral = 60      // whose length fits in its tag
 	tagLongLiteral      = 63 << 2 // four bytes of length follow
 
-	tagNearCopy, longestNear, farthestNear = 1, 11, 1<<11 - 1 // a copy of two bytes
-	tagFarCopy, farthest                   = 2, 1<<16 - 1     // a copy of three
+	tagNearCopy  = 1 // a copy of two bytes
+	longestNear  = 11
+	farthestNear = 1<<11 - 1
+
+	tagFarCopy = 2 // a copy of three
+	farthest   = 1<<16 - 1
 )
 
 func comparePortable(c *comparisons, src []byte, anchors []uint32, base uint32, recent *recentAnchors) {

@@ -67,7 +67,7 @@ func (q *quickEncoder) append(dst, src []byte, m Method) []byte {
 		if m.content == Numbers {
 			q.anchors = q.anchors[:(len(window)+7)/8]
 		} else {
-			q.anchorWords(window)
+			q.anchorWords(window, m.longWordsOnly)
 		}
 		count := q.match(src, uint32(from), covered)
 		if count == 0 {
@@ -96,18 +96,24 @@ func (q *quickEncoder) anchorNumbers() {
 	}
 }
 
-// anchorWords makes an anchor of the start of each word of three bytes or more.
-func (q *quickEncoder) anchorWords(window []byte) {
+// anchorWords makes an anchor of the start of each word of three bytes or more, or of each long word, which has five.
+func (q *quickEncoder) anchorWords(window []byte, longWordsOnly bool) {
 	q.masks = q.kernels.WordBytes(q.masks, window)
 	var lastBit uint64 // a word that began in the window before counts as beginning again
 	for i, mask := range q.masks {
-		const lastOne, lastTwo = 1 << 63, 3 << 62 // of a block, where a word is taken to go on
-		hasTwoMore := (mask>>1 | lastOne) & (mask>>2 | lastTwo)
-		q.masks[i] = mask &^ (mask<<1 | lastBit) & hasTwoMore
+		starts := mask &^ (mask<<1 | lastBit)
+		starts &= ahead(mask, 1) & ahead(mask, 2)
+		if longWordsOnly {
+			starts &= ahead(mask, 3) & ahead(mask, 4)
+		}
+		q.masks[i] = starts
 		lastBit = mask >> 63
 	}
 	q.anchors = slices.Grow(q.kernels.Positions(q.anchors[:0], q.masks), lanes)
 }
+
+// ahead has a bit for each byte that lies so far before a byte of a word. Past the end of the block, a word is taken to go on.
+func ahead(wordBytes uint64, distance int) uint64 { return ^(^wordBytes >> distance) }
 
 // match fills q.matches for the window that starts at base, and returns their number.
 func (q *quickEncoder) match(src []byte, base, covered uint32) int {

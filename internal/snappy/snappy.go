@@ -44,6 +44,8 @@ type Method struct {
 	content Content
 	// anchorByte is the byte of each number that is its anchor. The bytes from there up should often repeat.
 	anchorByte int
+	// longWordsOnly gives a text no anchors at its short words, which cost as much time as long ones and save few bytes.
+	longWordsOnly bool
 }
 
 // Encoder holds one goroutine's buffers. The zero value uses the portable kernels.
@@ -54,32 +56,48 @@ type Encoder struct {
 	sample []byte
 }
 
+// sampleBytes is how much of a page's end is tried with each method.
+const sampleBytes = 12 << 10
+
 // Choose returns the method for a page, and for others like it. That is a quick one if it
 // finds matches in a sample, and leaves it at most an eighth larger than the general encoder does.
 func (e *Encoder) Choose(page []byte, content Content) Method {
-	const sampleBytes, lastAnchorByte = 12 << 10, 4
 	if content == Other || len(page) < 4*sampleBytes || !e.Kernels.HasAVX2() {
 		return Method{}
 	}
-	sizeBy := func(m Method) int {
-		e.sample = e.Append(e.sample[:0], page[len(page)-sampleBytes:], m)
-		return len(e.sample)
-	}
-	best := Method{content: content}
-	least := sizeBy(best)
-	for anchorByte := 1; content == Numbers && anchorByte <= lastAnchorByte; anchorByte++ {
-		other := Method{content, anchorByte}
-		if size := sizeBy(other); size < least {
-			best, least = other, size
-		}
-	}
+	sample := page[len(page)-sampleBytes:]
+	best, least := e.smallestQuickMethod(sample, content)
 	if least > sampleBytes-sampleBytes/64 {
 		return Method{} // the general encoder is quick too where it finds nothing
 	}
-	if general := sizeBy(Method{}); least > general+general/8 {
+	general := e.sizeBy(Method{}, sample)
+	limit := general + general/8
+	if least > limit {
 		return Method{}
 	}
+	quickest := Method{content: Text, longWordsOnly: true}
+	if content == Text && e.sizeBy(quickest, sample) <= min(limit, least+least/16) {
+		return quickest
+	}
 	return best
+}
+
+func (e *Encoder) smallestQuickMethod(sample []byte, content Content) (best Method, least int) {
+	const lastAnchorByte = 4
+	best = Method{content: content}
+	least = e.sizeBy(best, sample)
+	for anchorByte := 1; content == Numbers && anchorByte <= lastAnchorByte; anchorByte++ {
+		other := Method{content: content, anchorByte: anchorByte}
+		if size := e.sizeBy(other, sample); size < least {
+			best, least = other, size
+		}
+	}
+	return best, least
+}
+
+func (e *Encoder) sizeBy(m Method, sample []byte) int {
+	e.sample = e.Append(e.sample[:0], sample, m)
+	return len(e.sample)
 }
 
 // Append appends the elements of a Snappy block that decode to src, which has 1 byte to 1 GiB.

@@ -62,6 +62,11 @@ func (s sample) page(random *rand.Rand, size int) []byte {
 	return page
 }
 
+// quickMethods returns a method of each kind. The size picks the anchor of numbers.
+func quickMethods(size int) []Method {
+	return []Method{{content: Text}, {content: Text, longWordsOnly: true}, {content: Numbers, anchorByte: size % 5}}
+}
+
 // checkQuickly holds the kernels equal, and has a strict decoder read their output.
 func checkQuickly(t *testing.T, src []byte, m Method) {
 	t.Helper()
@@ -83,7 +88,7 @@ func TestKernelsAgreeAndPagesComeBack(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, 2))
 			page := s.page(random, 200<<10)
 			for _, size := range []int{1, 80, 81, 82, 88, 89, windowBytes + 80, windowBytes + 81, 1<<16 + 200, len(page)} {
-				for _, m := range []Method{{Text, 0}, {Numbers, size % 5}} {
+				for _, m := range quickMethods(size) {
 					checkQuickly(t, page[len(page)-size:], m)
 				}
 			}
@@ -121,9 +126,11 @@ func FuzzQuickEncoders(f *testing.F) {
 		f.Add(s.page(rand.New(rand.NewPCG(5, 6)), 300))
 	}
 	f.Fuzz(func(t *testing.T, page []byte) {
-		if len(page) > 0 {
-			checkQuickly(t, page, Method{content: Text})
-			checkQuickly(t, page, Method{Numbers, len(page) % 5})
+		if len(page) == 0 {
+			return
+		}
+		for _, m := range quickMethods(len(page)) {
+			checkQuickly(t, page, m)
 		}
 	})
 }

@@ -19,8 +19,12 @@ const (
 	longestShortLiteral = 60
 	tagLongLiteral      = 63 << 2
 
-	tagNearCopy, longestNear, farthestNear = 1, 11, 1<<11 - 1
-	tagFarCopy, farthest                   = 2, 1<<16 - 1
+	tagNearCopy  = 1 // a copy of two bytes
+	longestNear  = 11
+	farthestNear = 1<<11 - 1
+
+	tagFarCopy = 2 // a copy of three
+	farthest   = 1<<16 - 1
 
 	lanes = 8
 	// listBytes is the distance between the lists of a struct. A kernel is given only the first.
