@@ -52,7 +52,7 @@ func (j job) spawn(ctx context.Context) (s sample, err error) {
 	if err != nil {
 		return s, err
 	}
-	child := exec.CommandContext(ctx, self)
+	child := command(ctx, j.OneCore, self)
 	child.Env = append(os.Environ(), jobVariable+"="+string(encoded))
 	if j.OneCore {
 		child.Env = append(child.Env, "GOMAXPROCS=1")
@@ -64,6 +64,16 @@ func (j job) spawn(ctx context.Context) (s sample, err error) {
 	}
 	err = json.Unmarshal(out, &s)
 	return s, err
+}
+
+// command confines a process to one core if it is asked to, and the system has taskset. A library's own
+// setting is not enough: PyArrow reads on a second thread even when it is told to use none.
+func command(ctx context.Context, oneCore bool, program string, arguments ...string) *exec.Cmd {
+	taskset, err := exec.LookPath("taskset")
+	if !oneCore || err != nil {
+		return exec.CommandContext(ctx, program, arguments...)
+	}
+	return exec.CommandContext(ctx, taskset, append([]string{"--cpu-list", "0", program}, arguments...)...)
 }
 
 // serveJob is the child's side of spawn.

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -66,14 +65,14 @@ func (c config) requestFor(w workload) request {
 	return r
 }
 
-// runOutside runs a command of the script in a process of its own, and returns what it printed.
-func (c config) runOutside(ctx context.Context, command string, r request) ([]byte, error) {
+// runOutside runs an action of the script in a process of its own, and returns what it printed.
+func (c config) runOutside(ctx context.Context, action string, r request) ([]byte, error) {
 	encoded, err := json.Marshal(r)
 	if err != nil {
 		return nil, err
 	}
 	var complaint bytes.Buffer
-	python := exec.CommandContext(ctx, c.python, "-c", outsideScript, command, string(encoded))
+	python := command(ctx, r.ParseOnly, c.python, "-c", outsideScript, action, string(encoded))
 	python.Stderr = &complaint
 	out, err := python.Output()
 	if err != nil {
