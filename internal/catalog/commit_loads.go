@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 )
 
@@ -149,7 +150,9 @@ func (a applier) addFileLoads() error {
 	row := func(i int) []any {
 		f := loads.At(i)
 		details, err := f.encodeDetails()
-		encodingErr = cmp.Or(encodingErr, err)
+		if err != nil {
+			encodingErr = err
+		}
 		name := a.ledger.NameOf(a.commit.Location, f.Path)
 		byContent := position.ByContent && f.IsLoaded()
 		return []any{
@@ -163,5 +166,5 @@ func (a applier) addFileLoads() error {
 			status, rows_parsed, rows_loaded, errors_seen, error_limit, billable,
 			queued_at, details, by_content, real_url)
 		VALUES (`+placeholders(1, 18)+`)`, loads.Count, row)
-	return cmp.Or(encodingErr, err)
+	return errors.Join(encodingErr, err)
 }

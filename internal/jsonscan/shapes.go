@@ -82,7 +82,8 @@ func (s *Scanner) Follow(shapes *Shapes, i int, found [][]byte) (end int) {
 		case t.child == 0 && s.notes.AsWritten():
 			return end
 		case data[end] == '"':
-			if i = s.NextStop(end+1) + 1; peek(data, i-1) != '"' {
+			i = s.NextStop(end+1) + 1
+			if peek(data, i-1) != '"' {
 				i = s.string(end)
 			}
 		case data[end]-'1' < 9:
@@ -123,7 +124,8 @@ func (s *Shapes) Learn(document []byte, found [][]byte) {
 	}
 	for at, from := 0, 0; ; {
 		start, end := nextScalar(document, from)
-		if at = s.childWith(at, document[from:start]); at == 0 || start == len(document) {
+		at = s.childWith(at, document[from:start])
+		if at == 0 || start == len(document) {
 			return
 		}
 		isHere := func(value []byte) bool { return value != nil && &value[0] == &document[start] }
@@ -155,7 +157,8 @@ func nextScalar(document []byte, i int) (start, end int) {
 		if !startsScalar[document[i]] {
 			continue
 		}
-		if end = skipValue(document, i); document[skipSpace(document, end)] != ':' {
+		end = skipValue(document, i)
+		if document[skipSpace(document, end)] != ':' {
 			return i, end
 		}
 		i = end - 1

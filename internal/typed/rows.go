@@ -79,7 +79,9 @@ func newRows(pool *sync.Pool, count, fields int) *Rows {
 }
 
 func (f *field) reset(l label, t types.Type) {
-	f.label, f.isFloat32, f.absent = l, false, f.absent[:0]
+	f.label = l
+	f.isFloat32 = false
+	f.absent = f.absent[:0]
 	empty(&f.values, t)
 }
 

@@ -29,8 +29,11 @@ func (x *index) buildInOnePass(window []byte) bool {
 	ends := slices.Grow(x.recordEnds[:0], len(window)+overrun)[:len(window)]
 	doubled := slices.Grow(x.doubledBefore[:0], blocks+1)[:blocks+1]
 	delimiterBytes, endBytes, hasReturns, isRegular := indexAVX2(&delimiters[0], &ends[0], &doubled[0], &window[0], blocks*simd.BlockSize, x.field[0], byte(x.quote))
-	x.delimiters, x.recordEnds, x.doubledBefore = delimiters[:delimiterBytes/4], ends[:endBytes/4], doubled
-	x.doubled, x.returns = doubled[blocks] > 0, hasReturns
+	x.delimiters = delimiters[:delimiterBytes/4]
+	x.recordEnds = ends[:endBytes/4]
+	x.doubledBefore = doubled
+	x.doubled = doubled[blocks] > 0
+	x.returns = hasReturns
 	x.quoted = bytes.IndexByte(window, byte(x.quote)) >= 0
 	return isRegular
 }

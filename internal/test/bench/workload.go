@@ -79,7 +79,9 @@ var headline = slices.Concat(
 // paths casts six values out of nested's documents.
 func paths() workload {
 	w := nested
-	w.name, w.columns, w.peers = "paths", nil, []string{duckDB}
+	w.name = "paths"
+	w.columns = nil
+	w.peers = []string{duckDB}
 	for _, c := range []requestedColumn{
 		{"id", format.Int, "id"},
 		{"placed", format.Timestamp, "placed"},
@@ -98,7 +100,10 @@ func paths() workload {
 // reordered is lineitem with its columns backwards, each by a cast.
 func reordered() workload {
 	w := lineitem
-	w.name, w.columns, w.plain, w.peers = "reorder", nil, &lineitem, nil
+	w.name = "reorder"
+	w.columns = nil
+	w.plain = &lineitem
+	w.peers = nil
 	for i, c := range slices.Backward(lineitem.columns) {
 		w.columns, w.selects = append(w.columns, c), append(w.selects, fmt.Sprintf("$%d::%s", i+1, c.Type))
 	}
@@ -108,7 +113,9 @@ func reordered() workload {
 // computed is lineitem with expressions that cost more than parsing does.
 func computed() workload {
 	w := lineitem
-	w.name, w.plain, w.peers = "computed", &lineitem, nil
+	w.name = "computed"
+	w.plain = &lineitem
+	w.peers = nil
 	for i := range w.columns {
 		w.selects = append(w.selects, fmt.Sprintf("$%d", i+1))
 	}
@@ -123,7 +130,9 @@ func (w workload) as(name string, f format.Format, peer string) workload {
 
 // parsed is the workload of only parsing the same input.
 func (w workload) parsed() workload {
-	w.parseOnly, w.plain, w.peers = true, nil, []string{pyArrowStreaming, pyArrowWhole}
+	w.parseOnly = true
+	w.plain = nil
+	w.peers = []string{pyArrowStreaming, pyArrowWhole}
 	return w
 }
 
