@@ -46,6 +46,8 @@ type FileLoad struct {
 	// Unread says whether the FirstError left the rest of the file unread. It is nil
 	// if there is no error, and in a record of format version 1.
 	Unread *bool
+	// Replaces says that the load deleted the rows of the file's earlier loads.
+	Replaces bool
 }
 
 // IsLoaded reports whether the file loaded, in full or in part.
@@ -80,6 +82,7 @@ type storedDetails struct {
 	Warnings   []string      `json:"warnings,omitempty"`
 	Reason     string        `json:"reason,omitempty"`
 	Unread     *bool         `json:"unread,omitempty"`
+	Replaces   bool          `json:"replaces,omitempty"`
 }
 
 // Record is a FileLoad that has been committed.
@@ -143,10 +146,12 @@ func scanLoad(row scanner) (r Record, err error) {
 }
 
 func (f *FileLoad) encodeDetails() (string, error) {
-	if f.FirstError == nil && len(f.Warnings) == 0 && f.Reason == "" {
+	if f.FirstError == nil && len(f.Warnings) == 0 && f.Reason == "" && !f.Replaces {
 		return "", nil
 	}
-	text, err := json.Marshal(storedDetails{FirstError: f.FirstError, Warnings: f.Warnings, Reason: f.Reason, Unread: f.Unread})
+	text, err := json.Marshal(storedDetails{
+		FirstError: f.FirstError, Warnings: f.Warnings, Reason: f.Reason, Unread: f.Unread, Replaces: f.Replaces,
+	})
 	return string(text), err
 }
 
@@ -162,6 +167,7 @@ func (f *FileLoad) decodeDetails(text string) error {
 	f.Warnings = details.Warnings
 	f.Reason = details.Reason
 	f.Unread = details.Unread
+	f.Replaces = details.Replaces
 	if f.FirstError != nil {
 		f.FirstError.File = f.Path
 	}
