@@ -46,6 +46,11 @@ func ColumnsOf(schema *format.Schema) (columns []Column) {
 
 // Options say how a table is stored and how it changes. The zero value is the default.
 type Options struct {
+	// Additive lets several versions of a service declare one table, in any order.
+	// penstock.DB.CreateTable then adds the columns that the table lacks, and accepts
+	// the columns that it does not name. Additive belongs to the declaration, and is not stored.
+	Additive bool
+
 	Compression Compression
 	// TargetFileSize is the size in bytes past which a load starts a new data
 	// file. The default is 128 MiB.

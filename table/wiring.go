@@ -26,7 +26,11 @@ func (inside) Create(ctx context.Context, l *lake.Lake, name string, columns []C
 	for i, c := range columns {
 		declared[i] = c.declared()
 	}
-	stored, err := change.Declare(ctx, l, parsed, declared, options.declared())
+	declare := change.Declare
+	if options.Additive {
+		declare = change.DeclareAdditively
+	}
+	stored, err := declare(ctx, l, parsed, declared, options.declared())
 	if err != nil {
 		return nil, err
 	}
