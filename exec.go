@@ -2,14 +2,9 @@ package penstock
 
 import (
 	"context"
-	"database/sql"
-	"database/sql/driver"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/penstock/penstock/internal/sql/statement"
 	"github.com/penstock/penstock/internal/sql/syntax"
@@ -20,7 +15,8 @@ import (
 // [*StatementError], and what ran before that stays done.
 //
 // Each ? takes the next of the args, :1 the first, and :name an [sql.NamedArg].
-// A [json.RawMessage] is bound as a VARIANT, and other bytes as BINARY.
+// A [json.RawMessage] is bound as a VARIANT, and other bytes as BINARY. Any other
+// slice binds to IN (?), where an empty one matches no row.
 // USE, the time zone, '_last' and temporary objects hold until the script ends.
 func (db *DB) Exec(ctx context.Context, script string, args ...any) (*Rows, error) {
 	session := db.NewSession()
@@ -77,7 +73,7 @@ func (s *Session) Exec(ctx context.Context, script string, args ...any) (*Rows, 
 // Script is [DB.Script] within the session.
 func (s *Session) Script(ctx context.Context, script string, args ...any) iter.Seq2[*Rows, error] {
 	return func(yield func(*Rows, error) bool) {
-		arguments, err := argumentsOf(args)
+		arguments, err := syntax.ArgumentsOf(args)
 		if err != nil {
 			yield(nil, &StatementError{Code: syntax.CodeTypes, Err: err})
 			return
@@ -110,42 +106,4 @@ func yieldRows(rows *Rows, yield func(*Rows, error) bool) bool {
 		yield(nil, err)
 	}
 	return err == nil
-}
-
-func argumentsOf(args []any) (syntax.Arguments, error) {
-	arguments := syntax.Arguments{Named: map[string]*syntax.Node{}}
-	for i, arg := range args {
-		named, isNamed := arg.(sql.NamedArg)
-		if isNamed {
-			arg = named.Value
-		}
-		literal, err := literalOf(arg)
-		switch {
-		case err != nil:
-			return arguments, fmt.Errorf("argument %d: %w", i+1, err)
-		case isNamed:
-			arguments.Named[strings.ToUpper(named.Name)] = literal
-		default:
-			arguments.Positional = append(arguments.Positional, literal)
-		}
-	}
-	return arguments, nil
-}
-
-func literalOf(arg any) (*syntax.Node, error) {
-	switch arg := arg.(type) {
-	case sql.Null[json.RawMessage]: // its Value method would give plain bytes
-		if !arg.Valid {
-			return syntax.Null(), nil
-		}
-		return syntax.LiteralOf(arg.V)
-	case driver.Valuer:
-		value, err := driver.DefaultParameterConverter.ConvertValue(arg)
-		if err != nil {
-			return nil, err
-		}
-		return syntax.LiteralOf(value)
-	default:
-		return syntax.LiteralOf(arg)
-	}
 }

@@ -77,7 +77,7 @@ type Copy struct {
 	// rows. Without it, a file that has only grown loads only its new records.
 	Force bool
 	// DeleteWhere is an SQL condition on the table's rows, such as
-	// "origin = 'day1/a.csv'". Those that match are deleted in the same commit,
+	// "origin = ?". Those that match are deleted in the same commit,
 	// before the new ones are added. With Force, that reloads a file. A file
 	// that has grown loads whole.
 	//
@@ -85,6 +85,9 @@ type Copy struct {
 	// file must load, if only in part: one that fails, is missing or is skipped
 	// fails the COPY, which then changes nothing. Validate and Preview only check it.
 	DeleteWhere string `json:"-"`
+	// DeleteArgs has the values of DeleteWhere's parameters, as for penstock.DB.Exec.
+	// A slice binds to IN (?).
+	DeleteArgs []any `json:"-"`
 	// LoadUncertainFiles loads files that are too old for the load metadata to
 	// tell whether they were loaded. In a pipe, it acts on Refresh.
 	LoadUncertainFiles bool

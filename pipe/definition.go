@@ -77,6 +77,7 @@ func (s settings) check() error {
 func (c Copy) bulkOnlyOptions() []string {
 	isSet := map[string]bool{
 		"Access (give it to CreateStage)":   c.Access != stage.Access{},
+		"DeleteArgs":                        len(c.DeleteArgs) > 0,
 		"DeleteWhere":                       c.DeleteWhere != "",
 		"Files (use InsertFiles)":           len(c.Files) > 0,
 		"Force (use Retry or EveryVersion)": c.Force,

@@ -19,10 +19,13 @@ import (
 
 // planDeletion returns nil for a Copy with no DeleteWhere.
 func planDeletion(l *lake.Lake, state catalog.TableState, c Copy, zone *time.Location) (*change.Deletion, error) {
+	if c.DeleteWhere == "" && len(c.DeleteArgs) > 0 {
+		return nil, errors.New("it is empty, and DeleteArgs is not")
+	}
 	if c.DeleteWhere == "" {
 		return nil, nil
 	}
-	where, err := syntax.Parse(c.DeleteWhere)
+	where, err := syntax.ParseWith(c.DeleteWhere, c.DeleteArgs)
 	if err != nil {
 		return nil, err
 	}

@@ -16,25 +16,25 @@ import (
 )
 
 // Delete removes the rows for which an SQL condition holds, such as
-// "origin LIKE 'day1/%'", in one commit, and returns how many they were. Times
-// are in UTC. Text from elsewhere belongs in a DELETE statement's parameters.
+// "customer = ?" or "id IN (?)", in one commit, and returns how many they were.
+// The args are as for penstock.DB.Exec. Times are in UTC.
 //
 // Only the data files that have such a row are rewritten. The other rows keep
 // their order, and loads, scans and other deletes may go on meanwhile. The load
 // metadata stays, so a file loads again only by force: see pipe.Copy.DeleteWhere.
-func (t *Table) Delete(ctx context.Context, where string) (rows int64, err error) {
-	rows, err = t.delete(ctx, where)
+func (t *Table) Delete(ctx context.Context, where string, args ...any) (rows int64, err error) {
+	rows, err = t.delete(ctx, where, args)
 	if err != nil {
 		return 0, fmt.Errorf("delete from table %q: %w", t.Name(), err)
 	}
 	return rows, nil
 }
 
-func (t *Table) delete(ctx context.Context, where string) (rows int64, err error) {
+func (t *Table) delete(ctx context.Context, where string, args []any) (rows int64, err error) {
 	if strings.TrimSpace(where) == "" {
 		return 0, errors.New(`the condition is empty; "TRUE" deletes every row`)
 	}
-	condition, err := syntax.Parse(where)
+	condition, err := syntax.ParseWith(where, args)
 	if err != nil {
 		return 0, err
 	}

@@ -36,7 +36,7 @@ type ScanOptions struct {
 	// Where is an SQL condition, such as "day = ? AND amount > 0". Times are in UTC.
 	// Files and row groups are skipped where their bounds show that no row matches.
 	Where string
-	// Args has a value for each ? of Where: nil, a boolean, a number, a string, bytes or a time.
+	// Args has the values of Where's parameters, as for penstock.DB.Exec. A slice binds to IN (?).
 	Args []any
 }
 

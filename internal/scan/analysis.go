@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -49,7 +48,7 @@ func (a analysis) predicateOf(n *syntax.Node) predicate {
 	case "BETWEEN":
 		return and(a.compare(args[0], ">=", args[1]), a.compare(args[0], "<=", args[2]))
 	case "IN":
-		return a.in(args[0], args[1:])
+		return a.in(n)
 	case "LIKE", "STARTSWITH":
 		return a.startsWith(n)
 	case "=", "<>", "<", "<=", ">", ">=":
@@ -90,31 +89,29 @@ func (a analysis) storedColumn(n *syntax.Node) (c stored, ok bool) {
 	return c, true
 }
 
-// in takes items of one kind only, since a mixed list converts each to what they have in common.
-func (a analysis) in(term *syntax.Node, items []*syntax.Node) predicate {
-	const mostItems = 100 // each costs a pass over the bounds
-	if len(items) > mostItems || mixesGoTimes(items) {
+func (a analysis) in(n *syntax.Node) predicate {
+	if len(n.Args) == 1 {
+		return always(mayBeFalse)
+	}
+	c, termKind, rises := a.risingTerm(n.Args[0])
+	if !rises {
 		return nil
 	}
-	first, _ := a.constantKind(items[0])
-	p := always(mayBeFalse)
-	for _, item := range items {
-		if kind, ok := a.constantKind(item); !ok || kind != first {
-			return nil
-		}
-		p = or(p, a.compare(term, "=", item))
+	ranking, isConstant := expr.Rank(a.env, onlyColumn(c), n, a.now)
+	if !isConstant || !a.keepsOrder(termKind, ranking.Kind) {
+		return nil
 	}
-	return p
+	return comparison{column: c, program: ranking.Program, now: a.now, between: amongItems(ranking.HasNull)}.judge
 }
 
-// mixesGoTimes reports whether a list has a bound time.Time beside anything else. Such a
-// time is cut to the precision of the other items, and alone to that of the column.
-func mixesGoTimes(items []*syntax.Node) bool {
-	isOther := func(n *syntax.Node) bool { return !n.FromGo }
-	hasGoTime := func(n *syntax.Node) bool {
-		return slices.ContainsFunc(slices.Collect(n.All()), func(part *syntax.Node) bool { return part.FromGo })
+// onlyColumn is the scope of a term that reads one column.
+func onlyColumn(c stored) expr.Scope {
+	return func(n *syntax.Node, _ bool) (*expr.Input, error) {
+		if n.Op != syntax.Field {
+			return nil, nil
+		}
+		return &expr.Input{Type: c.Type}, nil
 	}
-	return slices.ContainsFunc(items, hasGoTime) && slices.ContainsFunc(items, isOther)
 }
 
 // startsWith judges a prefix as the range of the texts that have it.
@@ -147,20 +144,14 @@ func (a analysis) compare(term *syntax.Node, operator string, constant *syntax.N
 	if !isConstant || !rises || !a.keepsOrder(termKind, constantKind) {
 		return nil
 	}
-	onlyColumn := func(n *syntax.Node, _ bool) (*expr.Input, error) {
-		if n.Op != syntax.Field {
-			return nil, nil
-		}
-		return &expr.Input{Type: c.Type}, nil
-	}
-	program, err := expr.Compile(a.env, onlyColumn, []*syntax.Node{
+	program, err := expr.Compile(a.env, onlyColumn(c), []*syntax.Node{
 		{Op: syntax.Apply, Name: "<", Args: []*syntax.Node{term, constant}},
 		{Op: syntax.Apply, Name: ">", Args: []*syntax.Node{term, constant}},
 	}, nil)
 	if err != nil {
 		return nil
 	}
-	return comparison{column: c, program: program, now: a.now, holds: holds}.judge
+	return comparison{column: c, program: program, now: a.now, between: holds.between}.judge
 }
 
 // constantKind reports whether a node has one value for all rows.

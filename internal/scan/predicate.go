@@ -130,15 +130,18 @@ func isNull(c stored) predicate {
 	}
 }
 
-// comparison sets a term against a constant. The term never falls as its column rises,
+// comparison sets a term against constants. The term never falls as its column rises,
 // so its results for the column's bounds enclose its results for all the rows. They are
 // worked out by the same program as a row's, with the same conversions.
 type comparison struct {
 	column  stored
-	program *expr.Program // of term < constant, and term > constant
+	program *expr.Program
 	now     time.Time
-	holds   relation
+	between rangeJudge
 }
+
+// rangeJudge takes a program's results, and returns the outcomes for the values from one row's to another's.
+type rangeJudge func(results []*column.Vector, lower, upper int) outcomes
 
 // relation says whether an operator holds for a term below, at and above the constant.
 type relation struct{ below, at, above bool }
@@ -165,7 +168,7 @@ func (c comparison) judge(extents []datafile.Extent) []outcomes {
 	results, faults := frame.Run(c.program, []*column.Vector{&bounds}, 2*len(extents))
 	for i := range all {
 		if hasValues[i] {
-			all[i] |= c.between(results[0], results[1], 2*i, 2*i+1)
+			all[i] |= c.between(results, 2*i, 2*i+1)
 		}
 	}
 	for _, f := range faults {
@@ -174,19 +177,41 @@ func (c comparison) judge(extents []datafile.Extent) []outcomes {
 	return all
 }
 
-// between returns the outcomes for the values from one row's to another's.
-func (c comparison) between(isBelow, isAbove *column.Vector, lower, upper int) (o outcomes) {
+// between is the rangeJudge for a program of term < constant, and term > constant.
+func (holds relation) between(results []*column.Vector, lower, upper int) (o outcomes) {
+	isBelow, isAbove := results[0], results[1]
 	if isBelow.IsNull(lower) || isBelow.IsNull(upper) {
 		return anyOutcome
 	}
 	if isBelow.Bools[lower] {
-		o |= outcomeOf(c.holds.below)
+		o |= outcomeOf(holds.below)
 	}
 	if isAbove.Bools[upper] {
-		o |= outcomeOf(c.holds.above)
+		o |= outcomeOf(holds.above)
 	}
 	if !isAbove.Bools[lower] && !isBelow.Bools[upper] {
-		o |= outcomeOf(c.holds.at)
+		o |= outcomeOf(holds.at)
 	}
 	return o
+}
+
+// amongItems returns the rangeJudge for the program of an expr.Ranking.
+func amongItems(hasNull bool) rangeJudge {
+	otherwise := mayBeFalse
+	if hasNull {
+		otherwise = mayBeNull
+	}
+	return func(results []*column.Vector, lower, upper int) outcomes {
+		ranks := results[0]
+		switch {
+		case ranks.IsNull(lower) || ranks.IsNull(upper):
+			return anyOutcome
+		case ranks.Int64s[lower] != ranks.Int64s[upper]: // an item lies within the bounds
+			return mayBeTrue | otherwise
+		case ranks.Int64s[lower]%2 == 1: // both bounds are the same item
+			return mayBeTrue
+		default:
+			return otherwise
+		}
+	}
 }

@@ -67,6 +67,7 @@ func (d dice) condition(depth int) string {
 		fmt.Sprintf("%s IS %sNULL", term, negation),
 		fmt.Sprintf("%s %sBETWEEN %s AND %s", term, negation, constant(), constant()),
 		fmt.Sprintf("%s %sIN (%s, %s)", term, negation, constant(), constant()),
+		fmt.Sprintf("%s %sIN (%s, %s, %s, %s)", term, negation, constant(), constant(), constant(), constant()),
 		d.pick("s LIKE 'a%'", "s NOT LIKE 'é%'", "s LIKE '_%'", "STARTSWITH(s, '"+long+"a')", "b", "id % 2 = 0", "TRUE", "i < late"),
 	)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"encoding/json"
 	"errors"
 
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -49,16 +48,9 @@ func (c *Conn) Close() error { return c.OnClose() }
 // finds that out is not retried, since it may name a temporary object.
 func (c *Conn) IsValid() bool { return !c.expired }
 
-// CheckNamedValue lets through a uint64 of any size, and JSON, which database/sql
-// would turn into plain bytes. It leaves the rest to database/sql.
-func (*Conn) CheckNamedValue(v *driver.NamedValue) error {
-	switch v.Value.(type) {
-	case uint64, json.RawMessage, *json.RawMessage, sql.Null[json.RawMessage]:
-		return nil
-	default:
-		return driver.ErrSkip
-	}
-}
+// CheckNamedValue leaves each value as it is, so that Exec binds it. database/sql would
+// refuse a slice and a large uint64, and would turn JSON into plain bytes.
+func (*Conn) CheckNamedValue(*driver.NamedValue) error { return nil }
 
 func (c *Conn) run(ctx context.Context, script string, values []driver.NamedValue) (Result, error) {
 	args := make([]any, len(values))

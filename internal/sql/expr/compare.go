@@ -23,7 +23,7 @@ func comparisons() map[string]Function {
 		">=":         operator(func(order int) bool { return order >= 0 }),
 		"EQUAL_NULL": {least: 2, most: 2, bind: func(c *call) term { return c.same(c.args[0], c.args[1]) }},
 		"BETWEEN":    {least: 3, most: 3, bind: (*call).between},
-		"IN":         {least: 2, most: -1, bind: (*call).in},
+		"IN":         {least: 1, most: -1, bind: (*call).in},
 		"GREATEST":   extreme(1),
 		"LEAST":      extreme(-1),
 	}
@@ -52,33 +52,6 @@ func (c *call) between() term {
 	x := once(c.args[0])
 	c.args = []term{c.compare(c.args[1], x, isAtMost), c.compare(x, c.args[2], isAtMost)}
 	return c.connect(false)
-}
-
-// in looks the constants of the list up, and goes through the rest.
-func (c *call) in() term {
-	t, args := c.compared(c.args...)
-	constants, varying, hasNull := map[string]bool{}, args[:1:1], false
-	for _, item := range args[1:] {
-		switch {
-		case item.constant == nil:
-			varying = append(varying, item)
-		case item.constant.Null:
-			hasNull = true
-		default:
-			constants[string(AppendKey(nil, t, *item.constant))] = true
-		}
-	}
-	return c.rowwise(boolean, func(r *row) (column.Value, *types.Error) {
-		x, items := r.args[0], r.args[1:]
-		if x.Null {
-			return null, nil
-		}
-		r.buffer = AppendKey(r.buffer, t, x)
-		if constants[string(r.buffer)] || slices.ContainsFunc(items, func(v column.Value) bool { return !v.Null && Compare(t, x, v) == 0 }) {
-			return column.Value{Bool: true}, nil
-		}
-		return column.Value{Null: hasNull || slices.ContainsFunc(items, func(v column.Value) bool { return v.Null })}, nil
-	}, varying...)
 }
 
 func extreme(direction int) Function {

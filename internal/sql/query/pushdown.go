@@ -82,7 +82,8 @@ func (p passage) condition() *syntax.Node {
 		if pushed == nil {
 			continue
 		}
-		terms += countTerms(pushed, mostPushedTerms)
+		items := countListItems(conjunct) // which no query doubles
+		terms += countTerms(pushed, mostPushedTerms+items) - items
 		if terms > mostPushedTerms {
 			break
 		}
@@ -156,4 +157,19 @@ func countTerms(n *syntax.Node, limit int) (terms int) {
 		}
 	}
 	return terms
+}
+
+// countListItems counts the literals in the lists of IN.
+func countListItems(condition *syntax.Node) (items int) {
+	for n := range condition.All() {
+		if n.Op != syntax.Apply || n.Name != "IN" {
+			continue
+		}
+		for _, item := range n.Args[1:] {
+			if item.Op == syntax.Literal {
+				items++
+			}
+		}
+	}
+	return items
 }

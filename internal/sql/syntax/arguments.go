@@ -1,17 +1,10 @@
 package syntax
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"reflect"
 	"strconv"
 	"strings"
-	"time"
-	"unicode/utf8"
 
 	"github.com/penstock/penstock/internal/column"
-	"github.com/penstock/penstock/internal/jsonscan"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -23,52 +16,6 @@ type Arguments struct {
 	Variables  map[string]*Node // likewise, for $name
 	// AllowUnbound makes a parameter that has no value an Unbound literal, and not an error.
 	AllowUnbound bool
-}
-
-// LiteralOf returns the literal for a Go value: nil, a boolean, a number, a
-// string, bytes, a json.RawMessage, a time, or a pointer to one.
-func LiteralOf(value any) (*Node, error) {
-	v := reflect.Indirect(reflect.ValueOf(value))
-	of := func(k types.Kind, v column.Value) (*Node, error) { return &Node{Type: types.Of(k), Value: v}, nil }
-	switch {
-	case !v.IsValid():
-		return Null(), nil
-	case v.Kind() == reflect.Bool:
-		return of(types.Boolean, column.Value{Bool: v.Bool()})
-	case v.CanInt():
-		return of(types.Int, column.Value{Int: v.Int()})
-	case v.CanUint():
-		return numberLiteral(strconv.FormatUint(v.Uint(), 10))
-	case v.CanFloat():
-		return of(types.Float, column.Value{Float: v.Float()})
-	case v.Kind() == reflect.String && !utf8.ValidString(v.String()):
-		return nil, fmt.Errorf("the string %s is not valid UTF-8; pass bytes", types.Quote(v.String()))
-	case v.Kind() == reflect.String:
-		return Text(v.String()), nil
-	case v.Type() == reflect.TypeFor[json.RawMessage]():
-		return variantLiteral(v.Bytes())
-	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
-		return of(types.Binary, column.Value{Null: v.IsNil(), Text: append([]byte{}, v.Bytes()...)})
-	}
-	if t, ok := v.Interface().(time.Time); ok {
-		return &Node{Type: types.Finest(types.TimestampTZ), Value: column.InstantValue(types.TimestampTZ, t), FromGo: true}, nil
-	}
-	return nil, fmt.Errorf("a value of type %T cannot be bound", value)
-}
-
-// variantLiteral is NULL for a nil document.
-func variantLiteral(document []byte) (*Node, error) {
-	if document == nil {
-		return &Node{Type: types.Of(types.Variant), Value: column.Value{Null: true}}, nil
-	}
-	if !utf8.Valid(document) {
-		return nil, types.Errorf(types.CodeEncoding, "%s is not valid UTF-8", types.Quote(document))
-	}
-	text, err := new(jsonscan.Scanner).Document(new([]byte), bytes.Clone(document))
-	if err != nil {
-		return nil, err
-	}
-	return &Node{Type: types.Of(types.Variant), Value: column.Value{Text: text}}, nil
 }
 
 // Parameter consumes one if it is next, and returns its value. Otherwise it returns nil.
@@ -85,10 +32,32 @@ func (p *Parser) Parameter() *Node {
 		p.Fail(first.Errorf(CodeSyntax, "no value is bound to this parameter"))
 		return Null()
 	}
+	if value.Op == list {
+		p.Fail(first.Errorf(CodeTypes, "a slice binds only to the whole list of an IN, as in IN (?); for an ARRAY, bind a json.RawMessage"))
+		return Null()
+	}
 	p.bound[start] = value
 	literal := *value
 	literal.Place = first.Place
 	return &literal
+}
+
+// listParameter consumes a parameter that is a slice and is all of a list in parentheses,
+// and returns its items. If anything else is next, it consumes nothing.
+func (p *Parser) listParameter() (items []*Node, ok bool) {
+	first, start, positional := p.Peek(), p.at, p.positional
+	value, _ := p.argumentOfNext()
+	if value == nil || value.Op != list || !p.Is(")") {
+		p.at, p.positional = start, positional
+		return nil, false
+	}
+	p.listItems += len(value.Args)
+	if p.listItems > maxListItems {
+		p.Fail(first.tooLarge(maxListItems, "elements of slices"))
+		return nil, true
+	}
+	p.bound[start] = value
+	return value.Args, true
 }
 
 // argumentOfNext consumes a parameter or a variable that is set. The value is nil if none is bound.

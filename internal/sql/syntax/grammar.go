@@ -91,9 +91,7 @@ func (p *Parser) predicate(at Place, left *Node) *Node {
 	name, args := p.Next().Text, []*Node{left}
 	switch name {
 	case "IN":
-		p.Expect("(")
-		p.List(func() { args = append(args, p.Expression()) })
-		p.Expect(")")
+		args = append(args, p.inList()...)
 	case "BETWEEN":
 		args = append(args, p.joined())
 		p.Expect("AND")
@@ -104,6 +102,17 @@ func (p *Parser) predicate(at Place, left *Node) *Node {
 		}
 	}
 	return p.apply(at, strings.Replace(name, "REGEXP", "RLIKE", 1), args...)
+}
+
+// inList consumes what follows IN. Only a bound slice can make the list empty.
+func (p *Parser) inList() []*Node {
+	p.Expect("(")
+	items, isBound := p.listParameter()
+	if !isBound {
+		p.List(func() { items = append(items, p.Expression()) })
+	}
+	p.Expect(")")
+	return items
 }
 
 func (p *Parser) signed() (n *Node) {

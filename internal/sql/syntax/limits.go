@@ -9,10 +9,12 @@ const (
 	maxTokens        = 1_000_000
 	MaxTerms         = 100_000 // values, columns, operators and calls
 	maxSelects       = 10_000
+	maxListItems     = 1_000_000 // of bound slices
+	maxWrittenItems  = 10_000    // of a slice in text that is parsed again, such as a view's
 )
 
 // counts are what the limits apply to.
-type counts struct{ terms, plainValues, selects int }
+type counts struct{ terms, plainValues, selects, listItems int }
 
 // weight is what MaxTerms limits.
 func (c counts) weight() int { return c.terms + c.plainValues/2 }

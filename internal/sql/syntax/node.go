@@ -23,6 +23,8 @@ const (
 	CastTo            // Type and one of Args; Name is "CAST" or "TRY_CAST"
 	Reach             // Path into one of Args
 	Star              // the * of COUNT(*)
+
+	list // Args: a bound slice. It is in no tree, since IN takes its items
 )
 
 // Node is an expression as it was written.

@@ -6,7 +6,6 @@ package syntax
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -212,16 +211,38 @@ func (p *Parser) Mark() int { return p.at }
 // Since returns the text from a mark to the last token consumed, with each
 // parameter written as a literal.
 func (p *Parser) Since(mark int) string {
+	return p.textSince(mark, func(at Place, items []*Node) string {
+		if len(items) == 0 || len(items) > maxWrittenItems {
+			p.Fail(at.Errorf(CodeTypes, "this part of the statement is kept as text, so a slice here must have from 1 to %d elements", maxWrittenItems))
+			return ""
+		}
+		return string(appendNodes(nil, items))
+	})
+}
+
+// labelSince is Since for the name of a result, in which a slice stays a parameter.
+func (p *Parser) labelSince(mark int) string {
+	return p.textSince(mark, func(Place, []*Node) string { return "?" })
+}
+
+func (p *Parser) textSince(mark int, listText func(Place, []*Node) string) string {
 	var text strings.Builder
 	for i := mark; i < p.at && p.err == nil; i++ {
 		t := p.tokens[i]
 		if i > mark {
 			text.WriteString(p.lexer.text[p.tokens[i-1].start+len(p.tokens[i-1].Raw) : t.start])
 		}
-		if literal := p.bound[i]; literal == nil {
+		value := p.bound[i]
+		switch {
+		case value == nil:
 			text.WriteString(t.Raw)
-		} else if text.WriteString(literal.String()); t.Raw == ":" {
-			i++
+		case value.Op == list:
+			text.WriteString(listText(t.Place, value.Args))
+		default:
+			text.WriteString(value.String())
+		}
+		if value != nil && t.Raw == ":" {
+			i++ // the parameter's name or position
 		}
 	}
 	return text.String()
@@ -230,15 +251,11 @@ func (p *Parser) Since(mark int) string {
 // Parse reads a text that is one expression.
 func Parse(text string) (*Node, error) { return ParseWith(text, nil) }
 
-// ParseWith is Parse for an expression in which each ? takes the next of some Go values.
+// ParseWith is Parse for an expression with parameters, whose values are as for ArgumentsOf.
 func ParseWith(text string, values []any) (*Node, error) {
-	var arguments Arguments
-	for i, value := range values {
-		literal, err := LiteralOf(value)
-		if err != nil {
-			return nil, fmt.Errorf("argument %d: %w", i+1, err)
-		}
-		arguments.Positional = append(arguments.Positional, literal)
+	arguments, err := ArgumentsOf(values)
+	if err != nil {
+		return nil, err
 	}
 	p := NewParser(text, arguments)
 	p.NextStatement()

@@ -117,7 +117,7 @@ func (p *Parser) Item() Item {
 	mark := p.Mark()
 	item := Item{Node: p.Expression()}
 	p.refuse("WITHIN GROUP")
-	item.Text = strings.ToUpper(p.Since(mark))
+	item.Text = strings.ToUpper(p.labelSince(mark))
 	item.Alias = p.Alias()
 	return item
 }
