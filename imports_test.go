@@ -99,7 +99,7 @@ func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 		}
 	}
 	for folder, list := range all {
-		if within(folder, "examples") || within(folder, "internal/test") {
+		if within(folder, "cmd") || within(folder, "examples") || within(folder, "internal/test") {
 			continue
 		}
 		layer, isPlaced := layerOf[ownerOf(folder)]
@@ -128,12 +128,13 @@ func TestConfinedImports(t *testing.T) {
 		"cloud.google.com":                       "stage/gcs",
 		"github.com/twmb/franz-go":               "channel/kafka",
 		"github.com/apache/iceberg-go":           "table/iceberg",
+		"github.com/prometheus":                  "cmd/penstock",
 		"internal/test/laketest":                 "internal/test/cloudtest",
 		"internal/test/cloudtest":                "internal/test/cloudtest",
 	}
 	// The first are the driver's side of database/sql, and run no SQL. Then come the clients of the emulators.
 	guests := map[string]string{
-		".": "database/sql", "internal/test/testenv": "database/sql", "examples/internal/lakeflags": "database/sql",
+		".": "database/sql", "internal/test/testenv": "database/sql", "cmd/penstock": "database/sql",
 		"internal/sql/driver":          "database/sql",
 		"internal/rowjson":             "database/sql/driver",
 		"internal/test/cloudtest/moto": "github.com/aws", "internal/test/cloudtest/azurite": "github.com/Azure",
@@ -147,6 +148,16 @@ func TestConfinedImports(t *testing.T) {
 				if within(imported, confined) && !within(folder, home) {
 					t.Errorf("%s imports %s", folder, imported)
 				}
+			}
+		}
+	}
+}
+
+func TestTheToolAndTheExamplesUseOnlyThePublicAPI(t *testing.T) {
+	for folder, list := range imports(t) {
+		for _, imported := range list {
+			if (within(folder, "cmd") || within(folder, "examples")) && within(imported, "internal") {
+				t.Errorf("%s imports %s", folder, imported)
 			}
 		}
 	}

@@ -1,4 +1,4 @@
--- From the top of the repository: go run ./examples/sql examples/sample/orders.sql
+-- From the top of the repository: go run ./cmd/penstock sql examples/sample/orders.sql
 CREATE FILE FORMAT headed TYPE = CSV SKIP_HEADER = 1 FIELD_OPTIONALLY_ENCLOSED_BY = '"';
 CREATE STAGE landing FILE_FORMAT = headed;
 CREATE TABLE orders (id INT, city STRING, amount NUMBER(10, 2), origin STRING);

@@ -32,7 +32,7 @@ func publicPackages(t *testing.T, positions *token.FileSet) map[string][]*ast.Fi
 		switch {
 		case err != nil || name == ".":
 			return err
-		case entry.IsDir() && (strings.IndexAny(entry.Name(), "._") == 0 || slices.Contains([]string{"internal", "testdata", "examples"}, entry.Name())):
+		case entry.IsDir() && (strings.IndexAny(entry.Name(), "._") == 0 || slices.Contains([]string{"internal", "testdata", "cmd", "examples"}, entry.Name())):
 			return fs.SkipDir
 		case path.Ext(name) != ".go":
 			return nil

@@ -1,4 +1,4 @@
-// Package examples_test builds the example programs, and runs them against emulators.
+// Package examples_test builds the tool and the example programs, and runs them against emulators.
 package examples_test
 
 import (

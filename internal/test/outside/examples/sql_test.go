@@ -24,7 +24,7 @@ func TestTheSharedCloudScript(t *testing.T) {
 		pairs = append(pairs, "{"+name+"}", text)
 	}
 	var out, errs strings.Builder
-	sql := exec.CommandContext(t.Context(), build(t, "examples/sql"), "-json")
+	sql := exec.CommandContext(t.Context(), build(t, "cmd/penstock"), "sql", "-json")
 	sql.Stdin = strings.NewReader(strings.NewReplacer(pairs...).Replace(string(script)))
 	sql.Stdout, sql.Stderr = &out, &errs
 	err = sql.Run()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/sha256"
@@ -9,8 +10,11 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"io"
+	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,22 +30,6 @@ import (
 	"github.com/penstock/penstock/internal/test/laketest"
 )
 
-// The test binary is the service too, so that it gets real signals.
-func TestMain(m *testing.M) {
-	if os.Getenv("PENSTOCK_BE_THE_SERVICE") != "" {
-		main()
-		return
-	}
-	m.Run()
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 var (
 	key  = must(rsa.GenerateKey(rand.Reader, 2048))
 	pkix = &pem.Block{Type: "PUBLIC KEY", Bytes: must(x509.MarshalPKIXPublicKey(&key.PublicKey))}
@@ -56,20 +44,20 @@ func write(t *testing.T, dir, name, content string) string {
 func arguments(t *testing.T, lake, script string, public *pem.Block) []string {
 	dir := t.TempDir()
 	return []string{
-		"-dir", lake, "-listen", ":0", "-init", write(t, dir, "init.sql", script),
+		"serve", "-dir", lake, "-listen", ":0", "-init", write(t, dir, "init.sql", script),
 		"-account", "acme", "-user", "loader", "-key", write(t, dir, "public.pem", string(pem.EncodeToMemory(public))),
 	}
 }
 
-type service struct {
+type server struct {
 	t                    *testing.T
 	process              *exec.Cmd
 	url, keyPair, scoped string
 }
 
-func start(t *testing.T, args []string) *service {
-	s := &service{t: t, process: exec.CommandContext(t.Context(), must(os.Executable()), args...)}
-	s.process.Env, s.process.Stderr = append(os.Environ(), "PENSTOCK_BE_THE_SERVICE=1"), t.Output()
+func start(t *testing.T, args []string) *server {
+	s := &server{t: t, process: process(t, args...)}
+	s.process.Stderr = t.Output()
 	stdout := must(s.process.StdoutPipe())
 	laketest.Check(t, s.process.Start())
 	t.Cleanup(func() { _ = s.process.Wait() })
@@ -86,7 +74,7 @@ func start(t *testing.T, args []string) *service {
 	return s
 }
 
-func (s *service) call(token, method, path, body string) string {
+func (s *server) call(token, method, path, body string) string {
 	s.t.Helper()
 	request := must(http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+token)
@@ -100,7 +88,7 @@ func (s *service) call(token, method, path, body string) string {
 }
 
 // resume appends the row of an id, and returns the offset token that the channel had.
-func (s *service) resume(id string) string {
+func (s *server) resume(id string) string {
 	const path = "databases/penstock/schemas/public/pipes/T-STREAMING/channels/c"
 	var opened struct {
 		Next   string `json:"next_continuation_token"`
@@ -113,7 +101,7 @@ func (s *service) resume(id string) string {
 	return opened.Status.Token
 }
 
-func (s *service) stop(signal os.Signal) {
+func (s *server) stop(signal os.Signal) {
 	laketest.Check(s.t, s.process.Process.Signal(signal))
 	laketest.Check(s.t, s.process.Wait())
 }
@@ -127,7 +115,7 @@ func TestServiceThroughARestart(t *testing.T) {
 		CREATE PIPE IF NOT EXISTS p AS COPY INTO t FROM @inbox; INSERT INTO t VALUES (0);`
 	db := must(penstock.Open(t.Context(), lake, nil))
 	defer func() { laketest.Check(t, db.Close()) }()
-	load := func(s *service, names ...string) {
+	load := func(s *server, names ...string) {
 		s.call(s.keyPair, "POST", "/v1/data/pipes/penstock.public.p/insertFiles", strings.Join(names, "\n"))
 		must(must(db.Pipe(t.Context(), "p")).Wait(t.Context(), names...))
 	}
@@ -137,6 +125,8 @@ func TestServiceThroughARestart(t *testing.T) {
 	s := start(t, arguments(t, lake, script, pkix))
 	load(s, "a.csv")
 	laketest.Equal(t, s.resume("2"), "")
+	laketest.Equal(t, s.call("", "GET", "/healthz", ""), "ok\n")
+	wantInOrder(t, s.call("", "GET", "/metrics", ""), "go_goroutines", `penstock_pipe_queue_depth{pipe="P"} 0`)
 	s.stop(syscall.SIGTERM)
 
 	s = start(t, arguments(t, lake, script, &pem.Block{Type: "RSA PUBLIC KEY", Bytes: x509.MarshalPKCS1PublicKey(&key.PublicKey)}))
@@ -148,18 +138,56 @@ func TestServiceThroughARestart(t *testing.T) {
 	laketest.Equal(t, laketest.Drain(t, must(db.Exec(t.Context(), "SELECT id FROM t ORDER BY id"))), "0 0 1 2 3 4")
 }
 
-func TestBadCommandLines(t *testing.T) {
+func TestServeRefusesBadFlags(t *testing.T) {
 	good := func(more ...string) []string { return append(arguments(t, t.TempDir(), "", pkix), more...) }
 	for cause, args := range map[string][]string{
-		"required":   nil,
-		"PostgreSQL": good("-catalog", "mysql://127.0.0.1/lake"),
-		"-listen":    good("-listen", "8080"),
-		"-init":      good("-init", filepath.Join(t.TempDir(), "absent.sql")),
-		"NOWHERE":    arguments(t, t.TempDir(), "SELECT * FROM nowhere", pkix),
-		"public key": arguments(t, t.TempDir(), "", &pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
+		"required":     {"serve"},
+		"all required": good("-key", ""),
+		"PostgreSQL":   good("-catalog", "mysql://127.0.0.1/lake"),
+		"-listen":      good("-listen", "8080"),
+		"-init":        good("-init", filepath.Join(t.TempDir(), "absent.sql")),
+		"NOWHERE":      arguments(t, t.TempDir(), "SELECT * FROM nowhere", pkix),
+		"public key":   arguments(t, t.TempDir(), "", &pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
 	} {
-		var stdout strings.Builder
-		laketest.Says(t, run(t.Context(), args, &stdout, io.Discard), cause)
-		laketest.Equal(t, stdout.String(), "")
+		stdout, _, err := tool(t, "", args...)
+		laketest.Says(t, err, cause)
+		laketest.Equal(t, stdout, "")
 	}
+}
+
+func TestServeWithNoUserWorksThePipesAndServesNoAPI(t *testing.T) {
+	lake, inbox := t.TempDir(), folder(t, "a.csv", "1\n2\n")
+	script := write(t, t.TempDir(), "init.sql", "CREATE TABLE t (id INT); CREATE STAGE s URL = 'file://"+inbox+"/'; CREATE PIPE p AS COPY INTO t FROM @s; ALTER PIPE p REFRESH")
+	ctx, stop := context.WithCancel(t.Context())
+	output, stdout := io.Pipe()
+	done := make(chan error, 1)
+	go func() {
+		err := run(ctx, []string{"serve", "-dir", lake, "-listen", ":0", "-init", script}, nil, stdout, t.Output())
+		done <- errors.Join(err, stdout.Close())
+	}()
+	line := must(bufio.NewReader(output).ReadString('\n'))
+	s := &server{t: t, url: strings.TrimSpace(strings.TrimPrefix(line, "listening on "))}
+
+	db := must(penstock.Open(t.Context(), lake, nil))
+	must(must(db.Pipe(t.Context(), "p")).Wait(t.Context(), "a.csv"))
+	laketest.Check(t, db.Close())
+	// The rows are counted just after their commit, so the first scrapes may lack them.
+	var metrics string
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(metrics, "penstock_rows") && time.Now().Before(deadline); {
+		metrics = s.call("", "GET", "/metrics", "")
+	}
+	wantInOrder(t, metrics, `penstock_rows_total{pipe="P",table="T"} 2`)
+	response := must(http.Get(s.url + "/v2/streaming/hostname"))
+	laketest.Check(t, response.Body.Close())
+	laketest.Equal(t, response.StatusCode, http.StatusNotFound)
+	stop()
+	laketest.Check(t, <-done)
+}
+
+func TestALakeWhoseCatalogDoesNotAnswerIsUnhealthy(t *testing.T) {
+	s := service{db: must(penstock.Open(t.Context(), "", nil)), logger: slog.New(slog.DiscardHandler)}
+	laketest.Check(t, s.db.Close())
+	answer := httptest.NewRecorder()
+	s.withMonitoring(nil).ServeHTTP(answer, httptest.NewRequest("GET", "/healthz", nil))
+	laketest.Equal(t, answer.Code, http.StatusServiceUnavailable)
 }

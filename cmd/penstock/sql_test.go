@@ -11,20 +11,19 @@ import (
 	"github.com/penstock/penstock/internal/test/testenv"
 )
 
-func sql(t *testing.T, script string, args ...string) (stdout string, err error) {
-	var out, errs strings.Builder
-	err = run(t.Context(), args, strings.NewReader(script), &out, &errs)
-	return out.String(), err
+func runSQL(t *testing.T, script string, args ...string) (stdout string, err error) {
+	stdout, _, err = tool(t, script, append([]string{"sql"}, args...)...)
+	return stdout, err
 }
 
-func TestOutput(t *testing.T) {
+func TestTheOutputOfStatements(t *testing.T) {
 	const script = `SELECT 1.50 AS n, NULL AS "a b", PARSE_JSON('{"k": [1]}') AS v, CURRENT_TIMESTAMP AS t; SELECT 'x'::INT; SELECT 2`
-	got, err := sql(t, script, "-json", "-now", "2026-03-01T09:00:00+01:00")
+	got, err := runSQL(t, script, "-json", "-now", "2026-03-01T09:00:00+01:00")
 	const want = `{"columns":["N","a b","V","T"],"rows":[[1.5,null,{"k":[1]},"2026-03-01T08:00:00Z"]]}` + "\n" + `{"error":"`
 	if err == nil || !strings.HasPrefix(got, want) || !strings.HasSuffix(got, `,"code":"100038"}`+"\n") || strings.Count(got, "\n") != 2 {
 		t.Errorf("got %s%v", got, err)
 	}
-	if got, err := sql(t, "SELECT 'long text' AS a, 'x\\ny' AS b"); got != "A          B\nlong text  \"x\\ny\"\n\n" || err != nil {
+	if got, err := runSQL(t, "SELECT 'long text' AS a, 'x\\ny' AS b"); got != "A          B\nlong text  \"x\\ny\"\n\n" || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -35,7 +34,7 @@ func TestAPipeThatCannotLoadAtTheEndIsAnError(t *testing.T) {
 		t.Fatal(err)
 	}
 	script := "CREATE TABLE t (n INT); CREATE STAGE s URL = 'file://" + inbox + "/'; CREATE PIPE p AS COPY INTO t FROM @s; INSERT INTO t VALUES (0)"
-	if _, err := sql(t, script, "-dir", dir); err != nil {
+	if _, err := runSQL(t, script, "-dir", dir); err != nil {
 		t.Fatal(err)
 	}
 	// A file in place of the table's folder fails each load.
@@ -46,10 +45,10 @@ func TestAPipeThatCannotLoadAtTheEndIsAnError(t *testing.T) {
 	if err := errors.Join(os.RemoveAll(folders[0]), os.WriteFile(folders[0], nil, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := sql(t, "ALTER PIPE p REFRESH", "-dir", dir); err == nil || !strings.Contains(err.Error(), "a pipe that cannot load") {
+	if _, err := runSQL(t, "ALTER PIPE p REFRESH", "-dir", dir); err == nil || !strings.Contains(err.Error(), "a pipe that cannot load") {
 		t.Errorf("got %v", err)
 	}
-	if _, err := sql(t, "SELECT 1; DROP PIPE p", "-dir", dir); err != nil {
+	if _, err := runSQL(t, "SELECT 1; DROP PIPE p", "-dir", dir); err != nil {
 		t.Errorf("a script that removes the pipe got %v", err)
 	}
 }
@@ -58,26 +57,26 @@ func TestPostgresCatalog(t *testing.T) {
 	catalog := testenv.PostgresURL(t) + "&search_path=" + url.PathEscape(testenv.Schema(t))
 	args := []string{"-json", "-dir", t.TempDir(), "-catalog", catalog}
 	for _, want := range []string{"[[1]]", "[[2]]"} {
-		got, err := sql(t, "CREATE TABLE IF NOT EXISTS t (n INT); INSERT INTO t VALUES (7); SELECT COUNT(*) FROM t", args...)
+		got, err := runSQL(t, "CREATE TABLE IF NOT EXISTS t (n INT); INSERT INTO t VALUES (7); SELECT COUNT(*) FROM t", args...)
 		if !strings.HasSuffix(got, want+"}\n") || err != nil {
 			t.Errorf("got %s%v", got, err)
 		}
 	}
-	if _, err := sql(t, "SELECT 1", "-catalog", catalog); err == nil || !strings.Contains(err.Error(), "needs -dir") {
+	if _, err := runSQL(t, "SELECT 1", "-catalog", catalog); err == nil || !strings.Contains(err.Error(), "needs -dir") {
 		t.Errorf("with no -dir: %v", err)
 	}
 }
 
 func TestIcebergIsLinkedIn(t *testing.T) {
-	got, err := sql(t, "CREATE ICEBERG TABLE t (n LONG); INSERT INTO t VALUES (7); SELECT SYSTEM$GET_ICEBERG_TABLE_INFORMATION('t')", "-dir", t.TempDir())
+	got, err := runSQL(t, "CREATE ICEBERG TABLE t (n LONG); INSERT INTO t VALUES (7); SELECT SYSTEM$GET_ICEBERG_TABLE_INFORMATION('t')", "-dir", t.TempDir())
 	if !strings.Contains(got, `/metadata/v1.metadata.json"`) || err != nil {
 		t.Errorf("got %s%v", got, err)
 	}
 }
 
-func TestTheSample(t *testing.T) {
+func TestTheSampleScript(t *testing.T) {
 	t.Chdir(testenv.Root(t))
-	got, err := sql(t, "", "-json", "examples/sample/orders.sql")
+	got, err := runSQL(t, "", "-json", "examples/sample/orders.sql")
 	if want := `"rows":[["LISBON",2,57.4]]}` + "\n"; !strings.HasSuffix(got, want) || err != nil {
 		t.Errorf("got %s%v", got, err)
 	}
@@ -95,7 +94,7 @@ func TestSharedScripts(t *testing.T) {
 			`PAUSED`, `pendingFileCount\":1`, `"Status"],"rows":[]`, `[[3]]`, `b.json","SENT"`, `[[4]]`, `[[10,2]]`, `[[2,3.25]]`,
 		},
 	} {
-		got, err := sql(t, sharedScript(t, name), "-json", "-dir", t.TempDir())
+		got, err := runSQL(t, sharedScript(t, name), "-json", "-dir", t.TempDir())
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}

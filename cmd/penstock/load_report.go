@@ -1,73 +1,45 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"os"
-	"strconv"
 	"strings"
-	"text/tabwriter"
-	"time"
-	"unicode"
-
-	"golang.org/x/term"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/penstock/penstock/examples/internal/hexbytes"
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
 	"github.com/penstock/penstock/table"
 )
 
-// progressLine rewrites one line of a terminal, and writes nothing elsewhere.
-type progressLine struct {
-	terminal io.Writer
-	shown    time.Time
+func describeProgress(p pipe.Progress) string {
+	percent := 100 * p.BytesRead / max(p.Bytes, 1)
+	return fmt.Sprintf("%3d%%  %d of %s  %s", percent, p.FilesDone, count(p.Files, "file"), count(p.RowsParsed, "row"))
 }
-
-func newProgressLine(w io.Writer) *progressLine {
-	if f, ok := w.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
-		w = io.Discard
-	}
-	return &progressLine{terminal: w}
-}
-
-func (l *progressLine) show(p pipe.Progress) {
-	if time.Since(l.shown) > 100*time.Millisecond {
-		l.shown = time.Now()
-		fmt.Fprintf(l.terminal, "\r\x1b[K%3d%%  %d of %s  %s",
-			100*p.BytesRead/max(p.Bytes, 1), p.FilesDone, count(p.Files, "file"), count(p.RowsParsed, "row"))
-	}
-}
-
-func (l *progressLine) clear() { fmt.Fprint(l.terminal, "\r\x1b[K") }
 
 func reportFile(w io.Writer, file loadmeta.Outcome) {
 	name := printable(file.Path)
 	var how string
 	if file.Detected != nil {
-		how = fmt.Sprintf(", read as %v", file.Detected)
+		how = ", read as " + printable(fmt.Sprint(file.Detected))
 	}
 	switch {
 	case file.Status == loadmeta.Skipped:
 		fmt.Fprintf(w, "%s: %s, because %s\n", name, file.Status, file.Reason)
 	case file.FirstError != nil:
-		fmt.Fprintf(w, "%s: %s, %d of %s, %s%s; %v\n", name, file.Status,
-			file.RowsLoaded, count(file.RowsParsed, "row"), count(file.ErrorsSeen, "error"), how, file.FirstError)
+		fmt.Fprintf(w, "%s: %s, %d of %s, %s%s; %s\n", name, file.Status,
+			file.RowsLoaded, count(file.RowsParsed, "row"), count(file.ErrorsSeen, "error"), how, errorText(file.FirstError))
 	default:
 		fmt.Fprintf(w, "%s: %s, %s%s\n", name, file.Status, count(file.RowsLoaded, "row"), how)
 	}
 	for _, warning := range file.Warnings {
-		fmt.Fprintf(w, "%s: warning: %s\n", name, warning)
+		fmt.Fprintf(w, "%s: warning: %s\n", name, printable(warning))
 	}
 }
 
-func printJSON(ctx context.Context, w io.Writer, t *table.Table) error {
+func printObjects(ctx context.Context, w io.Writer, t *table.Table) error {
 	rows, err := t.Scan(ctx)
 	if err != nil {
 		return err
@@ -75,10 +47,10 @@ func printJSON(ctx context.Context, w io.Writer, t *table.Table) error {
 	defer rows.Release()
 	var lines []byte
 	for rows.Next() {
-		if lines, err = appendObjects(lines[:0], hexbytes.AsText(rows.Record())); err != nil {
+		if lines, err = appendObjects(lines[:0], binaryAsHex(rows.Record())); err != nil {
 			return err
 		}
-		if _, err := w.Write(lines); err != nil {
+		if _, err := w.Write(escapeControls(lines)); err != nil {
 			return err
 		}
 	}
@@ -90,13 +62,11 @@ func appendObjects(lines []byte, record arrow.Record) (_ []byte, err error) {
 	fields := record.Schema().Fields()
 	keys := make([][]byte, len(fields))
 	for c, field := range fields {
-		var key bytes.Buffer
-		encoder := json.NewEncoder(&key)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(field.Name); err != nil {
+		key, err := marshal(field.Name)
+		if err != nil {
 			return nil, err
 		}
-		keys[c] = append(bytes.TrimSpace(key.Bytes()), ':')
+		keys[c] = append(key, ':')
 	}
 	for row := range int(record.NumRows()) {
 		separator := byte('{')
@@ -123,7 +93,8 @@ func showTable(ctx context.Context, w io.Writer, t *table.Table) error {
 	for _, f := range files {
 		// DuckDB takes each path for a glob, in which brackets make a character literal.
 		literal := strings.NewReplacer("'", "''", "[", "[[]", "*", "[*]", "?", "[?]").Replace(f.Path)
-		total, paths = total+f.Rows, append(paths, "  '"+literal+"'")
+		paths = append(paths, "  "+printable("'"+literal+"'"))
+		total += f.Rows
 	}
 	fmt.Fprintf(w, "\nTable %s has %s.\n\n", printable(t.Name()), count(total, "row"))
 	if err := showFirstRows(ctx, w, t); err != nil {
@@ -147,15 +118,13 @@ func showFirstRows(ctx context.Context, w io.Writer, t *table.Table) error {
 	}
 	defer rows.Release()
 
-	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	aligned := newGrid(w)
 	line := func(cell func(c int) string) {
 		cells := make([]string, len(columns))
 		for c := range cells {
-			if cells[c] = printable(cell(c)); len([]rune(cells[c])) > widest {
-				cells[c] = string([]rune(cells[c])[:widest-3]) + "..."
-			}
+			cells[c] = clip(printable(cell(c)), widest)
 		}
-		fmt.Fprintln(aligned, strings.Join(cells, "\t"))
+		aligned.add(cells...)
 	}
 	line(func(c int) string { return columns[c].Name })
 	line(func(c int) string { return string(columns[c].Type) })
@@ -168,20 +137,5 @@ func showFirstRows(ctx context.Context, w io.Writer, t *table.Table) error {
 	if err := rows.Err(); err != nil {
 		return err
 	}
-	return aligned.Flush()
-}
-
-// printable keeps a file's text from acting on the terminal.
-func printable(s string) string {
-	if strings.ContainsFunc(s, unicode.IsControl) {
-		return strconv.Quote(s)
-	}
-	return strings.ToValidUTF8(s, "\ufffd")
-}
-
-func count[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return aligned.flush()
 }
