@@ -23,7 +23,7 @@ func (t *Table) RenameColumn(ctx context.Context, from, to string) error {
 // DropColumn removes a column. A new column of the same name does not get its
 // values. [Table.Compact] and penstock.DB.Run rewrite the data files that hold
 // them, and the old files are deleted after the grace period. The keys that the
-// column is part of go with it, but a column that CLUSTER BY uses is refused.
+// column is part of go with it, but a column that CLUSTER BY or [Options.ExpireBy] uses is refused.
 func (t *Table) DropColumn(ctx context.Context, name string) error {
 	return t.alter(ctx, func(d *change.Draft) error { return d.DropColumn(name) })
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
@@ -69,6 +70,15 @@ type Options struct {
 	// It is ERROR_LOGGING = FALSE in statements.
 	RedactRejects bool
 
+	// ExpireBy names a DATE or timestamp column. A row is deleted once its time, or the
+	// whole of its day, is more than ExpireAfter in the past. NULL never expires, and a
+	// value with no zone is taken to be in UTC. The option follows a renamed column.
+	//
+	// [Table.Compact] deletes every expired row. penstock.DB.Run looks once a minute, and
+	// to spare rewriting may leave a row for a tenth of ExpireAfter more, at most a day.
+	ExpireBy    string
+	ExpireAfter time.Duration
+
 	// Iceberg has the table published for other engines, by the processes that
 	// have a [Publisher]. By default the metadata goes beside the data files.
 	Iceberg bool
@@ -107,6 +117,8 @@ func (o Options) declared() change.Options {
 		Evolve:           o.Evolve,
 		MaxAddedColumns:  o.MaxAddedColumns,
 		RedactRejects:    o.RedactRejects,
+		ExpireBy:         o.ExpireBy,
+		ExpireAfter:      o.ExpireAfter,
 		Iceberg:          o.Iceberg,
 		IcebergCatalog:   o.IcebergCatalog,
 		IcebergNamespace: o.IcebergNamespace,
@@ -121,6 +133,8 @@ func optionsOf(d catalog.TableDefinition) Options {
 		Evolve:           o.Evolve,
 		MaxAddedColumns:  o.MaxAddedColumns,
 		RedactRejects:    o.RedactRejects,
+		ExpireBy:         o.ExpireBy,
+		ExpireAfter:      o.ExpireAfter,
 		Iceberg:          o.Iceberg,
 		IcebergCatalog:   o.IcebergCatalog,
 		IcebergNamespace: o.IcebergNamespace,

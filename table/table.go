@@ -62,7 +62,8 @@ func (t *Table) Files(ctx context.Context) ([]File, error) {
 }
 
 // Compact merges neighbouring small files, so that scans are quick again after
-// many small commits. It also rewrites every file that holds a dropped column.
+// many small commits. It also deletes the rows that have expired under
+// [Options.ExpireBy], and rewrites every file that holds a dropped column.
 // Rows keep their order, and loads and scans may go on meanwhile.
 // penstock.DB.Run does this in the background.
 func (t *Table) Compact(ctx context.Context) error { return change.Compact(ctx, t.lake, t.stored) }

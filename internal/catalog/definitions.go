@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"reflect"
+	"time"
 
 	"github.com/penstock/penstock/internal/types"
 )
@@ -16,6 +17,7 @@ type TableDefinition struct {
 	Evolve          bool           `json:"evolve,omitempty"`
 	MaxAddedColumns int            `json:"maxAddedColumns,omitempty"`
 	RedactRejects   bool           `json:"redactRejects,omitempty"` // ERROR_LOGGING = FALSE
+	Expiry          *Expiry        `json:"expiry,omitempty"`        // nil unless its rows expire
 	Keys            []Key          `json:"keys,omitempty"`
 	Iceberg         *Iceberg       `json:"iceberg,omitempty"` // nil unless it is published
 	StageID         string         `json:"stageId,omitempty"` // of its own stage, once it has been replaced
@@ -37,6 +39,12 @@ func (d TableDefinition) onlyAddsNullsTo(earlier TableDefinition) bool {
 	d.Columns = d.Columns[:known]
 	d.LastColumnID = earlier.LastColumnID
 	return reflect.DeepEqual(d, earlier)
+}
+
+// Expiry says when a table's rows are deleted: once the time in a column is that long past.
+type Expiry struct {
+	Column int           `json:"column"` // by id
+	After  time.Duration `json:"afterNanos"`
 }
 
 // Iceberg says where a table is published. The zero value is beside its data.

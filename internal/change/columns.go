@@ -146,7 +146,7 @@ func (d *Draft) RenameColumn(from, to string) error {
 }
 
 // DropColumn removes a column, and the keys that it is part of. It refuses a column
-// of the cluster key.
+// of the cluster key, and the column by which rows expire.
 func (d *Draft) DropColumn(name string) error {
 	c, err := d.column(name)
 	if err != nil {
@@ -156,6 +156,9 @@ func (d *Draft) DropColumn(name string) error {
 		return fmt.Errorf("column %q is the only one", name)
 	}
 	if err := d.checkNotInClusterKey(name); err != nil {
+		return err
+	}
+	if err := d.checkNotExpiredBy(c); err != nil {
 		return err
 	}
 	id := c.ID

@@ -11,7 +11,8 @@ import (
 	"github.com/penstock/penstock/internal/scan"
 )
 
-// Compact merges every run of a table's small files, and rewrites the files that hold a dropped column.
+// Compact deletes a table's expired rows, merges every run of its small files, and rewrites
+// the files that hold a dropped column.
 func Compact(ctx context.Context, l *lake.Lake, table catalog.Table) error {
 	if err := compactFully(ctx, l, table); err != nil {
 		return fmt.Errorf("compact table %q: %w", table.Name, err)
@@ -25,12 +26,13 @@ func compactFully(ctx context.Context, l *lake.Lake, table catalog.Table) (err e
 		return err
 	}
 	defer end(&err)
-	// Merging comes first, since it drops the columns from many files in one commit.
+	expiryErr := expireFully(ctx, l, table)
+	// Merging comes before erasing, since it drops the columns from many files in one commit.
 	err = mergeRuns(ctx, l, table, func(run []datafile.File) []datafile.File { return run })
 	if errors.Is(err, catalog.ErrNotFound) || err != nil && ctx.Err() != nil {
 		return err
 	}
-	return errors.Join(err, EraseDroppedColumns(ctx, l, table))
+	return errors.Join(expiryErr, err, EraseDroppedColumns(ctx, l, table))
 }
 
 // CompactLightly merges only the files that are worth it, as background work should.

@@ -135,6 +135,9 @@ func renumbered(d catalog.TableDefinition, last int) catalog.TableDefinition {
 		d.Columns[i].ID = last
 	}
 	d.LastColumnID = last
+	if d.Expiry != nil {
+		d.Expiry = &catalog.Expiry{Column: newIDs[d.Expiry.Column], After: d.Expiry.After}
+	}
 
 	d.Keys = slices.Clone(d.Keys)
 	for i, key := range d.Keys {

@@ -110,6 +110,10 @@ func optionsDifference(is, want Options) string {
 		return fmt.Sprintf("its option Evolve is %t, not %t", is.Evolve, want.Evolve)
 	case is.MaxAddedColumns != want.MaxAddedColumns:
 		return fmt.Sprintf("its option MaxAddedColumns is %d, not %d", is.MaxAddedColumns, want.MaxAddedColumns)
+	case !sameName(is.ExpireBy, want.ExpireBy):
+		return fmt.Sprintf("its option ExpireBy is %q, not %q", is.ExpireBy, want.ExpireBy)
+	case is.ExpireAfter != want.ExpireAfter:
+		return fmt.Sprintf("its option ExpireAfter is %v, not %v", is.ExpireAfter, want.ExpireAfter)
 	case want.RedactRejects && !is.RedactRejects:
 		// The reverse is no difference: an operator may turn it on under a service that does not declare it.
 		return "its option RedactRejects is false, not true"

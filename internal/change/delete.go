@@ -17,33 +17,46 @@ type Condition func(table catalog.Table) (*scan.Filter, error)
 
 // Delete removes the rows that match in one commit, and counts them.
 func Delete(ctx context.Context, l *lake.Lake, table catalog.Table, c Condition) (rows int64, err error) {
+	return deletePlanned(ctx, l, table, func(_ context.Context, current catalog.Table) (*Deletion, error) {
+		filter, err := c(current)
+		if err != nil {
+			return nil, err
+		}
+		return NewDeletion(l, current, filter), nil
+	})
+}
+
+// planner returns the deletion for a version of a table, or nil if there is nothing to delete.
+type planner func(ctx context.Context, current catalog.Table) (*Deletion, error)
+
+func deletePlanned(ctx context.Context, l *lake.Lake, table catalog.Table, plan planner) (rows int64, err error) {
 	ctx, end, err := l.Begin(ctx)
 	if err != nil {
 		return 0, err
 	}
 	defer end(&err)
 	err = catalog.RetryOnConflict(func() (err error) {
-		rows, err = deleteOnce(ctx, l, table, c)
+		rows, err = deleteOnce(ctx, l, table, plan)
 		return err
 	})
 	l.Reclaim(ctx)
 	return rows, err
 }
 
-func deleteOnce(ctx context.Context, l *lake.Lake, table catalog.Table, c Condition) (int64, error) {
+func deleteOnce(ctx context.Context, l *lake.Lake, table catalog.Table, plan planner) (int64, error) {
 	state, err := l.Catalog.State(ctx, table)
 	if err != nil {
 		return 0, err
 	}
-	filter, err := c(state.Table)
-	if err != nil {
+	deletion, err := plan(ctx, state.Table)
+	if err != nil || deletion == nil {
 		return 0, err
 	}
 	writer, err := l.Writer(ctx, table)
 	if err != nil {
 		return 0, err
 	}
-	return NewDeletion(l, state.Table, filter).Commit(ctx, writer, func(replaced []catalog.Replacement, seen *catalog.TableState) error {
+	return deletion.Commit(ctx, writer, func(replaced []catalog.Replacement, seen *catalog.TableState) error {
 		if len(replaced) == 0 {
 			return nil
 		}
@@ -58,8 +71,12 @@ type Deletion struct {
 	lake     *lake.Lake
 	table    catalog.Table
 	filter   *scan.Filter
+	only     FileTest             // nil to examine every file that may have a matching row
 	examined map[string]remainder // by the path of a data file
 }
+
+// FileTest reports whether a data file is worth reading.
+type FileTest func(ctx context.Context, f datafile.File) (bool, error)
 
 // remainder is what a deletion makes of one data file.
 type remainder struct {
@@ -71,6 +88,9 @@ type remainder struct {
 func NewDeletion(l *lake.Lake, table catalog.Table, filter *scan.Filter) *Deletion {
 	return &Deletion{lake: l, table: table, filter: filter, examined: map[string]remainder{}}
 }
+
+// ExamineOnly leaves the files that fail the test as they are, unless their bounds show every row to match.
+func (d *Deletion) ExamineOnly(test FileTest) { d.only = test }
 
 // Applier commits the files that take the place of others, as of a state of the table.
 type Applier func(replaced []catalog.Replacement, seen *catalog.TableState) error
@@ -147,6 +167,11 @@ func (d *Deletion) forgetAllBut(ctx context.Context, live map[string]bool) (err 
 }
 
 func (d *Deletion) examine(ctx context.Context, writer *lake.Writer, f datafile.File) (remainder, error) {
+	if d.only != nil {
+		if isWorthReading, err := d.only(ctx, f); err != nil || !isWorthReading {
+			return remainder{}, err
+		}
+	}
 	matched, err := d.count(ctx, f)
 	if err != nil || matched == 0 || matched == f.Rows {
 		return remainder{deleted: matched}, err

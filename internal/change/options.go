@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
 )
@@ -22,6 +23,8 @@ type Options struct {
 	Evolve           bool
 	MaxAddedColumns  int
 	RedactRejects    bool
+	ExpireBy         string
+	ExpireAfter      time.Duration
 	Iceberg          bool
 	IcebergCatalog   string
 	IcebergNamespace string
@@ -35,6 +38,10 @@ func OptionsOf(def catalog.TableDefinition) Options {
 		Evolve:          def.Evolve,
 		MaxAddedColumns: def.MaxAddedColumns,
 		RedactRejects:   def.RedactRejects,
+	}
+	if by, expires := expiryColumn(def); expires {
+		o.ExpireBy = by.Name
+		o.ExpireAfter = def.Expiry.After
 	}
 	if def.Iceberg != nil {
 		o.Iceberg = true
@@ -83,6 +90,9 @@ func (d *Draft) SetOptions(o Options) error {
 	d.def.Evolve = o.Evolve
 	d.def.MaxAddedColumns = o.MaxAddedColumns
 	d.SetRedactRejects(o.RedactRejects)
+	if err := d.SetExpiry(o.ExpireBy, o.ExpireAfter); err != nil {
+		return err
+	}
 
 	d.UnsetIceberg()
 	if !o.Iceberg {

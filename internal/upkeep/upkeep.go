@@ -1,4 +1,4 @@
-// Package upkeep is the work that keeps a lake in order: it has tables compacted, and prunes, sweeps and verifies.
+// Package upkeep is the work that keeps a lake in order: it has tables compacted and rows expired, and prunes, sweeps and verifies.
 package upkeep
 
 import (
@@ -16,14 +16,15 @@ import (
 // By the DB's clock.
 const (
 	compactEvery = 10 * time.Second
+	expireEvery  = time.Minute
 	sweepEvery   = time.Hour
 )
 
 // Run does the upkeep until the context ends. A failure is logged, and tried
 // again when its turn comes round.
 func Run(ctx context.Context, l *lake.Lake) {
-	k := keeper{lake: l, seen: map[string]int64{}, erased: map[string]int64{}}
-	var compacted, swept time.Time
+	k := keeper{lake: l, seen: map[string]int64{}, erased: map[string]int64{}, expiring: map[string]catalog.Table{}}
+	var compacted, expired, swept time.Time
 	for more := true; more; more = wake.Sleep(ctx, nil, wake.Tick) {
 		var err error
 		now := l.Now()
@@ -33,6 +34,10 @@ func Run(ctx context.Context, l *lake.Lake) {
 		}
 		if now.Sub(compacted).Abs() >= compactEvery {
 			compacted, err = now, errors.Join(err, k.compactChanged(ctx), l.DeleteRemoved(ctx))
+		}
+		if now.Sub(expired).Abs() >= expireEvery {
+			expired = now
+			err = errors.Join(err, k.expire(ctx))
 		}
 		if err != nil && ctx.Err() == nil {
 			l.Logger.WarnContext(ctx, "upkeep failed, and will be tried again", "error", err)
@@ -45,6 +50,9 @@ type keeper struct {
 	seen map[string]int64 // each table's commit as of its latest compaction
 	// erased has each table's version as of when none of its files held a dropped column.
 	erased map[string]int64
+	// expiring has the tables whose rows expire, by id. Setting the option is a commit, so
+	// compactChanged comes upon each of them.
+	expiring map[string]catalog.Table
 }
 
 func (k keeper) eachTable(ctx context.Context, work func(context.Context, catalog.Table) error) error {
@@ -53,8 +61,12 @@ func (k keeper) eachTable(ctx context.Context, work func(context.Context, catalo
 		return err
 	}
 	exists := map[string]bool{}
+	clear(k.expiring)
 	for _, table := range tables {
 		exists[table.ID] = true
+		if table.Definition.Expiry != nil {
+			k.expiring[table.ID] = table
+		}
 		if failure := work(ctx, table); !errors.Is(failure, catalog.ErrNotFound) {
 			err = errors.Join(err, failure)
 		}
@@ -110,7 +122,7 @@ func (k keeper) compact(ctx context.Context, table catalog.Table) error {
 	if err != nil {
 		return err
 	}
-	done, err := k.lake.RunExclusive(ctx, "compact "+table.ID, func() error {
+	done, err := k.lake.RunExclusive(ctx, compactionJob(table), func() error {
 		return errors.Join(change.CompactLightly(ctx, k.lake, table), k.erase(ctx, state.Table))
 	})
 	if done && err == nil {
@@ -118,6 +130,22 @@ func (k keeper) compact(ctx context.Context, table catalog.Table) error {
 	}
 	return err
 }
+
+// expire shares a table's lease with its compaction, since both replace the table's files.
+func (k keeper) expire(ctx context.Context) error {
+	var failures []error
+	for id, table := range k.expiring {
+		_, err := k.lake.RunExclusive(ctx, compactionJob(table), func() error { return change.ExpireLightly(ctx, k.lake, table) })
+		if errors.Is(err, catalog.ErrNotFound) {
+			delete(k.expiring, id)
+			continue
+		}
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
+}
+
+func compactionJob(table catalog.Table) string { return "compact " + table.ID }
 
 // erase looks for dropped columns once for each version of a table's definition.
 func (k keeper) erase(ctx context.Context, table catalog.Table) error {

@@ -106,7 +106,8 @@ func (l *Lake) stage(name string) *stage.Stage {
 }
 
 // Drain loads what has arrived for the named pipes or, with no names, for every
-// pipe that is not paused and every channel. A bad file or row is an outcome; a
+// pipe that is not paused and every channel. With no names, it also deletes the
+// rows that have expired by the lake's clock. A bad file or row is an outcome; a
 // fault ends the test.
 func (l *Lake) Drain(pipes ...string) {
 	l.t.Helper()
@@ -133,6 +134,28 @@ func (l *Lake) TryDrain(pipes ...string) error {
 		l.check(err)
 		if err := p.Drain(ctx); !all || !errors.Is(err, pipe.ErrNotRunning) || !l.isPaused(p) {
 			faults = append(faults, err)
+		}
+	}
+	if all {
+		faults = append(faults, l.expireRows())
+	}
+	return errors.Join(faults...)
+}
+
+// expireRows compacts each table whose rows expire.
+func (l *Lake) expireRows() error {
+	l.t.Helper()
+	ctx := l.t.Context()
+	names, err := l.DB.Tables(ctx)
+	l.check(err)
+	var faults []error
+	for _, name := range names {
+		t, err := l.DB.Table(ctx, name)
+		l.check(err)
+		options, err := t.Options(ctx)
+		l.check(err)
+		if options.ExpireBy != "" {
+			faults = append(faults, t.Compact(ctx))
 		}
 	}
 	return errors.Join(faults...)

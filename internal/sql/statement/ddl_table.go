@@ -78,6 +78,10 @@ func tableClauses(t catalog.TableDefinition) (all clauses) {
 	} else if t.Properties["ERROR_LOGGING"] == "TRUE" {
 		all.option("ERROR_LOGGING", "TRUE")
 	}
+	if o := change.OptionsOf(t); o.ExpireBy != "" {
+		all.text(expireBy, o.ExpireBy)
+		all.text(expireAfter, formatSpan(o.ExpireAfter))
+	}
 	all.stored(t.Properties, "STAGE_FILE_FORMAT", "STAGE_COPY_OPTIONS", "COMMENT")
 	return all
 }

@@ -27,6 +27,9 @@ func (ts tableStatements) setOptions(ctx context.Context, d *change.Draft, o *op
 	current := d.Options()
 	d.SetRedactRejects(!o.boolean("ERROR_LOGGING", !current.RedactRejects))
 	d.SetEvolve(o.boolean("ENABLE_SCHEMA_EVOLUTION", current.Evolve))
+	if err := ts.setExpiry(d, o); err != nil {
+		return err
+	}
 	if err := ts.setIcebergOptions(d, o); err != nil {
 		return err
 	}
@@ -51,6 +54,9 @@ func (ts tableStatements) unsetOptions(d *change.Draft, o *options) error {
 	}
 	ts.session.takeStorageOptions(catalog.Properties{}, o)
 	ts.session.meaningless(o, "CHANGE_TRACKING")
+	if err := ts.unsetExpiry(d, o); err != nil {
+		return err
+	}
 	if err := ts.unsetIcebergOptions(d, o); err != nil {
 		return err
 	}

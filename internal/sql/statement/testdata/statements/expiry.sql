@@ -1,0 +1,18 @@
+-- Row expiry.
+CREATE TABLE visits (id INT, "seen at" TIMESTAMP_LTZ, day DATE) EXPIRE_BY = "seen at" EXPIRE_AFTER = '720 hours';
+SELECT GET_DDL('TABLE', 'visits') AS ddl;
+ALTER TABLE visits RENAME COLUMN "seen at" TO seen;
+ALTER TABLE visits DROP COLUMN seen;
+ALTER TABLE visits SET EXPIRE_AFTER = '60 Minutes';
+SELECT GET_DDL('TABLE', 'visits') AS ddl;
+ALTER TABLE visits SET EXPIRE_BY = 'day';
+ALTER TABLE visits DROP COLUMN seen;
+ALTER TABLE visits SET EXPIRE_BY = id;
+ALTER TABLE visits SET EXPIRE_BY = dya;
+ALTER TABLE visits SET EXPIRE_AFTER = 30;
+ALTER TABLE visits SET EXPIRE_AFTER = '0 days';
+ALTER TABLE visits SET EXPIRE_AFTER = '1 month';
+ALTER TABLE visits SET EXPIRE_AFTER = '999999 days';
+ALTER TABLE visits UNSET EXPIRE_BY;
+SELECT GET_DDL('TABLE', 'visits') AS ddl;
+ALTER TABLE visits SET EXPIRE_BY = day;
