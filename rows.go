@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/sql/statement"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -37,16 +38,32 @@ func (r *Rows) Schema() *arrow.Schema { return r.schema }
 // at the end, and on an error.
 func (r *Rows) Next() bool {
 	r.record = nil
-	if r.err != nil {
-		return false
-	}
-	batch, err := r.result.Next()
-	if err != nil {
-		r.err = err
+	batch := r.nextBatch()
+	if batch == nil {
 		return false
 	}
 	r.record = batch.Record(r.schema)
 	return true
+}
+
+// nextBatch returns nil at the end, and on an error.
+func (r *Rows) nextBatch() (batch *column.Batch) {
+	if r.err == nil {
+		batch, r.err = r.result.Next()
+	}
+	return batch
+}
+
+// batches yields the rest of the rows, and then any error.
+func (r *Rows) batches(yield func(*column.Batch, error) bool) {
+	for batch := r.nextBatch(); batch != nil; batch = r.nextBatch() {
+		if !yield(batch, nil) {
+			return
+		}
+	}
+	if err := r.Err(); err != nil {
+		yield(nil, err)
+	}
 }
 
 // Record returns the current record, which stays valid after Next and Release.

@@ -11,13 +11,13 @@ import (
 // No append holds one of the DB's turns while it waits, so a slow table blocks no other.
 
 // encodeAndAdmit returns the rows as an admitted payload, in scratch space that the caller puts back.
-func (m *memory) encodeAndAdmit(ctx context.Context, rows Rows, p *plan, token string) (*encoding, error) {
+func (m *memory) encodeAndAdmit(ctx context.Context, rows Rows, to destination, token string) (*encoding, error) {
 	if err := takeSlot(ctx, m.encodeSlots); err != nil {
 		return nil, err
 	}
 	defer func() { <-m.encodeSlots }()
 	e := m.engine
-	encoded, err := e.encodeInTurn(ctx, rows, p)
+	encoded, err := e.encodeInTurn(ctx, rows, to)
 	if err != nil {
 		return nil, err
 	}
@@ -29,14 +29,14 @@ func (m *memory) encodeAndAdmit(ctx context.Context, rows Rows, p *plan, token s
 	if !e.waitingPayloads.TryAcquire(held) {
 		lineBytes := len(encoded.lines)
 		e.putScratch(encoded)
-		return m.admitAndEncode(ctx, rows, p, size, lineBytes, token)
+		return m.admitAndEncode(ctx, rows, to, size, lineBytes, token)
 	}
 	defer e.waitingPayloads.Release(held)
 	return encoded, m.admit(ctx, size, token)
 }
 
 // admitAndEncode is for rows whose payload has been measured. Its lineBytes are zero if it was columns.
-func (m *memory) admitAndEncode(ctx context.Context, rows Rows, p *plan, size, lineBytes int, token string) (*encoding, error) {
+func (m *memory) admitAndEncode(ctx context.Context, rows Rows, to destination, size, lineBytes int, token string) (*encoding, error) {
 	if err := m.admit(ctx, size, token); err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (m *memory) admitAndEncode(ctx context.Context, rows Rows, p *plan, size, l
 			m.refund(costOf(size, token))
 		}
 	}()
-	encoded := &encoding{payload: payload{lines: make([]byte, 0, lineBytes)}, encoder: &m.engine.encoder, plan: p}
+	encoded := &encoding{payload: payload{lines: make([]byte, 0, lineBytes)}, encoder: &m.engine.encoder, destination: to}
 	if err := rows.encode(encoded); err != nil {
 		return nil, err
 	}
@@ -62,13 +62,13 @@ func (m *memory) admitAndEncode(ctx context.Context, rows Rows, p *plan, size, l
 }
 
 // encodeInTurn waits only for other appends' encoding.
-func (e *engine) encodeInTurn(ctx context.Context, rows Rows, p *plan) (*encoding, error) {
+func (e *engine) encodeInTurn(ctx context.Context, rows Rows, to destination) (*encoding, error) {
 	turn, err := e.encodeTurns.Take(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer turn.End()
-	encoded := e.getScratch(p)
+	encoded := e.getScratch(to)
 	return encoded, rows.encode(encoded)
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/rowjson"
 	"github.com/penstock/penstock/internal/typed"
 )
 
@@ -25,11 +26,13 @@ func (h *handle) append(ctx context.Context, rows Rows, e entry) error {
 		}
 		return h.appendAdmitted(ctx, rows.lines, nil, e)
 	}
-	encoded, err := memory.encodeAndAdmit(ctx, rows, h.planForColumns(), e.token)
+	to := destination{plan: h.planForColumns(), structColumns: h.stream.structColumns.Load()}
+	encoded, err := memory.encodeAndAdmit(ctx, rows, to, e.token)
 	if err != nil {
 		return err
 	}
 	defer engine.putScratch(encoded)
+	e.layout = encoded.layout
 	return h.appendAdmitted(ctx, encoded.lines, encoded.columns, e)
 }
 
@@ -56,7 +59,7 @@ func (h *handle) appendAdmitted(ctx context.Context, text []byte, columns *typed
 	cost := costOf(payload{text, columns}.size(), e.token)
 	e.Typed = columns
 	if h.options.Strict && columns == nil { // columns have no bad row
-		if err := h.checkLines(ctx, text); err != nil {
+		if err := h.checkLines(ctx, text, e.layout); err != nil {
 			h.stream.memory.refund(cost)
 			return err
 		}
@@ -73,9 +76,9 @@ var errUnchecked = errors.New("the rows could not be checked")
 
 // checkLines parses a copy of the text, since to pass the text itself on would move
 // every caller's Rows to the heap.
-func (h *handle) checkLines(ctx context.Context, text []byte) error {
+func (h *handle) checkLines(ctx context.Context, text []byte, layout *rowjson.Layout) error {
 	s := h.stream
-	scratch := s.engine.getScratch(nil)
+	scratch := s.engine.getScratch(destination{})
 	defer s.engine.putScratch(scratch)
 	scratch.lines = append(scratch.lines, text...)
 	kept := s.plan.Load()
@@ -87,7 +90,15 @@ func (h *handle) checkLines(ctx context.Context, text []byte) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", errUnchecked, err)
 	}
-	return current.CheckLines(ctx, scratch.lines)
+	correction, _ := s.correctKeys(layout, current)
+	if correction == nil {
+		return current.CheckLines(ctx, scratch.lines)
+	}
+	var corrected []byte
+	for line := range correction.Lines(scratch.lines) {
+		corrected = append(corrected, line...)
+	}
+	return current.CheckLines(ctx, corrected)
 }
 
 // buffer adds an append to the open group. It returns false and no error for a replay.

@@ -2,6 +2,7 @@ package channel
 
 import (
 	"errors"
+	"reflect"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -27,20 +28,30 @@ func (p payload) size() int {
 	return len(p.lines)
 }
 
+// destination is what a stream knows of its table when rows are encoded. If the table has
+// changed by the time of their commit, the rows are matched and bound again.
+type destination struct {
+	plan          *plan // nil if the rows must become lines
+	structColumns *rowjson.Columns
+}
+
 // encoding is the scratch space in which structs, maps or a record become a payload.
 type encoding struct {
 	payload
+	destination
 	encoder *typed.Encoder
-	// plan, which may be nil, is what columns are first bound to. If the table
-	// has changed by the time of their commit, they are bound again.
-	plan *plan
+	layout  *rowjson.Layout // nil unless the rows are structs
 }
 
 func encodeStructs[T any](e *encoding, rows []T) (err error) {
-	if e.wantsColumns(len(rows)) && e.take(typed.Structs(e.encoder, rows)) {
+	if len(rows) == 0 {
 		return nil
 	}
-	e.lines, err = rowjson.Structs(&e.encoder.JSON, e.lines, rows)
+	e.layout = e.encoder.JSON.Layout(reflect.TypeFor[T](), e.structColumns)
+	if e.wantsColumns(len(rows)) && e.take(typed.Structs(e.encoder, e.layout, rows)) {
+		return nil
+	}
+	e.lines, err = rowjson.Structs(&e.encoder.JSON, e.layout, e.lines, rows)
 	return err
 }
 
@@ -86,12 +97,12 @@ func (e *encoding) footprint() int {
 	return cap(e.lines)
 }
 
-func (e *engine) getScratch(p *plan) *encoding {
+func (e *engine) getScratch(to destination) *encoding {
 	scratch, ok := e.scratchPool.Get().(*encoding)
 	if !ok {
 		scratch = &encoding{encoder: &e.encoder}
 	}
-	scratch.plan = p
+	scratch.destination = to
 	return scratch
 }
 
@@ -99,7 +110,7 @@ func (e *engine) getScratch(p *plan) *encoding {
 func (e *engine) putScratch(scratch *encoding) {
 	const mostKept = 4 << 20
 	if cap(scratch.lines) <= mostKept {
-		scratch.payload, scratch.plan = payload{lines: scratch.lines[:0]}, nil
+		*scratch = encoding{payload: payload{lines: scratch.lines[:0]}, encoder: scratch.encoder}
 		e.scratchPool.Put(scratch)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/internal/rowjson"
 	"github.com/penstock/penstock/internal/typed"
 	"github.com/penstock/penstock/internal/wiring"
 	"github.com/penstock/penstock/pipe"
@@ -17,7 +18,8 @@ type plan struct {
 	pipe *catalog.Pipe // nil for the default one
 	// target returns nil if the plan needs lines. It is made when first wanted, which
 	// for thousands of tables with a few rows each is never.
-	target func() *typed.Target
+	target        func() *typed.Target
+	structColumns *rowjson.Columns // may be nil
 }
 
 func (p *plan) isFor(tableVersion int64, through *catalog.Pipe) bool {
@@ -42,6 +44,7 @@ func (s *stream) currentPlan(ctx context.Context) (*plan, error) {
 	}
 	if kept != nil && kept.isFor(state.Version, next.pipe) {
 		next.Plan, next.target = kept.At(state), kept.target
+		next.structColumns = kept.structColumns
 		return next, nil
 	}
 	next.Plan, err = load.NewStreamPlan(l, state, spec)
@@ -49,6 +52,8 @@ func (s *stream) currentPlan(ctx context.Context) (*plan, error) {
 		return nil, err
 	}
 	next.target = sync.OnceValue(next.NewTarget)
+	next.structColumns = next.StructColumns()
+	s.structColumns.Store(next.structColumns)
 	s.mu.Lock()
 	s.noteLatestColumns(&columnsAt{state.Version, state.Definition.Columns})
 	s.mu.Unlock()

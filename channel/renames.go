@@ -3,6 +3,7 @@ package channel
 import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/internal/rowjson"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -17,6 +18,10 @@ import (
 // Of another process's ALTER, the stream knows only the columns that it saw last.
 // An append may have come before the change or after, so a former name is followed
 // only if no column has that name now, and no field is left out.
+//
+// The key of a struct's field also depends on the columns: OrderID is written as
+// order_id if the table has that column. The append goes by the columns that the
+// stream saw last, and the commit corrects a key that has no column by then.
 
 // columnsAt is a table's columns as of one version.
 type columnsAt struct {
@@ -43,6 +48,9 @@ func (e *engine) noteColumns(table catalog.Table) {
 // noteAlter makes the columns of the buffered appends certain.
 func (s *stream) noteAlter(now *columnsAt) {
 	s.plan.Store(nil) // or Strict would check against the old columns
+	if s.structColumns.Load() != nil {
+		s.structColumns.Store(rowjson.NewColumns(now.columns))
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.noteLatestColumns(now)
@@ -78,7 +86,28 @@ func (a *attempt) followRenames(p *plan) {
 			rekeying.Apply(&a.group.log, &e.Append)
 			e.writtenFor = writtenFor{seen: current, certain: current}
 		}
+		if correction, layout := a.stream.correctKeys(e.layout, p); correction != nil {
+			correction.Apply(&a.group.log, &e.Append)
+			e.layout = layout
+		}
 	}
+}
+
+// correctKeys returns how structs that were written in one layout, which may be nil,
+// get the layout that a plan gives them. It returns nil if the keys can stay as they are.
+func (s *stream) correctKeys(written *rowjson.Layout, p *plan) (*load.Rekeying, *rowjson.Layout) {
+	if written == nil {
+		return nil, nil
+	}
+	current := s.engine.encoder.JSON.Layout(written.Type, p.structColumns)
+	if current == written {
+		return nil, nil
+	}
+	renames := written.RenamesTo(current, p.structColumns)
+	if len(renames) == 0 {
+		return nil, nil
+	}
+	return p.Rekey(renames), current
 }
 
 // rekeying returns nil if the keys can stay as they are.

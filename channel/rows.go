@@ -24,16 +24,18 @@ type Rows struct {
 func NDJSON(lines []byte) Rows { return Rows{lines: bytes.TrimPrefix(lines, []byte("\ufeff"))} }
 
 // Structs makes a row of each struct, or pointer to one. A field's column is
-// named by its penstock tag, else by its json tag, else as the field is:
+// named by its penstock tag, else by its json tag, else as the field is. An untagged
+// OrderID fills the column orderid, or else order_id. table.ColumnsFor derives the columns.
 //
 //	ID     int64     `penstock:"order_id"`
 //	Placed time.Time `penstock:"placed_at,omitzero"` // if zero, the column's default
 //	Secret string    `penstock:"-"`
 //
 // A nil pointer is NULL, except in a VARIANT, where it is JSON's null. A
-// time.Time is cut to microseconds, and keeps its own wall clock in a column
-// that has no zone. Types such as sql.NullString give their value. Whatever else
-// is not a plain value is written by encoding/json, which allocates.
+// time.Time is cut to its column's precision, and keeps its own wall clock in a column
+// that has no zone. Types such as sql.NullString give their value, and a big.Rat its
+// decimal. Whatever else is not a plain value is written by encoding/json,
+// which allocates.
 //
 // Many rows in one call are fastest, since they go straight to columns.
 func Structs[T any](rows ...T) Rows {

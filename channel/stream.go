@@ -9,6 +9,7 @@ import (
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/internal/rowjson"
 )
 
 // A group is committed without waiting out its lag once it has this much.
@@ -38,7 +39,9 @@ type stream struct {
 	match    format.Match // of the default pipe
 	memory   *memory
 	plan     atomic.Pointer[plan]
-	mayBeDue chan struct{} // wakes the goroutine that waits for the open group
+	// structColumns are the latest that the stream has seen, and outlast the plan.
+	structColumns atomic.Pointer[rowjson.Columns]
+	mayBeDue      chan struct{} // wakes the goroutine that waits for the open group
 
 	// holderLock is shared by a table's streams, and is taken before mu. It makes the
 	// handles in named change in the same order as the holders in the catalog.
@@ -77,7 +80,8 @@ type entry struct {
 	timeline   string // of the token; see catalog.Channel
 	ack        *Ack   // nil unless the handle is Elastic
 	writtenFor writtenFor
-	isRepeat   bool // of a request id, so its rows are left out
+	layout     *rowjson.Layout // nil unless the rows are structs
+	isRepeat   bool            // of a request id, so its rows are left out
 }
 
 func (e *entry) hasRequestID() bool { return e.ack != nil && e.token != "" }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/netip"
+	"reflect"
 	"strings"
 	"time"
 
@@ -25,7 +26,8 @@ import (
 type twins struct{ typed, lines channel.Rows }
 
 func structTwins[T any](rows ...T) twins {
-	text, err := rowjson.Structs(new(rowjson.Encoder), nil, rows)
+	var e rowjson.Encoder
+	text, err := rowjson.Structs(&e, e.Layout(reflect.TypeFor[T](), nil), nil, rows)
 	if err != nil {
 		panic(err)
 	}

@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"iter"
 
 	"github.com/penstock/penstock/internal/jsonscan"
 	"github.com/penstock/penstock/internal/parse"
@@ -52,6 +53,15 @@ func (p *Plan) RekeyFrom(earlier, certain []types.Column) *Rekeying {
 	return r
 }
 
+// Rekey returns a Rekeying that gives each key of the map its value.
+func (p *Plan) Rekey(renames map[string]string) *Rekeying {
+	r := &Rekeying{plan: p, keys: make(map[string]string, len(renames))}
+	for former, present := range renames {
+		r.keys[p.keyOf(former)] = present
+	}
+	return r
+}
+
 // sharesColumn is false once a table is replaced. Its columns are then all new, and none was dropped.
 func sharesColumn(columns []types.Column, present map[int]string) bool {
 	for _, c := range columns {
@@ -68,17 +78,29 @@ func (r *Rekeying) Apply(log *Log, a *Append) {
 		a.Typed.Rename(r.presentName)
 		return
 	}
-	var text, rekeyed []byte
+	var text []byte
 	for piece := range log.pieces(a.Start, a.End) {
 		text = append(text, piece...)
 	}
-	scanner := &jsonscan.Scanner{Kernels: simd.Best()}
 	start := log.Size()
-	for line := range bytes.Lines(text) {
-		rekeyed = r.appendLine(rekeyed[:0], line, scanner)
-		log.Write(rekeyed)
+	for line := range r.Lines(text) {
+		log.Write(line)
 	}
 	a.Start, a.End = start, log.Size()
+}
+
+// Lines yields each line of a text with its present keys. A line lasts until the next.
+func (r *Rekeying) Lines(text []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		scanner := &jsonscan.Scanner{Kernels: simd.Best()}
+		var rekeyed []byte
+		for line := range bytes.Lines(text) {
+			rekeyed = r.appendLine(rekeyed[:0], line, scanner)
+			if !yield(rekeyed) {
+				return
+			}
+		}
+	}
 }
 
 // presentName returns "" for the name of a column that was dropped.

@@ -6,7 +6,9 @@ import (
 	"sort"
 
 	"github.com/penstock/penstock/internal/parse"
+	"github.com/penstock/penstock/internal/rowjson"
 	"github.com/penstock/penstock/internal/typed"
+	"github.com/penstock/penstock/internal/types"
 )
 
 // NewTarget returns what typed rows are bound to for a stream plan. It returns nil if the
@@ -23,6 +25,22 @@ func (p *Plan) NewTarget() *typed.Target {
 	options.Location, options.Truncate = p.spec.Location, p.spec.Truncate
 	options.StrictEpochs, options.FractionalEpochs = !p.spec.AnyEpoch, true
 	return typed.NewTarget(slots, options, p.match == parse.ByExactName)
+}
+
+// StructColumns returns the columns that the fields of structs look for. It returns nil
+// if a field goes by its own name alone, as it does in a transformation.
+func (p *Plan) StructColumns() *rowjson.Columns {
+	if len(p.spec.Select) > 0 || p.match == parse.ByPosition || p.match == parse.ByExactName {
+		return nil
+	}
+	if len(p.fields) == len(p.columns) {
+		return rowjson.NewColumns(p.columns)
+	}
+	filled := make([]types.Column, len(p.fields))
+	for i, f := range p.fields {
+		filled[i] = p.parsed[f.Column]
+	}
+	return rowjson.NewColumns(filled)
 }
 
 // interleaving is the blocks of some appends, in the appends' order. A parser reads the text

@@ -10,6 +10,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"math/big"
 	"reflect"
 	"slices"
 	"strconv"
@@ -25,8 +26,10 @@ type Encoder struct {
 	// Limit, unless it is zero, is the size past which no more rows are spelled.
 	Limit int
 
-	values, rows sync.Map // of spellValue, by reflect.Type
-	copies       sync.Map // of *sync.Pool, likewise
+	values    sync.Map // of spellValue, by reflect.Type
+	copies    sync.Map // of *sync.Pool, likewise
+	layouts   sync.Map // of *Layout, by type and keys
+	noColumns Columns
 }
 
 func (e *Encoder) hasRoom(dst []byte) bool { return e.Limit == 0 || len(dst) <= e.Limit }
@@ -55,6 +58,8 @@ func (e *Encoder) speller(t reflect.Type) spellValue {
 		return func(dst []byte, v reflect.Value) ([]byte, error) { return e.dynamic(dst, v.Elem()) }
 	case t == timeType:
 		return spellTime
+	case t == reflect.TypeFor[big.Rat]():
+		return spellRat
 	case implements[encoding.TextMarshaler](t) && !implements[json.Marshaler](t):
 		return marshalText
 	case isMarshaler(t):
@@ -101,6 +106,16 @@ var timeType = reflect.TypeFor[time.Time]()
 func spellTime(dst []byte, v reflect.Value) ([]byte, error) {
 	when, _ := reflect.TypeAssert[time.Time](v)
 	return append(spell.AtOffset(append(dst, '"'), when), '"'), nil
+}
+
+// spellRat writes 3/2 as 1.5, which a NUMBER takes. What no decimal holds stays a fraction.
+func spellRat(dst []byte, v reflect.Value) ([]byte, error) {
+	r := pointerTo(v).(*big.Rat)
+	digits, isExact := r.FloatPrec()
+	if !isExact {
+		return marshalText(dst, v)
+	}
+	return spell.Quoted(dst, r.FloatString(digits)), nil
 }
 
 func plainSpeller(t reflect.Type) spellValue {

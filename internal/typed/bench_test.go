@@ -2,6 +2,7 @@ package typed_test
 
 import (
 	"math/rand/v2"
+	"reflect"
 	"strconv"
 	"testing"
 	"time"
@@ -47,8 +48,9 @@ func benchmarkField[T any](b *testing.B, name, declared string, value func() T) 
 		}
 		var encoder typed.Encoder
 		encoder.JSON.Limit = 1 << 20
+		layout := encoder.JSON.Layout(reflect.TypeOf(rows[0]), nil)
 		for b.Loop() {
-			copied := typed.Structs(&encoder, rows)
+			copied := typed.Structs(&encoder, layout, rows)
 			if !copied.Bind(target) {
 				b.Fatal("the rows need the parser")
 			}

@@ -29,7 +29,7 @@ type Encoder struct {
 	// whose lines could be over its Limit, which must be set.
 	JSON rowjson.Encoder
 
-	structs sync.Map  // of *structType, by reflect.Type
+	structs sync.Map  // of *structType, by *rowjson.Layout
 	records sync.Pool // of *Rows
 }
 

@@ -28,10 +28,10 @@ type structField struct {
 	valid *raw.Path // to the flag of a sql.NullString or its like; else nil
 }
 
-// Structs copies structs, or pointers to them. It returns nil if the rows are for
-// rowjson, which also says what is wrong with them, if anything.
-func Structs[T any](e *Encoder, rows []T) *Rows {
-	t := e.structType(reflect.TypeFor[T]())
+// Structs copies structs, or pointers to them, in a layout of T. It returns nil if the
+// rows are for rowjson, which also says what is wrong with them, if anything.
+func Structs[T any](e *Encoder, layout *rowjson.Layout, rows []T) *Rows {
+	t := e.structType(layout)
 	all := raw.SliceOf(rows)
 	if t == nil || !e.hasRoomFor(len(rows), len(t.fields)) || hasNil(all, t.whole, len(rows)) {
 		return nil
@@ -61,22 +61,22 @@ func hasNil(all raw.Slice, whole *raw.Path, count int) bool {
 }
 
 // structType returns nil for a type that rowjson refuses.
-func (e *Encoder) structType(t reflect.Type) *structType {
-	found, ok := e.structs.Load(t)
+func (e *Encoder) structType(layout *rowjson.Layout) *structType {
+	if layout.Err != nil {
+		return nil
+	}
+	found, ok := e.structs.Load(layout)
 	if !ok {
-		found, _ = e.structs.LoadOrStore(t, e.compile(t))
+		found, _ = e.structs.LoadOrStore(layout, compile(layout))
 	}
 	return found.(*structType)
 }
 
-func (e *Encoder) compile(row reflect.Type) *structType {
+func compile(layout *rowjson.Layout) *structType {
+	row := layout.Type
 	t := &structType{whole: raw.PathTo(row, nil)}
-	fields, err := e.JSON.Fields(t.whole.Type())
-	if err != nil {
-		return nil
-	}
-	for i, from := range fields {
-		f := structField{Field: from, label: labelOf(from.Name), value: raw.PathTo(row, from.Index)}
+	for i, from := range layout.Fields {
+		f := structField{Field: from, label: labelOf(layout.Keys[i]), value: raw.PathTo(row, from.Index)}
 		if isSQLNull(f.value.Type()) {
 			f.value = raw.PathTo(row, append(slices.Clip(from.Index), 0))
 			f.valid = raw.PathTo(row, append(slices.Clip(from.Index), 1))
@@ -93,10 +93,7 @@ func (e *Encoder) compile(row reflect.Type) *structType {
 // isSQLNull reports whether a type is one of database/sql's pairs of a value and
 // a flag, with a value that its Value method spells no differently.
 func isSQLNull(t reflect.Type) bool {
-	if t.PkgPath() != "database/sql" || t.Kind() != reflect.Struct || t.NumField() != 2 || t.Field(1).Name != "Valid" {
-		return false
-	}
-	return slices.Contains([]reflect.Type{
+	return rowjson.IsSQLNull(t) && slices.Contains([]reflect.Type{
 		reflect.TypeFor[string](), reflect.TypeFor[bool](), reflect.TypeFor[float64](), reflect.TypeFor[time.Time](),
 		reflect.TypeFor[int](), reflect.TypeFor[int64](), reflect.TypeFor[int32](), reflect.TypeFor[int16](), reflect.TypeFor[byte](),
 	}, t.Field(0).Type)
