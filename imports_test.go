@@ -136,6 +136,8 @@ func TestConfinedImports(t *testing.T) {
 	guests := map[string]string{
 		".": "database/sql", "internal/test/testenv": "database/sql", "cmd/penstock": "database/sql",
 		"internal/sql/driver":          "database/sql",
+		"internal/sql/syntax":          "database/sql",
+		"internal/rowstruct":           "database/sql",
 		"internal/rowjson":             "database/sql/driver",
 		"internal/test/cloudtest/moto": "github.com/aws", "internal/test/cloudtest/azurite": "github.com/Azure",
 	}
