@@ -60,6 +60,7 @@ type pipeEngine interface {
 	Unload(ctx context.Context, u pipe.Unload) (*pipe.UnloadResult, error)
 	CreatePipe(ctx context.Context, name string, c pipe.Copy, options []pipe.Options) (*pipe.Pipe, error)
 	Pipe(ctx context.Context, name string) (*pipe.Pipe, error)
+	Replay(ctx context.Context, t catalog.Table) (*pipe.ReplayResult, error)
 	LoadMetadata(t catalog.Table) *loadmeta.LoadMetadata
 	Run(ctx context.Context)
 	Drain(ctx context.Context) error

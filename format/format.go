@@ -92,7 +92,9 @@ func compile(f Format, plan *parse.Plan) (parse.Surveyor, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, plan.Detected = f.(Auto)
+	if _, isAuto := f.(Auto); isAuto {
+		plan.Detected = true
+	}
 	parser, err := f.parser(plan)
 	return compiled{parser, f, plan}, err
 }

@@ -46,3 +46,12 @@ func (inside) NewSchema(ctx context.Context, source io.Reader, f Format, options
 	folders.AddTo(&schema.survey)
 	return schema, nil
 }
+
+// NewValue returns a format that NewParser has accepted as a struct, be it nil or a pointer.
+func (inside) NewValue(f Format) Format {
+	value, err := byValue(f)
+	if err != nil {
+		return f
+	}
+	return value
+}

@@ -56,6 +56,8 @@ func (c Copy) compileWithoutTable() (compiledOptions, error) {
 		Location: location,
 		AnyEpoch: c.AnyEpoch,
 		OnError:  onError,
+
+		EncodeRecipe: c.encodeRecipe,
 	}
 	return compiledOptions{pattern: pattern, spec: spec}, nil
 }

@@ -88,14 +88,22 @@ func (s settings) encode() (json.RawMessage, error) {
 }
 
 func decodeSettings(pipe catalog.Pipe) (settings, error) {
-	var stored storedSettings
-	if err := catalog.Decode(pipe.Definition.Settings, &stored); err != nil {
+	s, err := parseSettings(pipe.Definition.Settings)
+	if err != nil {
 		return settings{}, fmt.Errorf("pipe %q: %w", pipe.Name, err)
+	}
+	return s, nil
+}
+
+func parseSettings(text []byte) (settings, error) {
+	var stored storedSettings
+	if err := catalog.Decode(text, &stored); err != nil {
+		return settings{}, err
 	}
 	c := stored.Copy
 	match, err := matchOf(c.Match)
 	if err != nil {
-		return settings{}, fmt.Errorf("pipe %q: %w", pipe.Name, err)
+		return settings{}, err
 	}
 	return settings{
 		Copy: Copy{

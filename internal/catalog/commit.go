@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/penstock/penstock/internal/datafile"
@@ -90,12 +91,15 @@ type Commit struct {
 	RejectFiles []datafile.File
 	Location    string // the URL that the paths of Loads are relative to
 	Loads       FileLoads
-	Purges      []Purge // of the Loads, to be deleted afterwards
+	Readings    iter.Seq[Reading] // of the Loads that loaded; may be nil
+	Purges      []Purge           // of the Loads, to be deleted afterwards
 
 	// Pipe is set if a pipe made the loads. They then go to its ledger.
 	Pipe *PipeChange
 	// Stream is set if channels gave the rows.
 	Stream *StreamChange
+	// Replay is set if the rows had been rejected.
+	Replay *Replay
 }
 
 // Replacement puts files in the place of as many live ones, or more.
@@ -216,6 +220,9 @@ func (a applier) changeTable() error {
 // recordSources writes where the rows came from, so that they never load again.
 func (a applier) recordSources() error {
 	if err := a.addLoads(); err != nil {
+		return err
+	}
+	if err := a.recordReadings(); err != nil {
 		return err
 	}
 	if err := a.addPurges(); err != nil {

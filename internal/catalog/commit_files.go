@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/penstock/penstock/internal/datafile"
 )
@@ -20,14 +21,17 @@ func (a applier) changeDataFiles() error {
 			return err
 		}
 	}
-	if err := a.addFiles(c.Table.ID, tableRows, a.tableSeq, c.Files, nil); err != nil {
+	if err := a.addFiles(a.toTable(tableRows), c.Files, nil); err != nil {
 		return err
+	}
+	if c.Replay != nil {
+		return a.finishReplay(c.Replay)
 	}
 	// A channel's rejects belong to the table, and a file's to the ledger that records its load.
 	if c.Stream != nil {
-		return a.addFiles(c.Table.ID, streamRejects, a.tableSeq, c.RejectFiles, nil)
+		return a.addFiles(a.toTable(streamRejects), c.RejectFiles, nil)
 	}
-	return a.addFiles(a.ledger.ID, rejectedRows, a.ledgerSeq, c.RejectFiles, nil)
+	return a.addFiles(addition{a.ledger.ID, rejectedRows, a.ledgerSeq, c.Time}, c.RejectFiles, nil)
 }
 
 func (a applier) checkNoFilesAdded() error {
@@ -48,8 +52,19 @@ func (a applier) checkNoFilesAdded() error {
 // rowOrder is where a file's rows stand among the rows of its table.
 type rowOrder struct{ seq, ordinal int64 }
 
+// addition says whose some new files are, what they hold, and which commit added them.
+type addition struct {
+	ledgerID, content string
+	seq               int64
+	time              time.Time
+}
+
+func (a applier) toTable(content string) addition {
+	return addition{a.commit.Table.ID, content, a.tableSeq, a.commit.Time}
+}
+
 // addFiles gives each file the order at its index. With no orders, the files go last.
-func (a applier) addFiles(ledgerID, content string, seq int64, files []datafile.File, orders []rowOrder) error {
+func (t tx) addFiles(to addition, files []datafile.File, orders []rowOrder) error {
 	bounds := make([]string, len(files))
 	for i, f := range files {
 		text, err := json.Marshal(f.Columns)
@@ -58,16 +73,15 @@ func (a applier) addFiles(ledgerID, content string, seq int64, files []datafile.
 		}
 		bounds[i] = string(text)
 	}
-	now := micros(a.commit.Time)
 	row := func(i int) []any {
-		order := rowOrder{seq, int64(i)}
+		order := rowOrder{to.seq, int64(i)}
 		if orders != nil {
 			order = orders[i]
 		}
 		f := &files[i]
-		return []any{f.Path, ledgerID, content, seq, now, order.seq, order.ordinal, f.Rows, f.Size, f.Checksum, bounds[i]}
+		return []any{f.Path, to.ledgerID, to.content, to.seq, micros(to.time), order.seq, order.ordinal, f.Rows, f.Size, f.Checksum, bounds[i]}
 	}
-	return a.execEach(`
+	return t.execEach(`
 		INSERT INTO data_files (path, ledger_id, content, added_seq, added_at, order_seq, ordinal, row_count, size, checksum, bounds)
 		VALUES (`+placeholders(1, 11)+`)`, len(files), row)
 }
@@ -94,7 +108,7 @@ func (a applier) replaceFiles(r Replacement) error {
 			return err
 		}
 	}
-	return a.addFiles(a.commit.Table.ID, tableRows, a.tableSeq, r.New, orders)
+	return a.addFiles(a.toTable(tableRows), r.New, orders)
 }
 
 func (a applier) removeFiles(paths []string) error {

@@ -103,6 +103,8 @@ func (t tx) clearLedger(l Ledger, seq int64, now time.Time) error {
 	return t.execAll([]string{
 		`DELETE FROM file_loads WHERE ledger_id = $1`,
 		`DELETE FROM loads WHERE ledger_id = $1`,
+		`DELETE FROM recipes WHERE ledger_id = $1`,
+		`DELETE FROM recipes WHERE table_id = $1`,
 		`DELETE FROM purges WHERE ledger_id = $1`,
 		`DELETE FROM listed_files WHERE table_id = $1`,
 		`UPDATE ledgers SET first_load_at = NULL, pruned_seq = seq, cleared_seq = seq WHERE id = $1`,
@@ -160,6 +162,7 @@ func (t tx) pruneLoads(l Ledger, before, now time.Time) error {
 	}
 	return t.execAll([]string{
 		`DELETE FROM file_loads WHERE ledger_id = $1 AND seq IN ` + expiredSeqs,
+		`DELETE FROM recipes WHERE ledger_id = $1 AND seq IN ` + expiredSeqs,
 		`DELETE FROM ` + expiredLoads,
 		advanceHorizon,
 	}, l.ID, horizon)

@@ -9,6 +9,7 @@ func toVersion2(t tx) error {
 		addChannelOwnersAndTimelines,
 		addChannelNameKeys,
 		addRedactRejects,
+		addRecipes,
 		addSettings,
 		addNamesVersion,
 		renamePipeSettings,

@@ -47,3 +47,19 @@ func withRedactRejects(definition []byte) ([]byte, error) {
 	fields["redactRejects"] = json.RawMessage("true")
 	return json.Marshal(fields)
 }
+
+// addRecipes leaves the loads of format version 1 without recipes, so the rejects of their files cannot be replayed.
+func addRecipes(t tx) error {
+	return t.exec(t.dialect.adaptDDL(`
+		CREATE TABLE recipes (
+			ledger_id  TEXT   NOT NULL,
+			seq        BIGINT NOT NULL,
+			path       BYTEA  NOT NULL,
+			table_id   TEXT   NOT NULL,
+			url        BYTEA  NOT NULL,
+			before_row BIGINT NOT NULL,
+			body       TEXT   NOT NULL,
+			PRIMARY KEY (ledger_id, seq, path)
+		);
+		CREATE INDEX recipes_by_url ON recipes (table_id, url)`))
+}

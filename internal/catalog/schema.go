@@ -181,6 +181,19 @@ CREATE INDEX file_loads_by_name ON file_loads ((ledger_id || ''), name);
 CREATE INDEX file_loads_by_digest ON file_loads (('' || ledger_id), digest) WHERE by_content;
 CREATE INDEX file_loads_by_real_url ON file_loads (('' || ledger_id || ''), real_url) WHERE real_url IS NOT NULL;
 
+-- How each file that loaded in part was read. Recipe documents the columns.
+CREATE TABLE recipes (
+	ledger_id  TEXT   NOT NULL,
+	seq        BIGINT NOT NULL,
+	path       BYTEA  NOT NULL,
+	table_id   TEXT   NOT NULL,
+	url        BYTEA  NOT NULL,
+	before_row BIGINT NOT NULL,
+	body       TEXT   NOT NULL,
+	PRIMARY KEY (ledger_id, seq, path)
+);
+CREATE INDEX recipes_by_url ON recipes (table_id, url);
+
 -- The files that bulk COPY has listed since they were loaded. url is the stage's and the path.
 CREATE TABLE listed_files (
 	table_id    TEXT   NOT NULL,

@@ -31,7 +31,11 @@ func (a applier) checkWriter() error {
 	if c.Writer == "" || len(c.Files)+len(c.RejectFiles)+len(c.Replaces) == 0 {
 		return nil
 	}
-	err := a.row(touchWriter+` RETURNING id`, c.Writer, micros(c.Time)).Scan(new(string))
+	return a.requireWriter(c.Writer, c.Time)
+}
+
+func (t tx) requireWriter(id string, now time.Time) error {
+	err := t.row(touchWriter+` RETURNING id`, id, micros(now)).Scan(new(string))
 	if errors.Is(err, sql.ErrNoRows) {
 		return ErrRevoked
 	}

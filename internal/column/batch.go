@@ -81,6 +81,20 @@ func (b *Batch) Truncate(n int) {
 	b.Rows = min(b.Rows, n)
 }
 
+// DeleteFunc removes the rows for which isDoomed holds. The batch must not be sparse.
+func (b *Batch) DeleteFunc(isDoomed func(row int) bool) {
+	var doomed []int
+	for row := range b.Rows {
+		if isDoomed(row) {
+			doomed = append(doomed, row)
+		}
+	}
+	for i := range b.Vectors {
+		b.Vectors[i].Delete(doomed)
+	}
+	b.Rows -= len(doomed)
+}
+
 // Release gives the batch's memory back to its pool. The batch must not be
 // used afterwards.
 func (b *Batch) Release() {

@@ -36,6 +36,9 @@ func (l *Prepared) describe(commit *catalog.Commit) {
 	commit.Table = l.plan.state.Table
 	commit.Time = l.plan.lake.Now()
 	commit.Location = l.location
+	if len(l.Files) > 0 {
+		commit.Readings = l.readings
+	}
 	commit.Files, commit.RejectFiles = l.rowFiles.files, l.rejectFiles.files
 	commit.Expect.Seen, commit.Expect.Used = &l.plan.state, l.plan.spec.Used
 	if l.definition != nil {

@@ -33,7 +33,9 @@ type fill struct {
 	counter  *counter
 	trial    bool // the rows are not to be loaded
 	scope    scope
-	fault    *parse.Reject // of a folder whose value the column cannot hold; it counts once a row needs the value
+	// rowNumbers has the numbers that replayed records had in their file.
+	rowNumbers []int64
+	fault      *parse.Reject // of a folder whose value the column cannot hold; it counts once a row needs the value
 }
 
 func (p *Plan) planMetadata(assigned []bool) error {
@@ -125,7 +127,7 @@ func (p *Plan) fillsFor(file File) (*fileFills, error) {
 		var text string
 		switch f.metadata {
 		case FileName:
-			text = strings.ToValidUTF8(file.Path, "\ufffd")
+			text = validPath(file.Path)
 		case ContentKey:
 			text = file.Digest
 		case LastModified:
@@ -198,6 +200,18 @@ func (p *Plan) valuesOf(ctx context.Context, f fill, block *parse.Block, rows in
 	case f.program != nil:
 		return p.evaluate(f, rows)
 	default:
-		return p.cast(f, spellNumbers(rows, func(i int) int64 { return block.FirstRow + int64(block.Records[i].Index) }))
+		return p.cast(f, spellNumbers(rows, func(i int) int64 { return f.numberInFile(rowNumber(block, i)) }))
 	}
+}
+
+func (f fill) numberInFile(row int64) int64 {
+	if f.rowNumbers == nil {
+		return row
+	}
+	return f.rowNumbers[min(int(row), len(f.rowNumbers))-1]
+}
+
+// rowNumber returns the number in its source of row i of a block's batch.
+func rowNumber(block *parse.Block, i int) int64 {
+	return block.FirstRow + int64(block.Records[i].Index)
 }

@@ -24,8 +24,9 @@ type job struct {
 	file   File
 
 	outcome loadmeta.Outcome
-	fault   error // skips this file alone
-	counted int64 // bytes that the progress has been told of
+	recipe  []byte // of a file that loads in part
+	fault   error  // skips this file alone
+	counted int64  // bytes that the progress has been told of
 	spools
 }
 
@@ -89,7 +90,12 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	o.Status, o.RowsLoaded = loadmeta.Loaded, o.RowsParsed-o.ErrorsSeen
 	if o.ErrorsSeen > 0 {
 		o.Status = loadmeta.PartiallyLoaded
+		j.recipe, err = j.encodeRecipe(r.header)
+		if err != nil {
+			return err
+		}
 	}
+	j.file.Earlier.records = r.earlierRecords()
 	for _, s := range j.all() {
 		if err := s.seal(); err != nil {
 			return err

@@ -50,9 +50,10 @@ func (s *series) prepareFile(ctx context.Context, i int) error {
 	if err := j.run(ctx); err != nil {
 		return err
 	}
-	load.outcomes[i] = shorten(&j.outcome, j.fault)
+	load.outcomes[i] = shorten(&j.outcome, j.fault, j.recipe)
 	if j.fault == nil {
 		load.Files[i].Digest = j.file.Digest
+		load.Files[i].Earlier = j.file.Earlier
 	}
 	return s.setAside(ctx, s.end-i-1)
 }

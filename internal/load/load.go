@@ -36,6 +36,10 @@ type Spec struct {
 	Used *catalog.Used
 	// ReadsOpenFiles is for a query, which shows a file as it is, finished or not.
 	ReadsOpenFiles bool
+	// EncodeRecipe returns the stored form of a recipe, or nil if it has none. It may be nil.
+	EncodeRecipe func(Recipe) ([]byte, error)
+
+	replay replaySpec
 }
 
 // Plan is a Spec bound to a table as of one commit.
@@ -46,6 +50,7 @@ type Plan struct {
 	spec                   Spec
 	columns                []types.Column
 	parsed                 []types.Column // those, and then the inputs of the transform
+	listed                 []int          // the columns that fields or expressions fill
 	transform              *transform
 	match                  parse.Match
 	streaming              bool // it is for the lines of channels
@@ -104,7 +109,7 @@ func (p *Plan) compile() (err error) {
 	plan := &parse.Plan{
 		Columns: p.parsed, Fields: p.fields, Match: p.match, Listed: len(p.spec.Columns)+len(p.spec.Select) > 0, Picked: p.transform != nil,
 		Truncate: p.spec.Truncate, Location: p.spec.Location, AnyEpoch: p.spec.AnyEpoch, NeverWhole: p.streaming,
-		Tuning: parse.Tuning{Workers: p.lake.Workers},
+		Tuning: parse.Tuning{Workers: p.lake.Workers}, Detected: p.spec.replay.format != nil && isAuto(p.spec.Format),
 	}
 	if p.mayEvolve() && p.takesDocuments() {
 		plan.Unmatched = "and a table whose one column takes whole records evolves only if Match is ByName"
@@ -114,7 +119,7 @@ func (p *Plan) compile() (err error) {
 			"or this name or one beside it is empty, too long, or another's in a different case", p.state.Definition.MaxAddedColumns)
 	}
 	p.parsePlan = plan
-	p.parser, err = formats.NewParser(p.spec.Format, plan)
+	p.parser, err = formats.NewParser(p.formatToParse(), plan)
 	return err
 }
 
@@ -136,12 +141,13 @@ func (p *Plan) assignColumns() error {
 	if err := p.planMetadata(assigned); err != nil {
 		return fmt.Errorf("IncludeMetadata: %w", err)
 	}
-	listed, err := types.Pick(p.columns, p.spec.Columns)
+	names := p.columnList()
+	listed, err := types.Pick(p.columns, names)
 	if err != nil {
 		return fmt.Errorf("the column list: %w", err)
 	}
 	for i := range p.columns {
-		if len(p.spec.Columns) == 0 && !assigned[i] {
+		if len(names) == 0 && !assigned[i] {
 			listed = append(listed, i)
 		}
 	}
@@ -151,6 +157,7 @@ func (p *Plan) assignColumns() error {
 		}
 		assigned[i] = true
 	}
+	p.listed = listed
 	if len(p.spec.Select) > 0 {
 		if err := p.planSelect(listed); err != nil {
 			return fmt.Errorf("the transformation: %w", err)

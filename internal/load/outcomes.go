@@ -15,12 +15,13 @@ type shortOutcome struct {
 
 type unusualOutcome struct {
 	loadmeta.Outcome
-	fault error
+	fault  error
+	recipe []byte
 }
 
-func shorten(o *loadmeta.Outcome, fault error) shortOutcome {
+func shorten(o *loadmeta.Outcome, fault error, recipe []byte) shortOutcome {
 	if o.Status != loadmeta.Loaded || o.ErrorsSeen > 0 || len(o.Warnings) > 0 {
-		return shortOutcome{unusual: &unusualOutcome{*o, fault}}
+		return shortOutcome{unusual: &unusualOutcome{*o, fault, recipe}}
 	}
 	return shortOutcome{rows: o.RowsLoaded, errorLimit: o.ErrorLimit, billable: o.BillableBytes, detected: o.Detected}
 }

@@ -35,6 +35,7 @@ type File struct {
 type Earlier struct {
 	Size      int64
 	HadErrors bool
+	records   int64 // which the load that reads the file counts
 }
 
 // EarlierOf returns the version that a verdict found the file to have grown from.
@@ -64,6 +65,7 @@ type reading struct {
 	source stage.Reader
 	bytes  *digest.Reader
 	stream *completion
+	header string // as parse.Source has it
 }
 
 // openStaged refuses to load a file that a writer is known to have open. A writer
@@ -105,7 +107,9 @@ func (p *Plan) open(ctx context.Context, from stage.Backend, file File, share *b
 		return nil, err
 	}
 	r.bytes = digest.NewReader(r.source, file.Size)
-	source := parse.Source{Name: file.Path, ReaderAt: r.bytes, Size: file.Size, Turn: peers.turn, Habits: peers.habits, Fallbacks: fills.fallbacks}
+	source := parse.Source{
+		Name: file.Path, ReaderAt: r.bytes, Size: file.Size, Turn: peers.turn, Habits: peers.habits, Fallbacks: fills.fallbacks, Header: &r.header,
+	}
 	if file.Earlier.Size > 0 {
 		r.stream = p.completing(ctx, p.openGrown(ctx, source, file.Earlier, share), fills)
 	} else {
@@ -133,6 +137,14 @@ func (r *reading) next() (block *parse.Block, unread *parse.Reject, err error) {
 		return nil, unread, nil
 	}
 	return nil, nil, err
+}
+
+// earlierRecords returns how many records were passed over because the file has only grown.
+func (r *reading) earlierRecords() int64 {
+	if grown, ok := r.stream.Stream.(*newRecords); ok {
+		return grown.dropped
+	}
+	return 0
 }
 
 // sum returns the digest of the file, once parsing has gone as far as it can.

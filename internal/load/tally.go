@@ -79,7 +79,9 @@ func (t *tally) reject(r parse.Reject, to *column.Batch) {
 	r.Line -= t.linesBefore
 	r.StartLine -= t.linesBefore
 	rejects.Append(to, &r)
-	rejects.AppendOrigin(to, rejects.Origin{Channel: a.Channel, After: a.After, Through: a.Through, Time: t.now, Pipe: a.Pipe})
+	rejects.AppendOrigin(to, rejects.Origin{
+		Channel: a.Channel, After: a.After, Through: a.Through, Time: t.now, Pipe: a.Pipe, Match: parse.Match(t.load.plan.spec.Match),
+	})
 	a.Rejected++
 	t.report(r, a)
 }

@@ -131,6 +131,8 @@ type Source struct {
 	// Shortened is the columns in which appended rows that were no text lost digits. They share the text's warning.
 	Shortened []int
 	Fallbacks Fallbacks
+	// Header, if it is set, gets the text of a CSV header by which fields find their columns.
+	Header *string
 }
 
 // Fallbacks says, by field of the plan, what the parser's caller fills a column

@@ -29,6 +29,7 @@ const (
 	through
 	at
 	pipe
+	match // which the files of format version 1 lack
 )
 
 // Columns returns the columns of a reject file. A path and a record are bytes,
@@ -52,11 +53,24 @@ func Columns() []types.Column {
 
 // StreamColumns returns the Columns, and those of an Origin.
 func StreamColumns() []types.Column {
-	bytes := types.Of(types.Binary)
-	return numbered(append(Columns(),
-		types.Column{Name: "channel", Type: types.Of(types.Varchar)}, types.Column{Name: "token_after", Type: bytes},
-		types.Column{Name: "token_through", Type: bytes}, types.Column{Name: "rejected_at", Type: types.Of(types.TimestampLTZ)},
-		types.Column{Name: "pipe", Type: types.Of(types.Varchar)}))
+	text, bytes := types.Of(types.Varchar), types.Of(types.Binary)
+	columns := numbered(append(Columns(),
+		types.Column{Name: "channel", Type: text},
+		types.Column{Name: "token_after", Type: bytes},
+		types.Column{Name: "token_through", Type: bytes},
+		types.Column{Name: "rejected_at", Type: types.Of(types.TimestampLTZ)},
+		types.Column{Name: "pipe", Type: text},
+		types.Column{Name: "match", Type: types.Of(types.Int)}))
+	columns[match].NotNull = false
+	return columns
+}
+
+// ColumnsOf returns the StreamColumns or the Columns.
+func ColumnsOf(channels bool) []types.Column {
+	if channels {
+		return StreamColumns()
+	}
+	return Columns()
 }
 
 func numbered(columns []types.Column) []types.Column {
@@ -71,6 +85,7 @@ type Origin struct {
 	Channel, After, Through string
 	Time                    time.Time
 	Pipe                    string
+	Match                   parse.Match // of the table's default pipe
 }
 
 // AppendOrigin completes the row that Append added to a batch with the StreamColumns.
@@ -80,12 +95,20 @@ func AppendOrigin(b *column.Batch, o Origin) {
 	column.AppendText(&b.Vectors[after], o.After)
 	column.AppendText(&b.Vectors[through], o.Through)
 	b.Vectors[at].Int64s = append(b.Vectors[at].Int64s, o.Time.UnixMicro())
+	b.Vectors[match].Int64s = append(b.Vectors[match].Int64s, int64(o.Match))
 }
 
 // OriginAt returns that of row i of a batch with the StreamColumns.
 func OriginAt(b *column.Batch, i int) Origin {
 	text := func(c int) string { return string(b.Vectors[c].Text(i)) }
-	return Origin{text(channel), text(after), text(through), time.UnixMicro(b.Vectors[at].Int64s[i]).UTC(), text(pipe)}
+	o := Origin{
+		Channel: text(channel), After: text(after), Through: text(through),
+		Time: time.UnixMicro(b.Vectors[at].Int64s[i]).UTC(), Pipe: text(pipe),
+	}
+	if !b.Vectors[match].IsNull(i) {
+		o.Match = parse.Match(b.Vectors[match].Int64s[i])
+	}
+	return o
 }
 
 // Append adds a reject to a batch that has the Columns.

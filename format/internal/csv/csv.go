@@ -65,7 +65,7 @@ func New(o Options, plan *parse.Plan) (parse.Parser, error) {
 	d.Text.Name, d.Text.Delimiters = "CSV", d.field+d.record
 	d.Text.HasLines = d.record == "\n" || d.record == "\r\n" || d.record == "\r"
 	return text.NewParser(d.Text, plan, func(source parse.Source) text.Grammar {
-		return &grammar{format: f, layout: f.byPosition, linesToSkip: o.SkipLines, fallbacks: source.Fallbacks}
+		return &grammar{format: f, layout: f.byPosition, linesToSkip: o.SkipLines, fallbacks: source.Fallbacks, headerText: source.Header}
 	})
 }
 
@@ -75,6 +75,7 @@ type grammar struct {
 	layout      layout
 	linesToSkip int
 	headerRead  bool
+	headerText  *string // may be nil
 	fallbacks   parse.Fallbacks
 	warnings    []string
 }

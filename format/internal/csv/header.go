@@ -73,6 +73,9 @@ func (g *grammar) readHeader(data []byte, start int, final bool) (consumed int, 
 			return start, true, types.Errorf(err.Code, "in the header, %s", err.Message)
 		}
 		g.layout.header = repeats
+		if g.byName && g.headerText != nil {
+			*g.headerText = string(data[start:t.record.end])
+		}
 		return t.record.end, true, nil
 	}
 	return start, final, nil
