@@ -31,14 +31,22 @@ func (t *Table) Delete(ctx context.Context, where string, args ...any) (rows int
 }
 
 func (t *Table) delete(ctx context.Context, where string, args []any) (rows int64, err error) {
-	if strings.TrimSpace(where) == "" {
-		return 0, errors.New(`the condition is empty; "TRUE" deletes every row`)
-	}
-	condition, err := syntax.ParseWith(where, args)
+	condition, err := t.condition(where, args)
 	if err != nil {
 		return 0, err
 	}
-	return change.Delete(ctx, t.lake, t.stored, func(current catalog.Table) (*scan.Filter, error) { return t.filter(current, condition) })
+	return change.Delete(ctx, t.lake, t.stored, condition)
+}
+
+func (t *Table) condition(where string, args []any) (change.Condition, error) {
+	if strings.TrimSpace(where) == "" {
+		return nil, errors.New(`the condition is empty; "TRUE" deletes every row`)
+	}
+	parsed, err := syntax.ParseWith(where, args)
+	if err != nil {
+		return nil, err
+	}
+	return func(current catalog.Table) (*scan.Filter, error) { return t.filter(current, parsed) }, nil
 }
 
 // filter binds a condition to a version of the table.

@@ -53,3 +53,8 @@ func (inside) Stored(t *Table) catalog.Table {
 	}
 	return t.stored
 }
+
+// NewCondition reads the arguments of [Table.Delete].
+func (inside) NewCondition(t *Table, where string, args []any) (change.Condition, error) {
+	return t.condition(where, args)
+}

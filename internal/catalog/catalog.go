@@ -71,6 +71,8 @@ type dialect interface {
 	hasTable(t tx, name string) (bool, error)
 	// checkIntegrity returns what the database finds wrong with its own files.
 	checkIntegrity(t tx) ([]string, error)
+	// vacuumSteps implements Catalog.Vacuum.
+	vacuumSteps() []vacuumStep
 	// lockFormat waits for other migrations and transactions, and holds new ones off.
 	lockFormat(t tx) error
 	// invalidateSnapshots makes setUp fail the reads that began during this migration.

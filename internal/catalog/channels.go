@@ -111,6 +111,12 @@ type OpenRequest struct {
 func (c *Catalog) OpenChannel(ctx context.Context, table Table, r OpenRequest, now time.Time) (opened Channel, err error) {
 	err = c.changeChannel(ctx, table, r.Name, now, func(t tx) (err error) {
 		opened, err = t.openChannel(table, r, now)
+		if err != nil {
+			return err
+		}
+		one := []Channel{opened}
+		err = t.hideExpiredRejects(one, now)
+		opened = one[0]
 		return err
 	})
 	return opened, err
@@ -228,7 +234,11 @@ func (c *Catalog) Channels(ctx context.Context, table Table, now time.Time, name
 		if err := t.checkExists(table.Ledger()); err != nil {
 			return nil, err
 		}
-		return collect(t, scanChannel, query, args...)
+		channels, err := collect(t, scanChannel, query, args...)
+		if err != nil {
+			return nil, err
+		}
+		return channels, t.hideExpiredRejects(channels, now)
 	})
 }
 
@@ -246,6 +256,31 @@ func (c *Catalog) ChannelsNamed(ctx context.Context, table Table, now time.Time,
 		if err := t.checkExists(table.Ledger()); err != nil {
 			return nil, err
 		}
-		return collectInWith(t, scanChannel, selectChannelsByKey, []any{table.ID, micros(now)}, len(keys), asStrings(keys))
+		channels, err := collectInWith(t, scanChannel, selectChannelsByKey, []any{table.ID, micros(now)}, len(keys), asStrings(keys))
+		if err != nil {
+			return nil, err
+		}
+		return channels, t.hideExpiredRejects(channels, now)
 	})
+}
+
+// forgetLastRejects starts a statement about the channels of the table $1. The message
+// quotes a rejected value, and so must not outlast the reject.
+const forgetLastRejects = `UPDATE channels SET last_reject = NULL WHERE table_id = $1 AND last_reject IS NOT NULL`
+
+// hideExpiredRejects does in memory what the next pruning will do.
+func (t tx) hideExpiredRejects(channels []Channel, now time.Time) error {
+	if !slices.ContainsFunc(channels, func(c Channel) bool { return c.LastReject != "" }) {
+		return nil
+	}
+	var retention time.Duration
+	if err := t.row(`SELECT load_retention FROM lake`).Scan(&retention); err != nil {
+		return err
+	}
+	for i := range channels {
+		if retention >= 0 && now.Sub(channels[i].LastRejectTime) > retention {
+			channels[i].LastReject = ""
+		}
+	}
+	return nil
 }

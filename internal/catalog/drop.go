@@ -140,6 +140,9 @@ func (t tx) truncateTable(table Table, seq int64, now time.Time) error {
 	if err := t.clearLedger(table.Ledger(), seq, now); err != nil {
 		return err
 	}
+	if err := t.exec(forgetLastRejects, table.ID); err != nil {
+		return err
+	}
 	// Pipes still remember their loads, but those leave the table's history.
 	return t.exec(`UPDATE loads SET table_id = '' WHERE table_id = $1`, table.ID)
 }

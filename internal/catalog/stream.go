@@ -227,6 +227,9 @@ func (c *Catalog) PruneStream(ctx context.Context, table Table, rejectedBefore, 
 		if err := t.exec(deleteExpiredRequests, table.ID, micros(now)); err != nil {
 			return err
 		}
+		if err := t.exec(forgetLastRejects+` AND rejected_at < $2`, table.ID, micros(rejectedBefore)); err != nil {
+			return err
+		}
 		return t.exec(`
 			UPDATE data_files SET removed_seq = $3, removed_at = $4
 			WHERE ledger_id = $1 AND content = $2 AND removed_at IS NULL AND added_at < $5`,

@@ -65,12 +65,14 @@ func scanFile(row scanner) (f datafile.File, err error) {
 // RemovedFiles returns some of the data files that left their tables at or before
 // that time, and that no publication pins.
 func (c *Catalog) RemovedFiles(ctx context.Context, until time.Time) ([]string, error) {
-	return readRows(ctx, c, scanText, `
-		SELECT path FROM data_files f WHERE removed_at <= $1 AND NOT EXISTS (
-			SELECT 1 FROM publications p
-			WHERE p.table_id = f.ledger_id AND f.content = $2 AND p.pinned_to >= 0 AND f.removed_seq > p.pinned_since)
-		LIMIT 1000`, micros(until), tableRows)
+	return readRows(ctx, c, scanText, `SELECT path FROM data_files f WHERE removed_at <= $2 AND NOT `+isPinned+` LIMIT 1000`,
+		tableRows, micros(until))
 }
+
+// isPinned holds for a removed file f that a publication still needs. $1 is tableRows.
+const isPinned = `EXISTS (
+	SELECT 1 FROM publications p
+	WHERE p.table_id = f.ledger_id AND f.content = $1 AND p.pinned_to >= 0 AND f.removed_seq > p.pinned_since)`
 
 // ForgetFiles drops the entries of removed files that have been deleted.
 func (c *Catalog) ForgetFiles(ctx context.Context, paths []string) error {

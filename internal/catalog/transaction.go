@@ -181,13 +181,17 @@ func retry(ctx context.Context, d dialect, try func() error) error {
 
 // attempt runs f once, in a transaction on a connection of the pool.
 func (c *Catalog) attempt(ctx context.Context, kind txKind, f func(tx) error) error {
+	return c.withConnection(ctx, kind, func(conn *sql.Conn) error { return c.transact(ctx, conn, kind, f) })
+}
+
+func (c *Catalog) withConnection(ctx context.Context, kind txKind, use func(*sql.Conn) error) error {
 	return c.dialect.withAccess(ctx, kind, func() error {
 		conn, err := c.db.Conn(ctx)
 		if err != nil {
 			return c.cannotBegin(ctx, err)
 		}
 		defer conn.Close() //nolint:errcheck // it only goes back to the pool
-		err = c.transact(ctx, conn, kind, f)
+		err = use(conn)
 		if err != nil && c.dialect.classify(err) == unreachable {
 			discard(conn)
 		}

@@ -55,6 +55,16 @@ func (c *Catalog) RevokeWriters(ctx context.Context, until time.Time) (revoked [
 	return revoked, err
 }
 
+// RevokeWriter is RevokeWriters for one writer, however recently it was seen. It reports whether the writer is known.
+func (c *Catalog) RevokeWriter(ctx context.Context, id string) (isKnown bool, err error) {
+	err = c.write(ctx, func(t tx) error {
+		changed, err := t.countEach(`UPDATE writers SET revoked = TRUE WHERE id = $1`, 1, func(int) []any { return []any{id} })
+		isKnown = changed > 0
+		return err
+	})
+	return isKnown, err
+}
+
 // ForgetWriters drops the revoked writers last seen before a time.
 func (c *Catalog) ForgetWriters(ctx context.Context, before time.Time) error {
 	return c.writeStatement(ctx, `DELETE FROM writers WHERE revoked AND seen_at < $1`, micros(before))

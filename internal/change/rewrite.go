@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/lake"
@@ -17,8 +18,7 @@ const usualExpansion = 8
 // rewrite puts rows from the old data files into one, or none if there is no row. The
 // rows of several files of a wide table may need several again, to bound each footer.
 func rewrite(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catalog.Table, old []datafile.File, rows *scan.Reader) ([]datafile.File, error) {
-	// One row group is read, while one fills and one is encoded.
-	share, err := l.Budget.Reserve(ctx, int(min(totalSize(old)*usualExpansion, 3*datafile.RowGroupBytes)))
+	share, err := reserveToRewrite(ctx, l, totalSize(old))
 	if err != nil {
 		return nil, err
 	}
@@ -37,6 +37,11 @@ func rewrite(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catal
 		}
 	}
 	return out.Finish()
+}
+
+// reserveToRewrite waits for room to read one row group, while one fills and one is encoded.
+func reserveToRewrite(ctx context.Context, l *lake.Lake, fileBytes int64) (*budget.Share, error) {
+	return l.Budget.Reserve(ctx, int(min(fileBytes*usualExpansion, 3*datafile.RowGroupBytes)))
 }
 
 // deleteFiles is for those that no commit has.

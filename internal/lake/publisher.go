@@ -14,6 +14,8 @@ type Publisher interface {
 	// or is not to be published, they see nothing, and the result is zero. With force,
 	// it starts afresh, whatever others have written.
 	Publish(ctx context.Context, l *Lake, tableID string, force bool) (Publication, error)
+	// Forget is Publish, and also expires each snapshot that may have a file which had left the table by that commit.
+	Forget(ctx context.Context, l *Lake, tableID string, seq int64) error
 	// Check returns why this process cannot publish a table, if its own options say so.
 	Check(l *Lake, stored catalog.Publication) error
 }

@@ -40,13 +40,18 @@ func (l *Lake) DeleteRemoved(ctx context.Context) error {
 		if len(paths) == 0 {
 			return nil
 		}
-		if err := l.deleteDataFiles(ctx, paths); err != nil {
-			return err
-		}
-		if err := l.Catalog.ForgetFiles(ctx, paths); err != nil {
+		if err := l.DeleteNow(ctx, paths); err != nil {
 			return err
 		}
 	}
+}
+
+// DeleteNow deletes data files that have been removed and are not pinned, and then their entries.
+func (l *Lake) DeleteNow(ctx context.Context, paths []string) error {
+	if err := l.deleteDataFiles(ctx, paths); err != nil {
+		return err
+	}
+	return l.Catalog.ForgetFiles(ctx, paths)
 }
 
 // deleteDataFiles tries every path, and returns the first failure. A missing file is none.

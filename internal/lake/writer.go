@@ -129,3 +129,18 @@ func (l *Lake) WriterOf(file string) string {
 	}
 	return parts[1]
 }
+
+// ReplaceRejects is Catalog.ReplaceRejects for the writer of the table with that id.
+func (w *Writer) ReplaceRejects(ctx context.Context, tableID string, old catalog.RejectFile, left []datafile.File) error {
+	err := w.lake.Catalog.ReplaceRejects(ctx, w.id, old, left, w.lake.Now())
+	if errors.Is(err, catalog.ErrRevoked) {
+		w.lake.retireWriter(tableID, w)
+	}
+	return err
+}
+
+// TableOf returns the id of the table in whose folder a data file is.
+func TableOf(file string) string {
+	id, _, _ := strings.Cut(file, "/")
+	return id
+}

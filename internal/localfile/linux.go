@@ -4,6 +4,7 @@ package localfile
 
 import (
 	"errors"
+	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -65,4 +66,13 @@ func Created(path string) (time.Time, error) {
 		return time.Unix(extended.Btime.Sec, int64(extended.Btime.Nsec)), nil
 	}
 	return changed(path)
+}
+
+// IsKnownClosed is KnownClosed for the file at a path.
+func IsKnownClosed(path string) (bool, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	return Descriptor(file.Fd()).KnownClosed(), file.Close()
 }

@@ -18,3 +18,6 @@ func (Descriptor) KnownClosed() bool { return false }
 // whatever modification time it was given. The birth time of macOS is of no use,
 // since it follows a modification time that is set back.
 func Created(path string) (time.Time, error) { return changed(path) }
+
+// IsKnownClosed is false, since only Linux tells.
+func IsKnownClosed(string) (bool, error) { return false, nil }

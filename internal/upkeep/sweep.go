@@ -50,7 +50,7 @@ func sweepOrphans(ctx context.Context, l *lake.Lake) error {
 		_, revoked := slices.BinarySearch(writers, l.WriterOf(path))
 		return revoked
 	}
-	err = eachUnreferenced(ctx, l, ofRevoked, func(path string) error {
+	err = l.EachUnreferenced(ctx, ofRevoked, func(path string) error {
 		if err := l.Data.Delete(ctx, path, ""); err != nil && !errors.Is(err, stage.ErrNotFound) {
 			return err
 		}
@@ -72,7 +72,7 @@ func sweepUnfinished(ctx context.Context, l *lake.Lake) error {
 		return err
 	}
 	graceStart := time.Now().Add(-settings.GracePeriod)
-	return eachUnfinished(ctx, l, func(path string, info fs.FileInfo) error {
+	return l.EachUnfinished(ctx, func(path string, info fs.FileInfo) error {
 		if durable.LastUse(info).After(graceStart) {
 			return nil
 		}

@@ -129,7 +129,7 @@ func (v *verifier) judge(ctx context.Context, f catalog.OwnedFile, fault error) 
 func (v *verifier) findOrphans(ctx context.Context) error {
 	l := v.lake
 	notIcebergs := func(path string) bool { return !strings.Contains(path, "/metadata/") }
-	return eachUnreferenced(ctx, l, notIcebergs, func(path string) error {
+	return l.EachUnreferenced(ctx, notIcebergs, func(path string) error {
 		if _, err := l.Data.Stat(ctx, path); errors.Is(err, stage.ErrNotFound) {
 			return nil // it was swept since it was listed
 		} else if err != nil {
@@ -145,7 +145,7 @@ func (v *verifier) findOrphans(ctx context.Context) error {
 }
 
 func (v *verifier) findUnfinished(ctx context.Context) error {
-	return eachUnfinished(ctx, v.lake, func(path string, _ fs.FileInfo) error {
+	return v.lake.EachUnfinished(ctx, func(path string, _ fs.FileInfo) error {
 		v.Problems = append(v.Problems, Problem{Kind: orphanFile, Path: path, Detail: "it is being written, or a crash left it for a sweep"})
 		return nil
 	})

@@ -66,7 +66,16 @@ type publisher Publisher
 
 func (p Publisher) working() lake.Publisher { return publisher(p) }
 
-func (p publisher) Publish(ctx context.Context, l *lake.Lake, tableID string, force bool) (_ lake.Publication, err error) {
+func (p publisher) Publish(ctx context.Context, l *lake.Lake, tableID string, force bool) (lake.Publication, error) {
+	return p.publish(ctx, l, tableID, force, 0)
+}
+
+func (p publisher) Forget(ctx context.Context, l *lake.Lake, tableID string, seq int64) error {
+	_, err := p.publish(ctx, l, tableID, false, seq)
+	return err
+}
+
+func (p publisher) publish(ctx context.Context, l *lake.Lake, tableID string, force bool, forgetBefore int64) (_ lake.Publication, err error) {
 	if err := p.checkOptions(l); err != nil {
 		return lake.Publication{}, err
 	}
@@ -81,6 +90,7 @@ func (p publisher) Publish(ctx context.Context, l *lake.Lake, tableID string, fo
 	}
 	p.Retention, p.MaxSnapshots = cmp.Or(p.Retention, settings.GracePeriod), cmp.Or(p.MaxSnapshots, 100)
 	j := newJob(Publisher(p), l, tableID)
+	j.forgetBefore = forgetBefore
 	published, err := j.publish(ctx, force)
 	return published, j.recordOutcome(ctx, err)
 }

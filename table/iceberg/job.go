@@ -32,6 +32,8 @@ type job struct {
 	shownAt address
 	// force is set until the job has stored a version that overrides foreign writes.
 	force bool
+	// forgetBefore is set by an erasure. The snapshots from before that commit expire, whatever their retention.
+	forgetBefore int64
 }
 
 // target is where readers look for a table's current version.
@@ -109,6 +111,7 @@ func (j *job) use(stored catalog.Publication) (err error) {
 	if stored.Revision > 0 {
 		j.state, err = decodeState(stored.State)
 	}
+	j.state.forgetBefore = j.forgetBefore
 	return err
 }
 
@@ -220,7 +223,7 @@ func (j *job) catchUp(ctx context.Context, to target) (none lake.Publication, er
 	if err != nil {
 		return none, err
 	}
-	if j.hasLostFiles(names) {
+	if j.hasLostFiles(names) || s.mayQuoteForgottenFiles() {
 		return none, again(j.advance(ctx, pending, true))
 	}
 	isBehind := s.Seq < j.goal.Seq || s.TableVersion < j.goal.Version

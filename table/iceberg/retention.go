@@ -45,7 +45,8 @@ func (s *state) expired(now time.Time) (n int) {
 	}
 	for ; n+1 < len(s.Snapshots); n++ {
 		oldest, next := s.Snapshots[n], s.Snapshots[n+1]
-		if newerVersions < oldest.MaxVersions && now.Sub(next.At) < oldest.Retention {
+		isRetained := newerVersions < oldest.MaxVersions && now.Sub(next.At) < oldest.Retention
+		if isRetained && oldest.Seq >= s.forgetBefore {
 			break
 		}
 		if next.Version != oldest.Version {
@@ -58,4 +59,9 @@ func (s *state) expired(now time.Time) (n int) {
 func (s *state) expire(now time.Time) {
 	s.Snapshots = s.Snapshots[s.expired(now):]
 	s.Retired = slices.DeleteFunc(s.Retired, func(r retired) bool { return r.Before <= s.Snapshots[0].Sequence })
+}
+
+// mayQuoteForgottenFiles reports whether an erasure can be rid of some bounds only by starting afresh.
+func (s *state) mayQuoteForgottenFiles() bool {
+	return s.forgetBefore > 0 && slices.ContainsFunc(s.Manifests, func(m manifest) bool { return !m.IsBare })
 }

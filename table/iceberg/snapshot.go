@@ -199,15 +199,28 @@ func (w *snapshotWriter) rewrite(ctx context.Context, old ...manifest) (manifest
 		}
 		for _, e := range live {
 			status, by, seq := ice.EntryStatusEXISTING, e.SnapshotID(), e.SequenceNum()
-			if location := e.DataFile().FilePath(); w.gone[location] {
+			file := e.DataFile()
+			if w.gone[file.FilePath()] {
 				status, by = ice.EntryStatusDELETED, w.id
-				delete(w.gone, location)
+				delete(w.gone, file.FilePath())
+				if file, err = withoutBounds(file); err != nil {
+					return m, err
+				}
 			}
-			entries = append(entries, ice.NewManifestEntry(status, &by, &seq, &seq, e.DataFile()))
+			entries = append(entries, ice.NewManifestEntry(status, &by, &seq, &seq, file))
 		}
 		w.retire(m)
 	}
 	return w.writeManifest(ctx, fromSeq, toSeq, entries)
+}
+
+// withoutBounds describes a removed file. Its bounds are values of its rows, and would outlast their deletion.
+func withoutBounds(f ice.DataFile) (ice.DataFile, error) {
+	b, err := ice.NewDataFileBuilder(*ice.UnpartitionedSpec, f.ContentType(), f.FilePath(), f.FileFormat(), nil, nil, nil, f.Count(), f.FileSizeBytes())
+	if err != nil {
+		return nil, err
+	}
+	return b.Build(), nil
 }
 
 func (w *snapshotWriter) add(ctx context.Context, files []catalog.AddedFile) (manifest, error) {
@@ -246,7 +259,7 @@ func (w *snapshotWriter) dataFile(f catalog.AddedFile) (ice.DataFile, error) {
 }
 
 func (w *snapshotWriter) writeManifest(ctx context.Context, fromSeq, toSeq int64, entries []ice.ManifestEntry) (m manifest, err error) {
-	m = manifest{Name: avroName(w.state.Version), FromSeq: fromSeq, ToSeq: toSeq}
+	m = manifest{Name: avroName(w.state.Version), FromSeq: fromSeq, ToSeq: toSeq, IsBare: true}
 	for _, e := range entries {
 		if f := e.DataFile(); e.Status() != ice.EntryStatusDELETED {
 			m.Files, m.Rows, m.Bytes = m.Files+1, m.Rows+f.Count(), m.Bytes+f.FileSizeBytes()

@@ -31,6 +31,8 @@ type state struct {
 	Snapshots []snapshot `json:"snapshots,omitzero"` // oldest first
 	Manifests []manifest `json:"manifests,omitzero"` // of the last snapshot, oldest first
 	Retired   []retired  `json:"retired,omitzero"`
+
+	forgetBefore int64 // the job's
 }
 
 // phase says what is still to be done for readers to see a state.
@@ -103,6 +105,8 @@ type manifest struct {
 	Files   int    `json:"files"` // live ones, as for the next two
 	Rows    int64  `json:"rows"`
 	Bytes   int64  `json:"bytes"`
+	// IsBare says that its entries of removed files have no bounds, which the first release kept there.
+	IsBare bool `json:"bare,omitzero"`
 }
 
 // retired is a manifest that only the snapshots before a sequence number have.

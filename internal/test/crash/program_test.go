@@ -88,7 +88,7 @@ func (p *program) lookAtTable(ctx context.Context, s *state) error {
 }
 
 func rowsOf(ctx context.Context, t *table.Table) (string, error) {
-	scan, err := t.Scan(ctx)
+	scan, err := t.Scan(ctx, "id")
 	if err != nil {
 		return "", err
 	}

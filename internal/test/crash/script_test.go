@@ -3,6 +3,7 @@ package crash
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -26,6 +27,11 @@ type step struct {
 
 func does(name string, do func(context.Context, *program) error, changes ...func(*state)) step {
 	return step{name: name, do: do, changes: changes}
+}
+
+func prepares(s step) step {
+	s.usual = true
+	return s
 }
 
 const (
@@ -67,7 +73,7 @@ var script = []step{
 		addRow("6")(s)
 		s.Token, s.Rejects = "sixth", 3
 	}),
-	does("commit an Elastic channel", onTable(appendByRequest), addRow("7")),
+	does("commit an Elastic channel", onTable(appendByRequest("seventh", `{"id":7}`)), addRow("7")),
 	does("delete", onTable(func(ctx context.Context, _ *penstock.DB, t *table.Table) error {
 		return laketest.Err(t.Delete(ctx, "id = 2"))
 	}), func(s *state) { s.Rows = "1 3 4 5 6 7" }),
@@ -76,6 +82,22 @@ var script = []step{
 	}),
 	does("compact", onTable(func(ctx context.Context, _ *penstock.DB, t *table.Table) error { return t.Compact(ctx) }),
 		func(s *state) { s.Files = 1 }),
+	prepares(does("reject two rows", onTable(appendByRequest("eighth", `{"id":8,"note":1}`+"\n"+`{"id":"`+private+`"}`)),
+		func(s *state) { s.Rejects += 2 })),
+	prepares(does("add a column", func(ctx context.Context, p *program) error {
+		rows, err := p.Exec(ctx, "ALTER TABLE t ADD COLUMN IF NOT EXISTS note INT")
+		if err == nil {
+			rows.Release()
+		}
+		return err
+	})),
+	does("replay", onTable(func(ctx context.Context, db *penstock.DB, t *table.Table) error {
+		return laketest.Err(db.Replay(ctx, t))
+	}), func(s *state) {
+		addRow("8")(s)
+		s.Rejects--
+	}),
+	does("erase", erase, func(s *state) { s.Rejects-- }, func(s *state) { s.Rows, s.Files = "1 4 5 6 7 3", 1 }),
 	does("remove a file", remove("bulk/a"), unstage("bulk/a")),
 	does("sweep", func(ctx context.Context, p *program) error {
 		p.elapsed.Store(int64(2 * time.Hour))
@@ -168,13 +190,29 @@ func appendByToken(ctx context.Context, db *penstock.DB, t *table.Table) error {
 	return errors.Join(err, ch.Close(ctx), flushCancelled(ctx, db))
 }
 
-func appendByRequest(ctx context.Context, db *penstock.DB, t *table.Table) error {
-	ch, err := db.OpenElastic(ctx, t)
-	if err != nil {
+func appendByRequest(id, lines string) func(context.Context, *penstock.DB, *table.Table) error {
+	return func(ctx context.Context, db *penstock.DB, t *table.Table) error {
+		ch, err := db.OpenElastic(ctx, t)
+		if err != nil {
+			return err
+		}
+		_, err = ch.AppendOnce(ctx, id, channel.NDJSON([]byte(lines)))
+		return errors.Join(err, ch.Close(ctx), flushCancelled(ctx, db))
+	}
+}
+
+const private = "a private text"
+
+// erase fails if an erasure that was acknowledged has left the text.
+func erase(ctx context.Context, p *program) error {
+	if _, err := p.Erase(ctx, penstock.Erasure{Table: "t", Where: "id = 8", Text: private}); err != nil {
 		return err
 	}
-	_, err = ch.AppendOnce(ctx, "seventh", channel.NDJSON([]byte(`{"id":7}`)))
-	return errors.Join(err, ch.Close(ctx), flushCancelled(ctx, db))
+	left, err := laketest.FilesWith(p.dir, private)
+	if err == nil && len(left) > 0 {
+		return fmt.Errorf("the text is still in %v", left)
+	}
+	return err
 }
 
 // flushCancelled waits for the commit that goes on after a cancelled Close.

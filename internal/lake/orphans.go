@@ -1,4 +1,4 @@
-package upkeep
+package lake
 
 import (
 	"context"
@@ -9,12 +9,11 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/internal/durable"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/stage"
 )
 
-// eachUnreferenced visits the stored files that are suspect, and that the catalog lacks.
-func eachUnreferenced(ctx context.Context, l *lake.Lake, suspect func(path string) bool, visit func(path string) error) error {
+// EachUnreferenced visits the stored files that are suspect, and that the catalog lacks.
+func (l *Lake) EachUnreferenced(ctx context.Context, suspect func(path string) bool, visit func(path string) error) error {
 	for token, more := "", true; more; more = token != "" {
 		page, next, err := l.Data.List(ctx, "", token)
 		if token == "" && errors.Is(err, stage.ErrNotFound) {
@@ -47,8 +46,8 @@ func eachUnreferenced(ctx context.Context, l *lake.Lake, suspect func(path strin
 	return nil
 }
 
-// eachUnfinished visits the temporary files in the lake's folder, which no listing shows.
-func eachUnfinished(ctx context.Context, l *lake.Lake, visit func(path string, info fs.FileInfo) error) (err error) {
+// EachUnfinished visits the temporary files in the lake's folder, which no listing shows.
+func (l *Lake) EachUnfinished(ctx context.Context, visit func(path string, info fs.FileInfo) error) (err error) {
 	if l.Dir() == "" {
 		return nil
 	}
@@ -64,7 +63,7 @@ func eachUnfinished(ctx context.Context, l *lake.Lake, visit func(path string, i
 		}
 		return context.Cause(ctx)
 	}
-	for _, folder := range []string{"data", "stages"} {
+	for _, folder := range []string{dataFolder, stagesFolder} {
 		err = errors.Join(err, filepath.WalkDir(filepath.Join(l.Dir(), folder), walk))
 	}
 	return err
