@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/change"
 )
 
@@ -26,6 +27,16 @@ func (t *Table) RenameColumn(ctx context.Context, from, to string) error {
 // column is part of go with it, but a column that CLUSTER BY or [Options.ExpireBy] uses is refused.
 func (t *Table) DropColumn(ctx context.Context, name string) error {
 	return t.alter(ctx, func(d *change.Draft) error { return d.DropColumn(name) })
+}
+
+// WidenColumn gives a column a type that holds every value of its present type: longer
+// text or binary, more digits before or after the point, a finer time, or for an INT a
+// NUMBER with at least 19 digits before the point. Any other type is refused.
+//
+// An INT that becomes a NUMBER, and a NUMBER that gets a larger scale, have the data
+// files rewritten under a new field id, while loads go on. The other changes rewrite nothing.
+func (t *Table) WidenColumn(ctx context.Context, name string, to format.Type) error {
+	return t.alter(ctx, func(d *change.Draft) error { return d.WidenColumn(name, string(to)) })
 }
 
 // Options returns the table's options, with the defaults filled in.

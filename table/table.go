@@ -49,13 +49,14 @@ type File struct {
 // columns that the table had when it was written, so after a change of columns
 // such an engine must match them by field id. Where over 1,000 columns that
 // [Options.Evolve] added are NULL in all of a file's rows, the file may lack them.
+// If a load has widened a column, Files first rewrites the files that have its former field id.
 func (t *Table) Files(ctx context.Context) ([]File, error) {
-	_, live, err := t.lake.Catalog.Snapshot(ctx, t.stored)
+	live, err := change.ConvertedFiles(ctx, t.lake, t.stored)
 	if err != nil {
 		return nil, err
 	}
-	files := make([]File, len(live))
-	for i, f := range live {
+	files := make([]File, len(live.Files))
+	for i, f := range live.Files {
 		files[i] = File{Path: t.lake.Locate(f.Path), Rows: f.Rows, Size: f.Size}
 	}
 	return files, nil

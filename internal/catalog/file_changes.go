@@ -14,6 +14,8 @@ import (
 type AddedFile struct {
 	datafile.File
 	Seq int64
+	// LoadSeq is the commit that loaded the file's first row. A rewritten file inherits it.
+	LoadSeq int64
 }
 
 // FileChange is what one commit did to a table's data files.
@@ -28,17 +30,16 @@ type FileChange struct {
 type fileRecord struct {
 	file       AddedFile
 	removedSeq int64
-	hasNewRows bool
 }
 
 // A rewritten file inherits its place in the row order from an earlier commit, so only a
 // file of new rows has the place of its own commit. A query adds the column for the bounds.
-const selectFileRecords = `SELECT path, row_count, size, added_seq, COALESCE(removed_seq, 0), order_seq = added_seq, `
+const selectFileRecords = `SELECT path, row_count, size, added_seq, COALESCE(removed_seq, 0), order_seq, `
 
 func scanFileRecord(row scanner) (r fileRecord, err error) {
 	var bounds []byte
 	f := &r.file
-	if err := row.Scan(&f.Path, &f.Rows, &f.Size, &f.Seq, &r.removedSeq, &r.hasNewRows, &bounds); err != nil {
+	if err := row.Scan(&f.Path, &f.Rows, &f.Size, &f.Seq, &r.removedSeq, &f.LoadSeq, &bounds); err != nil {
 		return r, err
 	}
 	err = json.Unmarshal(bounds, &f.Columns)
@@ -81,7 +82,7 @@ func groupByCommit(added, removed []fileRecord) []FileChange {
 	for _, r := range added {
 		change := changes[r.file.Seq]
 		change.Seq = r.file.Seq
-		if r.hasNewRows {
+		if r.file.LoadSeq == r.file.Seq {
 			change.Loaded = append(change.Loaded, r.file)
 		} else {
 			change.Rewritten = append(change.Rewritten, r.file)

@@ -21,11 +21,23 @@ import (
 // Edit changes a table's definition. After a conflict it is called again, with a new draft.
 type Edit func(d *Draft) error
 
-// Alter commits a change of a table's definition. Loads under way are planned again.
-func Alter(ctx context.Context, l *lake.Lake, table catalog.Table, edit Edit) error {
-	a := alteration{lake: l, table: table, edit: edit, checked: map[checkedColumn]bool{}}
+// Alter commits a change of a table's definition, with any files that a widening has
+// to rewrite. Loads under way are planned again.
+func Alter(ctx context.Context, l *lake.Lake, table catalog.Table, edit Edit) (err error) {
+	ctx, end, err := l.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer end(&err)
+	a := &alteration{lake: l, table: table, edit: edit, checked: map[checkedColumn]bool{}}
 	if err := catalog.RetryOnConflict(func() error { return a.try(ctx) }); err != nil {
 		return err
+	}
+	if !a.isCatchingUp() {
+		// The change is committed and scans are right, so a failure is only logged.
+		if _, err := ConvertedFiles(ctx, l, table); err != nil {
+			l.Logger.WarnContext(ctx, "some files keep a column's former type until the next compaction", "table", table.Name.String(), "error", err)
+		}
 	}
 	l.CleanUp(ctx, table.ID)
 	return nil
@@ -37,6 +49,7 @@ type alteration struct {
 	edit  Edit
 	// checked lasts through conflicts, so that beside a busy writer only new files are read.
 	checked map[checkedColumn]bool
+	rounds  int // of converting files for a widening
 }
 
 // checkedColumn is a column of a data file that has no NULL.
@@ -45,7 +58,7 @@ type checkedColumn struct {
 	id   int
 }
 
-func (a alteration) try(ctx context.Context) error {
+func (a *alteration) try(ctx context.Context) error {
 	state, files, err := a.lake.Catalog.Snapshot(ctx, a.table)
 	if err != nil {
 		return err
@@ -70,11 +83,7 @@ func (a alteration) try(ctx context.Context) error {
 		expect.SameRows = true
 	}
 
-	a.lake.OnAlter(state.Table)
-	err = a.lake.Catalog.Apply(ctx, &catalog.Commit{
-		ID: catalog.NewID(), Table: a.table, Time: a.lake.Now(), Definition: &edited.Definition, Expect: expect,
-	})
-	if err != nil {
+	if err := a.commit(ctx, edited, expect); err != nil {
 		return err
 	}
 	edited.Version++
@@ -82,25 +91,36 @@ func (a alteration) try(ctx context.Context) error {
 	return nil
 }
 
+func (a *alteration) commit(ctx context.Context, edited catalog.Table, expect catalog.Expectations) error {
+	commit := &catalog.Commit{ID: catalog.NewID(), Table: a.table, Time: a.lake.Now(), Definition: &edited.Definition, Expect: expect}
+	seen := expect.Seen.Table
+	gotNewID := func(c types.Column) bool { return len(c.Formers) > 0 && c.ID > seen.Definition.LastColumnID }
+	if !expect.Empty && slices.ContainsFunc(edited.Definition.Columns, gotNewID) {
+		return a.commitConverted(ctx, edited, commit)
+	}
+	a.lake.OnAlter(seen)
+	return a.lake.Catalog.Apply(ctx, commit)
+}
+
 // becameNotNull returns the columns that took NULL before a change, and do not after it.
 func becameNotNull(before, after []types.Column) (columns []types.Column) {
 	wasNullable := map[int]bool{}
 	for _, c := range before {
-		wasNullable[c.ID] = !c.NotNull
+		wasNullable[c.FirstID()] = !c.NotNull
 	}
 	for _, c := range after {
-		if c.NotNull && wasNullable[c.ID] {
+		if c.NotNull && wasNullable[c.FirstID()] {
 			columns = append(columns, c)
 		}
 	}
 	return columns
 }
 
-func (a alteration) refuse(err error) error {
+func (a *alteration) refuse(err error) error {
 	return fmt.Errorf("alter table %q: %w", a.table.Name, err)
 }
 
-func (a alteration) requireNoNulls(ctx context.Context, files []datafile.File, c types.Column) error {
+func (a *alteration) requireNoNulls(ctx context.Context, files []datafile.File, c types.Column) error {
 	unchecked := slices.DeleteFunc(slices.Clone(files), func(f datafile.File) bool { return a.checked[checkedColumn{f.Path, c.ID}] })
 	c.NotNull = false // as the files have it
 	for batch, err := range scan.Files(a.lake, unchecked, []types.Column{c}).Batches(ctx) {

@@ -11,12 +11,12 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-// BackfillDefaults rewrites those of the files that are older than a column with a default,
-// whose value only our own scans would supply. It reports whether there were any.
-func BackfillDefaults(ctx context.Context, l *lake.Lake, state *catalog.TableState, files []catalog.AddedFile) (found bool, err error) {
+// Backfill rewrites those of the files that only our own scans read rightly: the files that are
+// older than a column with a default, and the stale ones. It reports whether there were any.
+func Backfill(ctx context.Context, l *lake.Lake, state *catalog.TableState, files []catalog.AddedFile) (found bool, err error) {
 	for _, f := range files {
-		lacksDefault := func(c types.Column) bool { return c.Initial != "" && f.Extent().Stats(c.ID) == nil }
-		if !slices.ContainsFunc(state.Definition.Columns, lacksDefault) {
+		lacksDefault := func(c types.Column) bool { return c.Initial != "" && !f.Extent().Has(c.ID) }
+		if !slices.ContainsFunc(state.Definition.Columns, lacksDefault) && !isStale(f.File, state.Definition.Columns) {
 			continue
 		}
 		found = true

@@ -8,7 +8,6 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/lake"
-	"github.com/penstock/penstock/internal/scan"
 )
 
 // Compact deletes a table's expired rows, merges every run of its small files, and rewrites
@@ -73,17 +72,17 @@ func mergeRuns(ctx context.Context, l *lake.Lake, table catalog.Table, choose ch
 
 // mergeRound reports whether another round may find more to merge.
 func mergeRound(ctx context.Context, l *lake.Lake, table catalog.Table, choose chooser) (again bool, err error) {
-	current, err := scan.Current(ctx, l, table)
+	current, err := ConvertedFiles(ctx, l, table)
 	if err != nil {
 		return false, err
 	}
-	all := runs(current.Files, current.State.Definition.TargetFileSize)
+	all := runs(current.Files, current.Definition.TargetFileSize)
 	for _, run := range all {
 		chosen := choose(run)
 		if len(chosen) < 2 {
 			continue
 		}
-		err := merge(ctx, l, &current.State, chosen)
+		err := merge(ctx, l, &current.TableState, chosen)
 		if errors.Is(err, catalog.ErrConflict) {
 			return true, nil
 		}
@@ -121,12 +120,9 @@ func merge(ctx context.Context, l *lake.Lake, state *catalog.TableState, run []d
 	if err != nil {
 		return err
 	}
-	merged, err := rewrite(ctx, l, writer, state.Table, run, scan.Files(l, run, state.Definition.Columns))
+	merged, err := rewriteAll(ctx, l, writer, state.Table, run)
 	if err != nil {
 		return err
-	}
-	if missing := countRows(run) - countRows(merged); missing != 0 {
-		return errors.Join(fmt.Errorf("the merged files are %d rows short", missing), deleteFiles(ctx, l, merged))
 	}
 	if len(run) > 1 && len(merged) >= len(run) { // nothing is gained
 		return deleteFiles(ctx, l, merged)

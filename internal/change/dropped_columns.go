@@ -33,7 +33,7 @@ func rewriteEach(ctx context.Context, l *lake.Lake, state *catalog.TableState, f
 		case errors.Is(err, catalog.ErrConflict), errors.Is(err, catalog.ErrNotFound), ctx.Err() != nil:
 			return err
 		case first == nil:
-			first = fmt.Errorf("remove dropped columns from %s: %w", f.Path, err)
+			first = fmt.Errorf("rewrite %s with the table's present columns: %w", f.Path, err)
 		}
 	}
 	return first

@@ -3,6 +3,7 @@ package change
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/penstock/penstock/internal/budget"
@@ -42,6 +43,18 @@ func rewrite(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catal
 // reserveToRewrite waits for room to read one row group, while one fills and one is encoded.
 func reserveToRewrite(ctx context.Context, l *lake.Lake, fileBytes int64) (*budget.Share, error) {
 	return l.Budget.Reserve(ctx, int(min(fileBytes*usualExpansion, 3*datafile.RowGroupBytes)))
+}
+
+// rewriteAll is rewrite for every row, with the table's columns as they are given.
+func rewriteAll(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catalog.Table, old []datafile.File) ([]datafile.File, error) {
+	files, err := rewrite(ctx, l, writer, table, old, scan.Files(l, old, table.Definition.Columns))
+	if err != nil {
+		return nil, err
+	}
+	if missing := countRows(old) - countRows(files); missing != 0 {
+		return nil, errors.Join(fmt.Errorf("the rewritten files are %d rows short", missing), deleteFiles(ctx, l, files))
+	}
+	return files, nil
 }
 
 // deleteFiles is for those that no commit has.

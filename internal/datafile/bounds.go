@@ -30,6 +30,9 @@ func (e Extent) Stats(fieldID int) *Stats {
 	return nil
 }
 
+// Has reports whether the file has a column.
+func (e Extent) Has(fieldID int) bool { return e.Stats(fieldID) != nil }
+
 // Range returns values that enclose all of a column's but NULL, in the order in
 // which NaN is highest. It reports false if a bound is missing.
 func (s *Stats) Range(t types.Type) (lower, upper column.Value, ok bool) {

@@ -23,6 +23,7 @@ type cursor struct {
 	target   int // of its vector in a batch
 	chunk    section
 	sidecar  *sidecar.Reader // nil if the chunk has none
+	narrow   *column.Vector  // values on their way to a wider type; nil until there are any
 }
 
 // load starts on a column chunk. One that has no value is not even read.
@@ -79,6 +80,19 @@ func (c *cursor) ready(n, textBytes int, scratch *pageScratch) (int, error) {
 
 // read appends n rows, which ready has allowed, to v. It appends nothing for a page with no value.
 func (c *cursor) read(v *column.Vector, n int) {
+	if column.SharesValues(c.Type, v.Type) {
+		c.readAsStored(v, n)
+		return
+	}
+	if c.narrow == nil {
+		c.narrow = new(column.NewVector(c.Type))
+	}
+	c.narrow.Truncate(0)
+	c.readAsStored(c.narrow, n)
+	v.AppendWidened(c.narrow)
+}
+
+func (c *cursor) readAsStored(v *column.Vector, n int) {
 	if !c.hasValues() {
 		c.nulls -= n
 		if c.sidecar != nil {

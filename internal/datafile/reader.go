@@ -47,7 +47,7 @@ type Reader struct {
 }
 
 // Open starts to read those columns of f. They are matched by field id, and one
-// that the file lacks is NULL in every row.
+// that the file lacks is NULL in every row. One that was widened since is converted.
 func Open(ctx context.Context, b stage.Backend, f File, columns []types.Column) (*Reader, error) {
 	r := &Reader{ctx: ctx, path: f.Path, size: f.Size, columns: columns, batchBytes: batchBytesFor(len(columns))}
 	if err := r.open(b, f); err != nil {
@@ -84,14 +84,20 @@ func (r *Reader) matchColumns() error {
 	for i := range stored {
 		positions[int(stored[i].FieldID)] = i
 	}
+	isInFile := func(fieldID int) bool {
+		_, found := positions[fieldID]
+		return found
+	}
 	texts := 0
 	r.cursors = make([]cursor, 0, min(len(r.columns), len(stored)))
 	for i := range r.columns {
-		position, found := positions[r.columns[i].ID]
+		c, found := r.columns[i].StoredAs(isInFile)
 		if !found {
 			continue
 		}
-		f := fieldOf(r.columns[i])
+		position := positions[c.ID]
+		c.Type = typeAsWritten(c.Type, stored[position])
+		f := fieldOf(c)
 		if !sameType(stored[position], f.element()) {
 			return fmt.Errorf("column %q is not stored as %s", f.Name, f.Type)
 		}
@@ -104,6 +110,14 @@ func (r *Reader) matchColumns() error {
 	}
 	r.stepBytes = r.batchBytes / max(texts, 1)
 	return nil
+}
+
+// typeAsWritten returns a type with the precision that it had when a file was written, which decides its physical type.
+func typeAsWritten(t types.Type, stored format.SchemaElement) types.Type {
+	if t.Kind == types.Number {
+		t.Precision = min(t.Precision, int(stored.Precision.V))
+	}
+	return t
 }
 
 func sameType(a, b format.SchemaElement) bool {

@@ -46,7 +46,7 @@ func (c *counter) reserve(ctx context.Context, n int64, trial bool) (first int64
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if trial {
-		return c.plan.lake.Catalog.TakeNumbers(ctx, c.plan.state.Table, c.column.ID, 0)
+		return c.plan.lake.Catalog.TakeNumbers(ctx, c.plan.state.Table, c.column.FirstID(), 0)
 	}
 	if c.next+n > c.end {
 		size := n
@@ -54,7 +54,7 @@ func (c *counter) reserve(ctx context.Context, n int64, trial bool) (first int64
 		if c.trips > exactTrips {
 			size = max(n, ahead)
 		}
-		first, err = c.plan.lake.Catalog.TakeNumbers(ctx, c.plan.state.Table, c.column.ID, size)
+		first, err = c.plan.lake.Catalog.TakeNumbers(ctx, c.plan.state.Table, c.column.FirstID(), size)
 		if err != nil {
 			return 0, err
 		}

@@ -27,11 +27,11 @@ func (p *Plan) RekeyFrom(earlier, certain []types.Column) *Rekeying {
 	}
 	present := make(map[int]string, len(p.columns))
 	for _, c := range p.columns {
-		present[c.ID] = c.Name
+		present[c.FirstID()] = c.Name
 	}
 	r := &Rekeying{plan: p, keys: map[string]string{}}
 	for _, c := range earlier {
-		if name, kept := present[c.ID]; kept {
+		if name, kept := present[c.FirstID()]; kept {
 			r.keys[p.keyOf(c.Name)] = name
 		}
 	}
@@ -41,8 +41,8 @@ func (p *Plan) RekeyFrom(earlier, certain []types.Column) *Rekeying {
 	if sharesColumn(certain, present) {
 		for _, c := range certain {
 			key := p.keyOf(c.Name)
-			r.keys[key] = present[c.ID]
-			if p.keyOf(present[c.ID]) == key {
+			r.keys[key] = present[c.FirstID()]
+			if p.keyOf(present[c.FirstID()]) == key {
 				delete(r.keys, key)
 			}
 		}
@@ -65,7 +65,7 @@ func (p *Plan) Rekey(renames map[string]string) *Rekeying {
 // sharesColumn is false once a table is replaced. Its columns are then all new, and none was dropped.
 func sharesColumn(columns []types.Column, present map[int]string) bool {
 	for _, c := range columns {
-		if present[c.ID] != "" {
+		if present[c.FirstID()] != "" {
 			return true
 		}
 	}

@@ -104,13 +104,16 @@ type span struct {
 }
 
 func (c stored) spanIn(e datafile.Extent) span {
-	stats := e.Stats(c.ID)
-	if stats == nil {
+	written, found := c.StoredAs(e.Has)
+	if !found {
 		isNull := c.initial.Null
 		return span{hasNulls: isNull, hasValues: !isNull, isBounded: !isNull, lower: c.initial, upper: c.initial}
 	}
+	stats := e.Stats(written.ID)
 	s := span{hasNulls: stats.Nulls > 0, hasValues: stats.Nulls < e.Rows}
-	s.lower, s.upper, s.isBounded = stats.Range(c.Type)
+	s.lower, s.upper, s.isBounded = stats.Range(written.Type)
+	s.lower = s.lower.Widen(written.Type, c.Type)
+	s.upper = s.upper.Widen(written.Type, c.Type)
 	return s
 }
 

@@ -29,6 +29,8 @@ type Column struct {
 	Initial   string     `json:"initial,omitempty"`
 	Evolution *Evolution `json:"evolution,omitempty"`
 	Comment   string     `json:"comment,omitempty"`
+	// Formers are the field ids that the column had before, oldest first.
+	Formers []Former `json:"formers,omitempty"`
 	// FromVersion1 says that format version 1 stored the column, and so less of its declaration.
 	FromVersion1 bool `json:"fromVersion1,omitempty"`
 }

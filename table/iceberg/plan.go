@@ -9,6 +9,7 @@ import (
 	icetable "github.com/apache/iceberg-go/table"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/types"
 )
 
 // An incremental reader takes the files that append snapshots add, and skips replace
@@ -32,9 +33,16 @@ const maxRounds = 16
 type plan struct {
 	changes []difference // one for each snapshot
 	upTo    int64        // the last of the table's commits that it covers
+	// columns are the table's, each with the field id that it has in the plan's files.
+	columns []types.Column
 	// restart makes the first snapshot hold the whole table, and have no parent. An
 	// incremental reader then fails, where it would else take every row again.
 	restart bool
+}
+
+// isComplete reports whether the plan leaves nothing of the table for a later version.
+func (p plan) isComplete(table *catalog.TableState) bool {
+	return p.upTo == table.Seq && slices.EqualFunc(p.columns, table.Definition.Columns, func(a, b types.Column) bool { return a.ID == b.ID })
 }
 
 // difference is how a snapshot differs from its parent.
@@ -96,7 +104,7 @@ func (p plan) newFiles() []catalog.AddedFile {
 }
 
 // plan returns what takes the published table towards the table as it was pinned.
-func (j *job) plan(ctx context.Context, afresh bool) (plan, error) {
+func (j *job) plan(ctx context.Context, base icetable.Metadata, afresh bool) (plan, error) {
 	if afresh {
 		return j.planRestart(ctx)
 	}
@@ -114,11 +122,14 @@ func (j *job) plan(ctx context.Context, afresh bool) (plan, error) {
 		kinds[c.Seq] = c.Kind
 	}
 	upTo := endOfVersion(log, table.Seq)
+	if hasUnpublishedID(table.Definition.Columns, base) {
+		return j.planWidening(ctx, base, kinds, upTo)
+	}
 	commits, err := j.lake.Catalog.FileChanges(ctx, table.ID, j.state.Seq, upTo)
 	if err != nil {
 		return plan{}, err
 	}
-	return plan{changes: groupChanges(commits, kinds), upTo: upTo}, nil
+	return plan{changes: groupChanges(commits, kinds), upTo: upTo, columns: table.Definition.Columns}, nil
 }
 
 func (j *job) planRestart(ctx context.Context) (plan, error) {
@@ -129,7 +140,7 @@ func (j *job) planRestart(ctx context.Context) (plan, error) {
 	}
 	whole := newDifference(icetable.OpAppend)
 	whole.add(live)
-	return plan{changes: []difference{whole}, upTo: table.Seq, restart: true}, nil
+	return plan{changes: []difference{whole}, upTo: table.Seq, columns: table.Definition.Columns, restart: true}, nil
 }
 
 func deletesRows(kind catalog.CommitKind) bool {

@@ -25,12 +25,12 @@ func (j *job) advance(ctx context.Context, next phase, afresh bool) error {
 	if err != nil {
 		return err
 	}
-	p, err := j.plan(ctx, afresh)
+	p, err := j.plan(ctx, base, afresh)
 	if err != nil {
 		return err
 	}
-	columns := table.Definition.Columns
-	if p.upTo < table.Seq {
+	columns := p.columns
+	if !p.isComplete(table) {
 		// Only the table's present files are sure to have a value for such a column.
 		columns = slices.DeleteFunc(slices.Clone(columns), func(c types.Column) bool {
 			return (c.NotNull || c.Initial != "") && isNew(c, base)
@@ -101,8 +101,16 @@ func (j *job) propose(ctx context.Context, w *versionWriter, p plan, base icetab
 }
 
 func isNew(c types.Column, base icetable.Metadata) bool {
-	_, isPublished := base.CurrentSchema().FindFieldByID(c.ID)
+	_, isPublished := c.StoredAs(fieldsOf(base))
 	return !isPublished
+}
+
+// fieldsOf returns a function that reports whether the current schema has a field id.
+func fieldsOf(m icetable.Metadata) func(fieldID int) bool {
+	return func(fieldID int) bool {
+		_, found := m.CurrentSchema().FindFieldByID(fieldID)
+		return found
+	}
 }
 
 // fillDefaults rewrites the files that lack a column with a default, since version 2 of
@@ -116,7 +124,7 @@ func (j *job) fillDefaults(ctx context.Context, p plan, base icetable.Metadata) 
 			return err
 		}
 	}
-	rewritten, err := change.BackfillDefaults(ctx, j.lake, table, suspects)
+	rewritten, err := change.Backfill(ctx, j.lake, table, suspects)
 	if rewritten {
 		return again(err)
 	}

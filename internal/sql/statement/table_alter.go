@@ -37,7 +37,7 @@ func (ts tableStatements) parseAlter(p *syntax.Parser, name catalog.Name) statem
 	case p.Accept("DROP"):
 		edit = parseDropFromTable(p)
 	case p.AcceptOne("ALTER", "MODIFY") != "":
-		edit = parseAlterColumns(p)
+		edit = ts.parseAlterColumns(p)
 	case p.Is("SET"), p.Is("UNSET"):
 		edit = ts.parseSetOrUnset(p)
 	default:
@@ -143,12 +143,12 @@ func parseDropKey(p *syntax.Parser) tableEdit {
 }
 
 // parseAlterColumns consumes what follows ALTER or MODIFY.
-func parseAlterColumns(p *syntax.Parser) tableEdit {
+func (ts tableStatements) parseAlterColumns(p *syntax.Parser) tableEdit {
 	var edits []change.Edit
 	isEnclosed := p.Accept("(")
 	p.List(func() {
 		p.Accept("COLUMN")
-		edits = append(edits, parseAlterColumn(p))
+		edits = append(edits, ts.parseAlterColumn(p))
 	})
 	if isEnclosed {
 		p.Expect(")")
@@ -163,7 +163,7 @@ func parseAlterColumns(p *syntax.Parser) tableEdit {
 	}
 }
 
-func parseAlterColumn(p *syntax.Parser) change.Edit {
+func (ts tableStatements) parseAlterColumn(p *syntax.Parser) change.Edit {
 	name := p.Identifier()
 	at := p.Peek().Place
 	switch {
@@ -176,14 +176,18 @@ func parseAlterColumn(p *syntax.Parser) change.Edit {
 	case p.Accept("COMMENT"):
 		comment := p.StringValue()
 		return func(d *change.Draft) error { return d.SetColumnComment(name, comment) }
-	}
-	switch refused := p.AcceptOne("SET NOT NULL", "NOT NULL", "SET DEFAULT", "SET MASKING POLICY", "UNSET MASKING POLICY", "SET TAG", "UNSET TAG"); {
-	case refused != "":
-		p.Fail(at.Unsupported("ALTER COLUMN ... " + refused))
 	case p.AcceptOne("SET DATA TYPE", "TYPE") != "", isTypeName(p.Peek()):
-		p.Fail(at.Unsupported("changing a column's type"))
-	default:
-		p.Expected("DROP NOT NULL, DROP DEFAULT, COMMENT or UNSET COMMENT")
+		wide := ts.parseColumnType(p)
+		if p.Is("COLLATE") {
+			p.Unsupported("a collation")
+		}
+		return func(d *change.Draft) error { return d.WidenColumn(name, wide) }
+	}
+	refused := p.AcceptOne("SET NOT NULL", "NOT NULL", "SET DEFAULT", "SET MASKING POLICY", "UNSET MASKING POLICY", "SET TAG", "UNSET TAG")
+	if refused != "" {
+		p.Fail(at.Unsupported("ALTER COLUMN ... " + refused))
+	} else {
+		p.Expected("SET DATA TYPE, DROP NOT NULL, DROP DEFAULT, COMMENT or UNSET COMMENT")
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ var alternatives = []struct{ feature, advice string }{
 	{`\bTAGS?$`, "use a COMMENT"},
 	{`^a CHECK`, "leave it out, and check the rows with a query after the load"},
 	{`CONSTRAINT$`, "DROP the constraint, and ADD it again"},
-	{`^changing a column's type|^ALTER COLUMN`, "declare the column as you want it in CREATE OR REPLACE TABLE ... (columns) AS SELECT"},
+	{`^ALTER COLUMN`, "declare the column as you want it in CREATE OR REPLACE TABLE ... (columns) AS SELECT"},
 	{`^a collation`, "text is compared by its bytes, so use UPPER or ILIKE to ignore case"},
 	{`^a computed column|^a default that refers`, "work the value out in the COPY's SELECT, or in a view"},
 	{`NEXTVAL|SEQUENCES?$`, "use an AUTOINCREMENT column"},

@@ -99,6 +99,8 @@ func changeInEveryWay(r *rig) (c comparison) {
 	step(`ALTER TABLE t ALTER COLUMN must DROP NOT NULL; INSERT INTO t (id) VALUES (5)`, nil)
 	r.Put("more.json", `{"id": 6, "evolved": 1.25}`)
 	step(`ALTER TABLE t SET ENABLE_SCHEMA_EVOLUTION = TRUE; COPY INTO t FROM @in FILE_FORMAT = (TYPE = JSON) MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE`, nil)
+	step(`ALTER TABLE t ALTER n18 NUMBER(30,4), n20 NUMBER(38,0), "two words.é" VARCHAR, ntz TIMESTAMP_NTZ(9)`, map[string]int{"N18 > 0.0000": 1})
+	step(`ALTER TABLE t ALTER must NUMBER(21,2), n18 NUMBER(32,6)`, map[string]int{"N18 > 0.000000": 1})
 	step("compact", nil)
 	step(`TRUNCATE t`, nil)
 	step(`INSERT INTO t (id) VALUES (7)`, nil)

@@ -140,8 +140,35 @@ ALTER TABLE moved SWAP WITH taken;
 ALTER TABLE moved ALTER id SET NOT NULL;
 --> error 000002: line 1, column 28: ALTER COLUMN ... SET NOT NULL is not supported; declare the column as you want it in CREATE OR REPLACE TABLE ... (columns) AS SELECT
 ALTER TABLE moved ALTER COLUMN id SET DATA TYPE TEXT;
---> error 000002: line 1, column 35: changing a column's type is not supported; declare the column as you want it in CREATE OR REPLACE TABLE ... (columns) AS SELECT
+--> error 001044: line 1, column 1: column "ID" cannot change from INT to VARCHAR: a type can only be widened, and that is another kind of type
 ALTER TABLE moved ADD ROW ACCESS POLICY mine ON (id);
 --> error 000002: line 1, column 19: ROW ACCESS POLICY is not supported; nothing here hides data from a query, so leave such data out as it is loaded
+CREATE TABLE narrow (id INT AUTOINCREMENT PRIMARY KEY, code VARCHAR(2), price NUMBER(4,2), at TIME(0)) CLUSTER BY (id);
+--> Table NARROW successfully created.
+INSERT INTO narrow (code, price, at) VALUES ('ab', -12.34, '01:02:03');
+--> number of rows inserted
+--> 1
+ALTER TABLE narrow ALTER COLUMN code SET DATA TYPE VARCHAR(5);
+--> Statement executed successfully.
+ALTER TABLE narrow MODIFY (price TYPE NUMBER(20,3), COLUMN at TIME(3), id NUMBER(38,0));
+--> Statement executed successfully.
+INSERT INTO narrow (code, price, at) VALUES ('abcde', 123456.789, '01:02:03.456');
+--> number of rows inserted
+--> 1
+SELECT * FROM narrow ORDER BY id;
+--> ID|CODE|PRICE|AT
+--> 1|ab|-12.340|01:02:03.000000
+--> 2|abcde|123456.789|01:02:03.456000
+SELECT GET_DDL('TABLE', 'narrow');
+--> GET_DDL('TABLE', 'NARROW')
+--> CREATE OR REPLACE TABLE NARROW (\n	ID NUMBER(38,0) NOT NULL IDENTITY START 1 INCREMENT 1 NOORDER,\n	CODE VARCHAR(5),\n	PRICE NUMBER(20,3),\n	AT TIME(3),\n	PRIMARY KEY (ID)\n) CLUSTER BY (id);
+ALTER TABLE narrow ALTER code VARCHAR(9), price NUMBER(20,4);
+--> error 001044: line 1, column 1: column "PRICE" cannot change from NUMBER(20,3) to NUMBER(20,4): its values may have 17 digits before the point, which NUMBER(21,4) holds
+ALTER TABLE narrow ALTER code SET DATA TYPE VARCHAR(4);
+--> error 001044: line 1, column 1: column "CODE" cannot change from VARCHAR(5) to VARCHAR(4): longer values would not fit
+ALTER TABLE narrow ALTER code SET DATA TYPE VARCHAR(9) COLLATE 'en';
+--> error 000002: line 1, column 56: a collation is not supported; text is compared by its bytes, so use UPPER or ILIKE to ignore case
+ALTER TABLE narrow ALTER nothing SET DATA TYPE TEXT;
+--> error 000904: line 1, column 1: there is no column "NOTHING"
 ALTER TABLE moved POLISH;
 --> error 001003: line 1, column 19: syntax error: expected ADD, DROP, RENAME, ALTER, SET, UNSET or CLUSTER BY, found "POLISH"
