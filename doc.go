@@ -16,17 +16,20 @@
 //	db, err := penstock.Open(ctx, "lake", nil) // "" keeps everything in memory
 //	defer db.Close()
 //
+//	columns, err := table.ColumnsFor[Order]()
 //	orders, err := db.CreateTable(ctx, "orders", columns)
 //	_, err = db.CreateStage(ctx, "landing", "/data/orders")
 //	load := pipe.Copy{Into: "orders", From: "landing", Format: format.CSV{Header: true}}
 //	result, err := db.Copy(ctx, load)
-//	rows, err := orders.Scan(ctx)
 //
 //	p, err := db.CreatePipe(ctx, "orders", load, pipe.Options{AutoIngest: true})
 //	err = db.Run(ctx) // works every pipe until ctx ends
 //
 //	ch, err := db.OpenChannel(ctx, orders, "part0") // resume after ch.OffsetToken()
 //	err = ch.Append(ctx, "17", channel.Structs(order))
+//
+//	for order, err := range table.Structs[Order](ctx, orders) { ... }
+//	for order, err := range penstock.Query[Order](ctx, db, "SELECT * FROM orders WHERE id IN (?)", ids) { ... }
 //
 // Creating what exists with the same definition returns it, so a service can
 // declare its tables, stages and pipes at every start.
@@ -55,9 +58,9 @@
 // Other engines must read the files that [table.Table.Files] lists, and not
 // every file in the folder.
 //
-// Records are those of github.com/apache/arrow/go/v17. Do not import that
-// module's parquet packages into a program that also links Arrow v18: the two
-// define the same symbols.
+// [table.Table.Scan] and [DB.Exec] give records, which are
+// those of github.com/apache/arrow/go/v17. Do not import that module's parquet
+// packages into a program that also links Arrow v18: the two define the same symbols.
 //
 // # Compatibility
 //

@@ -11,6 +11,7 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"net/netip"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -275,6 +276,22 @@ func TestStructsTakeConditionsAndSessions(t *testing.T) {
 	if _, ok := errors.AsType[*penstock.StatementError](firstError(penstock.Query[order](ctx, l.DB, "SELEC"))); !ok {
 		t.Error("a syntax error is no StatementError")
 	}
+}
+
+// The middle of the file is damaged, so that to read the long column is an error.
+func TestStructsReadOnlyTheirColumns(t *testing.T) {
+	l := laketest.OnDisk(t, "v INT, noise BINARY")
+	noise := make([]byte, 100_000)
+	laketest.Check(t, laketest.Err(rand.NewChaCha8([32]byte{}).Read(noise)))
+	execText(t, l, "INSERT INTO t VALUES (1, ?)", noise)
+	path := l.Live()[0].Path
+	stored, err := os.ReadFile(path)
+	laketest.Check(t, err)
+	stored[len(stored)/2]++
+	laketest.Check(t, os.WriteFile(path, stored, 0o600))
+
+	laketest.Equal(t, laketest.Collect(t, table.Structs[one[int]](t.Context(), l.T))[0].V, 1)
+	laketest.Is(t, firstError(table.Structs[struct{ Noise []byte }](t.Context(), l.T)), penstock.ErrDamaged)
 }
 
 type untagged struct{ OrderID int }

@@ -32,10 +32,24 @@ func diff(want, got grid) string {
 	if len(lines) == 0 {
 		return ""
 	}
+	return tabulate(got.header, lines) + fmt.Sprintf("%d of %d wanted rows match", same, len(want.rows))
+}
 
+// diffOrder takes grids of the same rows. It shows the first place at which they differ, or is empty.
+func diffOrder(want, got grid) string {
+	for i, row := range want.rows {
+		if !slices.Equal(row, got.rows[i]) {
+			lines := []string{"- " + columns(row), "+ " + columns(got.rows[i])}
+			return tabulate(got.header, lines) + fmt.Sprintf("that is row %d of %d, and the first that is out of place", i+1, len(want.rows))
+		}
+	}
+	return ""
+}
+
+func tabulate(header, lines []string) string {
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 1, ' ', 0)
-	fmt.Fprintln(w, " ", columns(got.header))
+	fmt.Fprintln(w, " ", columns(header))
 	for _, line := range lines[:min(len(lines), mostDiffLines)] {
 		fmt.Fprintln(w, line)
 	}
@@ -43,7 +57,6 @@ func diff(want, got grid) string {
 	if len(lines) > mostDiffLines {
 		fmt.Fprintf(&text, "and %d more; ", len(lines)-mostDiffLines)
 	}
-	fmt.Fprintf(&text, "%d of %d wanted rows match", same, len(want.rows))
 	return text.String()
 }
 

@@ -34,9 +34,11 @@
 //
 // The Want methods take a grid: a header that chooses the columns to compare,
 // then a line for each row, in any order, with "|" between the cells. Blank
-// lines and the space around a cell do not count.
+// lines and the space around a cell do not count. The order does count for a
+// query that has an ORDER BY. [WantStructs] takes structs in place of a grid.
 //
-// Values are spelled as by [format.Text], so 19.90 is 19.9 and a null is NULL.
+// Numbers compare by value, so 19.90 matches 19.9, also within JSON. Other values
+// are spelled as by [format.Text], so a null is NULL.
 // JSON is compact. Text is in Go's quotes if it is empty, is "NULL", starts with
 // a quote, has space at either end, or has a character that does not print. A
 // "|" within a value is "\|".

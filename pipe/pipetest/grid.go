@@ -6,12 +6,17 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/penstock/penstock/internal/types"
 )
 
 // grid is rows of cells, each spelled as a test writes it.
 type grid struct {
 	header []string
 	rows   [][]string
+	kinds  []types.Kind // by column; nil if all are text
+	// isOrdered says that the order of the rows counts.
+	isOrdered bool
 }
 
 func (g *grid) add(texts ...string) {
@@ -59,11 +64,14 @@ func splitCells(line string) (cells []string) {
 
 // choose keeps the named columns, in that order.
 func (g grid) choose(names []string) (grid, error) {
-	chosen := grid{header: names, rows: make([][]string, len(g.rows))}
+	chosen := grid{header: names, rows: make([][]string, len(g.rows)), isOrdered: g.isOrdered}
 	for _, name := range names {
 		c := slices.IndexFunc(g.header, func(have string) bool { return strings.EqualFold(escapeBars(have), name) })
 		if c < 0 {
 			return grid{}, fmt.Errorf("the grid's header has %q, but the columns are %s", name, strings.Join(g.header, " | "))
+		}
+		if g.kinds != nil {
+			chosen.kinds = append(chosen.kinds, g.kinds[c])
 		}
 		for i, row := range g.rows {
 			chosen.rows[i] = append(chosen.rows[i], row[c])

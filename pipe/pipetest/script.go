@@ -58,15 +58,6 @@ func (l *Lake) drainRunning(ctx context.Context) error {
 // what works here and would not in Snowflake; see [Options.Strict].
 func (l *Lake) Notices() []string { return slices.Clone(l.notices) }
 
-// WantQuery fails the test unless a statement gives just the rows of the grid.
-func (l *Lake) WantQuery(statement, want string) {
-	l.t.Helper()
-	rows, err := l.session.Exec(l.t.Context(), statement)
-	l.check(err)
-	l.notices = append(l.notices, rows.Notices()...)
-	l.compare("the rows of "+strings.Join(strings.Fields(statement), " "), l.gridOf(rows), want)
-}
-
 // find opens what a name stands for in the session's schema, in its database, or else as it is.
 func find[T any](l *Lake, name string, open func(context.Context, string) (T, error)) T {
 	l.t.Helper()

@@ -32,6 +32,7 @@ func (l *Lake) gridOf(rows array.RecordReader) (got grid) {
 	fields := rows.Schema().Fields()
 	for _, field := range fields {
 		got.header = append(got.header, field.Name)
+		got.kinds = append(got.kinds, types.KindOf(field))
 	}
 	for rows.Next() {
 		record := rows.Record()
@@ -134,7 +135,22 @@ func (l *Lake) compare(subject string, got grid, text string) {
 			l.t.Fatalf("pipetest: %s: %v", subject, err)
 		}
 	}
+	l.compareGrids(subject, got, want)
+}
+
+// compareGrids takes grids of the same columns.
+func (l *Lake) compareGrids(subject string, got, want grid) {
+	l.t.Helper()
+	got.normalizeNumbers(got.kinds)
+	want.normalizeNumbers(got.kinds)
 	if d := diff(want, got); d != "" {
 		l.t.Errorf("%s differ (-want +got):\n%s", subject, d)
+		return
+	}
+	if !got.isOrdered {
+		return
+	}
+	if d := diffOrder(want, got); d != "" {
+		l.t.Errorf("%s are in another order (-want +got):\n%s", subject, d)
 	}
 }

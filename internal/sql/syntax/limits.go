@@ -10,14 +10,16 @@ const (
 	MaxTerms         = 100_000 // values, columns, operators and calls
 	maxSelects       = 10_000
 	maxListItems     = 1_000_000 // of bound slices
-	maxWrittenItems  = 10_000    // of a slice in text that is parsed again, such as a view's
+	listItemsPerTerm = 20
+	maxWrittenItems  = 10_000 // of a slice in text that is parsed again, such as a view's
 )
 
 // counts are what the limits apply to.
 type counts struct{ terms, plainValues, selects, listItems int }
 
-// weight is what MaxTerms limits.
-func (c counts) weight() int { return c.terms + c.plainValues/2 }
+// weight is what MaxTerms limits. The elements of slices count a little, so that
+// the uses of a WITH query cannot multiply them without bound.
+func (c counts) weight() int { return c.terms + c.plainValues/2 + c.listItems/listItemsPerTerm }
 
 // tooLarge is the error for a statement that has too many of something.
 func (p Place) tooLarge(limit int, what string) error {
