@@ -26,6 +26,12 @@ func (db *DB) Channels(ctx context.Context, t *table.Table) ([]channel.Status, e
 	return db.channels.List(ctx, tables.Stored(t))
 }
 
+// ElasticStatus returns what a table's Elastic channels have committed, in all
+// processes together. It is zero until the first such commit.
+func (db *DB) ElasticStatus(ctx context.Context, t *table.Table) (channel.Status, error) {
+	return db.channels.ElasticStatus(ctx, tables.Stored(t))
+}
+
 // ResetChannel sets a channel's offset token, which may be empty, and forgets
 // its origin. It fences the channel's handle, and is logged.
 func (db *DB) ResetChannel(ctx context.Context, t *table.Table, name, token string) error {

@@ -36,6 +36,7 @@ type DB struct {
 // Open opens the lake in a folder on a local disk, making both if need be. An
 // empty dir makes a lake in memory. The options may be nil. A folder that Open
 // makes is private to the user, and one that exists keeps its permissions.
+// With [Options.ReadOnly], Open makes nothing.
 //
 // [Options.Catalog] and [Options.Storage] each move a part of the lake out of the
 // folder. With both, dir must be empty.
@@ -226,6 +227,7 @@ func (db *DB) Run(ctx context.Context) (err error) {
 
 // Drain is the Drain of every pipe. A paused pipe is no error. A stopped or stalled
 // pipe gives [pipe.ErrNotRunning] if it has files queued, or cannot look for new ones.
+// A pipe that needs something which this process lacks is left to any process in Run that has it.
 func (db *DB) Drain(ctx context.Context) error { return db.pipes.Drain(ctx) }
 
 // Sweep deletes the data files that were replaced or removed more than the grace

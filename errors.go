@@ -11,12 +11,14 @@ import (
 // Test for these errors with errors.Is. A fault of the data is a
 // [format.RowError], and one of storage matches an error of package stage.
 var (
-	// ErrNotFound means that there is no such table, stage, pipe, channel or load.
+	// ErrNotFound means that there is no such lake, table, stage, pipe, channel or load.
 	ErrNotFound = catalog.ErrNotFound
 	// ErrDiffers means that the name to create is taken by another definition.
 	ErrDiffers = catalog.ErrDiffers
 	// ErrClosed means that the DB was closed before the call, or during it.
 	ErrClosed = catalog.ErrClosed
+	// ErrReadOnly means that the call would change something, and [Options.ReadOnly] is set.
+	ErrReadOnly = catalog.ErrReadOnly
 	// ErrNewerFormat means that a later release wrote the lake.
 	ErrNewerFormat = catalog.ErrNewerFormat
 	// ErrUnknownOutcome means that the catalog failed during a commit, and

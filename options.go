@@ -29,6 +29,11 @@ import (
 
 // Options are what [Open] cannot find in the lake. The zero value is the default.
 type Options struct {
+	// ReadOnly opens a lake that exists, and creates, migrates, loads and deletes nothing.
+	// Every change fails with [ErrReadOnly], also a change to the files of a stage. The DB
+	// sees what other processes commit. If there is no lake, Open returns [ErrNotFound].
+	ReadOnly bool
+
 	// Catalog is a PostgreSQL database that holds the catalog, in place of SQLite
 	// in the lake's folder, so that processes on any number of machines can share
 	// the lake. Open it with pgx's stdlib driver, and close it after the DB.
@@ -136,6 +141,7 @@ func (o *Options) config() (lake.Config, error) {
 		MemoryLimit:   cmp.Or(o.MemoryLimit, max(defaultMemoryLimit, workers*memoryPerWorker)),
 		Workers:       workers,
 		Stated:        catalog.Settings{LoadRetention: o.LoadRetention, GracePeriod: o.GracePeriod},
+		ReadOnly:      o.ReadOnly,
 		Storage:       o.Storage,
 		StorageAccess: o.StorageAccess,
 	}
@@ -171,6 +177,8 @@ func (o *Options) check() error {
 		return fmt.Errorf("the option Lease is %v, not from a second to a day", o.Lease)
 	case o.GracePeriod < 0:
 		return fmt.Errorf("the option GracePeriod is %v, below zero", o.GracePeriod)
+	case o.ReadOnly && (o.LoadRetention != 0 || o.GracePeriod != 0):
+		return fmt.Errorf("%w, so it cannot store the options LoadRetention and GracePeriod; leave them zero", ErrReadOnly)
 	}
 	for name := range o.Credentials {
 		if _, err := catalog.ParseName(name); err != nil {

@@ -62,6 +62,7 @@ type pipeEngine interface {
 	Pipe(ctx context.Context, name string) (*pipe.Pipe, error)
 	Replay(ctx context.Context, t catalog.Table) (*pipe.ReplayResult, error)
 	LoadMetadata(t catalog.Table) *loadmeta.LoadMetadata
+	PipeThatLists(ctx context.Context, dir string) (string, error)
 	Run(ctx context.Context)
 	Drain(ctx context.Context) error
 }
@@ -72,6 +73,7 @@ type channelEngine interface {
 	OpenForREST(ctx context.Context, t catalog.Table, name string, options channel.Options, token *string) (*channel.Channel, error)
 	OpenElastic(ctx context.Context, t catalog.Table, options []channel.ElasticOptions) (*channel.Elastic, error)
 	List(ctx context.Context, t catalog.Table) ([]channel.Status, error)
+	ElasticStatus(ctx context.Context, t catalog.Table) (channel.Status, error)
 	Find(ctx context.Context, t catalog.Table, names []string) ([]channel.Status, error)
 	Reset(ctx context.Context, t catalog.Table, name, token string) error
 	Drop(ctx context.Context, t catalog.Table, name string) error

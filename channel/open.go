@@ -108,6 +108,9 @@ func (h *handle) endFenced() {
 
 // OpenElastic is penstock.DB.OpenElastic.
 func (e *engine) OpenElastic(ctx context.Context, table catalog.Table, options []ElasticOptions) (*Elastic, error) {
+	if err := e.lake.CheckWritable(); err != nil {
+		return nil, fmt.Errorf("open Elastic channel: %w", err)
+	}
 	h, err := newElasticHandle(options)
 	if err != nil {
 		return nil, fmt.Errorf("open Elastic channel: %w", err)

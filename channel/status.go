@@ -67,6 +67,15 @@ func (e *engine) Find(ctx context.Context, table catalog.Table, names []string) 
 	return namedStatuses(stored), nil
 }
 
+// ElasticStatus is penstock.DB.ElasticStatus.
+func (e *engine) ElasticStatus(ctx context.Context, table catalog.Table) (Status, error) {
+	stored, err := e.lake.Catalog.Channels(ctx, table, e.lake.Now(), "")
+	if err != nil || len(stored) == 0 {
+		return Status{}, err
+	}
+	return newStatus(stored[0]), nil
+}
+
 func namedStatuses(stored []catalog.Channel) []Status {
 	var all []Status
 	for _, c := range stored {

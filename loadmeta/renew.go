@@ -2,6 +2,7 @@ package loadmeta
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -29,7 +30,8 @@ func (m *LoadMetadata) updateVersions(ctx context.Context, c *check) {
 	// A file and a link to it have the same record.
 	slices.SortFunc(updated, func(a, b catalog.Record) int { return a.Key.Compare(b.Key) })
 	updated = slices.CompactFunc(updated, func(a, b catalog.Record) bool { return a.Key == b.Key })
-	if err := m.lake.Catalog.UpdateVersions(ctx, m.ledger, updated); err != nil {
+	err := m.lake.Catalog.UpdateVersions(ctx, m.ledger, updated)
+	if err != nil && !errors.Is(err, catalog.ErrReadOnly) {
 		m.lake.Logger.WarnContext(ctx, "versions of loaded files were not stored", "error", err)
 	}
 }

@@ -1,6 +1,7 @@
 package pipe
 
 import (
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,10 +14,19 @@ import (
 type activity struct {
 	changed     wake.Signal // the pipe's queue or its state
 	watchStats  sourceStats
-	memoryWaits atomic.Int32 // of its batches
+	memoryWaits atomic.Int32              // of its batches
+	halted      atomic.Pointer[haltError] // as the latest try to resolve the pipe found it
 
 	mu      sync.Mutex
 	claimed map[string]bool // the paths that batches are working on
+}
+
+// noteResolution takes the error of resolving the pipe. One that is no halt says nothing of the pipe.
+func (a *activity) noteResolution(err error) {
+	halted, isHalted := errors.AsType[*haltError](err)
+	if err == nil || isHalted {
+		a.halted.Store(halted)
+	}
 }
 
 // claim returns an item for each entry that no other batch of this process has.

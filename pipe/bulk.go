@@ -24,6 +24,9 @@ func (e *engine) BindAndCopy(ctx context.Context, bind func(context.Context) (Co
 }
 
 func (e *engine) bindAndCopy(ctx context.Context, bind func(context.Context) (Copy, error), reportLoaded bool) (*Result, error) {
+	if err := e.lake.CheckWritable(); err != nil {
+		return nil, err
+	}
 	var result *Result
 	err := catalog.RetryOnConflict(func() error {
 		ctx := catalog.Tracking(ctx)

@@ -71,6 +71,9 @@ func (p *Pipe) drain(ctx context.Context) (_ *haltError, err error) {
 
 // Drain is penstock.DB.Drain.
 func (e *engine) Drain(ctx context.Context) error {
+	if err := e.lake.CheckWritable(); err != nil {
+		return err
+	}
 	pipes, err := catalog.List[catalog.PipeDefinition](ctx, e.lake.Catalog)
 	if err != nil {
 		return err
@@ -99,12 +102,15 @@ func (p *Pipe) reportStranded(ctx context.Context, halted *haltError) error {
 	if s.isPaused() {
 		return nil
 	}
-	backlog, err := s.lake.Catalog.Backlog(ctx, p.stored)
+	status, err := p.Status(ctx)
 	if err != nil {
-		return fmt.Errorf("read the backlog: %w", err)
+		return err
+	}
+	if halted.isLocal() && status.Workers > 0 {
+		return nil // another process has what this one lacks
 	}
 	mayMissArrivals := s.options.AutoIngest && halted.hidesNewFiles()
-	if backlog.Pending > 0 || mayMissArrivals {
+	if status.Pending > 0 || mayMissArrivals {
 		return halted
 	}
 	return nil

@@ -27,6 +27,9 @@ type engine struct {
 
 	roster atomic.Pointer[roster] // the latest that was read
 
+	workerID string       // by which other processes know this one
+	runs     atomic.Int32 // the calls of Run under way
+
 	mu         sync.Mutex
 	queues     map[string]*source          // by integration
 	activities inuse.Map[string, activity] // by pipe id
@@ -48,6 +51,7 @@ func (inside) NewEngine(
 ) *engine {
 	e := &engine{
 		lake:       l,
+		workerID:   catalog.NewID(),
 		sources:    map[string]*source{},
 		notify:     notify,
 		statements: statements,
@@ -62,7 +66,7 @@ func (inside) NewEngine(
 
 // whileOpen runs work under a context that closing the DB cancels.
 func (e *engine) whileOpen(ctx context.Context, work func(context.Context) error) (err error) {
-	ctx, end, err := e.lake.Begin(ctx)
+	ctx, end, err := e.lake.BeginRead(ctx)
 	if err != nil {
 		return err
 	}

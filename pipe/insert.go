@@ -59,6 +59,9 @@ func (p *Pipe) Retry(ctx context.Context, paths ...string) error {
 	var in catalog.Intake
 	for _, path := range paths {
 		record := latest[path]
+		if _, advice := s.respell(path); record == nil && advice != "" {
+			return p.wrap(fmt.Errorf("%w: %s", stage.ErrInvalidPath, advice))
+		}
 		if record == nil {
 			return p.wrap(fmt.Errorf("%q has not failed in this pipe's history; InsertFiles queues it", path))
 		}

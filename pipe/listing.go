@@ -143,8 +143,9 @@ func (s *pipeSnapshot) dropQueued(ctx context.Context, listed []catalog.Arrival)
 // zero for a path that the pipe does not know.
 func (s *pipeSnapshot) recognizes(from *stage.Stage, known catalog.KnownFile, file stage.File) bool {
 	predatesPipe := known.Path != "" && known.Digest == ""
+	isOnDisk := access.IsLocal(from.URL()) || (access.IsInternal(from.URL()) && s.lake.Dir() != "")
 	switch {
-	case predatesPipe && access.IsLocal(from.URL()):
+	case predatesPipe && isOnDisk:
 		// A chmod or a restore changes a local version, and this file has no digest to fall back on.
 		return known.Size == file.Size && known.Modified.Equal(file.Modified.Truncate(time.Microsecond))
 	case known.Version != file.Version:

@@ -8,13 +8,15 @@ import (
 	"github.com/penstock/penstock/internal/access"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/internal/sql/syntax"
 	"github.com/penstock/penstock/stage"
 )
 
 // A pipe refers to its table, stage, file format and integration by name. Each batch
 // resolves those names afresh, and its commit checks that none has changed. So a
 // change of definitions never has to update pipes, and why a pipe cannot run is never
-// stored: the cause may be this process's alone, such as a credential that it lacks.
+// stored with it: the cause may be this process's alone, such as a credential that it lacks.
+// presence.go explains how other processes learn of such a cause.
 
 // resolvedPipe is a pipe that can load: its table and stage are found, and its load is planned.
 type resolvedPipe struct {
@@ -39,6 +41,19 @@ func (h *haltError) Error() string {
 
 func (h *haltError) Is(target error) bool { return target == ErrNotRunning }
 func (h *haltError) Unwrap() error        { return h.cause }
+
+// errNoEventSource is the cause of a halt in a process that was not given the pipe's source.
+var errNoEventSource = errors.New("Options.EventSources has no")
+
+// isLocal reports whether the halt is for want of something in this process's options.
+func (h *haltError) isLocal() bool {
+	if errors.Is(h.cause, access.ErrNotGiven) || errors.Is(h.cause, errNoEventSource) {
+		return true
+	}
+	// The pipe and its table compiled when they were defined, so some process has each of their functions.
+	refusal, isRefusal := errors.AsType[*syntax.Error](h.cause)
+	return isRefusal && refusal.Code == syntax.CodeFunction
+}
 
 // hidesNewFiles reports whether the pipe has a stage and events that this process cannot reach.
 func (h *haltError) hidesNewFiles() bool {
@@ -70,41 +85,79 @@ func (p *Pipe) resolve(ctx context.Context) (*resolvedPipe, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.resolve(ctx)
+	resolved, err := s.resolve(ctx)
+	p.activity.noteResolution(err)
+	return resolved, err
 }
 
-// resolve finds all that loading needs, or returns a *haltError. The order of its
-// steps decides which state the status shows when several causes apply.
+// resolve finds all that loading needs, or returns a *haltError.
 func (s *pipeSnapshot) resolve(ctx context.Context) (*resolvedPipe, error) {
+	r := &resolvedPipe{snapshot: s}
 	ctx = catalog.Tracking(outsideSessions(ctx))
-	table, err := s.openTable(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var from *stage.Stage
-	if !s.copy.isStreaming() {
-		from, err = s.openStage(ctx)
-		if err != nil {
+	for _, step := range r.steps() {
+		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if err := s.inheritOptions(ctx); err != nil {
-		return nil, err
+	return r, nil
+}
+
+// findHalts resolves the pipe as far as this process can. It returns the first halt that is
+// this process's alone, and the first that holds for every process. Either may be nil.
+func (s *pipeSnapshot) findHalts(ctx context.Context) (local, shared *haltError, err error) {
+	r := &resolvedPipe{snapshot: s}
+	ctx = outsideSessions(ctx)
+	for _, step := range r.steps() {
+		err := step(ctx)
+		halted, isHalted := errors.AsType[*haltError](err)
+		switch {
+		case err == nil:
+		case !isHalted:
+			return nil, nil, err
+		case !halted.isLocal():
+			return local, halted, nil
+		case local == nil:
+			local = halted
+		}
 	}
-	plan, err := s.planLoad(ctx, table)
+	return local, nil, nil
+}
+
+// steps are in the order that decides which state the status shows when several causes apply.
+func (r *resolvedPipe) steps() []func(context.Context) error {
+	s := r.snapshot
+	return []func(context.Context) error{r.setTable, r.setStage, s.inheritOptions, r.setPlan, s.checkSource, s.checkPause}
+}
+
+func (r *resolvedPipe) setTable(ctx context.Context) (err error) {
+	r.table, err = r.snapshot.openTable(ctx)
+	return err
+}
+
+func (r *resolvedPipe) setStage(ctx context.Context) (err error) {
+	if r.snapshot.copy.isStreaming() {
+		return nil
+	}
+	r.stage, err = r.snapshot.openStage(ctx)
+	return err
+}
+
+func (r *resolvedPipe) setPlan(ctx context.Context) (err error) {
+	r.plan, err = r.snapshot.planLoad(ctx, r.table)
 	if errors.Is(err, catalog.ErrNotFound) {
-		return nil, &haltError{StoppedMissingTable, err}
+		return &haltError{StoppedMissingTable, err}
 	}
 	if err != nil {
-		return nil, s.halt(ctx, StalledCompilation, err)
+		return r.snapshot.halt(ctx, StalledCompilation, err)
 	}
-	if err := s.checkSource(ctx); err != nil {
-		return nil, err
-	}
+	return nil
+}
+
+func (s *pipeSnapshot) checkPause(context.Context) error {
 	if s.isPaused() {
-		return nil, &haltError{state: Paused}
+		return &haltError{state: Paused}
 	}
-	return &resolvedPipe{snapshot: s, table: table, stage: from, plan: plan}, nil
+	return nil
 }
 
 // openTable finds the table, or returns a *haltError.
@@ -196,7 +249,7 @@ func (s *pipeSnapshot) checkSource(ctx context.Context) error {
 	d := s.state.Definition
 	if !d.Queue {
 		if d.Source != "" && s.engine.sources[d.Source] == nil {
-			return &haltError{StoppedEventSourceMissing, fmt.Errorf("Options.EventSources has no %q", d.Source)}
+			return &haltError{StoppedEventSourceMissing, fmt.Errorf("%w %q", errNoEventSource, d.Source)}
 		}
 		return nil
 	}

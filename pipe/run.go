@@ -14,8 +14,11 @@ import (
 
 // Run is the pipes' part of penstock.DB.Run.
 func (e *engine) Run(ctx context.Context) {
+	e.runs.Add(1)
+	defer e.runs.Add(-1)
 	var loops sync.WaitGroup
 	defer loops.Wait()
+	loops.Go(func() { e.keepReporting(ctx) })
 	if e.notify != nil {
 		loops.Go(func() { e.keepDelivering(ctx) })
 	}

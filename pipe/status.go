@@ -2,8 +2,8 @@ package pipe
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
@@ -75,11 +75,21 @@ type Status struct {
 	Missing int64 `json:"missingFileCount,omitzero"`
 	// Undelivered counts the notifications that no OnPipeError has accepted.
 	Undelivered int64 `json:"undeliveredNotificationCount,omitzero"`
-	// WaitingForMemory says that a batch of this process is waiting for room in the DB's MemoryLimit.
+	// WaitingForMemory says that a batch is waiting for room in its DB's MemoryLimit.
 	WaitingForMemory bool `json:"waitingForMemory,omitzero"`
+	// Workers counts the processes that are in Run and can load the pipe's files.
+	// A process that dies is counted for up to 30 seconds more, or for its Lease.
+	Workers int `json:"workerCount,omitzero"`
+	// Unattended says that files wait in a pipe that could load them, and that no process is in Run.
+	Unattended bool `json:"unattended,omitzero"`
 }
 
 // Status returns the pipe's status now.
+//
+// A pipe may need a function, a backend, credentials or an event source that only some
+// processes have. While any process is in Run, the state is the same in all: the pipe is
+// stalled or stopped only if none of those can load it. While no process is in Run, a DB
+// reports what it lacks itself, unless it is read-only.
 func (p *Pipe) Status(ctx context.Context) (Status, error) {
 	s, err := p.snapshot(ctx)
 	if err != nil {
@@ -115,21 +125,75 @@ func (p *Pipe) Status(ctx context.Context) (Status, error) {
 	// A failure that this process has just seen takes the place of the stored one.
 	s.eventStats().addTo(&status)
 
-	// A halt is never stored, so only resolving the pipe shows it.
-	_, err = s.resolve(ctx)
-	if err == nil {
-		return status, nil
-	}
-	halted, isHalted := errors.AsType[*haltError](err)
-	if !isHalted {
+	if err := s.addWorkers(ctx, &status); err != nil {
 		return Status{}, p.wrap(err)
 	}
-	status.State = halted.state
-	if halted.cause != nil {
-		status.Error = halted.cause.Error()
-		status.ErrorTime = s.lake.Now()
-	}
+	isWaiting := status.Pending > 0 && status.State != Paused && status.Error == ""
+	status.Unattended = isWaiting && status.Workers == 0 && s.activity.countClaimed() == 0
 	return status, nil
+}
+
+// addWorkers adds who can load the pipe, or why no process can.
+func (s *pipeSnapshot) addWorkers(ctx context.Context, status *Status) error {
+	local, shared, err := s.findHalts(ctx)
+	if err != nil {
+		return err
+	}
+	workers, err := s.workerReports(ctx, local)
+	if err != nil {
+		return err
+	}
+	for _, worker := range workers {
+		if worker.State == "" {
+			status.Workers++
+		}
+		if status.EventError == "" && worker.EventError != "" {
+			status.EventError = worker.EventError
+			status.EventErrorTime = s.lake.Now()
+		}
+		status.WaitingForMemory = status.WaitingForMemory || worker.WaitingForMemory
+	}
+
+	var halt catalog.WorkerReport
+	switch {
+	case shared != nil && shared.state != Paused:
+		halt = reportOf(shared)
+		status.Workers = 0
+	case len(workers) > 0 && status.Workers == 0:
+		halt = workers[0]
+	case len(workers) == 0 && !s.lake.ReadOnly:
+		halt = reportOf(local)
+	}
+	switch {
+	case halt.State != "":
+		status.State = State(halt.State)
+		status.Error = halt.Cause
+		status.ErrorTime = s.lake.Now()
+	case s.isPaused():
+		status.State = Paused
+	}
+	return nil
+}
+
+// workerReports returns a report from each process that is in Run, given the halt that is this process's alone.
+func (s *pipeSnapshot) workerReports(ctx context.Context, local *haltError) ([]catalog.WorkerReport, error) {
+	if s.copy.isStreaming() {
+		return nil, nil // channels load it, with no Run
+	}
+	reports, err := s.lake.Catalog.WorkerReports(ctx, s.state.Pipe, s.engine.workerID)
+	if err != nil {
+		return nil, fmt.Errorf("read the workers' reports: %w", err)
+	}
+	for i := range reports {
+		// A process that lacks nothing has just judged every shared cause, and a report is older.
+		if local == nil && !reports[i].IsLocal {
+			reports[i].State = ""
+		}
+	}
+	if s.engine.runs.Load() > 0 {
+		reports = slices.Insert(reports, 0, reportOf(local))
+	}
+	return reports, nil
 }
 
 // stateOfFaults is the state of a pipe that is not halted.

@@ -16,7 +16,7 @@ import (
 // A name that AutoIngest skips, such as Spark's _SUCCESS, is Skipped with its
 // reason at once, although the history does not record it.
 func (p *Pipe) Wait(ctx context.Context, paths ...string) (_ []*loadmeta.Entry, err error) {
-	ctx, end, err := p.engine.lake.Begin(ctx)
+	ctx, end, err := p.engine.lake.BeginRead(ctx)
 	if err != nil {
 		return nil, p.wrap(err)
 	}

@@ -5,6 +5,7 @@ package access
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -24,6 +25,7 @@ type Config struct {
 	Credentials map[string]stage.Credentials // by the name of a stage or an integration
 	Now         func() time.Time
 	Logger      *slog.Logger
+	ReadOnly    bool // no stage's files may be written or deleted
 
 	// LakeFolders are the canonical URLs of the lake's storage and of its catalog's folder.
 	LakeFolders []string
@@ -64,6 +66,15 @@ func (m *Manager) Close() {
 		q.close()
 	}
 }
+
+// ErrNotGiven is matched by each failure to open a stage or a queue for want of something that
+// every process is given for itself: a backend or credentials. Another process may succeed.
+var ErrNotGiven = errors.New("this process was not given what it needs")
+
+type notGiven struct{ error }
+
+func (notGiven) Is(target error) bool { return target == ErrNotGiven }
+func (e notGiven) Unwrap() error      { return e.error }
 
 // denial is a stage.ErrDenied that Penstock, and not the storage, decided on.
 type denial struct{ error }

@@ -46,7 +46,7 @@ func (b *Backends) opener(url string) (stage.Opener, error) {
 	if opener := b.openers[normalized]; opener != nil {
 		return opener, nil
 	}
-	return nil, fmt.Errorf("Options.Backends has no opener for %q URLs", scheme)
+	return nil, notGiven{fmt.Errorf("Options.Backends has no opener for %q URLs", scheme)}
 }
 
 // Open returns the backend at a URL, with no guard on its paths.
@@ -67,7 +67,7 @@ func (b *Backends) Open(ctx context.Context, url string, access stage.Access) (s
 	}
 	backend, err := openRecovering(ctx, opener, url, access)
 	if err != nil {
-		return nil, err
+		return nil, notGiven{err} // an opener makes no request, so only its own settings fail it
 	}
 	if remote, ok := backend.(stage.Remote); ok {
 		b.add(key, remote)

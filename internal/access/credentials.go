@@ -53,9 +53,9 @@ func (m *Manager) AttachCredentials(owner catalog.Name, place string, stored cat
 	}
 	kind, name := describeOwner(owner)
 	if len(candidates) == 0 {
-		return stored.Access, deny("the %s %q lacks its CREDENTIALS, which are never stored; "+
+		return stored.Access, notGiven{deny("the %s %q lacks its CREDENTIALS, which are never stored; "+
 			"give them in Options.Credentials, or by ALTER %s ... SET CREDENTIALS",
-			strings.ToLower(kind), name, kind)
+			strings.ToLower(kind), name, kind)}
 	}
 	access := stored.Access
 	for _, credentials := range candidates {
@@ -65,9 +65,9 @@ func (m *Manager) AttachCredentials(owner catalog.Name, place string, stored cat
 			return access, nil
 		}
 	}
-	return stored.Access, deny("the CREDENTIALS of the %s %q were given for another endpoint; "+
+	return stored.Access, notGiven{deny("the CREDENTIALS of the %s %q were given for another endpoint; "+
 		"give them in Options.Credentials with the Endpoint %q, or by ALTER %s ... SET CREDENTIALS",
-		strings.ToLower(kind), name, endpoint.Of(place, access), kind)
+		strings.ToLower(kind), name, endpoint.Of(place, access), kind)}
 }
 
 // credentialsOf returns all that this process has for an owner, in order of precedence.

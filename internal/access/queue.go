@@ -31,8 +31,8 @@ func (m *Manager) QueueSpec(ctx context.Context, integrationName string) (QueueS
 		return spec, fmt.Errorf("the integration %q %w that is enabled", integrationName, ErrNoQueue)
 	}
 	if m.queueOpener(d.Scheme) == nil {
-		return spec, fmt.Errorf("the integration %q %w that can be read: Options.Backends needs the opener of %q URLs",
-			integrationName, ErrNoQueue, d.Scheme)
+		return spec, notGiven{fmt.Errorf("the integration %q %w that can be read: Options.Backends needs the opener of %q URLs",
+			integrationName, ErrNoQueue, d.Scheme)}
 	}
 	spec.access, err = m.AttachCredentials(found.Name, d.Queue, d.Access)
 	return spec, err

@@ -64,11 +64,12 @@ func (m *Manager) InternalStage(ctx context.Context, name, id string) (*stage.St
 	if err != nil {
 		return nil, stageError(name, err)
 	}
-	return stage.New(name, InternalURL(id), backend), nil
+	return m.restrict(stage.New(name, InternalURL(id), backend)), nil
 }
 
 // DownloadStage opens a local folder for copies of staged files. Each copy is
-// private, since the file that it was staged from may have been.
+// private, since the file that it was staged from may have been. A read-only lake
+// can download too, since that only reads the lake.
 func (m *Manager) DownloadStage(dir string) (*stage.Stage, error) {
 	url, err := CanonicalURL(dir)
 	if err != nil {
@@ -97,6 +98,14 @@ func (m *Manager) openNamed(ctx context.Context, stored catalog.Stage) (*stage.S
 }
 
 func (m *Manager) openExternal(ctx context.Context, name, url string, access stage.Access, blocked blockedFolders) (*stage.Stage, error) {
+	s, err := m.openUnrestricted(ctx, name, url, access, blocked)
+	if err != nil {
+		return nil, err
+	}
+	return m.restrict(s), nil
+}
+
+func (m *Manager) openUnrestricted(ctx context.Context, name, url string, access stage.Access, blocked blockedFolders) (*stage.Stage, error) {
 	if IsLocal(url) {
 		if access != (stage.Access{}) {
 			return nil, stageError(name, ErrNotRemote)

@@ -25,6 +25,7 @@ var (
 	ErrNotFound    = errors.New("does not exist")
 	ErrClosed      = errors.New("the DB is closed")
 	ErrNewerFormat = errors.New("the lake was written by a newer Penstock")
+	ErrReadOnly    = errors.New("the DB is read-only")
 	ErrUnknown     = errors.New("the outcome of the commit is unknown")
 )
 
@@ -35,6 +36,8 @@ type Catalog struct {
 	lakeID  string
 	version int // of the format
 	closed  atomic.Bool
+
+	readOnly bool
 
 	listings listings
 
@@ -82,9 +85,14 @@ type dialect interface {
 	close(db *sql.DB) error
 }
 
-func open(ctx context.Context, db *sql.DB, d dialect) (*Catalog, error) {
+func newCatalog(db *sql.DB, d dialect) *Catalog {
 	c := &Catalog{db: db, dialect: d, commit: (*sql.Tx).Commit}
 	c.superseded, c.markSuperseded = context.WithCancelCause(context.Background())
+	return c
+}
+
+func open(ctx context.Context, db *sql.DB, d dialect) (*Catalog, error) {
+	c := newCatalog(db, d)
 	if err := c.migrate(ctx, migrations); err != nil {
 		return nil, errors.Join(err, d.close(db))
 	}

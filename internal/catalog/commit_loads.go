@@ -116,17 +116,19 @@ func (a applier) addLoads() error {
 		return nil
 	}
 	keptFrom := micros(c.Time)
+	hasErrors := false
 	for f := range c.Loads.All() {
 		keptFrom = max(keptFrom, micros(f.Modified))
+		hasErrors = hasErrors || f.ErrorsSeen > 0
 	}
 	var pipeName string
 	if a.ledger.IsPipe {
 		pipeName = a.ledger.Name.String()
 	}
 	err := a.exec(`
-		INSERT INTO loads (ledger_id, seq, id, table_id, table_seq, pipe_name, location, loaded_at, kept_from)
-		VALUES (`+placeholders(1, 9)+`)`,
-		a.ledger.ID, a.ledgerSeq, c.ID, c.Table.ID, a.tableSeq, pipeName, []byte(c.Location), micros(c.Time), keptFrom)
+		INSERT INTO loads (ledger_id, seq, id, table_id, table_seq, pipe_name, location, loaded_at, kept_from, has_errors)
+		VALUES (`+placeholders(1, 10)+`)`,
+		a.ledger.ID, a.ledgerSeq, c.ID, c.Table.ID, a.tableSeq, pipeName, []byte(c.Location), micros(c.Time), keptFrom, hasErrors)
 	if err != nil {
 		return err
 	}

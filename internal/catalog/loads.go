@@ -197,6 +197,9 @@ func (c *Catalog) LoadedByDigest(ctx context.Context, l Ledger, digests []string
 	if isIndexed {
 		return records, nil
 	}
+	if c.refusesWrites(ctx) {
+		return c.scanForDigests(ctx, l, digests)
+	}
 	err = c.write(ctx, func(t tx) error {
 		if err := t.indexByDigest(l); err != nil {
 			return err
@@ -204,6 +207,22 @@ func (c *Catalog) LoadedByDigest(ctx context.Context, l Ledger, digests []string
 		return find(t)
 	})
 	return records, err
+}
+
+// scanForDigests is LoadedByDigest with no index. It reads the ledger's records once.
+func (c *Catalog) scanForDigests(ctx context.Context, l Ledger, digests []string) ([]Record, error) {
+	sorted := slices.Sorted(slices.Values(digests))
+	return readValue(ctx, c, func(t tx) (records []Record, err error) {
+		keep := func(row scanner) error {
+			record, err := scanLoad(row)
+			if _, isWanted := slices.BinarySearch(sorted, record.Digest); isWanted {
+				records = append(records, record)
+			}
+			return err
+		}
+		err = t.forEachRow(keep, selectLoads+` WHERE f.ledger_id = $1 AND `+hasLoaded, l.ID)
+		return records, err
+	})
 }
 
 func (t tx) indexByDigest(l Ledger) error {

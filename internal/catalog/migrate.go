@@ -25,8 +25,14 @@ func (c *Catalog) migrate(ctx context.Context, steps []migration) error {
 		})
 	})
 	// The table lake looks empty if another process's migration has invalidated the snapshot.
+	if errors.Is(err, sql.ErrNoRows) && c.readOnly {
+		return errors.New("another process is migrating the catalog; try again")
+	}
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return err
+	}
+	if version < len(steps) && c.readOnly {
+		return refuseToMigrate(version, len(steps))
 	}
 	if version < len(steps) {
 		if err := c.writeIdempotent(ctx, migrating, func(t tx) error { return c.applySteps(t, steps) }); err != nil {

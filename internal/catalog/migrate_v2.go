@@ -20,6 +20,8 @@ func toVersion2(t tx) error {
 		addFileIdentity,
 		markVersion1Columns,
 		keepEpochsOfStatements,
+		addWorkers,
+		markLoadsWithErrors,
 	}
 	for _, step := range steps {
 		if err := step(t); err != nil {

@@ -33,7 +33,11 @@ func (p Postgres) Open(ctx context.Context) (*Catalog, error) {
 	if err := checkPostgres(ctx, p.DB, p.Schema); err != nil {
 		return nil, err
 	}
-	return open(ctx, p.DB, &postgres{schema: p.Schema, lease: p.Lease, holder: NewID()})
+	return open(ctx, p.DB, p.dialect())
+}
+
+func (p Postgres) dialect() *postgres {
+	return &postgres{schema: p.Schema, lease: p.Lease, holder: NewID()}
 }
 
 // Exists reports whether the catalog has been created.

@@ -147,10 +147,14 @@ CREATE TABLE loads (
 	location  BYTEA  NOT NULL,
 	loaded_at BIGINT NOT NULL,
 	kept_from BIGINT NOT NULL,
+
+	has_errors BOOLEAN NOT NULL DEFAULT FALSE,
 	PRIMARY KEY (ledger_id, seq)
 );
 CREATE INDEX loads_by_age ON loads ((ledger_id || ''), kept_from);
 CREATE INDEX loads_by_table ON loads (table_id, table_seq);
+CREATE INDEX loads_with_errors ON loads (('' || ledger_id), seq) WHERE has_errors;
+CREATE INDEX loads_with_errors_by_table ON loads ((table_id || ''), table_seq) WHERE has_errors;
 
 -- name is as Ledger.NameOf gives it. version is empty if it was weak. by_content is set
 -- on loaded files once their ledger has been asked by content: that index is costly.
@@ -296,6 +300,25 @@ CREATE TABLE pipe_faults (
 	active    BOOLEAN NOT NULL,
 	raised_at BIGINT  NOT NULL,
 	PRIMARY KEY (pipe_id, activity)
+);
+
+-- The processes that are running the pipes now.
+CREATE TABLE workers (
+	id          TEXT   PRIMARY KEY,
+	alive_until BIGINT NOT NULL
+);
+
+-- WorkerReport documents the columns.
+CREATE TABLE worker_reports (
+	worker_id          TEXT    NOT NULL,
+	pipe_id            TEXT    NOT NULL,
+	pipe_version       BIGINT  NOT NULL,
+	state              TEXT    NOT NULL,
+	cause              TEXT    NOT NULL,
+	is_local           BOOLEAN NOT NULL,
+	event_error        TEXT    NOT NULL,
+	waiting_for_memory BOOLEAN NOT NULL,
+	PRIMARY KEY (worker_id, pipe_id)
 );
 
 -- Error notifications, until they are delivered. They outlive their pipe.

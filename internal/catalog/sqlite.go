@@ -23,9 +23,6 @@ func OpenFile(ctx context.Context, path string) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	const connections = 4 // each has a page cache
-	db.SetMaxOpenConns(connections)
-	db.SetMaxIdleConns(connections)
 	guard, err := sqlitefile.Open(ctx, path)
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -54,10 +51,14 @@ func addressOf(path string) string {
 		},
 		"_txlock": {"immediate"},
 	}
+	return fileURI(path, options.Encode())
+}
+
+func fileURI(path, query string) string {
 	address := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: options.Encode(),
+		RawQuery: query,
 	}
 	return address.String()
 }
@@ -101,6 +102,8 @@ type sqliteDialect struct {
 	writers chan struct{}
 	path    string            // empty in memory
 	guard   *sqlitefile.Guard // nil in memory
+
+	readOnly bool
 }
 
 func (d sqliteDialect) withAccess(ctx context.Context, kind txKind, transaction func() error) error {

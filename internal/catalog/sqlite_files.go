@@ -18,6 +18,9 @@ import (
 
 // openFiles has SQLite open the log and its index, which it does at its first read, and pins both.
 func (d sqliteDialect) openFiles(ctx context.Context, db *sql.DB) error {
+	const connections = 4 // each has a page cache
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
 	err := retry(ctx, d, func() error {
 		return db.QueryRowContext(context.WithoutCancel(ctx), `SELECT COUNT(*) FROM sqlite_schema`).Scan(new(int))
 	})
@@ -42,14 +45,11 @@ func syncLog(path string) error {
 }
 
 func syncIfWritable(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	err := durable.File(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 		return nil // and so this process cannot commit either
 	}
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
+	return err
 }
 
 // explain adds what the system says to a write beside the catalog, since SQLite
@@ -59,7 +59,7 @@ func (d sqliteDialect) explain(err error) error {
 		return fmt.Errorf("%w: %w; restore the catalog from a backup", datafile.ErrDamaged, err)
 	}
 	ofTheDisk := []int{sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL}
-	if d.path == "" || !slices.ContainsFunc(ofTheDisk, func(code int) bool { return hasCode(err, code) }) {
+	if d.path == "" || d.readOnly || !slices.ContainsFunc(ofTheDisk, func(code int) bool { return hasCode(err, code) }) {
 		return err
 	}
 	const page = 4096

@@ -185,6 +185,9 @@ func (c *Catalog) attempt(ctx context.Context, kind txKind, f func(tx) error) er
 }
 
 func (c *Catalog) withConnection(ctx context.Context, kind txKind, use func(*sql.Conn) error) error {
+	if !kind.onlyReads() && c.refusesWrites(ctx) {
+		return ErrReadOnly
+	}
 	return c.dialect.withAccess(ctx, kind, func() error {
 		conn, err := c.db.Conn(ctx)
 		if err != nil {

@@ -24,6 +24,25 @@ func Name(path string) error {
 	return syncOpened(parent, err)
 }
 
+// File syncs what another part of the program has written to a file.
+func File(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// Tree syncs the names in a folder, and in each folder below it.
+func Tree(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		return syncOpened(os.Open(path))
+	})
+}
+
 // MakeFolder makes a folder with those permissions, unless it exists. The folders
 // above it get the usual permissions, so that one chmod can open it to other users.
 func MakeFolder(path string, permissions fs.FileMode) error {

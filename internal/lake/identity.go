@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -21,6 +22,9 @@ func (l *Lake) claimStorage(ctx context.Context, root *stage.Stage, id string) e
 	isClaimed, err := l.Catalog.HasStorage(ctx)
 	if err != nil {
 		return err
+	}
+	if id == "" && !isClaimed && l.ReadOnly {
+		return fmt.Errorf("%w: its first Open has not finished", catalog.ErrNoLake)
 	}
 	if id == "" && !isClaimed {
 		err := writeID(ctx, root.Backend(), l.Catalog.LakeID())
@@ -38,7 +42,7 @@ func (l *Lake) claimStorage(ctx context.Context, root *stage.Stage, id string) e
 		return fmt.Errorf("the catalog's files are not at %s, which has no %s", l.storageURL, idFile)
 	case id != l.Catalog.LakeID():
 		return fmt.Errorf("the files at %s are another catalog's, as its %s shows", l.storageURL, idFile)
-	case isClaimed:
+	case isClaimed, l.ReadOnly:
 		return nil
 	default:
 		return l.Catalog.SetStorage(ctx)

@@ -34,6 +34,7 @@ type Config struct {
 	Workers     int
 	Stated      catalog.Settings // for the lake to store, where they are not zero
 	Publisher   Publisher        // may be nil
+	ReadOnly    bool
 
 	Postgres      *catalog.Postgres // nil for SQLite
 	Storage       string
@@ -94,6 +95,7 @@ func Open(ctx context.Context, dir string, config Config) (*Lake, error) {
 		Credentials:     l.Credentials,
 		Now:             l.Now,
 		Logger:          l.Logger,
+		ReadOnly:        l.ReadOnly,
 		LakeFolders:     l.ownFolders,
 		ReservedFolders: []string{dataFolder, stagesFolder},
 		OpenInternal:    l.openInternalStage,
@@ -107,6 +109,9 @@ func (l *Lake) open(ctx context.Context, dir string) (err error) {
 	if err := l.openPlaces(ctx, dir); err != nil {
 		return err
 	}
+	if l.ReadOnly {
+		l.Data = access.ReadOnly(l.Data)
+	}
 	if err := l.Catalog.UpdateSettings(ctx, l.Stated); err != nil {
 		return err
 	}
@@ -114,13 +119,30 @@ func (l *Lake) open(ctx context.Context, dir string) (err error) {
 	return err
 }
 
-// Begin registers work that has goroutines or unfinished files. Close cancels
+// CheckWritable returns catalog.ErrReadOnly if the lake is read-only. The catalog and the
+// backends refuse each write by themselves, but work can have other effects before its first write.
+func (l *Lake) CheckWritable() error {
+	if l.ReadOnly {
+		return catalog.ErrReadOnly
+	}
+	return nil
+}
+
+// Begin is BeginRead for work that may change the lake.
+func (l *Lake) Begin(ctx context.Context) (_ context.Context, end func(*error), err error) {
+	if err := l.CheckWritable(); err != nil {
+		return nil, nil, err
+	}
+	return l.BeginRead(ctx)
+}
+
+// BeginRead registers work that has goroutines or unfinished files. Close cancels
 // the context, and waits until end is called with the work's error.
 //
 // Storage and users' code report a cancellation in their own ways. So once Close has
 // been called, end makes any error match catalog.ErrClosed. The error keeps its
 // cause, which may name files that were left behind, or an unknown commit.
-func (l *Lake) Begin(ctx context.Context) (_ context.Context, end func(*error), err error) {
+func (l *Lake) BeginRead(ctx context.Context) (_ context.Context, end func(*error), err error) {
 	l.closeMu.Lock()
 	defer l.closeMu.Unlock()
 	if err := l.Err(); err != nil {

@@ -49,7 +49,7 @@ func (l *Lake) openPlaces(ctx context.Context, dir string) error {
 	}
 	if _, holdsStorage := access.RelativePath(home, l.storageURL); holdsStorage && l.Postgres == nil {
 		// First, or it would be made as a mere parent of the storage, and not be private.
-		if err := makePrivateFolder(access.LocalFolder(home)); err != nil {
+		if err := l.makePrivateFolder(access.LocalFolder(home)); err != nil {
 			return err
 		}
 	}
@@ -89,6 +89,8 @@ func (l *Lake) checkPlaces(dir string) error {
 		return errors.New("a Catalog needs a folder or a Storage for the files, which would else be lost with this process")
 	case !hasFolder && !hasCatalog && hasStorage:
 		return errors.New("a Storage needs a folder or a Catalog for the catalog, which would else be lost with this process")
+	case !hasFolder && !hasCatalog && l.ReadOnly:
+		return fmt.Errorf("%w: a lake in memory starts empty, so ReadOnly needs a folder or a Catalog", catalog.ErrNoLake)
 	default:
 		return nil
 	}
@@ -120,11 +122,11 @@ func (l *Lake) openLocalStorage(ctx context.Context, dir string) (*stage.Stage, 
 	if l.StorageAccess != (stage.Access{}) {
 		return nil, access.ErrNotRemote
 	}
-	if err := makePrivateFolder(dir); err != nil {
+	if err := l.makePrivateFolder(dir); err != nil {
 		return nil, err
 	}
 	stages := filepath.Join(dir, stagesFolder)
-	if err := makeKeptFolder(ctx, stages); err != nil {
+	if err := l.makeKeptFolder(ctx, stages); err != nil {
 		return nil, fmt.Errorf("make the folder: %w", err)
 	}
 	l.Data = stage.Local(filepath.Join(dir, dataFolder), nil)
@@ -145,15 +147,30 @@ func (l *Lake) openInternalStage(ctx context.Context, id string) (stage.Backend,
 	return l.internalStages.Open(ctx, access.InternalURL(id), stage.Access{})
 }
 
-func makePrivateFolder(dir string) error {
+// makePrivateFolder only looks for the folder if the lake is read-only.
+func (l *Lake) makePrivateFolder(dir string) error {
+	if l.ReadOnly {
+		return requirePath(dir)
+	}
 	if err := durable.MakeFolder(dir, privateFolder); err != nil {
 		return fmt.Errorf("make the folder: %w", err)
 	}
 	return nil
 }
 
+func requirePath(path string) error {
+	_, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: there is no %s", catalog.ErrNoLake, path)
+	}
+	return err
+}
+
 // makeKeptFolder puts a file in a new folder, so that a backup which drops empty folders keeps it.
-func makeKeptFolder(ctx context.Context, dir string) error {
+func (l *Lake) makeKeptFolder(ctx context.Context, dir string) error {
+	if l.ReadOnly {
+		return nil
+	}
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -163,6 +180,9 @@ func makeKeptFolder(ctx context.Context, dir string) error {
 
 // openPostgres makes no catalog for a storage that already has a lake's id.
 func (l *Lake) openPostgres(ctx context.Context, storedID string) (*catalog.Catalog, error) {
+	if l.ReadOnly {
+		return l.Postgres.Read(ctx)
+	}
 	if storedID == "" {
 		return l.Postgres.Open(ctx)
 	}
@@ -179,6 +199,11 @@ func (l *Lake) openPostgres(ctx context.Context, storedID string) (*catalog.Cata
 // openSQLite is openPostgres for the catalog in the folder at the URL home.
 func (l *Lake) openSQLite(ctx context.Context, home, storedID string) (*catalog.Catalog, error) {
 	path := filepath.Join(access.LocalFolder(home), catalogFile)
+	if l.ReadOnly {
+		if err := requirePath(path); err != nil {
+			return nil, err
+		}
+	}
 	if storedID != "" {
 		if err := checkCatalogFile(path); err != nil {
 			return nil, err
@@ -187,7 +212,10 @@ func (l *Lake) openSQLite(ctx context.Context, home, storedID string) (*catalog.
 	if home != l.storageURL {
 		l.ownFolders = append(l.ownFolders, home)
 	}
-	if err := makePrivateFolder(access.LocalFolder(home)); err != nil {
+	if l.ReadOnly {
+		return catalog.ReadFile(ctx, path)
+	}
+	if err := l.makePrivateFolder(access.LocalFolder(home)); err != nil {
 		return nil, err
 	}
 	return catalog.OpenFile(ctx, path)
@@ -217,7 +245,7 @@ func (l *Lake) Dir() string { return access.LocalFolder(l.storageURL) }
 // comes first: it is as private as the rows, and the system's is often small or in memory.
 func (l *Lake) spillFolders() []string {
 	const systemFolder = ""
-	if l.Dir() == "" {
+	if l.Dir() == "" || l.ReadOnly {
 		return []string{systemFolder}
 	}
 	return []string{l.Dir(), systemFolder}

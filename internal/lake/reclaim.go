@@ -21,6 +21,9 @@ func (l *Lake) GraceStart(ctx context.Context) (time.Time, error) {
 // Reclaim deletes the data files that left their tables a grace period ago. It
 // only logs a failure, since the next call tries again.
 func (l *Lake) Reclaim(ctx context.Context) {
+	if l.ReadOnly {
+		return
+	}
 	if err := l.DeleteRemoved(ctx); err != nil && ctx.Err() == nil {
 		l.Logger.WarnContext(ctx, "removed data files were not deleted", "error", err)
 	}

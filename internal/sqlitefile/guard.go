@@ -27,6 +27,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -46,7 +47,10 @@ var (
 // Guard is safe for concurrent use, but its caller must not run two writes at once.
 type Guard struct {
 	path string      // without links, as SQLite names the log and the index after it
-	log  fs.FileInfo // the log that SQLite has open
+	log  fs.FileInfo // the log that SQLite has open; nil for a reader of a database that has none
+
+	readMode ReadMode    // empty unless the guard is a reader's
+	frozen   fs.FileInfo // the database as an Immutable reader found it
 
 	// Transactions share inUse, so that Close takes no lock away from one.
 	inUse    sync.RWMutex
@@ -58,7 +62,9 @@ type Guard struct {
 // Open starts to guard the database at path, which it creates empty if it is missing.
 // The caller must then have SQLite read the database, and call Pin. Until then, no
 // other guard of the database opens or closes.
-func Open(ctx context.Context, path string) (*Guard, error) {
+func Open(ctx context.Context, path string) (*Guard, error) { return open(ctx, path, os.O_CREATE) }
+
+func open(ctx context.Context, path string, flags int) (*Guard, error) {
 	path, err := resolve(path)
 	if err != nil {
 		return nil, err
@@ -67,7 +73,7 @@ func Open(ctx context.Context, path string) (*Guard, error) {
 		return nil, err
 	}
 	g := &Guard{path: path}
-	if g.database, err = openLockFile(path, os.O_CREATE); err != nil {
+	if g.database, err = openLockFile(path, flags); err != nil {
 		return nil, err
 	}
 	if err := g.enterGate(ctx); err != nil {
@@ -86,9 +92,7 @@ func (g *Guard) checkLogBelongs() error {
 	if g.database == nil {
 		return nil
 	}
-	const journalModeAt, rollbackJournal = 18, 1
-	var mode [1]byte
-	if err := readOrZeros(g.database, mode[:], journalModeAt); err != nil || mode[0] != rollbackJournal {
+	if isBackup, err := hasRollbackJournal(g.database); err != nil || !isBackup {
 		return err
 	}
 	log, err := os.Stat(g.path + "-wal")
@@ -99,6 +103,13 @@ func (g *Guard) checkLogBelongs() error {
 		return err
 	}
 	return fmt.Errorf("%s is a backup, and the -wal file beside it is of the catalog that it replaced; delete the -wal and -shm files", g.path)
+}
+
+func hasRollbackJournal(database io.ReaderAt) (bool, error) {
+	const journalModeAt, rollbackJournal = 18, 1
+	var mode [1]byte
+	err := readOrZeros(database, mode[:], journalModeAt)
+	return mode[0] == rollbackJournal, err
 }
 
 // resolve follows the links in the path of a file that need not exist.
@@ -127,6 +138,9 @@ func (g *Guard) enterGate(ctx context.Context) error {
 
 // Pin keeps every process from deleting the log or resetting its index, until Close.
 func (g *Guard) Pin() (err error) {
+	if g.readsWithoutLog() {
+		return g.database.lock(gate, unlocked) // a pin would keep a writer from starting a log
+	}
 	if err := g.database.lock(databaseInUse, shared); err != nil {
 		return err
 	}
@@ -172,6 +186,13 @@ func (g *Guard) Read(transaction func() error) error {
 	if err := g.checkOpen(); err != nil {
 		return err
 	}
+	if g.frozen != nil {
+		outcome := transaction()
+		if err := g.checkFrozen(); err != nil {
+			return err
+		}
+		return outcome
+	}
 	if g.index == nil {
 		return transaction()
 	}
@@ -195,6 +216,9 @@ func (g *Guard) Read(transaction func() error) error {
 func (g *Guard) checkOpen() error {
 	if g.closed {
 		return fs.ErrClosed
+	}
+	if g.log == nil {
+		return nil
 	}
 	log, err := os.Stat(g.path + "-wal")
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

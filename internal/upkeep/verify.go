@@ -40,7 +40,7 @@ type verifier struct {
 
 // Verify is penstock.DB.Verify.
 func Verify(ctx context.Context, l *lake.Lake) (_ Verification, err error) {
-	ctx, end, err := l.Begin(ctx)
+	ctx, end, err := l.BeginRead(ctx)
 	if err != nil {
 		return Verification{}, err
 	}

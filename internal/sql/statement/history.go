@@ -5,7 +5,6 @@ import (
 	"errors"
 	"iter"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/penstock/penstock/format"
@@ -155,48 +154,20 @@ func (s *Session) copyHistoryOf(ctx context.Context, tables []catalog.Table, fro
 	words := map[loadmeta.Status]string{
 		loadmeta.Loaded: "Loaded", loadmeta.PartiallyLoaded: "Partially loaded", loadmeta.Failed: "Load failed", loadmeta.Skipped: "Load skipped",
 	}
-	prefixes := map[string]string{"": ""} // by pipe
 	return streamed(copyHistoryColumns, s.historyRows(ctx, tables, from, to, func(t catalog.Table, e *loadmeta.Entry) (_ []any, err error) {
 		by, _ := catalog.ParseName(e.Pipe) // zero for bulk COPY
 		if only.Object != "" && (e.Pipe == "" || !isSameObject(by, only)) {
 			return nil, nil
 		}
-		if _, known := prefixes[e.Pipe]; !known {
-			if prefixes[e.Pipe], err = s.prefixOfPipe(ctx, e.Pipe); err != nil {
-				return nil, err
-			}
-		}
-		folder := folderOfPrefix(prefixes[e.Pipe], e.Path)
 		var billed any
 		if e.Pipe != "" {
 			billed = e.BillableBytes
 		}
 		return slices.Concat(
-			[]any{e.Path[len(folder):], e.Location + folder, e.Time, e.RowsLoaded, e.RowsParsed, e.Size},
+			[]any{e.Path, e.Location, e.Time, e.RowsLoaded, e.RowsParsed, e.Size},
 			firstErrorCells(t, e),
 			[]any{e.ErrorsSeen, e.ErrorLimit, words[e.Status], t.Name.Database, t.Name.Schema, t.Name.Object},
 			[]any{orNull(by.Database), orNull(by.Schema), orNull(by.Object), orNull(e.QueuedAt), billed},
 		), nil
 	}))
-}
-
-func (s *Session) prefixOfPipe(ctx context.Context, name string) (string, error) {
-	p, err := s.db.Pipe(ctx, name)
-	if errors.Is(err, catalog.ErrNotFound) {
-		return "", nil
-	} else if err != nil {
-		return "", err
-	}
-	c, _, err := p.Definition(ctx)
-	return c.Prefix, err
-}
-
-// folderOfPrefix returns the folders of a path that a prefix names in full.
-func folderOfPrefix(prefix, path string) string {
-	for _, folder := range []string{prefix + "/", prefix[:strings.LastIndexByte(prefix, '/')+1]} {
-		if strings.HasPrefix(path, folder) {
-			return folder
-		}
-	}
-	return ""
 }
