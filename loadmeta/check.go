@@ -121,6 +121,9 @@ func (m *LoadMetadata) newCheck(ctx context.Context, root access.Root, identity 
 		decisions: make([]decision, len(files)),
 	}
 	for i := range histories {
+		if rules.Replaces {
+			histories[i].records = c.criteria.withoutReplaced(histories[i].records)
+		}
 		c.decisions[i] = c.criteria.decide(&histories[i], content{})
 	}
 	return c, nil

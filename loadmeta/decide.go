@@ -65,7 +65,7 @@ func (c criteria) decide(h *fileHistory, read content) decision {
 	}
 
 	var grownFrom *priorRecord
-	if !nameTaken && mayHaveGrownFrom(h, e.latestLoad) {
+	if !nameTaken && !c.rules.Replaces && mayHaveGrownFrom(h, e.latestLoad) {
 		grownFrom = e.latestLoad
 	}
 	// A taken name needs the digest too, to tell a touched file from new bytes.

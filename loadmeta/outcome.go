@@ -52,6 +52,9 @@ type Outcome struct {
 	// fault that ends the reading counts as one more.
 	RowsParsed int64
 	RowsLoaded int64
+	// RowsReplaced counts the rows of the file's earlier loads that a pipe deleted in the
+	// same commit, under pipe.Options.ReplaceRows or in a Reload.
+	RowsReplaced int64
 	// RowsRejected counts the bad rows that were read. The good rows of a file that
 	// failed are neither loaded nor rejected.
 	RowsRejected int64

@@ -35,6 +35,7 @@ func newEntry(r *catalog.Record) *Entry {
 		Reason:        reasonOf(r.Reason),
 		RowsParsed:    r.RowsParsed,
 		RowsLoaded:    r.RowsLoaded,
+		RowsReplaced:  r.RowsReplaced,
 		RowsRejected:  r.ErrorsSeen,
 		Unread:        wasUnread(r),
 		ErrorsSeen:    r.ErrorsSeen,

@@ -44,6 +44,11 @@ func (inside) FindUnchanged(ctx context.Context, m *LoadMetadata, from *stage.St
 	return m.findUnchanged(ctx, from, files)
 }
 
+// LoadsOf returns, for each file, the records that a ledger and its peers have of the file's loads.
+func (inside) LoadsOf(ctx context.Context, m *LoadMetadata, from *stage.Stage, files []stage.File) ([][]*catalog.Record, error) {
+	return m.loadsOf(ctx, from, files)
+}
+
 // NewEntry returns a stored record as users see it.
 func (inside) NewEntry(r *catalog.Record) *Entry { return newEntry(r) }
 

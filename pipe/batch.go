@@ -33,6 +33,8 @@ type batch struct {
 	// waited has the paths that Drain has given their time to settle, whatever
 	// the DB's clock says.
 	waited map[string]bool
+	// isReload says that the one item comes from Reload, and not from the queue.
+	isReload bool
 
 	// What the commit is to store.
 	records    []catalog.FileLoad
@@ -66,6 +68,16 @@ func (b *batch) run(ctx context.Context) error {
 	if err := b.decide(ctx); err != nil {
 		return err
 	}
+	return b.loadUndecided(ctx)
+}
+
+// loadUndecided loads the files that have no fate yet, and commits the whole batch.
+func (b *batch) loadUndecided(ctx context.Context) error {
+	if b.replacesRows() {
+		if err := b.failUnreplaceable(ctx); err != nil {
+			return err
+		}
+	}
 	prepared, err := b.readUndecided(ctx)
 	if err != nil {
 		return err
@@ -75,7 +87,12 @@ func (b *batch) run(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(err, prepared.Discard())
 	}
-	if err := prepared.Commit(ctx, commit); err != nil {
+	if b.replacesRows() {
+		err = b.commitReplacing(ctx, prepared, commit)
+	} else {
+		err = prepared.Commit(ctx, commit)
+	}
+	if err != nil {
 		return err
 	}
 
@@ -151,19 +168,38 @@ func (b *batch) newCommit(prepared *load.Prepared) (*catalog.Commit, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encode a notification: %w", err)
 	}
-	change := &catalog.PipeChange{Seen: b.pipe.state, Known: b.known, Notices: notices}
-	for _, it := range b.items {
-		if it.fate == finished {
-			change.Done = append(change.Done, it.entry)
-		} else {
-			change.Postponed = append(change.Postponed, it.entry)
+	change := &catalog.PipeChange{Seen: b.pipe.state, Known: b.known, Notices: notices, Replaces: b.replacesRows()}
+	if b.isReload {
+		if err := b.checkReloaded(); err != nil {
+			return nil, err
 		}
+	} else {
+		change.Done, change.Postponed = b.entriesByFate()
 	}
 	if len(b.faults) > 0 {
 		change.Fault = new(newFault(b.faults[0], b.lake.Now()))
 	}
 	expect := catalog.Expectations{Unloaded: true, AnyName: b.pipe.copy.DedupByContent, AddedColumnsAllowed: prepared.IgnoresAddedColumns()}
 	return &catalog.Commit{Loads: catalog.LoadsOf(b.records), Pipe: change, Expect: expect}, nil
+}
+
+func (b *batch) entriesByFate() (done, postponed []catalog.QueueEntry) {
+	for _, it := range b.items {
+		if it.fate == finished {
+			done = append(done, it.entry)
+		} else {
+			postponed = append(postponed, it.entry)
+		}
+	}
+	return done, postponed
+}
+
+func itemFiles(items []*item) []stage.File {
+	files := make([]stage.File, len(items))
+	for i, it := range items {
+		files[i] = it.file.File
+	}
+	return files
 }
 
 func itemPaths(items []*item) []string {

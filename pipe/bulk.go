@@ -137,7 +137,7 @@ func (r *resolvedCopy) progressCallback() func(load.Progress) {
 // newCommit records each file that was read, and each file that is to be purged.
 func (r *resolvedCopy) newCommit(prepared *load.Prepared) *catalog.Commit {
 	commit := &catalog.Commit{
-		Expect: catalog.Expectations{Unloaded: !r.copy.Force, AnyName: r.copy.DedupByContent, AddedColumnsAllowed: r.ignoresAddedColumns(prepared)},
+		Expect: catalog.Expectations{Unloaded: !r.copy.Force, AnyName: r.copy.DedupByContent, AddedColumnsAllowed: prepared.IgnoresAddedColumns()},
 	}
 	read := make([]int, 0, len(prepared.Files))
 	for i, file := range prepared.Files {
@@ -152,14 +152,11 @@ func (r *resolvedCopy) newCommit(prepared *load.Prepared) *catalog.Commit {
 	}
 	commit.Loads = catalog.FileLoads{Count: len(read), At: func(i int) catalog.FileLoad {
 		outcome := prepared.Outcome(read[i])
-		return newRecord(prepared.Files[read[i]], &outcome)
+		record := newRecord(prepared.Files[read[i]], &outcome)
+		record.Replaces = r.deletion != nil
+		return record
 	}}
 	return commit
-}
-
-// ignoresAddedColumns is false beside a deletion, whose rewritten files would lose their values.
-func (r *resolvedCopy) ignoresAddedColumns(prepared *load.Prepared) bool {
-	return r.deletion == nil && prepared.IgnoresAddedColumns()
 }
 
 // addOutcomes gives the result an outcome for every file of the selection, in order.

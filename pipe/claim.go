@@ -20,8 +20,8 @@ type claimResult struct {
 
 // claim takes as many of the entries as make a batch, from the first on.
 func (r *resolvedPipe) claim(ctx context.Context, entries []catalog.QueueEntry) claimResult {
-	s := r.snapshot
-	b := &batch{lake: s.lake, pipe: s, table: r.table, stage: r.stage, plan: r.plan, leases: newLeases(ctx, s)}
+	b := r.newBatch()
+	b.leases = newLeases(ctx, r.snapshot)
 	result := b.fill(ctx, entries)
 	if len(b.items) == 0 {
 		b.leases.stopRenewing()
@@ -29,6 +29,10 @@ func (r *resolvedPipe) claim(ctx context.Context, entries []catalog.QueueEntry) 
 	}
 	result.batch = b
 	return result
+}
+
+func (r *resolvedPipe) newBatch() *batch {
+	return &batch{lake: r.snapshot.lake, pipe: r.snapshot, table: r.table, stage: r.stage, plan: r.plan}
 }
 
 // fill adds entries to the batch until it is full. Sizes are not known until Stat

@@ -12,7 +12,6 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/digest"
 	"github.com/penstock/penstock/internal/hidden"
-	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/types"
 	"github.com/penstock/penstock/loadmeta"
@@ -267,6 +266,9 @@ func (b *batch) skipKnown(ctx context.Context) error {
 		if !isKnown || it.entry.Requested {
 			continue
 		}
+		if b.pipe.options.ReplaceRows {
+			known.Earlier = "" // the rows of those versions are gone, so they may load again
+		}
 		switch {
 		case b.pipe.recognizes(b.stage, known, it.file.File):
 			it.fate = finished
@@ -330,14 +332,11 @@ func queuedTogether(items []*item) []*item {
 }
 
 func (b *batch) verdicts(ctx context.Context, group []*item) ([]loadmeta.Verdict, error) {
-	files := make([]stage.File, len(group))
-	for i, it := range group {
-		files[i] = it.file.File
-	}
 	first := &group[0].entry
-	rules := lake.Rules{Expiry: b.pipe.expiryAt(first.QueuedAt), Retry: first.Retry}
+	rules := b.pipe.rulesAt(first.QueuedAt)
+	rules.Retry = first.Retry
 	metadata := b.pipe.metadata(rules, bulkPeer(b.lake, b.table))
-	return metadata.Check(ctx, b.stage, b.pipe.identity(), files...)
+	return metadata.Check(ctx, b.stage, b.pipe.identity(), itemFiles(group)...)
 }
 
 // applyVerdict leaves an item undecided only if it is to load, and then adds its digest to toLoad.
@@ -387,7 +386,7 @@ func nameTakenMessage(previous *loadmeta.Entry, size int64) string {
 		return fmt.Sprintf("the file has grown from %d to %d bytes since it was loaded, and the new bytes were skipped; "+
 			"a COPY of the file loads them, and so does a pipe with EveryVersion", previous.Size, size)
 	default:
-		return "the file has changed since it was loaded, and the new bytes were skipped; EveryVersion loads such files"
+		return "the file has changed since it was loaded, and the new bytes were skipped; EveryVersion loads such files, and ReplaceRows or Reload replaces their rows"
 	}
 }
 

@@ -56,7 +56,7 @@ func (e *engine) defineWithEvents(ctx context.Context, d lake.PipeDeclaration, d
 	if err != nil {
 		return Options{}, err
 	}
-	o := Options{AutoIngest: d.AutoIngest, Events: events}
+	o := Options{AutoIngest: d.AutoIngest, Events: events, ReplaceRows: d.ReplaceRows}
 	if err := define(o); !errors.Is(err, errNoEvents) {
 		return o, err
 	}

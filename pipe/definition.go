@@ -70,6 +70,9 @@ func (s settings) check() error {
 	if err := s.Options.check(); err != nil {
 		return err
 	}
+	if s.Options.ReplaceRows && s.Copy.DedupByContent {
+		return errors.New("the options ReplaceRows and DedupByContent exclude each other, since a correction of one file would delete the only rows of its duplicates")
+	}
 	return s.checkUTF8()
 }
 
@@ -99,6 +102,8 @@ func (o Options) check() error {
 		return errors.New("the options Events and Poll exclude each other; Reconcile lists beside events")
 	case o.Poll != 0 && o.Reconcile != 0:
 		return errors.New("the options Poll and Reconcile exclude each other, since polling has no events to lose")
+	case o.EveryVersion && o.ReplaceRows:
+		return errors.New("the options EveryVersion and ReplaceRows exclude each other, since one keeps the old rows and the other deletes them")
 	case o.Poll < 0 || o.Reconcile < 0 || o.Settle < 0 || hasNegativeRetention:
 		return errors.New("one of the options Poll, Reconcile, Settle and LoadRetention is below zero")
 	default:

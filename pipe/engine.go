@@ -21,6 +21,7 @@ type engine struct {
 	sources    map[string]*source
 	notify     func(context.Context, Notification) error
 	statements statementReader
+	names      *nameIndex
 
 	redefined wake.Signal // a pipe was made, changed or dropped
 	noticed   wake.Signal // a notification was stored
@@ -55,6 +56,7 @@ func (inside) NewEngine(
 		sources:    map[string]*source{},
 		notify:     notify,
 		statements: statements,
+		names:      newNameIndex(l),
 		queues:     map[string]*source{},
 		delivering: map[string]bool{},
 	}

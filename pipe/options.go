@@ -38,6 +38,12 @@ type Options struct {
 	// records of a file that has only grown, and else the whole file. By default
 	// they are skipped, with a notification. Copy.DedupByContent implies it.
 	EveryVersion bool
+	// ReplaceRows loads new bytes under a name that was loaded before, whole, and deletes
+	// the rows of the old version in the same commit. A version that fails leaves the old
+	// rows. It finds them by a VARCHAR column that the Copy fills with [FileName], through
+	// IncludeMetadata or Select. A file fails if another pipe or stage has put rows of its
+	// name in the table. It is ON_CHANGE = REPLACE_ROWS in statements.
+	ReplaceRows bool
 	// LoadRetention is how long the pipe remembers a file, with its history and
 	// rejected rows. The default is 14 days. It may be loadmeta.Forever.
 	LoadRetention time.Duration

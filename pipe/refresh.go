@@ -103,7 +103,11 @@ func (r Refresh) covers(root access.Root, file stage.File, now time.Time) (bool,
 
 // dropLoaded returns the files that neither the pipe nor bulk COPY has dealt with.
 func (s *pipeSnapshot) dropLoaded(ctx context.Context, table catalog.Table, from *stage.Stage, files []stage.File) ([]stage.File, error) {
-	own, err := s.metadata(s.rules(), nil).Check(ctx, from, s.identity(), files...)
+	var peers peerFinder
+	if s.options.ReplaceRows { // only the latest load counts, whether the pipe's or COPY's
+		peers = bulkPeer(s.lake, table)
+	}
+	own, err := s.metadata(s.rules(), peers).Check(ctx, from, s.identity(), files...)
 	if err != nil {
 		return nil, err
 	}
@@ -134,6 +138,8 @@ func (s *pipeSnapshot) shouldRefresh(file stage.File, known catalog.KnownFile, o
 		return false
 	case known.Digest != "" && known.Version == file.Version:
 		return false // the pipe has read this version, even if its history has expired
+	case s.options.ReplaceRows && bulk.Skip == loadmeta.AlreadyLoaded:
+		return true // the pipe's verdict shows that another version has loaded since
 	case bulk.Previous != nil && bulk.Previous.Pipe != "":
 		return true // the table only remembers a pipe's load, which does not bind a pipe that was replaced
 	default:

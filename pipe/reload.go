@@ -44,11 +44,11 @@ func (r *resolvedCopy) checkAllAreRead(chosen selection) error {
 		return nil
 	}
 	if len(chosen.missing) > 0 {
-		return notReloaded(missingOutcome(chosen.missing[0], r.compiled.spec.OnError))
+		return notReloaded(needsEveryFile, missingOutcome(chosen.missing[0], r.compiled.spec.OnError))
 	}
 	for c := range chosen.all() {
 		if c.skip != "" && !leavesNoRows(c.skip) {
-			return notReloaded(skippedOutcome(c.file.Path, c.file.Size, c.skip))
+			return notReloaded(needsEveryFile, skippedOutcome(c.file.Path, c.file.Size, c.skip))
 		}
 	}
 	return nil
@@ -66,23 +66,40 @@ func leavesNoRows(reason loadmeta.Reason) bool {
 	}
 }
 
-func notReloaded(o loadmeta.Outcome) error {
-	const outcome = "DeleteWhere needs every file to load, so nothing was changed"
+// needsEveryFile is what becomes of a COPY with DeleteWhere if a file does not load.
+const needsEveryFile = "DeleteWhere needs every file to load, so nothing was changed"
+
+func notReloaded(consequence string, o loadmeta.Outcome) error {
 	if o.FirstError != nil {
-		return fmt.Errorf("%s: %w", outcome, o.FirstError)
+		return fmt.Errorf("%s: %w", consequence, o.FirstError)
 	}
-	return fmt.Errorf("%s: %q is skipped: %s", outcome, o.Path, o.Reason)
+	return fmt.Errorf("%s: %q is skipped: %s", consequence, o.Path, o.Reason)
 }
 
-// reload commits the load and the deletion as one. The deletion must have seen
-// every data file, or two reloads at once would each miss the other's rows.
+// reload commits a COPY that has DeleteWhere.
 func (r *resolvedCopy) reload(ctx context.Context, prepared *load.Prepared, commit *catalog.Commit) (deleted int64, err error) {
 	for i := range prepared.Files {
 		if outcome := prepared.Outcome(i); !hasLoaded(&outcome) {
-			return 0, errors.Join(notReloaded(outcome), prepared.Discard())
+			return 0, errors.Join(notReloaded(needsEveryFile, outcome), prepared.Discard())
 		}
 	}
-	deleted, err = r.deletion.Commit(ctx, prepared.Writer(), func(replaced []catalog.Replacement, seen *catalog.TableState) error {
+	return commitWithDeletion(ctx, prepared, commit, r.deletion, nil)
+}
+
+// commitWithDeletion commits a load and a deletion as one. The deletion must have seen
+// every data file, or two reloads at once would each miss the other's rows. check, which
+// may be nil, is called before each try, with the data files that lose rows.
+func commitWithDeletion(
+	ctx context.Context, prepared *load.Prepared, commit *catalog.Commit, deletion *change.Deletion,
+	check func([]catalog.Replacement) error,
+) (deleted int64, err error) {
+	commit.Expect.AddedColumnsAllowed = false // the rewritten files would lose such a column's values
+	deleted, err = deletion.Commit(ctx, prepared.Writer(), func(replaced []catalog.Replacement, seen *catalog.TableState) error {
+		if check != nil {
+			if err := check(replaced); err != nil {
+				return err
+			}
+		}
 		commit.Replaces = replaced
 		commit.Expect.FilesAsOf = &seen.LedgerPosition
 		return prepared.Commit(ctx, commit)

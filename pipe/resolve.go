@@ -241,7 +241,14 @@ func (s *pipeSnapshot) planLoad(ctx context.Context, table catalog.Table) (*load
 	}
 	spec := s.compiled.spec
 	spec.IsolateFaults = true // a file that cannot be read must not hold up its batch
-	return newPlan(ctx, s.lake, state, spec)
+	plan, err := newPlan(ctx, s.lake, state, spec)
+	if err != nil || !s.options.ReplaceRows {
+		return plan, err
+	}
+	if _, err := plan.FileNameColumn(); err != nil {
+		return nil, fmt.Errorf("with ReplaceRows, a pipe finds a file's old rows by its name, and %w", err)
+	}
+	return plan, nil
 }
 
 // checkSource returns a *haltError if the pipe's events cannot be had in this process.

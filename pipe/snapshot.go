@@ -91,7 +91,7 @@ func (s *pipeSnapshot) identity() loadmeta.Identity {
 	switch {
 	case s.copy.DedupByContent:
 		return loadmeta.ByContent
-	case s.options.EveryVersion:
+	case s.options.EveryVersion, s.options.ReplaceRows:
 		return loadmeta.ByPathAndContent
 	default:
 		return loadmeta.ByPath
@@ -137,7 +137,11 @@ func (s *pipeSnapshot) expiryAt(moment time.Time) time.Time {
 }
 
 // rules say which of the pipe's records count now.
-func (s *pipeSnapshot) rules() lake.Rules { return lake.Rules{Expiry: s.expiryAt(s.lake.Now())} }
+func (s *pipeSnapshot) rules() lake.Rules { return s.rulesAt(s.lake.Now()) }
+
+func (s *pipeSnapshot) rulesAt(moment time.Time) lake.Rules {
+	return lake.Rules{Expiry: s.expiryAt(moment), Replaces: s.options.ReplaceRows}
+}
 
 // metadata returns the pipe's load metadata under fixed rules. peers may be nil.
 func (s *pipeSnapshot) metadata(rules lake.Rules, peers peerFinder) *loadmeta.LoadMetadata {

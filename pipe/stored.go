@@ -46,6 +46,7 @@ type storedOptions struct {
 	IncludeHidden bool          `json:"includeHidden,omitzero"`
 	Settle        time.Duration `json:"settleNanos,omitzero"`
 	EveryVersion  bool          `json:"everyVersion,omitzero"`
+	ReplaceRows   bool          `json:"replaceRows,omitzero"`
 	LoadRetention time.Duration `json:"loadRetentionNanos,omitzero"`
 }
 

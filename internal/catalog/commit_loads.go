@@ -29,6 +29,9 @@ func (a applier) checkOwnLedger(seen, now LedgerPosition) error {
 	if err != nil {
 		return err
 	}
+	if err := a.commit.Pipe.checkDropped(since); err != nil {
+		return err
+	}
 	return a.checkAgainst(since, a.ownIdentities)
 }
 

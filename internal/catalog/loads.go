@@ -47,7 +47,8 @@ type FileLoad struct {
 	// if there is no error, and in a record of format version 1.
 	Unread *bool
 	// Replaces says that the load deleted the rows of the file's earlier loads.
-	Replaces bool
+	Replaces     bool
+	RowsReplaced int64 // zero after DeleteWhere, which does not count by file
 }
 
 // IsLoaded reports whether the file loaded, in full or in part.
@@ -78,11 +79,12 @@ func (l FileLoads) All() iter.Seq[FileLoad] {
 
 // storedDetails are the parts of a FileLoad that no query looks into, and that share a column.
 type storedDetails struct {
-	FirstError *parse.Reject `json:"firstError,omitempty"`
-	Warnings   []string      `json:"warnings,omitempty"`
-	Reason     string        `json:"reason,omitempty"`
-	Unread     *bool         `json:"unread,omitempty"`
-	Replaces   bool          `json:"replaces,omitempty"`
+	FirstError   *parse.Reject `json:"firstError,omitempty"`
+	Warnings     []string      `json:"warnings,omitempty"`
+	Reason       string        `json:"reason,omitempty"`
+	Unread       *bool         `json:"unread,omitempty"`
+	Replaces     bool          `json:"replaces,omitempty"`
+	RowsReplaced int64         `json:"rowsReplaced,omitempty"`
 }
 
 // Record is a FileLoad that has been committed.
@@ -150,7 +152,8 @@ func (f *FileLoad) encodeDetails() (string, error) {
 		return "", nil
 	}
 	text, err := json.Marshal(storedDetails{
-		FirstError: f.FirstError, Warnings: f.Warnings, Reason: f.Reason, Unread: f.Unread, Replaces: f.Replaces,
+		FirstError: f.FirstError, Warnings: f.Warnings, Reason: f.Reason, Unread: f.Unread,
+		Replaces: f.Replaces, RowsReplaced: f.RowsReplaced,
 	})
 	return string(text), err
 }
@@ -168,6 +171,7 @@ func (f *FileLoad) decodeDetails(text string) error {
 	f.Reason = details.Reason
 	f.Unread = details.Unread
 	f.Replaces = details.Replaces
+	f.RowsReplaced = details.RowsReplaced
 	if f.FirstError != nil {
 		f.FirstError.File = f.Path
 	}

@@ -175,6 +175,28 @@ type PipeChange struct {
 	Known     []KnownFile
 	Notices   []Notice
 	Fault     *Fault // why some file could not be read
+	// Replaces says that the pipe replaces rows. It then drops an entry only while the table
+	// has that version's rows, so the drop conflicts with any later load of the file.
+	Replaces bool
+}
+
+// checkDropped refuses a replacing pipe's commit if a file of its Done entries has loaded since its plan.
+func (c *PipeChange) checkDropped(since []Record) error {
+	if c == nil || !c.Replaces {
+		return nil
+	}
+	isLoaded := make(map[string]bool, len(since)) // by path
+	for i := range since {
+		if since[i].IsLoaded() {
+			isLoaded[since[i].Path] = true
+		}
+	}
+	for _, entry := range c.Done {
+		if isLoaded[entry.Path] {
+			return fmt.Errorf("%w: it took %q", ErrConflict, entry.Path)
+		}
+	}
+	return nil
 }
 
 func (a applier) changePipe() error {

@@ -13,6 +13,8 @@ import (
 type Rules struct {
 	Expiry time.Time // records from before it do not count; zero if all do
 	Retry  bool      // only the records of files that loaded count
+	// Replaces says that each version of a file takes the place of the last, whose records then do not count.
+	Replaces bool
 }
 
 // Peer is another ledger whose loads into a table count too: a pipe's for bulk

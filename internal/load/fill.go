@@ -59,6 +59,9 @@ func (p *Plan) planMetadata(assigned []bool) error {
 		if !fits {
 			return fmt.Errorf("column %q is %s, which cannot hold %s", names[n], kind, metadata)
 		}
+		if metadata == FileName {
+			p.fileNameColumns = append(p.fileNameColumns, i)
+		}
 		p.fills = append(p.fills, fill{column: i, metadata: metadata})
 		assigned[i] = true
 	}
@@ -127,7 +130,7 @@ func (p *Plan) fillsFor(file File) (*fileFills, error) {
 		var text string
 		switch f.metadata {
 		case FileName:
-			text = validPath(file.Path)
+			text = NameOf(file.Path)
 		case ContentKey:
 			text = file.Digest
 		case LastModified:

@@ -60,6 +60,7 @@ type Plan struct {
 	parser                 parse.Surveyor
 	fallbacks              parse.Fallbacks // of a source whose folders name no column
 	fills                  []fill
+	fileNameColumns        []int // get METADATA$FILENAME as it is
 	batches, parsedBatches *column.Pool
 	evolves                bool // it gives way to a plan with other columns, if its sources need those
 }
@@ -99,6 +100,7 @@ func (p *Plan) compile() (err error) {
 	p.parsed = slices.Clone(p.columns)
 	p.match = parse.Match(p.spec.Match)
 	p.fields, p.fills = nil, nil
+	p.fileNameColumns = nil
 	if err := p.assignColumns(); err != nil {
 		return err
 	}

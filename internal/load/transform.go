@@ -65,6 +65,9 @@ func (p *Plan) planSelect(listed []int) error {
 	compiler := expr.NewCompiler(env, s.resolve, p.transform.program)
 	for i, n := range nodes {
 		c := p.columns[listed[i]]
+		if isFileName(n) {
+			p.fileNameColumns = append(p.fileNameColumns, listed[i])
+		}
 		if source := s.direct(n, c); source != nil {
 			s.read(source, listed[i])
 			continue

@@ -20,3 +20,17 @@ func TestRowsExpireByTheLakesClock(t *testing.T) {
 	lake.Drain()
 	lake.WantRows("visits", "id \n 2")
 }
+
+func TestACorrectedFileReplacesItsRows(t *testing.T) {
+	lake := pipetest.New(t)
+	lake.Exec(`
+		CREATE TABLE prices (price INT, origin VARCHAR);
+		CREATE STAGE landing URL = 's3://bucket/prices/';
+		CREATE PIPE prices AUTO_INGEST = TRUE ON_CHANGE = REPLACE_ROWS AS
+			COPY INTO prices FROM (SELECT $1, METADATA$FILENAME FROM @landing)`)
+	for _, price := range []string{"10", "12", "10"} {
+		lake.Put("landing", "a.csv", price)
+		lake.Drain()
+		lake.WantRows("prices", "price | origin \n "+price+" | a.csv")
+	}
+}

@@ -99,6 +99,9 @@ func (d *ddl) pipe(ctx context.Context, stored catalog.Pipe) error {
 	create.option(pipeIntegration, sqlName(properties[pipeIntegration]))
 	create.text(pipeTopic, properties[pipeTopic])
 	create.option(pipeErrorIntegration, sqlName(properties[pipeErrorIntegration]))
+	if p.options.ReplaceRows {
+		create.option(pipeOnChange, replaceRows)
+	}
 	create.text(pipeComment, properties[pipeComment])
 	create.add("AS", p.copyText())
 
@@ -116,9 +119,11 @@ func (d *ddl) pipe(ctx context.Context, stored catalog.Pipe) error {
 
 // checkPipeOfGo refuses a pipe that its text would not make again.
 func (d *ddl) checkPipeOfGo(ctx context.Context, p shownPipe) error {
-	ofStatement := pipe.Options{AutoIngest: p.options.AutoIngest, Settle: 2 * time.Second, LoadRetention: 14 * 24 * time.Hour}
+	ofStatement := pipe.Options{
+		AutoIngest: p.options.AutoIngest, ReplaceRows: p.options.ReplaceRows, Settle: 2 * time.Second, LoadRetention: 14 * 24 * time.Hour,
+	}
 	if p.options != ofStatement && p.options != (pipe.Options{}) {
-		return errOnlyInGo("pipe", p.Name, "any pipe.Options but AutoIngest")
+		return errOnlyInGo("pipe", p.Name, "any pipe.Options but AutoIngest and ReplaceRows")
 	}
 	want := explicitCopy(p.load)
 	got, err := NewReader(d.s.lake).session().besidePipe(p.Name).bindPipeText(ctx, p.copyText(), want.TimeZone)

@@ -20,8 +20,12 @@ const (
 	pipeComment          = "COMMENT"
 	pipeIntegration      = "INTEGRATION"
 	pipeErrorIntegration = "ERROR_INTEGRATION"
+	pipeOnChange         = "ON_CHANGE"
 	pipeTopic            = "AWS_SNS_TOPIC"
 )
+
+// replaceRows is the value of pipeOnChange that is not the default.
+const replaceRows = "REPLACE_ROWS"
 
 const pipePaused = "PIPE_EXECUTION_PAUSED"
 
@@ -116,6 +120,9 @@ func (ps pipeStatements) takeOptions(ctx context.Context, o *options, d *lake.Pi
 			d.Properties[name] = text
 		}
 	}
+	if err := ps.takeOnChange(o, d); err != nil {
+		return err
+	}
 	integration, topic := o.take(pipeIntegration), o.take(pipeTopic)
 
 	// A fault of the statement's text is reported before a fault of an integration that it names.
@@ -135,6 +142,18 @@ func (ps pipeStatements) takeOptions(ctx context.Context, o *options, d *lake.Pi
 		return eventsErr
 	}
 	return errorsErr
+}
+
+func (ps pipeStatements) takeOnChange(o *options, d *lake.PipeDeclaration) error {
+	given := o.take(pipeOnChange)
+	if given == nil {
+		return nil
+	}
+	d.ReplaceRows = o.choice(pipeOnChange, "SKIP", replaceRows) == replaceRows
+	if d.ReplaceRows {
+		d.Properties[pipeOnChange] = replaceRows
+	}
+	return ps.session.noteExtension(given.Place, pipeOnChange)
 }
 
 // takeIntegration checks the integration that an option names, and keeps its name.

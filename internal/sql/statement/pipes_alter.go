@@ -42,6 +42,9 @@ func (ps pipeStatements) alter(ctx context.Context, name catalog.Name, o *option
 		if given.name == pipeAutoIngest || given.name == pipeIntegration || given.name == pipeTopic {
 			return given.Errorf(syntax.CodeOption, "%s is fixed for a pipe's life; CREATE OR REPLACE the pipe", given.name)
 		}
+		if given.name == pipeOnChange {
+			return given.Errorf(syntax.CodeOption, "%s is a part of the pipe's definition; CREATE OR ALTER PIPE changes it, and keeps the history", given.name)
+		}
 	}
 	changes := catalog.Properties{}
 	for _, name := range []string{pipeComment, pipeErrorIntegration} {
