@@ -214,6 +214,23 @@ func TestASlowWorkerDoesNotPutAnOlderVersionBack(t *testing.T) {
 	}
 }
 
+// The worker finds that the table has the file's rows, and another process then replaces those.
+func TestAnEventIsNotDroppedForRowsThatAreGoneSince(t *testing.T) {
+	r := tracedRig(t, t.TempDir()).create(traced(), replaceRows)
+	r.send("a", "1")
+	r.drainTo("1|a")
+	other, err := r.Peer(penstock.Options{}).Pipe(t.Context(), "p")
+	r.ok(err)
+	r.insert("a")
+	r.send("b", "9")
+	r.whileReading(func() {
+		r.Put("a", "22")
+		r.ok(laketest.Err(other.Reload(t.Context(), "a")))
+		r.Put("a", "1")
+	})
+	r.drainTo("1|a 9|b")
+}
+
 func TestOldRowsThatHaveAnotherNameOrNoneStopAReplacement(t *testing.T) {
 	r := tracedRig(t, "")
 	r.Put("unnamed", "1")

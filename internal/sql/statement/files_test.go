@@ -200,7 +200,7 @@ func TestStrictStatementsOnFiles(t *testing.T) {
 	for _, script := range []string{
 		"CREATE FILE FORMAT f TYPE = AUTO", "CREATE STAGE s URL = 'file://{dir}'", "COPY INTO t FILE_FORMAT = (SKIP_TRAILER = 1)",
 		"COPY INTO t FROM (SELECT UPPER($1) FROM @%t)", "COPY INTO t DEDUP_BY_CONTENT = TRUE",
-		"CREATE TABLE e (d DATE) EXPIRE_BY = d EXPIRE_AFTER = '1 day'",
+		"CREATE TABLE e (d DATE) EXPIRE_BY = d EXPIRE_AFTER = '1 day'", "CREATE PIPE p ON_CHANGE = SKIP AS COPY INTO t FROM @%t",
 	} {
 		f.refuses(script, "strict mode")
 	}
