@@ -117,7 +117,7 @@ func (o *ownership) judge() oldRows {
 	old := oldRows{count: o.counts[load.NameOf(o.path)]}
 	var recorded int64
 	for _, record := range o.loads {
-		recorded += record.RowsLoaded
+		recorded += record.RowsParsed // a replay may have loaded the rejected rows too
 	}
 	old.isUnrecorded = old.count > recorded
 	if doubt := o.doubt(old, recorded); doubt != "" {

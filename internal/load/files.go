@@ -3,7 +3,6 @@ package load
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/column"
@@ -123,8 +122,5 @@ func (e *evolution) surveyFile(ctx context.Context, index int, from stage.Backen
 }
 
 func (s *fileSource) cause(load *Prepared, index int) (_ types.Evolution, isLoaded bool) {
-	return types.Evolution{File: validPath(s.files[index].Path)}, load.Outcome(index).RowsLoaded > 0
+	return types.Evolution{File: NameOf(s.files[index].Path)}, load.Outcome(index).RowsLoaded > 0
 }
-
-// validPath returns a path as text.
-func validPath(path string) string { return strings.ToValidUTF8(path, "\ufffd") }

@@ -146,5 +146,5 @@ func (s *replaySource) survey(ctx context.Context, e *evolution) error {
 }
 
 func (s *replaySource) cause(_ *Prepared, index int) (_ types.Evolution, isLoaded bool) {
-	return types.Evolution{File: validPath(s.partFiles[index])}, s.partRows[index] > 0
+	return types.Evolution{File: NameOf(s.partFiles[index])}, s.partRows[index] > 0
 }
