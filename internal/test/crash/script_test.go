@@ -23,10 +23,17 @@ type step struct {
 	changes []func(*state)
 	// usual says that it only prepares the next, in a way that an earlier step tests.
 	usual bool
+	// goesOn says that it makes its later changes even if an earlier one has failed.
+	goesOn bool
 }
 
 func does(name string, do func(context.Context, *program) error, changes ...func(*state)) step {
 	return step{name: name, do: do, changes: changes}
+}
+
+func inAnyOrder(s step) step {
+	s.goesOn = true
+	return s
 }
 
 func prepares(s step) step {
@@ -97,7 +104,7 @@ var script = []step{
 		addRow("8")(s)
 		s.Rejects--
 	}),
-	does("erase", erase, func(s *state) { s.Rejects-- }, func(s *state) { s.Rows, s.Files = "1 4 5 6 7 3", 1 }),
+	inAnyOrder(does("erase", erase, func(s *state) { s.Rejects-- }, func(s *state) { s.Rows, s.Files = "1 4 5 6 7 3", 1 })),
 	does("remove a file", remove("bulk/a"), unstage("bulk/a")),
 	does("sweep", func(ctx context.Context, p *program) error {
 		p.elapsed.Store(int64(2 * time.Hour))
@@ -113,8 +120,14 @@ func statesOf(i int) []state {
 	}
 	states := []state{s}
 	for _, change := range script[i].changes {
-		change(&s)
-		states = append(states, s)
+		starts := states
+		if !script[i].goesOn {
+			starts = states[len(states)-1:]
+		}
+		for _, s := range starts {
+			change(&s)
+			states = append(states, s)
+		}
 	}
 	return states
 }
