@@ -3,6 +3,7 @@ package pipe_test
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -212,6 +213,26 @@ func TestASlowWorkerDoesNotPutAnOlderVersionBack(t *testing.T) {
 		})
 		r.drainTo(latest + "|a")
 	}
+}
+
+func TestWorkersAtOnceLeaveOneVersion(t *testing.T) {
+	r := tracedRig(t, t.TempDir()).create(traced(), replaceRows)
+	peer := r.Peer(penstock.Options{})
+	var workers sync.WaitGroup
+	for version := range 6 {
+		r.send("a", strconv.Itoa(version%4))
+		db := []*penstock.DB{r.DB, peer.DB}[version%2]
+		workers.Go(func() {
+			if err := db.Drain(t.Context()); err != nil {
+				t.Error(err)
+			}
+		})
+		if rows := r.Rows(); strings.Contains(rows, " ") {
+			t.Errorf("the table has several versions: %s", rows)
+		}
+	}
+	workers.Wait()
+	r.drainTo("1|a")
 }
 
 // The worker finds that the table has the file's rows, and another process then replaces those.

@@ -106,6 +106,20 @@ func TestAPipeAlteredInGoNoLongerFollowsItsStatement(t *testing.T) {
 	laketest.Equal(t, l.Rows(), "2")
 }
 
+func TestGetDDLMakesAReplacingPipeOfGoAgain(t *testing.T) {
+	l, ctx := laketest.New(t, "id INT, origin VARCHAR"), t.Context()
+	load := laketest.FromIn(pipe.Copy{Select: []string{"$1", "METADATA$FILENAME"}})
+	laketest.Check(t, laketest.Err(l.CreatePipe(ctx, "p", load, pipe.Options{ReplaceRows: true})))
+	rows, err := l.Exec(ctx, "SELECT GET_DDL('PIPE', 'p')")
+	laketest.Check(t, err)
+	lastResultOf(t, l, laketest.Drain(t, rows))
+	p, err := l.Pipe(ctx, "p")
+	laketest.Check(t, err)
+	_, options, err := p.Definition(ctx)
+	laketest.Check(t, err)
+	laketest.Equal(t, options.ReplaceRows, true)
+}
+
 func TestAPipeKeepsItsTimeZoneWhenItIsBoundAgain(t *testing.T) {
 	l := laketest.New(t, "at TIMESTAMP_LTZ")
 	lastResultOf(t, l, `ALTER SESSION SET TIMEZONE = 'Asia/Tokyo'; CREATE FILE FORMAT f;
