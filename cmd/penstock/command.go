@@ -79,3 +79,8 @@ func (cmd command) printHelp(w io.Writer, flags *flag.FlagSet) {
 func jsonFlag(flags *flag.FlagSet) *bool {
 	return flags.Bool("json", false, "report as JSON")
 }
+
+func isSet(flags *flag.FlagSet, name string) (found bool) {
+	flags.Visit(func(f *flag.Flag) { found = found || f.Name == name })
+	return found
+}

@@ -40,12 +40,17 @@ func (l *lakeFlags) define(flags *flag.FlagSet, dir, dirUsage string) {
 
 // read calls use with a lake that exists, and that it cannot change.
 func (l *lakeFlags) read(ctx context.Context, use func(*penstock.DB) error) error {
-	return l.open(ctx, penstock.Options{}, use) //READONLY
+	return l.open(ctx, penstock.Options{ReadOnly: true}, use)
 }
 
 // change calls use with a lake that exists.
 func (l *lakeFlags) change(ctx context.Context, use func(*penstock.DB) error) error {
-	return l.open(ctx, penstock.Options{}, use) //CHANGE
+	// Only a read-only open creates nothing. It gives ErrReadOnly for a lake that needs migrating.
+	err := l.read(ctx, func(*penstock.DB) error { return nil })
+	if err != nil && !errors.Is(err, penstock.ErrReadOnly) {
+		return err
+	}
+	return l.open(ctx, penstock.Options{}, use)
 }
 
 // open calls use with the lake, and closes it. Unless the options are read-only, it creates a missing lake.
@@ -60,6 +65,8 @@ func (l *lakeFlags) open(ctx context.Context, options penstock.Options, use func
 
 	dir := l.dir
 	switch {
+	case options.ReadOnly && dir == "":
+		return errors.New("-dir must name a lake that exists")
 	case l.catalog == "" && strings.Contains(dir, "://"):
 		return errors.New("-dir may be a URL only with -catalog")
 	case l.catalog != "" && dir == "":

@@ -23,7 +23,8 @@ import (
 func commands() []command {
 	return []command{
 		loadCommand(), sqlCommand(), serveCommand(),
-		verifyCommand(), compactCommand(), versionCommand(),
+		statusCommand(), whyCommand(), retryCommand(), rejectsCommand(), eraseCommand(),
+		verifyCommand(), compactCommand(), backupCommand(), versionCommand(),
 	}
 }
 

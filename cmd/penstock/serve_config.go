@@ -49,11 +49,6 @@ SIGTERM it finishes the requests under way, commits their rows, and exits with 0
 	}
 }
 
-func isSet(flags *flag.FlagSet, name string) (found bool) {
-	flags.Visit(func(f *flag.Flag) { found = found || f.Name == name })
-	return found
-}
-
 type serviceConfig struct {
 	lake            lakeFlags
 	address, script string

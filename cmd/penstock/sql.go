@@ -28,14 +28,14 @@ statement is an error too. Notices go to standard error.
 
 On a terminal it shows a prompt, where a statement ends with a semicolon. An
 error does not end the prompt, Ctrl-C cancels a statement, and Ctrl-D leaves.`,
-		example: "-dir lake report.sql",
+		example: "-dir lake -read-only report.sql",
 		maxArgs: 1,
 		define: func(flags *flag.FlagSet) action {
 			var f sqlFlags
 			f.lake.define(flags, "", "the lake's `folder` (default: in memory)")
 			flags.StringVar(&f.now, "now", "", "stop the clock at this RFC 3339 `time`")
 			flags.BoolVar(&f.asJSON, "json", false, "write a line of JSON for each statement")
-			//RO flags.BoolVar(&f.readOnly, "read-only", false, "refuse every change, and drain no pipe; the lake must exist")
+			flags.BoolVar(&f.readOnly, "read-only", false, "refuse every change, and drain no pipe; the lake must exist")
 			return f.run
 		},
 	}
@@ -48,7 +48,7 @@ type sqlFlags struct {
 }
 
 func (f *sqlFlags) run(ctx context.Context, c *console, args []string) (err error) {
-	options := penstock.Options{} //RO ReadOnly: f.readOnly
+	options := penstock.Options{ReadOnly: f.readOnly}
 	if f.now != "" {
 		at, err := time.Parse(time.RFC3339, f.now)
 		if err != nil {
