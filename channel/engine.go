@@ -144,6 +144,9 @@ func (e *engine) expediteAll() []*group {
 	var awaited []*group
 	for _, s := range e.allStreams() {
 		s.mu.Lock()
+		for _, h := range s.named {
+			h.carryReplays()
+		}
 		s.expedite(s.open)
 		for _, g := range s.pending() {
 			// A commit that has failed already is among the losses, unless a caller has received it.
@@ -163,10 +166,11 @@ func (e *engine) Close() error {
 	e.mu.Unlock()
 	for _, s := range e.allStreams() {
 		s.mu.Lock()
-		s.closed = true
 		for _, h := range s.named {
+			h.carryReplays()
 			h.changed.Fire() // a wait for a token that is still to come must end
 		}
+		s.closed = true
 		s.mu.Unlock()
 	}
 	defer e.committers.Wait()

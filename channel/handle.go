@@ -72,15 +72,20 @@ func (h *handle) awaitChange(ctx context.Context) error {
 	}
 }
 
+// carryReplays adds an empty append, since the catalog learns of replays only with an append.
+// It needs the stream's lock.
+func (h *handle) carryReplays() {
+	if h.replayed > 0 && h.err == nil && !h.stream.closed {
+		h.buffered++
+		h.stream.add(nil, entry{handle: h, token: h.appendedToken, timeline: h.timeline}, h.appendedToken, 0)
+	}
+}
+
 func (h *handle) flush(ctx context.Context) (Commit, error) {
 	s := h.stream
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// The catalog learns of replays with the next append. If there was none, an empty one carries them.
-	if h.replayed > 0 && h.err == nil && !s.closed {
-		h.buffered++
-		s.add(nil, entry{handle: h, token: h.appendedToken, timeline: h.timeline}, h.appendedToken, 0)
-	}
+	h.carryReplays()
 	s.expediteFor(h)
 
 	target := h.buffered

@@ -50,10 +50,12 @@ func (r *run) compare() {
 func (r *run) compareRows(l *laketest.Lake) {
 	var got []row
 	for text := range strings.FieldsSeq(l.Rows()) {
-		digits, origin, _ := strings.Cut(text, "|")
+		values := strings.Split(text, "|")
+		digits, fraction, _ := strings.Cut(values[0], ".")
+		r.same("the fraction of "+text, strings.Trim(fraction, "0"), "")
 		v, err := strconv.Atoi(digits)
 		r.check(err)
-		got = append(got, row{v, origin})
+		got = append(got, row{v, values[1], values[2]})
 	}
 	arrange := func(rows []row) []row {
 		rows = slices.Clone(rows)
@@ -87,7 +89,7 @@ func (r *run) compareHistory(whose string, meta *loadmeta.LoadMetadata, pipeName
 		}
 		want = append(want, o.time.Format(time.DateOnly)+" "+o.String())
 		for _, line := range o.badLines {
-			if !o.missing() {
+			if !o.missing() && !slices.Contains(r.replayed, fileLine{o.number, line}) {
 				wantRejects = append(wantRejects, fmt.Sprintf("%s:%d", o.path, line))
 			}
 		}

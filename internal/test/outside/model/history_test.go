@@ -18,7 +18,7 @@ type history struct {
 type step interface{ play(*run) }
 
 // closing follows every history, and has the lake give up all that it holds back.
-var closing = []step{restart{0}, restart{1}, resume{0}, drain{}, wait{1}, sweep{0}}
+var closing = []step{restart{0}, restart{1}, resume{0}, drain{}, widen{1}, replay{0}, wait{1}, compact{1}, sweep{0}}
 
 // node is one of two DBs that are open on the same folder. A step that shows none is on the first.
 type node int
@@ -30,8 +30,9 @@ var (
 	contents = rapid.SampledFrom([]content{
 		"1\n", "2\n3\n", "4\nbad\n5\n", "bad\n6\nbad\n7\n", "bad\n", "", "8\n" + unclosed + "\n",
 		"1", "1\n9\n", "1\n9\nbad\n", "12\n", // some are the start of others, and "1" is a torn "12"
+		"4\n100\n", "4\n100\n5\n", "100\nbad\n6\n", // these have a value that is tooWide
 	})
-	appended = rapid.SampledFrom([]content{"1\n", "2\n3\n", "4\nbad\n5\n", "bad\n"})
+	appended = rapid.SampledFrom([]content{"1\n", "2\n3\n", "4\nbad\n5\n", "bad\n", "100\n7\n"})
 	names    = rapid.SampledFrom([]string{"x", "x", "y"})
 	rarely   = rapid.SampledFrom([]bool{false, false, false, true})
 
@@ -45,7 +46,8 @@ var histories = rapid.Custom(func(t *rapid.T) history {
 	h := history{Pipe: of(t, pipes)}
 	// Most histories dwell on one part, to go deep in it.
 	mix := of(t, rapid.SampledFrom([][]*rapid.Generator[step]{
-		slices.Concat(fileSteps, copySteps, pipeSteps, channelSteps, lakeSteps),
+		slices.Concat(fileSteps, copySteps, pipeSteps, channelSteps, lakeSteps, correctionSteps),
+		slices.Concat(correctionSteps, fileSteps[3:], copySteps[:2], pipeSteps, channelSteps[1:3], lakeSteps[:2], correctionSteps),
 		slices.Concat(fileSteps, copySteps, lakeSteps),
 		slices.Concat(fileSteps, pipeSteps, pipeSteps, copySteps[:1], lakeSteps),
 		slices.Concat(channelSteps, channelSteps, lakeSteps),
@@ -81,10 +83,12 @@ var copies = rapid.Custom(func(t *rapid.T) copyInto {
 })
 
 var pipes = rapid.Custom(func(t *rapid.T) pipeSettings {
-	return pipeSettings{
+	s := pipeSettings{
 		Source: of(t, rapid.SampledFrom([]source{byName, byWatching, byEvents})), OnError: of(t, rapid.SampledFrom(onErrors)),
 		EveryVersion: of(t, rarely), DedupByContent: of(t, rarely), LoadExisting: of(t, rarely),
 	}
+	s.ReplaceRows = !s.EveryVersion && !s.DedupByContent && of(t, rapid.Bool())
+	return s
 })
 
 var (
@@ -119,6 +123,14 @@ var (
 		on := of(t, nodes)
 		return of(t, rapid.SampledFrom([]step{refresh{on}, resume{on}, resume{on}, pause{on}, replace{on, of(t, pipes)}}))
 	})}
+	correctionSteps = []*rapid.Generator[step]{
+		rapid.Custom(func(t *rapid.T) step { return put{of(t, paths), "4\n100\n5\n", false} }),
+		rapid.Custom(func(t *rapid.T) step { return reload{of(t, nodes), of(t, paths)} }),
+		rapid.Custom(func(t *rapid.T) step {
+			on := of(t, nodes)
+			return of(t, rapid.SampledFrom([]step{expireAfter{on, of(t, days)}, widen{on}, replay{on}, compact{on}}))
+		}),
+	}
 	channelSteps = []*rapid.Generator[step]{appends, appends, flushes, rapid.Custom(func(t *rapid.T) step {
 		return openChannel{of(t, nodes), of(t, names), of(t, rarely), of(t, rarely)}
 	}), rapid.Custom(func(t *rapid.T) step {

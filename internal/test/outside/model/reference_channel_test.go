@@ -51,6 +51,8 @@ type streamReject struct {
 	channel, through string
 	line             int
 	time             time.Time
+	origin           string
+	isTooWide        bool
 }
 
 func (r streamReject) String() string {
@@ -97,10 +99,10 @@ func (h *handle) append(rows content, again bool) (token string) {
 }
 
 func (m *reference) stream(channel, through, origin string, rows content) (loaded, rejected int64) {
-	good, badLines := rows.parse(origin)
+	good, badLines := m.parse(rows, row{origin: origin, day: "NULL"})
 	m.rows = append(m.rows, good...)
 	for _, line := range badLines {
-		m.streams.rejects = append(m.streams.rejects, streamReject{channel, through, line, m.now})
+		m.streams.rejects = append(m.streams.rejects, streamReject{channel, through, line, m.now, origin, rows.isTooWideAt(line)})
 	}
 	return int64(len(good)), int64(len(badLines))
 }

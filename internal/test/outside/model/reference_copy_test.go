@@ -146,6 +146,7 @@ func (m *reference) commit(c copyInto, p plan) (deleted int64) {
 		o.time, o.number = m.now, m.loads
 		if wasRead(o) {
 			m.rows, m.bulk.history = append(m.rows, o.rows...), append(m.bulk.history, o)
+			m.noteRejects(o)
 		}
 		if o.loaded() && m.bulk.firstLoad.IsZero() {
 			m.bulk.firstLoad = m.now

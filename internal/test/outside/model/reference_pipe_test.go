@@ -25,6 +25,7 @@ type pipeSettings struct {
 	Source                                     source
 	OnError                                    pipe.OnError
 	EveryVersion, DedupByContent, LoadExisting bool
+	ReplaceRows                                bool
 }
 
 type pipeState struct {
@@ -85,6 +86,7 @@ func (m *reference) takeAttendance() {
 }
 
 func (m *reference) replacePipe(s pipeSettings) {
+	m.replayable = slices.DeleteFunc(m.replayable, func(r replayable) bool { return r.load.byPipe })
 	m.pipe = pipeState{pipeSettings: s, known: map[string]knownFile{}, events: m.pipe.events, notified: m.pipe.notified}
 	for _, path := range slices.Sorted(maps.Keys(m.files)) {
 		if watches := s.Source == byWatching; s.LoadExisting && !watches {
@@ -133,7 +135,14 @@ func (m *reference) skips(e entry) (reason loadmeta.Reason, dropped bool) {
 	m.recognize(p.history, since, e.path)
 	var skippedBefore loadmeta.Reason
 	copied := m.loadedBefore(m.copyLoads(), copyInto{}, e.path, m.files[e.path].content) != ""
-	for _, o := range remembered(p.history, since) {
+	counted := remembered(p.history, since)
+	if p.ReplaceRows { // only the latest load counts, and what came after it
+		all := slices.Concat(counted, m.copyLoads())
+		last := m.lastLoad(all, e.path)
+		counted = slices.DeleteFunc(counted, func(o outcome) bool { return o.number < last.number })
+		copied = copied && last.file.content == m.files[e.path].content && m.isOnlyCopy(last, all, since)
+	}
+	for _, o := range counted {
 		sameName, sameBytes := o.path == e.path, o.file.content == m.files[e.path].content
 		switch {
 		case o.missing() || e.retry && !o.loaded():
@@ -144,7 +153,7 @@ func (m *reference) skips(e entry) (reason loadmeta.Reason, dropped bool) {
 			skippedBefore = o.reason
 		case sameBytes && o.loaded() && p.DedupByContent:
 			reason = loadmeta.SameContent
-		case sameName && (len(o.rows) > 0 || o.status == loadmeta.Failed) && !p.EveryVersion && !p.DedupByContent:
+		case sameName && (len(o.rows) > 0 || o.status == loadmeta.Failed) && !p.EveryVersion && !p.DedupByContent && !p.ReplaceRows:
 			reason = loadmeta.NameTaken
 		}
 	}
@@ -163,6 +172,7 @@ func (m *reference) record(o outcome) {
 		m.pipe.known[o.path] = k
 	}
 	m.rows, m.pipe.history = append(m.rows, o.rows...), append(m.pipe.history, o)
+	m.noteRejects(o)
 	if len(o.badLines) > 0 || o.reason == loadmeta.NameTaken {
 		m.pipe.notified = append(m.pipe.notified, o.path)
 	}
@@ -205,6 +215,9 @@ func (m *reference) drain() (running bool) {
 		if p.Source == byWatching {
 			was := p.known[e.path]
 			p.known[e.path] = knownFile{version: f.version, read: append(was.read, f.content), lastLoad: was.lastLoad}
+			if p.ReplaceRows && len(was.read) > 0 {
+				was.read = was.read[len(was.read)-1:] // the rows of the others are gone
+			}
 			if !e.requested && slices.Contains(was.read, f.content) {
 				continue
 			}
@@ -213,6 +226,8 @@ func (m *reference) drain() (running bool) {
 		case dropped:
 		case reason != "":
 			m.record(m.skip(e.path, reason))
+		case p.ReplaceRows:
+			m.replaceRows(m.read(e.path, "", p.OnError))
 		default:
 			old, _ := m.grownFrom(slices.Concat(m.pipeLoads(e.queuedAt), m.copyLoads()), e.path)
 			m.record(m.read(e.path, old.file.content, p.OnError))
@@ -230,6 +245,7 @@ func (m *reference) refresh() (queued []string) {
 		m.recognize(m.bulk.history, m.now.Add(-bulkRetention), path)
 		reason, dropped := m.skips(entry{path: path, queuedAt: m.now})
 		inBulk := m.loadedBefore(m.copyLoads(), copyInto{DedupByContent: m.pipe.DedupByContent}, path, f.content) != ""
+		inBulk = inBulk && !m.pipe.ReplaceRows // for which skips has judged COPY's loads
 		if reason == "" && !dropped && !inBulk && (known.version != f.version || known.read == nil) {
 			m.enqueue(entry{path: path})
 			queued = append(queued, path)

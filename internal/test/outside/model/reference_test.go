@@ -32,6 +32,7 @@ type reference struct {
 	bulk    bulkLedger
 	pipe    pipeState
 	streams streams
+	corrections
 }
 
 type file struct {
@@ -43,9 +44,10 @@ type file struct {
 type row struct {
 	v      int
 	origin string // a file's path, a channel's name, or an Elastic append's request id
+	day    string // on which its file was modified, or NULL
 }
 
-func (r row) String() string { return fmt.Sprintf("%d|%s", r.v, r.origin) }
+func (r row) String() string { return fmt.Sprintf("%d|%s|%s", r.v, r.origin, r.day) }
 
 // content has a row on each line: a number, or else a bad one.
 type content string
@@ -53,16 +55,21 @@ type content string
 // unclosed is a line past which a file cannot be read.
 const unclosed = `"`
 
-func (c content) parse(origin string) (good []row, badLines []int) {
+// parse gives each good row the origin and the day of a model.
+func (m *reference) parse(c content, model row) (good []row, badLines []int) {
 	for i, line := range strings.Fields(string(c)) {
-		if v, err := strconv.Atoi(line); err == nil {
-			good = append(good, row{v, origin})
+		var err error
+		model.v, err = strconv.Atoi(line)
+		if err == nil && (model.v != tooWide || m.widenings > 0) {
+			good = append(good, model)
 		} else {
 			badLines = append(badLines, i+1)
 		}
 	}
 	return good, badLines
 }
+
+func (f file) row(path string) row { return row{origin: path, day: f.modified.Format(time.DateOnly)} }
 
 type condition string
 
@@ -80,6 +87,7 @@ type outcome struct {
 	reason   loadmeta.Reason
 	rows     []row
 	badLines []int // a missing file has the line 0
+	oldLines int   // that were not read again
 	time     time.Time
 	number   int // among the commits
 	byPipe   bool
@@ -106,13 +114,18 @@ func (m *reference) skip(path string, reason loadmeta.Reason) outcome {
 	return outcome{path: path, file: m.files[path], status: loadmeta.Skipped, reason: reason, time: m.now}
 }
 
-// grownFrom returns the bytes of the last of the loads, if the file at the path has only grown since.
-func (m *reference) grownFrom(loads []outcome, path string) (last outcome, grown bool) {
+func (*reference) lastLoad(loads []outcome, path string) (last outcome) {
 	for _, o := range loads {
 		if o.path == path && o.loaded() && o.number >= last.number {
 			last = o
 		}
 	}
+	return last
+}
+
+// grownFrom returns the bytes of the last of the loads, if the file at the path has only grown since.
+func (m *reference) grownFrom(loads []outcome, path string) (last outcome, grown bool) {
+	last = m.lastLoad(loads, path)
 	old, now := string(last.file.content), string(m.files[path].content)
 	if last.purged || old == "" || old == now || !strings.HasPrefix(now, old) {
 		return outcome{}, false
@@ -129,11 +142,12 @@ func (m *reference) read(path string, old content, onError pipe.OnError) outcome
 		return o
 	}
 	oldLines, lines := strings.Fields(string(old)), strings.Fields(string(f.content))
+	o.oldLines = len(oldLines)
 	if n := len(oldLines); n > 0 && oldLines[n-1] != lines[n-1] {
 		o.badLines = []int{n} // the old end was torn
 		return o
 	}
-	good, badLines := f.content[len(old):].parse(path)
+	good, badLines := m.parse(f.content[len(old):], f.row(path))
 	for i := range badLines {
 		badLines[i] += len(oldLines)
 	}
@@ -179,6 +193,7 @@ func (m *reference) delete(where condition) (deleted int64) {
 func (m *reference) truncate() {
 	m.rows, m.ordered, m.bulk = nil, 0, bulkLedger{}
 	m.streams.rejects = nil
+	m.replayable = nil
 	for i := range m.pipe.history {
 		m.pipe.history[i].cleared = true
 	}

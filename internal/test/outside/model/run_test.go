@@ -78,7 +78,7 @@ func (r *run) begin(settings pipeSettings) {
 	r.streams = streams{channels: map[string]*channelState{}, requests: map[string]time.Time{}}
 	dir := t.TempDir()
 	t.Cleanup(func() { r.check(os.RemoveAll(dir)) })
-	r.nodes[0] = laketest.Open(t, dir, r.options()).Define("v INT, origin VARCHAR")
+	r.nodes[0] = laketest.Open(t, dir, r.options()).Define("v " + widths[0] + ", origin VARCHAR, day DATE")
 	r.nodes[1] = r.nodes[0].Peer(r.options())
 	for on := range node(len(r.nodes)) {
 		r.forgetHandles(on)

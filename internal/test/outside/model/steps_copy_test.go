@@ -7,7 +7,7 @@ import (
 	"github.com/penstock/penstock/pipe"
 )
 
-var withOrigin = map[string]pipe.Metadata{"origin": pipe.FileName}
+var withOrigin = map[string]pipe.Metadata{"origin": pipe.FileName, "day": pipe.FileLastModified}
 
 type copyInto struct {
 	On                                               node

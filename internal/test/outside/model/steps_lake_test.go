@@ -60,7 +60,10 @@ func (s deleteRows) play(r *run) {
 
 type compact struct{ On node }
 
-func (s compact) play(r *run) { r.check(r.nodes[s.On].T.Compact(r.Context())) }
+func (s compact) play(r *run) {
+	r.check(r.nodes[s.On].T.Compact(r.Context()))
+	r.met["expired rows"] += r.expire()
+}
 
 type sweep struct{ On node }
 

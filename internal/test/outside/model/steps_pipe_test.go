@@ -10,7 +10,7 @@ import (
 )
 
 func (s pipeSettings) definition() (pipe.Copy, pipe.Options) {
-	options := pipe.Options{AutoIngest: s.Source == byWatching, EveryVersion: s.EveryVersion, LoadExisting: s.LoadExisting}
+	options := pipe.Options{AutoIngest: s.Source == byWatching, EveryVersion: s.EveryVersion, LoadExisting: s.LoadExisting, ReplaceRows: s.ReplaceRows}
 	if s.Source == byEvents {
 		options.Events = "queue"
 	}
