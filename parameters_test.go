@@ -26,7 +26,7 @@ func TestEveryConditionBindsTheSameValues(t *testing.T) {
 	l := laketest.New(t, "id INT, name VARCHAR, at TIMESTAMP, v VARIANT")
 	l.Put("none.csv", "")
 	pool := sql.OpenDB(l.Connector())
-	defer pool.Close()
+	defer func() { laketest.Check(t, pool.Close()) }()
 	two := new(2)
 	for _, c := range []struct {
 		where string

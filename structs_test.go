@@ -258,7 +258,7 @@ func TestStructsTakeConditionsAndSessions(t *testing.T) {
 	laketest.Equal(t, fmt.Sprint(laketest.Collect(t, some)), "[{1} {3}]")
 
 	session := l.NewSession()
-	defer session.Close()
+	defer func() { laketest.Check(t, session.Close()) }()
 	set, err := session.Exec(ctx, "SET least = 2")
 	laketest.Check(t, err)
 	set.Release()
