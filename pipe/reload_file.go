@@ -31,6 +31,9 @@ func (p *Pipe) Reload(ctx context.Context, path string) (*loadmeta.Outcome, erro
 
 // tryReload runs a batch of one file that has no entry in the queue.
 func (p *Pipe) tryReload(ctx context.Context, path string) (*loadmeta.Outcome, error) {
+	if err := p.engine.lake.CheckWritable(); err != nil {
+		return nil, err
+	}
 	s, err := p.fileSnapshot(ctx)
 	if err != nil {
 		return nil, err
