@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
@@ -30,10 +31,24 @@ func (s *pipeSnapshot) updateFault(ctx context.Context, activity catalog.Activit
 		return outcome
 	}
 	s.lake.Logger.WarnContext(ctx, "a pipe met a fault", "pipe", s.name(), "while", activity, "error", outcome)
+	if s.isLeftToOthers(ctx) {
+		return outcome
+	}
 	if err := s.raiseFault(ctx, activity, outcome); err != nil && !isStateChange(err) {
 		return errors.Join(outcome, fmt.Errorf("store that in the pipe's status: %w", err))
 	}
 	return outcome
+}
+
+// isLeftToOthers reports whether this process only drains a pipe that another process runs. Its
+// failure may then come from its own rights, and the other process stores any failure that both meet.
+func (s *pipeSnapshot) isLeftToOthers(ctx context.Context) bool {
+	if s.engine.runs.Load() > 0 {
+		return false
+	}
+	// If the reports cannot be read, the fault is stored, and that write meets the same error.
+	reports, _ := s.lake.Catalog.WorkerReports(ctx, s.state.Pipe, s.engine.workerID)
+	return slices.ContainsFunc(reports, func(r catalog.WorkerReport) bool { return r.State == "" })
 }
 
 func (s *pipeSnapshot) raiseFault(ctx context.Context, activity catalog.Activity, cause error) error {

@@ -132,3 +132,28 @@ func (silentEvents) Receive(ctx context.Context, wait bool) (stage.Delivery, err
 	}
 	return stage.Delivery{}, ctx.Err()
 }
+
+// deniedListing is a backend as a process with the wrong identity finds it.
+type deniedListing struct{ stage.Backend }
+
+func (deniedListing) List(context.Context, string, string) ([]stage.File, string, error) {
+	return nil, "", stage.ErrDenied
+}
+
+func TestADrainWithFewerRightsDoesNotStallAServicesPipe(t *testing.T) {
+	ctx, dir := t.Context(), t.TempDir()
+	service := laketest.Open(t, dir, penstock.Options{}).Define("id INT")
+	_, err := service.CreatePipe(ctx, "p", laketest.FromIn(pipe.Copy{}), pipe.Options{AutoIngest: true, Poll: time.Hour})
+	laketest.Check(t, err)
+	defer runUntilStopped(t, service.DB)()
+	visitor, err := laketest.OpenDB(t, dir, penstock.Options{Backends: []stage.Opener{stage.Mount("test", deniedListing{stage.Memory(nil)})}})
+	laketest.Check(t, err)
+	t.Cleanup(func() { laketest.Check(t, visitor.Close()) })
+	awaitStatusIn(t, visitor, pipe.Running, 1)
+	if err := visitor.Drain(ctx); !errors.Is(err, stage.ErrDenied) {
+		t.Errorf("Drain gives %v", err)
+	}
+	if status := awaitStatusIn(t, service.DB, pipe.Running, 1); status.EventError != "" {
+		t.Errorf("the service shows %q", status.EventError)
+	}
+}

@@ -114,6 +114,10 @@ func consume(ctx context.Context, db *penstock.DB, config *Config) error {
 	if db == nil {
 		return errors.New("the DB is nil")
 	}
+	// To join the group would take partitions from the members that can load them.
+	if err := dbs.Lake(db).CheckWritable(); err != nil {
+		return err
+	}
 	if err := config.complete(); err != nil {
 		return err
 	}

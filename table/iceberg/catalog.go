@@ -236,6 +236,9 @@ func (e entry) remove(ctx context.Context) error {
 	if !e.owns(t) {
 		return err
 	}
+	if isAnotherFolder(t.Location(), forEngines(e.job.lake.Locate(e.job.stored.TableID))) {
+		return nil // this lake is a copy, and the table is its original's
+	}
 	if err := e.catalog.DropTable(ctx, e.name); err != nil && !errors.Is(err, icecatalog.ErrNoSuchTable) {
 		return fmt.Errorf("drop %v: %w", e, err)
 	}

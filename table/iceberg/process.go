@@ -71,3 +71,9 @@ func isSameFolder(a, b string) bool {
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
+
+// isAnotherFolder reports whether theirs is a folder that exists apart from ours, as it does not after a move.
+func isAnotherFolder(theirs, ours string) bool {
+	_, err := os.Stat(theirs)
+	return err == nil && !isSameFolder(theirs, ours)
+}
