@@ -240,5 +240,5 @@ func TestStatusAsJSON(t *testing.T) {
 	hasJSON("{executionState:STALLED_EXECUTION_ERROR,pendingFileCount:1,oldestPendingFilePath:b.csv,oldestFileTimestamp:12:00," +
 		"lastIngestedFilePath:a.csv,lastIngestedTimestamp:12:01,fault:" + fault + ",lastPipeFaultTimestamp:12:01," +
 		"notificationChannelName:queue,lastPulledFromChannelTimestamp:12:01,lastReceivedMessageTimestamp:12:01," +
-		"lastForwardedFilePath:notes.txt,lastForwardedMessageTimestamp:12:01,missingFileCount:1,undeliveredNotificationCount:1}")
+		"lastForwardedFilePath:notes.txt,lastForwardedMessageTimestamp:12:01,missingFileCount:1,undeliveredNotificationCount:1,unattended:true}")
 }
