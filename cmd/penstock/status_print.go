@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	none      = "-"
+	none       = "-"
 	tokenWidth = 40 // -json has a token whole
 )
 
