@@ -126,6 +126,37 @@ func TestReplayKeepsWhatStillDoesNotFit(t *testing.T) {
 	laketest.Equal(t, fmt.Sprint(verified.Rows, verified.Problems), "4 []") // what was left has expired with its load
 }
 
+func TestReplayAfterColumnsComeAndGo(t *testing.T) {
+	cases := []struct {
+		name, columns, content string
+		format                 format.Format
+		fix, want              string
+	}{
+		{"one JSON column is left", "a VARIANT, b INT NOT NULL", `{"a":1,"b":1} {"a":2}`, format.JSON{},
+			"ALTER TABLE t DROP COLUMN b", "1 2"},
+		{"no key had a column", "a INT", `{"a":1} {"b":2}`, format.JSON{},
+			"ALTER TABLE t ADD COLUMN b INT", "1|NULL NULL|2"},
+		{"a field was no JSON", "a INT, b VARIANT", "1,1\n2,{x\n", format.CSV{},
+			"ALTER TABLE t DROP COLUMN b; ALTER TABLE t ADD COLUMN b VARCHAR", "1|NULL 2|{x"},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			l := laketest.New(t, c.columns)
+			l.Put("f", c.content)
+			l.Load(pipe.Copy{Format: c.format, OnError: pipe.Continue})
+			mustExec(t, l, c.fix)
+			replay(t, l, "1 0")
+			laketest.Equal(t, l.Rows(), c.want)
+		})
+	}
+}
+
+func TestAReadOnlyDBNeitherReplaysNorErases(t *testing.T) {
+	reader := laketest.OnDisk(t, "id INT, email VARCHAR").Peer(penstock.Options{ReadOnly: true})
+	laketest.Is(t, laketest.Err(reader.Replay(t.Context(), reader.T)), penstock.ErrReadOnly)
+	laketest.Is(t, laketest.Err(reader.Erase(t.Context(), eraseZelda)), penstock.ErrReadOnly)
+}
+
 func TestReplayOfFieldsThatGoByPosition(t *testing.T) {
 	load := func(t *testing.T) *laketest.Lake {
 		l := laketest.New(t, "id INT, name VARCHAR NOT NULL")
@@ -230,6 +261,22 @@ func TestReplayOfAChannelsRejects(t *testing.T) {
 		replay(t, l, "1 1")
 		laketest.Equal(t, l.Rows(), "1|a|NULL 2|NULL|n")
 		laketest.Equal(t, keptRecords(t, l), `{"id":`)
+	})
+	t.Run("no key had a column", func(t *testing.T) {
+		l := laketest.New(t, "id INT")
+		appendLines(t, l, channel.Options{}, `{"note":"n"}`)
+		laketest.Check(t, l.T.AddColumn(t.Context(), table.Column{Name: "note", Type: "VARCHAR"}))
+		replay(t, l, "1 0")
+		laketest.Equal(t, l.Rows(), "NULL|n")
+	})
+	t.Run("its pipe is fixed", func(t *testing.T) {
+		l := laketest.New(t, "v VARIANT")
+		const create = "CREATE OR REPLACE PIPE p AS COPY INTO t FROM (SELECT %s($1:v::VARCHAR) FROM TABLE(DATA_SOURCE(TYPE => 'STREAMING')))"
+		mustExec(t, l, fmt.Sprintf(create, "PARSE_JSON"))
+		appendLines(t, l, channel.Options{Pipe: "p"}, `{"v":"{x"}`)
+		mustExec(t, l, fmt.Sprintf(create, "TO_VARIANT"))
+		replay(t, l, "1 0")
+		laketest.Equal(t, l.Rows(), `"{x"`)
 	})
 	t.Run("the table evolves", func(t *testing.T) {
 		l := laketest.New(t, "id INT, name VARCHAR")

@@ -35,6 +35,9 @@ func (r *ReplayResult) warn(warnings ...string) {
 func (e *engine) Replay(ctx context.Context, table catalog.Table) (*ReplayResult, error) {
 	result := &ReplayResult{}
 	err := e.whileOpen(ctx, func(ctx context.Context) error {
+		if err := e.lake.CheckWritable(); err != nil {
+			return err
+		}
 		rules, err := e.lake.BulkRules(ctx)
 		if err != nil {
 			return err

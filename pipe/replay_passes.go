@@ -92,7 +92,7 @@ func (s *rejectSorter) keyOf(r *parse.Reject) (key passKey, isTried bool) {
 		s.notTried(r.File, "a later load has read the file again")
 		return passKey{}, false
 	}
-	cure := load.CureOf(r.Code, f.method.Method, f.method.spec)
+	cure := load.CureOf(r, f.method.Method, f.method.spec)
 	if cure == load.NoCure {
 		s.result.warn(malformedWarning)
 		return passKey{}, false
@@ -212,7 +212,7 @@ func (s *rejectSorter) findChannelPass(ctx context.Context) ([]replayPass, error
 		case r.Record == "":
 			s.result.warn("some rejects of channels were not tried, since the table had RedactRejects and their text was not kept")
 			return nil
-		case load.CureOf(r.Code, load.Method{}, load.Spec{}) == load.NoCure:
+		case load.CureOf(r, load.Method{}, load.Spec{}) == load.NoCure:
 			s.result.warn(malformedWarning)
 			return nil
 		default:

@@ -92,7 +92,7 @@ func (p *Plan) mayEvolve() bool {
 // takesDocuments reports whether records go whole into one column. A second
 // column would have them spread over columns instead.
 func (p *Plan) takesDocuments() bool {
-	return p.spec.Match == format.MatchAuto && !p.streaming && len(p.fields) == 1 && p.columns[p.fields[0].Column].Type.Kind.IsJSON()
+	return p.spec.Match == format.MatchAuto && !p.neverWhole() && len(p.fields) == 1 && p.columns[p.fields[0].Column].Type.Kind.IsJSON()
 }
 
 func (p *Plan) compile() (err error) {
@@ -110,7 +110,7 @@ func (p *Plan) compile() (err error) {
 	p.batches, p.parsedBatches = column.NewPool(p.columns), column.NewPool(p.parsed)
 	plan := &parse.Plan{
 		Columns: p.parsed, Fields: p.fields, Match: p.match, Listed: len(p.spec.Columns)+len(p.spec.Select) > 0, Picked: p.transform != nil,
-		Truncate: p.spec.Truncate, Location: p.spec.Location, AnyEpoch: p.spec.AnyEpoch, NeverWhole: p.streaming,
+		Truncate: p.spec.Truncate, Location: p.spec.Location, AnyEpoch: p.spec.AnyEpoch, NeverWhole: p.neverWhole(),
 		Tuning: parse.Tuning{Workers: p.lake.Workers}, Detected: p.spec.replay.format != nil && isAuto(p.spec.Format),
 	}
 	if p.mayEvolve() && p.takesDocuments() {

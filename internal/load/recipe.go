@@ -117,7 +117,12 @@ func (l *Prepared) readings(yield func(catalog.Reading) bool) {
 type replaySpec struct {
 	format format.Format // is parsed in place of the Spec's, whose traits still hold
 	fields []string      // take the place of a column list that the Spec lacks
+	byName bool          // the first load spread each record over columns
 }
+
+// neverWhole reports whether records go by name even into a lone JSON column. Those of a
+// replay do if they did before the table lost its other columns.
+func (p *Plan) neverWhole() bool { return p.streaming || p.spec.replay.byName }
 
 func (p *Plan) formatToParse() format.Format {
 	if p.spec.replay.format != nil {
@@ -149,13 +154,18 @@ const (
 )
 
 // CureOf returns the cure of a reject that was read by that method, under that spec.
-func CureOf(code string, m Method, spec Spec) Cure {
+func CureOf(r *parse.Reject, m Method, spec Spec) Cure {
+	code := r.Code
 	csv, isCSV := m.Format.(format.CSV)
 	widthIsTheTables := isCSV && m.Fields != nil && len(spec.Select) == 0
 	isWidthFault := code == types.CodeColumnCount || code == types.CodeTooManyFields || code == types.CodeTooFewFields
 	switch {
 	case widthIsTheTables && (code == types.CodeNewColumn || isWidthFault && !csv.Ragged):
 		return MoreColumns
+	case !isCSV && code == types.CodeColumnCount: // none of the record's names had a column
+		return FixColumns
+	case code == types.CodeJSON && r.Column != "": // the record is sound, and the value for one column is no JSON
+		return FixColumns
 	case types.Category(code) == "parsing":
 		return NoCure
 	default:
@@ -166,6 +176,7 @@ func CureOf(code string, m Method, spec Spec) Cure {
 // NewReplayPlan is NewPlan for the rejects of files that were read by one method, and that have one cure.
 func NewReplayPlan(l *lake.Lake, state catalog.TableState, spec Spec, m Method, cure Cure) (*Plan, error) {
 	spec.replay.format = m.Format
+	spec.replay.byName = m.Fields == nil && len(spec.Columns) == 0
 	if cure != MoreColumns {
 		spec.replay.fields = m.Fields
 		return NewPlan(l, state, spec)

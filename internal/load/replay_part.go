@@ -60,9 +60,10 @@ func (p *replayPart) indexOf(row int64) (index int, found bool) {
 
 // after returns the kept records that follow one.
 func (p *replayPart) after(index int) *replayPart {
-	rest := &replayPart{origin: p.origin}
-	for i := index + 1; i < len(p.rejects); i++ {
-		rest.add(p.rejects[i], p.places[i])
+	next := index + 1
+	rest := &replayPart{origin: p.origin, places: p.places[next:], numbers: p.numbers[next:], rejects: p.rejects[next:], textBytes: p.textBytes}
+	for _, r := range p.rejects[:next] {
+		rest.textBytes -= len(r.Record)
 	}
 	return rest
 }
