@@ -1,6 +1,7 @@
 package penstock_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -83,6 +84,71 @@ func TestErasureFindsTheTextUnderEscapes(t *testing.T) {
 			laketest.Equal(t, fmt.Sprint(report.Rejects, report.Messages, filesWith(t, dir, "Zoë \\")), "1 1 []")
 		})
 	}
+}
+
+func TestErasureFindsTheTextInOtherEncodings(t *testing.T) {
+	type row struct {
+		ID   string
+		Body []byte
+	}
+	l := laketest.New(t, "id INT, body BINARY")
+	ch, err := l.OpenChannel(t.Context(), l.T, "c", channel.Options{})
+	laketest.Check(t, err)
+	rows := []row{{"bad", []byte(email)}, {"bad", []byte("<" + email)}, {"bad", []byte("<<" + email + ">")}, {"bad", []byte("x" + email[1:])}}
+	laketest.Check(t, ch.Append(t.Context(), "", channel.Structs(rows...)))
+	laketest.Check(t, l.Flush(t.Context()))
+	l.Put("utf16", "1,ff\n"+strings.Join(strings.Split(email+"\n", ""), "\x00"))
+	l.Load(pipe.Copy{OnError: pipe.Continue})
+
+	report, err := l.Erase(t.Context(), penstock.Erasure{Text: email})
+	laketest.Check(t, err)
+	laketest.Equal(t, report.Rejects, 4)
+	laketest.Equal(t, len(strings.Fields(keptRecords(t, l))), 1)
+}
+
+func TestErasureSparesTheRejectsOfOthers(t *testing.T) {
+	l := laketest.New(t, "id INT")
+	other := strings.Repeat("x", 70) + "zelda.secret@elsewhere.org" // which its message cuts short
+	l.Put("f", "1\n"+other+"\n")
+	code := l.Load(pipe.Copy{OnError: pipe.Continue}).Files[0].FirstError.Code
+	for _, text := range []string{email, code} {
+		laketest.Check(t, laketest.Err(l.Erase(t.Context(), penstock.Erasure{Text: text})))
+		laketest.Equal(t, keptRecords(t, l), other)
+	}
+}
+
+func TestErasureReportsWhatItDidNotSearch(t *testing.T) {
+	l := laketest.New(t, "id INT")
+	for want, e := range map[string]penstock.Erasure{
+		"the rejects and the stored messages": {Table: "t", Where: "id = 1"},
+		"the columns of numbers":              {Table: "t", Text: "5551234567"},
+	} {
+		report, err := l.Erase(t.Context(), e)
+		laketest.Check(t, err)
+		laketest.Equal(t, report.Unreached[0][:len(want)], want)
+	}
+}
+
+func TestErasureBesideLoadsLosesNoOtherRow(t *testing.T) {
+	const appends = 30
+	l := laketest.OnDisk(t, "id INT, email VARCHAR")
+	appendLines(t, l, channel.Options{}, `{"id":0,"email":"`+email+`"}`)
+	peer := l.Peer(penstock.Options{})
+	ch, err := peer.OpenChannel(t.Context(), peer.T, "busy", channel.Options{})
+	laketest.Check(t, err)
+	loaded := make(chan error, 1)
+	go func() {
+		var err error
+		for i := 0; i < appends && err == nil; i++ {
+			err = errors.Join(ch.Append(t.Context(), "", channel.NDJSON([]byte(`{"id":1}`))), peer.Flush(t.Context()), peer.T.Compact(t.Context()))
+		}
+		loaded <- err
+	}()
+	for len(loaded) == 0 {
+		laketest.Check(t, laketest.Err(l.Erase(t.Context(), penstock.Erasure{Table: "t", Where: "id = 0"})))
+	}
+	laketest.Check(t, <-loaded)
+	laketest.Equal(t, l.Rows("id")+" ", strings.Repeat("1 ", appends))
 }
 
 func TestErasureDeletesWhatACrashLeft(t *testing.T) {

@@ -38,6 +38,8 @@ var messageColumns = []messageColumn{
 	{"channels", "last_reject", eraseWhole, "table_id = $3 AND name = $4", "table_id, name"},
 	{"pipe_faults", "message", eraseWhole, "pipe_id = $3 AND activity = $4", "pipe_id, activity"},
 	{"publication_faults", "message", eraseWhole, "table_id = $3", "table_id"},
+	{"worker_reports", "cause", eraseWhole, "worker_id = $3 AND pipe_id = $4", "worker_id, pipe_id"},
+	{"worker_reports", "event_error", eraseWhole, "worker_id = $3 AND pipe_id = $4", "worker_id, pipe_id"},
 }
 
 func eraseWhole(e *messageEraser, message string) (string, error) {
@@ -96,10 +98,19 @@ func (c *Catalog) EraseMessages(ctx context.Context, holds func([]byte) bool) (c
 	return count, nil
 }
 
-// eraseIn reads in one transaction and writes in another, so that the search keeps no writer waiting.
-// A value that has changed between the two is a later message, and stays.
-func (c *Catalog) eraseIn(ctx context.Context, column messageColumn, holds func([]byte) bool) (count int64, err error) {
-	var updates [][]any // the new value, the old value and the key
+// HasMessage reports whether any stored message holds some text.
+func (c *Catalog) HasMessage(ctx context.Context, holds func([]byte) bool) (bool, error) {
+	for _, column := range messageColumns {
+		_, count, err := c.findMessages(ctx, column, holds)
+		if err != nil || count > 0 {
+			return count > 0, err
+		}
+	}
+	return false, nil
+}
+
+// findMessages counts a column's messages that hold the text. Each update has a row's new value, its old value and its key.
+func (c *Catalog) findMessages(ctx context.Context, column messageColumn, holds func([]byte) bool) (updates [][]any, count int64, err error) {
 	err = c.read(ctx, func(t tx) error {
 		e := &messageEraser{holds: holds}
 		updates = nil
@@ -115,6 +126,13 @@ func (c *Catalog) eraseIn(ctx context.Context, column messageColumn, holds func(
 		count = e.count
 		return err
 	})
+	return updates, count, err
+}
+
+// eraseIn reads in one transaction and writes in another, so that the search keeps no writer waiting.
+// A value that has changed between the two is a later message, and stays.
+func (c *Catalog) eraseIn(ctx context.Context, column messageColumn, holds func([]byte) bool) (int64, error) {
+	updates, count, err := c.findMessages(ctx, column, holds)
 	if err != nil || len(updates) == 0 {
 		return 0, err
 	}
@@ -144,17 +162,25 @@ func (t tx) forEachRecord(query string, visit func(values []any) error) error {
 }
 
 // kept lists what users can put in the catalog and that loading relies on, so that no erasure may change it.
-var kept = []struct{ what, query string }{
-	{"the name or the definition of an object", `SELECT name, body FROM objects`},
-	{"the location of a stage in the load history", `SELECT location FROM loads`},
-	{"the path of a file in the load history", `SELECT name, real_url FROM file_loads UNION ALL SELECT url, NULL FROM listed_files`},
-	{"the path of a file that a pipe knows, or that is to be purged", `
-		SELECT path FROM known_files UNION ALL SELECT path FROM pipe_queue UNION ALL SELECT path FROM purges
-		UNION ALL SELECT forwarded_path FROM pipes UNION ALL SELECT ingested_path FROM pipes`},
-	{"the header or the options of a file that loaded in part", `SELECT body FROM recipes`},
-	{"the name, the origin or a token of a channel", `SELECT name, origin, token, reject_token FROM channels`},
-	{"the request id of an Elastic append", `SELECT id FROM requests`},
+var kept = []struct{ what, table, columns string }{
+	{"the name or the definition of an object", "objects", "name, body"},
+	{"the location of a stage or the name of a pipe in the load history", "loads", "location, pipe_name"},
+	{pathInHistory, "file_loads", "name, real_url"},
+	{pathInHistory, "listed_files", "url"},
+	{pathInHistory, "recipes", "path, url"},
+	{pathOfPipe, "known_files", "path"},
+	{pathOfPipe, "pipe_queue", "path"},
+	{pathOfPipe, "pipes", "forwarded_path, ingested_path"},
+	{"the path of a file that is to be purged", "purges", "location, path"},
+	{"the header or the options of a file that loaded in part", "recipes", "body"},
+	{"the name, the origin or a token of a channel", "channels", "name, origin, pipe_name, token, reject_token"},
+	{"the request id of an Elastic append", "requests", "id"},
 }
+
+const (
+	pathInHistory = "the path of a file in the load history"
+	pathOfPipe    = "the path of a file that a pipe knows"
+)
 
 // FindKept describes what holds some text in the catalog, and is no message.
 func (c *Catalog) FindKept(ctx context.Context, holds func([]byte) bool) ([]string, error) {
@@ -171,14 +197,14 @@ func (c *Catalog) FindKept(ctx context.Context, holds func([]byte) bool) ([]stri
 	return readValue(ctx, c, func(t tx) (found []string, err error) {
 		for _, place := range kept {
 			isFound := false
-			err := t.forEachRecord(place.query, func(values []any) error {
+			err := t.forEachRecord(`SELECT `+place.columns+` FROM `+place.table, func(values []any) error {
 				isFound = isFound || slices.ContainsFunc(values, valueHolds)
 				return nil
 			})
 			if err != nil {
 				return nil, err
 			}
-			if isFound {
+			if isFound && !slices.Contains(found, place.what) {
 				found = append(found, place.what)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
@@ -13,7 +14,7 @@ import (
 	"github.com/penstock/penstock/internal/scan"
 )
 
-// DeleteRejects removes from a reject file each reject with a value of text that matches, and counts them.
+// DeleteRejects removes from a reject file each reject with a user's text that matches, and counts them.
 func DeleteRejects(ctx context.Context, l *lake.Lake, f catalog.RejectFile, matches func([]byte) bool) (deleted int64, err error) {
 	err = catalog.RetryOnConflict(func() error {
 		current, err := l.Catalog.CurrentRejects(ctx, f)
@@ -67,7 +68,7 @@ func writeOtherRejects(
 		if err != nil {
 			return nil, errors.Join(err, out.Abort())
 		}
-		batch.DeleteFunc(func(row int) bool { return hasText(batch, row, matches) })
+		batch.DeleteFunc(func(row int) bool { return hasText(batch, row, f.IsOfChannels(), matches) })
 		if err := out.Write(batch); err != nil {
 			return nil, errors.Join(err, out.Abort())
 		}
@@ -75,12 +76,13 @@ func writeOtherRejects(
 	return out.Finish()
 }
 
-func hasText(b *column.Batch, row int, matches func([]byte) bool) bool {
-	for i := range b.Vectors {
-		v := &b.Vectors[i]
-		if column.LayoutOf(v.Type) == column.Bytes && matches(v.Text(row)) {
-			return true
-		}
+// hasText leaves out the reject's code, which a customer's number could match.
+func hasText(b *column.Batch, row int, isOfChannel bool, matches func([]byte) bool) bool {
+	r := rejects.At(b, row)
+	texts := []string{r.Record, r.Message, r.File, r.Column}
+	if isOfChannel {
+		origin := rejects.OriginAt(b, row)
+		texts = append(texts, origin.Channel, origin.After, origin.Through, origin.Pipe)
 	}
-	return false
+	return slices.ContainsFunc(texts, func(text string) bool { return matches([]byte(text)) })
 }

@@ -105,7 +105,7 @@ func (e *erasure) eraseRejects(ctx context.Context) error {
 }
 
 func (e *erasure) eraseMessages(ctx context.Context) (err error) {
-	e.report.Messages, err = e.lake.Catalog.EraseMessages(ctx, e.text.isIn)
+	e.report.Messages, err = e.lake.Catalog.EraseMessages(ctx, e.text.isInMessage)
 	return err
 }
 

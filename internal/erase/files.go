@@ -184,7 +184,10 @@ func (e *erasure) deleteAbandoned(ctx context.Context) error {
 			e.unreached("the file %q, which a load may still be writing", path)
 			return nil
 		}
+		if err := os.Remove(path); err != nil {
+			return err
+		}
 		e.report.Files++
-		return os.Remove(path)
+		return nil
 	})
 }

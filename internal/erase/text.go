@@ -2,6 +2,7 @@ package erase
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/hex"
 	"html"
 	"regexp"
@@ -11,13 +12,19 @@ import (
 	"unicode/utf16"
 
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // text is what is to be erased. Rejects keep records as their files had them, and messages
 // quote values, so the text is looked for in each spelling that those can give it.
 type text struct {
 	spellings [][]byte
+	// base64Cores are the characters that the text alone decides in base64, for each of its three alignments.
+	base64Cores [][]byte
 }
+
+// shortestEncoded is the shortest text that is looked for in hex and base64. A shorter one would be found in any digits.
+const shortestEncoded = 6
 
 func newText(s string) text {
 	var t text
@@ -33,21 +40,45 @@ func newText(s string) text {
 	if legacy, err := charmap.Windows1252.NewEncoder().String(s); err == nil {
 		add(legacy)
 	}
-	// The rejects of binary formats have bytes in hex. A short text would be found in any digits.
-	const shortestInHex = 6
-	if len(s) >= shortestInHex {
+	// So is one in UTF-16, if its file has no byte order mark.
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		if wide, err := unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().String(s); err == nil {
+			add(wide)
+		}
+	}
+	// The rejects of binary formats have bytes in hex, and those of channels in base64.
+	if len(s) >= shortestEncoded {
+		t.base64Cores = base64Cores(s)
 		add(hex.EncodeToString([]byte(s)))
 		add(strings.ToUpper(hex.EncodeToString([]byte(s))))
 	}
 	return t
 }
 
-// isIn reports whether a value has the text, as it is or under escapes.
-func (t text) isIn(value []byte) bool {
+// base64Cores encodes the whole groups of three bytes that lie within a text.
+func base64Cores(s string) (cores [][]byte) {
+	for skipped := range 3 {
+		groups := (len(s) - skipped) / 3
+		cores = append(cores, base64.StdEncoding.AppendEncode(nil, []byte(s[skipped:skipped+3*groups])))
+	}
+	return cores
+}
+
+// isIn reports whether a value has the whole text, as it is or under escapes.
+func (t text) isIn(value []byte) bool { return underEscapes(value, t.isSpelledIn) }
+
+// isInMessage also takes the start of the text, where a message cuts a value short. That may be
+// the start of another person's text, so it is enough to erase a message, but never a row.
+func (t text) isInMessage(message []byte) bool {
+	return t.isIn(message) || underEscapes(message, t.startsWhereCut)
+}
+
+// underEscapes reports whether a value matches as it is, or with some layers of escapes undone.
+func underEscapes(value []byte, matches func([]byte) bool) bool {
 	// A message quotes a value of JSON, which has a string of JSON.
 	const mostLayers = 3
 	for range mostLayers {
-		if t.isSpelledIn(value) || t.startsWhereCut(value) {
+		if matches(value) {
 			return true
 		}
 		if !bytes.ContainsAny(value, `\&`) {
@@ -59,11 +90,28 @@ func (t text) isIn(value []byte) bool {
 		}
 		value = plain
 	}
-	return t.isSpelledIn(value)
+	return matches(value)
 }
 
 func (t text) isSpelledIn(value []byte) bool {
-	return slices.ContainsFunc(t.spellings, func(spelling []byte) bool { return bytes.Contains(value, spelling) })
+	return containsAny(value, t.spellings) || t.isInBase64(value)
+}
+
+func containsAny(value []byte, parts [][]byte) bool {
+	return slices.ContainsFunc(parts, func(part []byte) bool { return bytes.Contains(value, part) })
+}
+
+var base64Run = regexp.MustCompile(`[A-Za-z0-9+/]+`)
+
+// isInBase64 decodes what it finds, since a core lacks the ends of the text and may be another person's.
+func (t text) isInBase64(value []byte) bool {
+	if !containsAny(value, t.base64Cores) {
+		return false
+	}
+	return slices.ContainsFunc(base64Run.FindAll(value, -1), func(run []byte) bool {
+		decoded, _ := base64.RawStdEncoding.AppendDecode(nil, run) // a run that was cut short still gives its start
+		return bytes.Contains(decoded, t.spellings[0])
+	})
 }
 
 // startsWhereCut reports whether a message quotes a long value that it cuts off within the text.

@@ -2,6 +2,7 @@ package erase
 
 import (
 	"context"
+	"strings"
 
 	"github.com/penstock/penstock/internal/catalog"
 )
@@ -33,6 +34,13 @@ func (e *erasure) searchCatalog(ctx context.Context) error {
 	for _, place := range places {
 		e.unreached("%s, which holds the text and is needed for loading", place)
 	}
+	if err != nil {
+		return err
+	}
+	hasMessage, err := e.lake.Catalog.HasMessage(ctx, e.text.isInMessage)
+	if hasMessage {
+		e.unreached("a message that holds the text, and that a running process has stored again; remove its cause, and erase again")
+	}
 	return err
 }
 
@@ -51,8 +59,14 @@ func (e *erasure) listOutsiders(ctx context.Context) error {
 			return err
 		}
 	}
+	if e.Text == "" {
+		e.unreached("the rejects and the stored messages, which were not searched, since the erasure has no Text")
+	}
 	if others > 0 {
 		e.unreached("the rows of other tables, which were not searched")
+	}
+	if mayBeNumberOrTime(e.Text) {
+		e.unreached("the columns of numbers, dates and times, in rows and in other tables' replaced files, which were not searched")
 	}
 	for _, location := range stages {
 		e.unreached("the staged files under %q, from which the table was loaded", location)
@@ -60,7 +74,12 @@ func (e *erasure) listOutsiders(ctx context.Context) error {
 	e.unreached("the files in any other stage, unloaded files, and the sources of channels")
 	e.unreached("backups, older versions that the storage keeps, and the program's logs")
 	if e.lake.Postgres != nil {
-		e.unreached("PostgreSQL's write-ahead log and its replicas")
+		e.unreached("PostgreSQL's write-ahead log, replicas and planner statistics, and old rows that it keeps for a transaction that is still open")
 	}
 	return nil
+}
+
+// mayBeNumberOrTime reports whether a text could be stored in a column that is not of text or bytes.
+func mayBeNumberOrTime(text string) bool {
+	return text != "" && strings.Trim(text, "0123456789+-.:TZ ") == ""
 }
