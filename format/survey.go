@@ -101,8 +101,12 @@ func (s *surveyor) surveyCSV(f CSV) error {
 		s.Rows += int64(b.Rows)
 		for i, field := range fields {
 			field.Present += int64(b.Rows)
-			for v, row := &b.Vectors[i], 0; row < b.Rows && !field.IsText(); row++ {
-				if !v.IsNull(row) {
+			for v, row := &b.Vectors[i], 0; row < b.Rows; row++ {
+				switch {
+				case v.IsNull(row):
+				case field.IsText():
+					field.AddText(v.Text(row))
+				default:
 					field.Add(classifiers[i].Field(v.Text(row)), v.Text(row))
 				}
 			}

@@ -2,10 +2,12 @@ package table
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/change"
+	"github.com/penstock/penstock/internal/types"
 )
 
 // AddColumn adds a column after the others. The rows already there have its
@@ -47,6 +49,9 @@ func (t *Table) Options(ctx context.Context) (Options, error) {
 
 // SetOptions replaces all of the table's options, for loads from now on.
 func (t *Table) SetOptions(ctx context.Context, options Options) error {
+	if options.Additive {
+		return errors.New("the option Additive belongs to a declaration; give it to CreateTable")
+	}
 	return t.alter(ctx, func(d *change.Draft) error { return d.SetOptions(options.declared()) })
 }
 
@@ -58,20 +63,23 @@ func (t *Table) alter(ctx context.Context, edit change.Edit) error {
 type Evolution struct {
 	Column string
 	Change Change
-	Time   time.Time
+	// From and To are the types of a column that was widened.
+	From, To format.Type
+	Time     time.Time
 	// LoadID is that of the commit. File or Channel has the first rows that
 	// needed the change; neither is set for an Elastic channel. Pipe is set if a
 	// pipe loaded the file.
 	LoadID, Pipe, File, Channel string
 }
 
-// Change is what a load did to a column, in Snowflake's words.
+// Change is what a load did to a column, in Snowflake's words where it has any.
 type Change string
 
 // The changes.
 const (
 	ColumnAdded    Change = "ADD_COLUMN"
 	NotNullDropped Change = "DROP_NOT_NULL"
+	ColumnWidened  Change = "WIDEN_COLUMN"
 )
 
 // Evolutions returns the changes that loads have made, in the order of the
@@ -79,13 +87,27 @@ const (
 func (t *Table) Evolutions(ctx context.Context) (all []Evolution, err error) {
 	state, err := t.lake.Catalog.State(ctx, t.stored)
 	for _, c := range state.Definition.Columns {
-		if e := c.Evolution; e != nil {
-			what := NotNullDropped
-			if e.Added {
-				what = ColumnAdded
-			}
-			all = append(all, Evolution{c.Name, what, e.Time, e.LoadID, e.Pipe, e.File, e.Channel})
+		if c.Evolution != nil {
+			all = append(all, evolutionOf(c.Name, c.Evolution))
+		}
+		for _, widening := range c.Widenings {
+			all = append(all, evolutionOf(c.Name, widening))
 		}
 	}
 	return all, err
+}
+
+func evolutionOf(column string, stored *types.Evolution) Evolution {
+	e := Evolution{Column: column, Time: stored.Time, LoadID: stored.LoadID, Pipe: stored.Pipe, File: stored.File, Channel: stored.Channel}
+	switch {
+	case stored.Added:
+		e.Change = ColumnAdded
+	case stored.To != types.Type{}:
+		e.Change = ColumnWidened
+		e.From = format.Type(stored.From.String())
+		e.To = format.Type(stored.To.String())
+	default:
+		e.Change = NotNullDropped
+	}
+	return e
 }

@@ -26,6 +26,7 @@ type Column struct {
 	// Exact makes the column reject a value that its type would change, such as 2.5
 	// or 007 in an INT, a time of day in a DATE, or an offset in a TIMESTAMP_NTZ.
 	// Every inferred column has it, since nobody chose its type: see [ColumnsOf].
+	// Under [Options.Evolve], a load widens such a column where that keeps the value.
 	Exact bool
 }
 
@@ -48,8 +49,10 @@ func ColumnsOf(schema *format.Schema) (columns []Column) {
 // Options say how a table is stored and how it changes. The zero value is the default.
 type Options struct {
 	// Additive lets several versions of a service declare one table, in any order.
-	// penstock.DB.CreateTable then adds the columns that the table lacks, and accepts
-	// the columns that it does not name. Additive belongs to the declaration, and is not stored.
+	// penstock.DB.CreateTable then adds the columns that the table lacks, widens types, and
+	// accepts wider types and columns that it does not name. So that every version can load,
+	// a column stays NOT NULL or Exact only while every declaration agrees. An option that is
+	// left at its default keeps the table's value. Additive belongs to the declaration, and is not stored.
 	Additive bool
 
 	Compression Compression
@@ -58,8 +61,8 @@ type Options struct {
 	TargetFileSize int64
 
 	// Evolve lets a load that matches by name change the table in its own
-	// transaction: it adds a column for each new name, and drops NOT NULL from
-	// a column that its rows lack. [Table.Evolutions] records why.
+	// transaction: it adds a column for each new name, drops NOT NULL from a column that
+	// its rows lack, and widens an Exact column that is too narrow. [Table.Evolutions] records why.
 	Evolve bool
 	// MaxAddedColumns is how many columns one load may add. A file or an append
 	// that needs more is rejected. The default is 100.

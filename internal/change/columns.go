@@ -141,6 +141,7 @@ func (d *Draft) RenameColumn(from, to string) error {
 	}
 	c.Name = to
 	c.Evolution = nil
+	c.Widenings = nil
 	d.renameInClusterKey(from, to)
 	return nil
 }

@@ -3,6 +3,7 @@ package change
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
@@ -13,24 +14,34 @@ import (
 // declaration, so that a service can declare its tables at every start. A table that
 // does not fit is catalog.ErrDiffers.
 func Declare(ctx context.Context, l *lake.Lake, name catalog.Name, columns []Column, o Options) (catalog.Table, error) {
-	wanted, err := NewDraft(Declaration{Columns: columns}, l.Now())
-	if err != nil {
-		return catalog.Table{}, fmt.Errorf("table %q: %w", name, err)
-	}
-	if err := wanted.SetOptions(o); err != nil {
-		return catalog.Table{}, fmt.Errorf("table %q: %w", name, err)
-	}
-	stored, err := catalog.FindOrCreate(ctx, l.Catalog, name, wanted.def, l.Now())
+	stored, wanted, err := findOrCreate(ctx, l, name, columns, o)
 	if err != nil {
 		return catalog.Table{}, err
 	}
-	if difference := firstDifference(stored.Definition, wanted.def); difference != "" {
-		return catalog.Table{}, fmt.Errorf("table %q %w: %s", stored.Name, catalog.ErrDiffers, difference)
+	if difference := firstDifference(stored.Definition, wanted); difference != "" {
+		return catalog.Table{}, errDiffers(stored.Name, difference)
 	}
-	if err := makeExact(ctx, l, stored, wanted.def.Columns); err != nil {
+	if err := makeExact(ctx, l, stored, wanted.Columns); err != nil {
 		return catalog.Table{}, err
 	}
 	return stored, nil
+}
+
+// findOrCreate also returns the definition that the declaration alone would give.
+func findOrCreate(ctx context.Context, l *lake.Lake, name catalog.Name, columns []Column, o Options) (stored catalog.Table, wanted catalog.TableDefinition, err error) {
+	draft, err := NewDraft(Declaration{Columns: columns}, l.Now())
+	if err != nil {
+		return stored, wanted, fmt.Errorf("table %q: %w", name, err)
+	}
+	if err := draft.SetOptions(o); err != nil {
+		return stored, wanted, fmt.Errorf("table %q: %w", name, err)
+	}
+	stored, err = catalog.FindOrCreate(ctx, l.Catalog, name, draft.def, l.Now())
+	return stored, draft.def, err
+}
+
+func errDiffers(name catalog.Name, difference string) error {
+	return fmt.Errorf("table %q %w: %s", name, catalog.ErrDiffers, difference)
 }
 
 // firstDifference says how a stored table departs from a wanted one, or is empty.
@@ -45,19 +56,22 @@ func firstDifference(stored, wanted catalog.TableDefinition) string {
 // withoutEvolution undoes what loads have done to the columns, as far as the wanted
 // ones do not have it, so that a service can go on declaring a table that evolves.
 func withoutEvolution(stored, wanted []types.Column) []types.Column {
-	notNull := make(map[string]bool, len(wanted))
+	byName := make(map[string]types.Column, len(wanted))
 	for _, c := range wanted {
-		notNull[types.Fold(c.Name)] = c.NotNull
+		byName[types.Fold(c.Name)] = c
 	}
 	var columns []types.Column
 	for _, c := range stored {
-		wantsNotNull, isWanted := notNull[types.Fold(c.Name)]
+		want, isWanted := byName[types.Fold(c.Name)]
 		if c.WasAdded() && !isWanted {
 			continue
 		}
 		lostNotNull := c.Evolution != nil && !c.WasAdded()
 		if lostNotNull {
-			c.NotNull = wantsNotNull
+			c.NotNull = want.NotNull
+		}
+		if slices.ContainsFunc(c.Widenings, func(e *types.Evolution) bool { return e.From == want.Type }) {
+			c.Type = want.Type
 		}
 		columns = append(columns, c)
 	}

@@ -53,6 +53,8 @@ func DraftLike(model catalog.TableDefinition, now time.Time) *Draft {
 		d.def.Columns[i].Initial = ""
 		d.def.Columns[i].Evolution = nil
 		d.def.Columns[i].Formers = nil
+		d.def.Columns[i].Widenings = nil
+		d.def.Columns[i].Places = nil
 	}
 	d.UnsetIceberg()
 	d.UnsetProperty(kindProperty)

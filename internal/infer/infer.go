@@ -36,6 +36,7 @@ type Field struct {
 	openValue     string
 	openOption    string
 	floats        floats
+	width         width
 }
 
 // Field returns that of a name, or nil if no column can have it.
@@ -87,6 +88,7 @@ func (s *Survey) Merge(other *Survey) {
 func (f *Field) Merge(other *Field) {
 	f.guess.merge(other.guess)
 	f.floats.merge(other.floats)
+	f.width.merge(other.width)
 	f.Present, f.Nullable = f.Present+other.Present, f.Nullable || other.Nullable
 	f.typed, f.other, f.firstOther = f.typed+other.typed, f.other+other.other, cmp.Or(f.firstOther, other.firstOther)
 	if f.open, f.settled = f.open || other.open, f.settled || other.settled; f.openOption == "" {
@@ -97,6 +99,7 @@ func (f *Field) Merge(other *Field) {
 // Declare notes the type that a file's schema gives.
 func (f *Field) Declare(t types.Type) {
 	f.guess.merge(declared(t))
+	f.width.declare(t)
 	f.floats.add(convert.Shape{Kind: t.Kind, Fraction: t.Scale})
 }
 
@@ -106,6 +109,7 @@ func (f *Field) Untyped() { f.guess.untyped, f.Nullable = true, true }
 // Add notes a value that is not NULL.
 func (f *Field) Add(shape convert.Shape, value []byte) {
 	f.floats.add(shape)
+	f.width.add(shape, value)
 	if shape.Word {
 		return // what it is depends on the other values
 	}
@@ -120,7 +124,10 @@ func (f *Field) Add(shape convert.Shape, value []byte) {
 	}
 }
 
-// IsText reports whether further values need not be added.
+// AddText is Add for a field that IsText, where only the length of a value is news.
+func (f *Field) AddText(value []byte) { f.width.addText(value) }
+
+// IsText reports whether further values need no shape.
 func (f *Field) IsText() bool {
 	const enough = 100
 	return f.other > enough && f.other > f.typed && f.guess.isText()

@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"sync"
 
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/parse"
@@ -34,6 +35,9 @@ func (s *appendSource) reserve(context.Context, *Plan) (*budget.Share, func(), e
 func (*appendSource) rejectColumns() []types.Column { return rejects.StreamColumns() }
 
 func (s *appendSource) writeTo(ctx context.Context, load *Prepared) error {
+	if load.plan.isEvolved {
+		s.bindTo(load.plan)
+	}
 	stream, err := load.plan.openLines(ctx, &appendReader{log: s.log, appends: s.appends}, s.appends, s.room)
 	if err != nil {
 		return err
@@ -52,6 +56,16 @@ func (s *appendSource) writeTo(ctx context.Context, load *Prepared) error {
 	}
 	load.warnings = stream.Warnings()
 	return nil
+}
+
+// bindTo converts the typed rows anew, since the plan may have widened their columns.
+func (s *appendSource) bindTo(p *Plan) {
+	target := sync.OnceValue(p.NewTarget)
+	for _, a := range s.appends {
+		if a.Typed != nil {
+			a.Bind(target())
+		}
+	}
 }
 
 func (s *appendSource) survey(ctx context.Context, e *evolution) error {

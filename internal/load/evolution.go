@@ -15,19 +15,22 @@ import (
 
 // evolution gathers what the parts of one load need of the table.
 type evolution struct {
-	plan    *Plan
-	known   map[string]bool // the table's names, folded
-	added   infer.Survey
-	needers map[string][]int // the parts that need each change, by the column's folded name
+	plan      *Plan
+	known     map[string]bool // the table's names, folded
+	added     infer.Survey
+	needers   map[string][]int  // the parts that need each change, by the column's folded name
+	widenings map[int]*widening // by the column's position
 }
 
 func (p *Plan) newEvolution() *evolution {
-	e := &evolution{plan: p, known: map[string]bool{}, needers: map[string][]int{}}
+	e := &evolution{plan: p, known: map[string]bool{}, needers: map[string][]int{}, widenings: map[int]*widening{}}
 	for _, c := range p.columns {
 		e.known[types.Fold(c.Name)] = true
 	}
 	return e
 }
+
+func (e *evolution) isEmpty() bool { return len(e.needers)+len(e.widenings) == 0 }
 
 // add takes all that a part needs or, if that would pass the cap, nothing.
 func (e *evolution) add(part int, s *infer.Survey, partition hive.Partition) {
@@ -49,8 +52,9 @@ func (e *evolution) add(part int, s *infer.Survey, partition hive.Partition) {
 	for _, field := range e.plan.fields {
 		c := e.plan.columns[field.Column]
 		f := s.Find(c.Name)
+		e.addWidth(part, field.Column, f)
 		lacked := s.Rows > 0 && (f == nil || f.Present < s.Rows)
-		if lacked && c.NotNull && !hasDefault(c) {
+		if lacked && c.NotNull && !c.HasDefault() {
 			e.need(part, c.Name)
 		}
 	}
@@ -108,17 +112,19 @@ func (e *evolution) isForeignFile(s *infer.Survey) bool {
 func (e *evolution) evolvedPlan() (*Plan, error) {
 	p := *e.plan
 	p.evolves = false
-	if len(e.needers) == 0 {
+	p.isEvolved = true
+	if e.isEmpty() {
 		return &p, nil
 	}
-	p.columns = slices.Clone(p.columns)
+	widened := e.widenedDefinition()
+	p.columns = widened.Columns
 	for i := range p.columns {
 		c := &p.columns[i]
 		c.NotNull = c.NotNull && e.needers[types.Fold(c.Name)] == nil
 	}
 	for i, f := range e.added.Fields {
 		p.columns = append(p.columns, types.Column{
-			ID: p.state.Definition.LastColumnID + i + 1, Name: f.Name, Type: f.Type(), Evolution: &types.Evolution{Added: true},
+			ID: widened.LastColumnID + i + 1, Name: f.Name, Type: f.Type(), Evolution: &types.Evolution{Added: true},
 			Exact: true, // nobody chose the type, so it must not change a later value
 		})
 	}
@@ -127,11 +133,11 @@ func (e *evolution) evolvedPlan() (*Plan, error) {
 
 // recordChanges gives a load the changes that its loaded rows turned out to need.
 func (e *evolution) recordChanges(load *Prepared, from evolvingSource) {
-	if len(e.needers) == 0 {
+	// Without a row the load needs no change, and its plan may have widenings that were dropped since.
+	if e.isEmpty() || len(load.rowFiles.files) == 0 {
 		return
 	}
-	d := e.plan.state.Definition
-	d.Columns = slices.Clone(d.Columns)
+	d := e.widenedDefinition()
 	// The ids of columns that are left out are used up, since the data files have them.
 	d.LastColumnID += len(e.added.Fields)
 	for i, c := range load.plan.columns {
@@ -154,8 +160,9 @@ func (e *evolution) recordChanges(load *Prepared, from evolvingSource) {
 		}
 		load.changes = append(load.changes, &record)
 	}
+	e.recordWidenings(load, from, d.Columns)
 	// A new definition voids every other plan, so it is written only if it differs.
-	if len(load.changes) > 0 || len(load.rowFiles.files) > 0 && len(e.added.Fields) > 0 {
+	if len(load.changes) > 0 || len(e.added.Fields) > 0 {
 		load.definition = &d
 	}
 }

@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
@@ -14,8 +15,8 @@ import (
 
 var errDrift = errors.New("the table may need to evolve")
 
-func isDrift(r parse.Reject) bool {
-	return r.Code == types.CodeNewColumn || r.Code == types.CodeNull
+func (p *Plan) isDrift(r parse.Reject) bool {
+	return r.Code == types.CodeNewColumn || r.Code == types.CodeNull || slices.Contains(p.widenable[r.Column], r.Code)
 }
 
 // evolvingSource is a source whose rows can change the table's columns. Its parts,
@@ -51,7 +52,7 @@ func (p *Plan) improveOn(ctx context.Context, first *Prepared, from evolvingSour
 	if err := from.survey(ctx, e); err != nil {
 		return nil, withCleanUp(err, first.Discard())
 	}
-	if len(e.needers) == 0 {
+	if e.isEmpty() {
 		return first, nil
 	}
 	load, err := e.prepare(ctx, from)
@@ -60,9 +61,11 @@ func (p *Plan) improveOn(ctx context.Context, first *Prepared, from evolvingSour
 	}
 	// The first files use up no column ids. With the others, a steady trickle of bad
 	// rows would void every longer load's plan, and none of those would ever commit.
-	if len(load.changes) == 0 && countRows(load.rowFiles.files) == countRows(first.rowFiles.files) {
+	// Nor do they need a wider column, where the rows that asked for it were bad anyway.
+	onlyWidens := len(load.changes) == len(e.widenings)
+	if onlyWidens && countRows(load.rowFiles.files) == countRows(first.rowFiles.files) {
 		load.rowFiles, first.rowFiles = first.rowFiles, load.rowFiles
-		load.definition = nil
+		load.definition, load.changes = nil, nil
 	}
 	if err := first.Discard(); err != nil {
 		return nil, withCleanUp(err, load.Discard())
@@ -79,6 +82,12 @@ func (e *evolution) prepare(ctx context.Context, from evolvingSource) (*Prepared
 	load, err := plan.prepare(ctx, from)
 	if err != nil {
 		return nil, err
+	}
+	if e.dropUnusedWidenings(load, from) {
+		if err := load.Discard(); err != nil {
+			return nil, err
+		}
+		return e.prepare(ctx, from)
 	}
 	e.recordChanges(load, from)
 	return load, nil

@@ -105,8 +105,8 @@ func TestEvolutionIsOffByDefault(t *testing.T) {
 	laketest.Check(t, l.T.SetOptions(t.Context(), table.Options{Evolve: true}))
 	l.Put("b.csv", "id,extra\n2,3\n")
 	l.Load(anyFile)
-	l.Put("c.csv", "id,extra\n3,3.5\n")
-	laketest.Says(t, laketest.Err(l.Copy(t.Context(), laketest.FromIn(anyFile))), "its fraction would be rounded, and the column is Exact")
+	l.Put("c.csv", "id,extra\n3,007\n")
+	laketest.Says(t, laketest.Err(l.Copy(t.Context(), laketest.FromIn(anyFile))), "its leading zeros or plus sign would be dropped, and the column is Exact")
 	laketest.Equal(t, l.Rows(), "1|NULL 2|3")
 }
 

@@ -26,13 +26,16 @@ const (
 // fallsBackOnDefault reports whether a column gets its default where its name is lacking.
 func (p *Plan) fallsBackOnDefault(c types.Column) bool {
 	switch {
-	case !hasDefault(c), p.transform != nil, p.spec.Match == format.ByPosition:
+	case !c.HasDefault(), p.transform != nil:
 		return false
+	case p.spec.Match == format.ByPosition:
+		return c.IsUnknownToSome() // only such a column can be left out
 	case p.spec.Match == format.MatchAuto, p.streaming:
 		return true
 	default:
-		// ByName gives NULL, as in Snowflake. To allow that, evolution would have to drop the NOT NULL.
-		return c.NotNull && p.mayEvolve()
+		// ByName gives NULL, as in Snowflake. To allow that, evolution or an additive
+		// declaration would have to drop the NOT NULL.
+		return c.NotNull && (p.mayEvolve() || c.IsUnknownToSome())
 	}
 }
 

@@ -74,7 +74,7 @@ func (p *Plan) planDefaults(assigned []bool) error {
 		if assigned[i] {
 			continue
 		}
-		if c.NotNull && !hasDefault(c) {
+		if c.NotNull && !c.HasDefault() {
 			return fmt.Errorf("column %q is NOT NULL and has no default, so the column list must have it", c.Name)
 		}
 		f, err := p.defaultFill(i)
@@ -85,8 +85,6 @@ func (p *Plan) planDefaults(assigned []bool) error {
 	}
 	return nil
 }
-
-func hasDefault(c types.Column) bool { return c.Default != "" || c.Identity.Step != 0 }
 
 func (p *Plan) defaultFill(i int) (f fill, err error) {
 	c := p.columns[i]

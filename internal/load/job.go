@@ -114,7 +114,7 @@ func (j *job) readAll(ctx context.Context, r *reading) (unread bool, err error) 
 			return false, err
 		case err != nil:
 			return false, sourceError{err}
-		case j.plan.evolves && showsDrift(block, fatal):
+		case j.plan.evolves && j.plan.showsDrift(block, fatal):
 			return false, errDrift
 		case fatal != nil && policy.Aborts():
 			return false, j.abort(ctx, r, *fatal)
@@ -144,11 +144,11 @@ func (j *job) readAll(ctx context.Context, r *reading) (unread bool, err error) 
 }
 
 // showsDrift takes what reading.next returns.
-func showsDrift(block *parse.Block, fatal *parse.Reject) bool {
+func (p *Plan) showsDrift(block *parse.Block, fatal *parse.Reject) bool {
 	if fatal != nil {
-		return isDrift(*fatal)
+		return p.isDrift(*fatal)
 	}
-	return block != nil && slices.ContainsFunc(block.Rejects, isDrift)
+	return block != nil && slices.ContainsFunc(block.Rejects, p.isDrift)
 }
 
 // keepRows drops every row of a file that is sure to fail.

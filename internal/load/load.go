@@ -62,7 +62,9 @@ type Plan struct {
 	fills                  []fill
 	fileNameColumns        []int // get METADATA$FILENAME as it is
 	batches, parsedBatches *column.Pool
-	evolves                bool // it gives way to a plan with other columns, if its sources need those
+	evolves                bool                // it gives way to a plan with other columns, if its sources need those
+	widenable              map[string][]string // see widenableColumns; nil unless it evolves
+	isEvolved              bool                // it took the place of such a plan
 }
 
 var formats = wiring.Of[format.Reader]()
@@ -82,6 +84,9 @@ func newPlan(l *lake.Lake, state catalog.TableState, spec Spec, streaming bool) 
 		return nil, err
 	}
 	p.evolves = p.mayEvolve() && !p.takesDocuments()
+	if p.evolves {
+		p.widenable = p.widenableColumns()
+	}
 	return p, nil
 }
 
@@ -113,6 +118,7 @@ func (p *Plan) compile() (err error) {
 		Truncate: p.spec.Truncate, Location: p.spec.Location, AnyEpoch: p.spec.AnyEpoch, NeverWhole: p.neverWhole(),
 		Tuning: parse.Tuning{Workers: p.lake.Workers}, Detected: p.spec.replay.format != nil && isAuto(p.spec.Format),
 	}
+	plan.Orders = p.fieldOrders()
 	if p.mayEvolve() && p.takesDocuments() {
 		plan.Unmatched = "and a table whose one column takes whole records evolves only if Match is ByName"
 	} else if p.mayEvolve() {
@@ -123,6 +129,18 @@ func (p *Plan) compile() (err error) {
 	p.parsePlan = plan
 	p.parser, err = formats.NewParser(p.formatToParse(), plan)
 	return err
+}
+
+// fieldOrders returns the orders in which the table's additive declarations have the plan's fields.
+func (p *Plan) fieldOrders() types.Orders {
+	if len(p.spec.Columns)+len(p.spec.Select) > 0 {
+		return nil
+	}
+	columns := make([]types.Column, len(p.fields))
+	for i, field := range p.fields {
+		columns[i] = p.parsed[field.Column]
+	}
+	return slices.DeleteFunc(types.OrdersOf(columns), func(order []int) bool { return len(order) < p.spec.replay.fewestFields })
 }
 
 // keyOf returns what names are compared by.
@@ -143,15 +161,9 @@ func (p *Plan) assignColumns() error {
 	if err := p.planMetadata(assigned); err != nil {
 		return fmt.Errorf("IncludeMetadata: %w", err)
 	}
-	names := p.columnList()
-	listed, err := types.Pick(p.columns, names)
+	listed, err := p.listedColumns(assigned)
 	if err != nil {
-		return fmt.Errorf("the column list: %w", err)
-	}
-	for i := range p.columns {
-		if len(names) == 0 && !assigned[i] {
-			listed = append(listed, i)
-		}
+		return err
 	}
 	for _, i := range listed {
 		if assigned[i] {
@@ -170,4 +182,29 @@ func (p *Plan) assignColumns() error {
 		p.fields = append(p.fields, parse.Field{Column: i, Position: position})
 	}
 	return p.planDefaults(assigned)
+}
+
+// listedColumns returns the positions of the columns that the fields or the expressions fill, in their order.
+func (p *Plan) listedColumns(hasMetadata []bool) ([]int, error) {
+	if names := p.columnList(); len(names) > 0 {
+		listed, err := types.Pick(p.columns, names)
+		if err != nil {
+			return nil, fmt.Errorf("the column list: %w", err)
+		}
+		return listed, nil
+	}
+	var all []int
+	for i := range p.columns {
+		if !hasMetadata[i] {
+			all = append(all, i)
+		}
+	}
+	if len(p.spec.Select) == 0 {
+		return all, nil
+	}
+	listed, err := types.ByPosition(p.columns, all, len(p.spec.Select))
+	if err != nil {
+		return nil, fmt.Errorf("the transformation: %w", err)
+	}
+	return listed, nil
 }

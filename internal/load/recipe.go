@@ -118,6 +118,8 @@ type replaySpec struct {
 	format format.Format // is parsed in place of the Spec's, whose traits still hold
 	fields []string      // take the place of a column list that the Spec lacks
 	byName bool          // the first load spread each record over columns
+	// fewestFields keeps a record that was cut short from passing for one of a shorter additive declaration.
+	fewestFields int
 }
 
 // neverWhole reports whether records go by name even into a lone JSON column. Those of a
@@ -181,6 +183,7 @@ func NewReplayPlan(l *lake.Lake, state catalog.TableState, spec Spec, m Method, 
 		spec.replay.fields = m.Fields
 		return NewPlan(l, state, spec)
 	}
+	spec.replay.fewestFields = len(m.Fields)
 	p, err := NewPlan(l, state, spec)
 	if err != nil {
 		return nil, err

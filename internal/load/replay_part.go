@@ -166,7 +166,7 @@ const mostReportedOfReplay = 100
 
 // noteFailure keeps a present cause, at the place that its record had in the origin.
 func (s *replaySource) noteFailure(load *Prepared, part *replayPart, cause parse.Reject) {
-	if isDrift(cause) {
+	if load.plan.isDrift(cause) {
 		load.drifted = true
 	}
 	if len(s.Failures) == mostReportedOfReplay {

@@ -96,7 +96,7 @@ func (p *Plan) openLines(ctx context.Context, text io.Reader, appends []*Append,
 // CheckLines returns the first bad row of the text as a *format.RowError.
 func (p *Plan) CheckLines(ctx context.Context, text []byte) error {
 	err := p.checkLines(ctx, text)
-	if bad, ok := errors.AsType[*format.RowError](err); !ok || !p.evolves || !isDrift(parse.Reject(*bad)) {
+	if bad, ok := errors.AsType[*format.RowError](err); !ok || !p.evolves || !p.isDrift(parse.Reject(*bad)) {
 		return err
 	}
 	e := p.newEvolution()

@@ -68,7 +68,7 @@ func (t *tally) take(block *parse.Block) error {
 func (t *tally) reject(r parse.Reject, to *column.Batch) {
 	r = t.load.plan.redact(r)
 	a := t.rejects.seek(r.Offset)
-	if isDrift(r) {
+	if t.load.plan.isDrift(r) {
 		a.drifted, t.load.drifted = true, true
 	}
 	r.Offset -= t.rejects.offset

@@ -36,6 +36,8 @@ type Plan struct {
 	// Listed says that the user chose the columns, so that MatchAuto goes by
 	// position even under a header.
 	Listed bool
+	// Orders, if there are any, are the orders in which a file that is matched by position may have the Fields.
+	Orders types.Orders
 	// Picked says that expressions chose the fields, so that a record may have any
 	// number of fields, and the others are left out with no warning.
 	Picked   bool

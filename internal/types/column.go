@@ -31,6 +31,10 @@ type Column struct {
 	Comment   string     `json:"comment,omitempty"`
 	// Formers are the field ids that the column had before, oldest first.
 	Formers []Former `json:"formers,omitempty"`
+	// Widenings are those that loads made, oldest first.
+	Widenings []*Evolution `json:"widenings,omitempty"`
+	// Places has the column's position, from 1, in each additive declaration on record, or 0 if that leaves it out.
+	Places []int `json:"places,omitempty"`
 	// FromVersion1 says that format version 1 stored the column, and so less of its declaration.
 	FromVersion1 bool `json:"fromVersion1,omitempty"`
 }
@@ -43,7 +47,9 @@ type Identity struct {
 
 // Evolution is how a load changed a column. table.Evolution documents the fields.
 type Evolution struct {
-	Added   bool      `json:"added,omitempty"` // or else it lost its NOT NULL
+	Added   bool      `json:"added,omitempty"` // or else it was widened, or lost its NOT NULL
+	From    Type      `json:"from,omitzero"`   // zero unless it was widened
+	To      Type      `json:"to,omitzero"`
 	Time    time.Time `json:"time"`
 	LoadID  string    `json:"loadId"`
 	Pipe    string    `json:"pipe,omitempty"`
@@ -53,6 +59,9 @@ type Evolution struct {
 
 // WasAdded reports whether a load added the column.
 func (c Column) WasAdded() bool { return c.Evolution != nil && c.Evolution.Added }
+
+// HasDefault reports whether a row that leaves the column out gets a default or a number.
+func (c Column) HasDefault() bool { return c.Default != "" || c.Identity.Step != 0 }
 
 // Fold returns the key under which names are compared without regard to case.
 func Fold(name string) string { return strings.ToUpper(name) }

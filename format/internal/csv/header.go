@@ -25,8 +25,8 @@ func (g *grammar) Preamble(data []byte, final bool) (consumed int, done bool, er
 			return consumed, g.headerRead, err
 		}
 	}
-	if !g.byName && !g.fitPositions(data[consumed:], final) {
-		return consumed, false, nil
+	if done, err := g.fitPositions(data[consumed:], final); !done || err != nil {
+		return consumed, done, err
 	}
 	return consumed, g.findUsualWidth(data[consumed:], final), nil
 }

@@ -9,32 +9,71 @@ import (
 )
 
 // fitPositions settles the layout of a file that is matched by position, and
-// reports false if that needs more data. The file may have a field for every
-// column or, as Hive writes it, none for the columns that its folders name.
-func (g *grammar) fitPositions(data []byte, final bool) (done bool) {
-	if !slices.Contains(g.fallbacks, parse.ToFolder) {
-		return true
+// reports false if that needs more data. The file may have a field for every column,
+// or for those of one additive declaration. As Hive writes it, the file may have
+// none for the columns that its folders name.
+func (g *grammar) fitPositions(data []byte, final bool) (done bool, err *types.Error) {
+	if g.byName || g.plan.Orders == nil && !slices.Contains(g.fallbacks, parse.ToFolder) {
+		return true, nil
 	}
 	width, done := g.firstWidth(data, final)
 	if !done {
-		return false
+		return false, nil
 	}
-	narrow := layout{header: g.layout.header, widthOf: "the columns that no folder names are"}
-	for field := range g.plan.Fields {
-		if g.fallbacks.Of(field) == parse.ToFolder {
-			narrow.positions = append(narrow.positions, text.LeftToCaller)
-			continue
+	order, err := g.declaredOrder(width)
+	if err != nil {
+		return true, err
+	}
+	if order != nil {
+		g.layout = g.layoutOf(order, "the file's first record has")
+		return true, nil
+	}
+	every := make([]int, len(g.plan.Fields))
+	for field := range every {
+		every[field] = field
+	}
+	narrow := g.withoutFolders(every)
+	if len(narrow) > 0 && len(narrow) < len(every) && width <= len(narrow) {
+		g.layout = g.layoutOf(narrow, "the columns that no folder names are")
+	}
+	return true, nil
+}
+
+// declaredOrder returns the fields of the additive declaration that a first record of that width is for, or nil.
+func (g *grammar) declaredOrder(width int) ([]int, *types.Error) {
+	if width == 0 || g.Ragged && g.plan.Orders.OnlyDifferInLength() {
+		return nil, nil
+	}
+	if g.Ragged {
+		return nil, types.OrderError("ragged records")
+	}
+	var possible types.Orders
+	for _, order := range g.plan.Orders {
+		possible = append(possible, order, g.withoutFolders(order))
+	}
+	return possible.ForWidth(width)
+}
+
+func (g *grammar) withoutFolders(fields []int) []int {
+	return slices.DeleteFunc(slices.Clone(fields), func(field int) bool { return g.fallbacks.Of(field) == parse.ToFolder })
+}
+
+// layoutOf returns that of records which have only some of the plan's fields, in that order.
+func (g *grammar) layoutOf(order []int, widthOf string) layout {
+	l := layout{header: g.layout.header, used: len(order), widthOf: widthOf}
+	l.positions = slices.Repeat([]int{text.Missing}, len(g.plan.Fields))
+	for field := range l.positions {
+		if g.fallbacks.Of(field) != parse.NoFallback {
+			l.positions[field] = text.LeftToCaller
 		}
-		narrow.positions = append(narrow.positions, narrow.used)
-		narrow.used++
+	}
+	for position, field := range order {
+		l.positions[field] = position
 	}
 	if !g.Ragged {
-		narrow.width = narrow.used
+		l.width = l.used
 	}
-	if narrow.used > 0 && width <= narrow.used {
-		g.layout = narrow
-	}
-	return true
+	return l
 }
 
 // firstWidth counts the fields of the first record, or gives 0 if none can be read.

@@ -17,15 +17,11 @@ type Insertion struct {
 
 // Insert binds an INSERT to the columns of its table.
 func (b Binder) Insert(ctx context.Context, in *syntax.Insert, table []types.Column) (Insertion, error) {
-	listed, err := listedColumns(in, table)
-	if err != nil {
-		return Insertion{}, err
-	}
 	if in.Query != nil {
-		rows, err := b.insertedQuery(ctx, in, columnsAt(table, listed))
-		return Insertion{listed, rows.Batches}, err
+		return b.insertQuery(ctx, in, table)
 	}
-	if err := CheckWidth(in.Place, len(in.Values[0]), len(listed)); err != nil {
+	listed, err := listedColumns(in, table, len(in.Values[0]))
+	if err != nil {
 		return Insertion{}, err
 	}
 	given, values := withoutDefaults(listed, in.Values)
@@ -41,20 +37,24 @@ func CheckWidth(at syntax.Place, values, columns int) error {
 	return nil
 }
 
-// listedColumns returns the positions of the columns that an INSERT names, or of all if it names none.
-func listedColumns(in *syntax.Insert, table []types.Column) ([]int, error) {
-	if in.Columns == nil {
-		all := make([]int, len(table))
-		for i := range all {
-			all[i] = i
+// listedColumns returns the positions of the columns that an INSERT's rows of that width fill.
+func listedColumns(in *syntax.Insert, table []types.Column, width int) ([]int, error) {
+	if in.Columns != nil {
+		listed, err := types.Pick(table, in.Columns)
+		if err != nil {
+			return nil, in.Errorf(syntax.CodeIdentifier, "%w", err)
 		}
-		return all, nil
+		return listed, CheckWidth(in.Place, width, len(listed))
 	}
-	listed, err := types.Pick(table, in.Columns)
+	all := make([]int, len(table))
+	for i := range all {
+		all[i] = i
+	}
+	listed, err := types.ByPosition(table, all, width)
 	if err != nil {
-		return nil, in.Errorf(syntax.CodeIdentifier, "%w", err)
+		return nil, in.Errorf(syntax.CodeColumnCount, "%v", err)
 	}
-	return listed, nil
+	return listed, CheckWidth(in.Place, width, len(listed))
 }
 
 func columnsAt(all []types.Column, positions []int) []types.Column {
@@ -65,24 +65,27 @@ func columnsAt(all []types.Column, positions []int) []types.Column {
 	return columns
 }
 
-func (b Binder) insertedQuery(ctx context.Context, in *syntax.Insert, into []types.Column) (Relation, error) {
+func (b Binder) insertQuery(ctx context.Context, in *syntax.Insert, table []types.Column) (Insertion, error) {
 	rows, err := b.Query(ctx, in.Query)
 	if err != nil {
-		return Relation{}, err
+		return Insertion{}, err
 	}
-	if err := CheckWidth(in.Place, len(rows.Columns), len(into)); err != nil {
-		return Relation{}, err
+	listed, err := listedColumns(in, table, len(rows.Columns))
+	if err != nil {
+		return Insertion{}, err
 	}
+	into := columnsAt(table, listed)
 	for i, c := range rows.Columns {
 		isText := c.Type.Kind == types.Varchar && !rows.untyped[i]
 		if !isText || !into[i].Type.Kind.IsJSON() {
 			continue
 		}
 		if err := b.Host.NoteExtension(in.Place, "inserting text as JSON without PARSE_JSON"); err != nil {
-			return Relation{}, err
+			return Insertion{}, err
 		}
 	}
-	return b.Env.convert(in.Place, rows, into)
+	converted, err := b.Env.convert(in.Place, rows, into)
+	return Insertion{listed, converted.Batches}, err
 }
 
 func isDefault(n *syntax.Node) bool {
