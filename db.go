@@ -94,8 +94,8 @@ func (db *DB) Shutdown(ctx context.Context) error {
 // CreateTable makes a table, or returns the one that has the same name and
 // definition. A name has up to three parts, as in "shop.landing.orders", and is
 // looked up without regard to case. A missing database or schema is made too.
-// What loads have changed under [table.Options.Evolve] is no difference. The
-// options may be left out.
+// What loads have changed under [table.Options.Evolve] is no difference, and
+// [table.Options.Additive] lets the definition grow. The options may be left out.
 func (db *DB) CreateTable(ctx context.Context, name string, columns []table.Column, options ...table.Options) (*table.Table, error) {
 	o, err := lake.AtMostOne(options)
 	if err != nil {

@@ -35,7 +35,10 @@ func TestColumnsThatWereInferredChangeNoLaterValue(t *testing.T) {
 			l.Put("b.csv", "id,v\n2,"+values[1]+"\n")
 			load := anyFile
 			load.OnError = pipe.Continue
-			if result := l.Load(load); result.ErrorsSeen != 1 {
+			result := l.Load(load)
+			if isWidened := !byTemplate && values[1] == "2.5"; isWidened { // the template's table does not evolve
+				laketest.Equal(t, l.Rows(), "1|1.000000000 2|2.500000000")
+			} else if result.ErrorsSeen != 1 {
 				t.Errorf("after %s, by template %t, %s was not rejected: %s", values[0], byTemplate, values[1], l.Rows())
 			}
 		}
