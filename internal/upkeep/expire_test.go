@@ -111,10 +111,10 @@ func TestExpiryFollowsItsColumn(t *testing.T) {
 	for says, options := range map[string]table.Options{
 		`its option ExpireBy is "seen", not ""`:          {},
 		"its option ExpireAfter is 240h0m0s, not 1h0m0s": {ExpireBy: "SEEN", ExpireAfter: time.Hour},
-		"need each other":                                {ExpireBy: "seen"},
-		"below zero":                                     {ExpireBy: "seen", ExpireAfter: -1},
-		`column "id" is INT`:                             {ExpireBy: "id", ExpireAfter: 1},
-		`there is no column "at"`:                        tenDays,
+		"need each other":         {ExpireBy: "seen"},
+		"below zero":              {ExpireBy: "seen", ExpireAfter: -1},
+		`column "id" is INT`:      {ExpireBy: "id", ExpireAfter: 1},
+		`there is no column "at"`: tenDays,
 	} {
 		laketest.Says(t, laketest.Err(l.CreateTable(ctx, "t", columns, options)), says)
 	}
