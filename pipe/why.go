@@ -246,7 +246,7 @@ func (q *inquiry) forecast(ctx context.Context) (outlook, error) {
 	case len(b.faults) > 0:
 		return outlook{unseen: errors.New(b.faults[0].Error())}, nil // a missing folder is no missing file
 	case it.statErr != nil:
-		return outlook{unseen: it.statErr}, nil
+		return outlook{unseen: it.statErr}, nil //nolint:nilerr // that the file is missing is an answer
 	case it.fate == settling:
 		return outlook{unseen: errors.New("the file is changing")}, nil
 	}
