@@ -37,8 +37,9 @@ type pipeState struct {
 	known map[string]knownFile
 
 	// These outlast a Replace.
-	events   []string // that are still to be received
-	notified []string
+	events      []string // that are still to be received
+	notified    []string
+	undelivered []string // notifications, which wait for a drain
 }
 
 type entry struct {
@@ -85,9 +86,14 @@ func (m *reference) takeAttendance() {
 	}
 }
 
+func (m *reference) deliver() {
+	m.pipe.notified = append(m.pipe.notified, m.pipe.undelivered...)
+	m.pipe.undelivered = nil
+}
+
 func (m *reference) replacePipe(s pipeSettings) {
 	m.replayable = slices.DeleteFunc(m.replayable, func(r replayable) bool { return r.load.byPipe })
-	m.pipe = pipeState{pipeSettings: s, known: map[string]knownFile{}, events: m.pipe.events, notified: m.pipe.notified}
+	m.pipe = pipeState{pipeSettings: s, known: map[string]knownFile{}, events: m.pipe.events, notified: m.pipe.notified, undelivered: m.pipe.undelivered}
 	for _, path := range slices.Sorted(maps.Keys(m.files)) {
 		if watches := s.Source == byWatching; s.LoadExisting && !watches {
 			m.enqueue(entry{path: path})
@@ -132,6 +138,11 @@ func (m *reference) collect() {
 // skips is the table "Which files load", as of when the file was queued.
 func (m *reference) skips(e entry) (reason loadmeta.Reason, dropped bool) {
 	p, since := &m.pipe, e.queuedAt.Add(-pipeRetention)
+	// A file whose very version only COPY knows is skipped unread, whatever the pipe knows of its bytes.
+	isThisVersion := func(o outcome) bool { return o.path == e.path && o.file == m.files[e.path] }
+	if !p.ReplaceRows && slices.ContainsFunc(m.copyLoads(), isThisVersion) && !slices.ContainsFunc(remembered(p.history, since), isThisVersion) {
+		return loadmeta.AlreadyLoaded, false
+	}
 	m.recognize(p.history, since, e.path)
 	var skippedBefore loadmeta.Reason
 	copied := m.loadedBefore(m.copyLoads(), copyInto{}, e.path, m.files[e.path].content) != ""
@@ -174,7 +185,7 @@ func (m *reference) record(o outcome) {
 	m.rows, m.pipe.history = append(m.rows, o.rows...), append(m.pipe.history, o)
 	m.noteRejects(o)
 	if len(o.badLines) > 0 || o.reason == loadmeta.NameTaken {
-		m.pipe.notified = append(m.pipe.notified, o.path)
+		m.pipe.undelivered = append(m.pipe.undelivered, o.path)
 	}
 }
 
@@ -200,6 +211,7 @@ func (m *reference) miss(e entry) {
 }
 
 func (m *reference) drain() (running bool) {
+	defer m.deliver()
 	p := &m.pipe
 	if m.collect(); !p.pausedAt.IsZero() {
 		return false
