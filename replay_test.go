@@ -330,3 +330,14 @@ func TestReplaysThatRaceLoadEachRejectOnce(t *testing.T) {
 	laketest.Check(t, err)
 	laketest.Equal(t, len(verified.Problems), 0)
 }
+
+func TestReplayLosesNoFieldOfARenamedColumn(t *testing.T) {
+	l := laketest.New(t, "id INT, name VARCHAR NOT NULL")
+	appendLines(t, l, channel.Options{Match: format.ByName}, `{"id":2}`)
+	mustExec(t, l, allowNullNames+"; ALTER TABLE t RENAME COLUMN id TO number")
+	laketest.Equal(t, strings.Contains(replay(t, l, "0 1").Warnings[0], `the name "id"`), true)
+
+	mustExec(t, l, "ALTER TABLE t RENAME COLUMN number TO id")
+	replay(t, l, "1 0")
+	laketest.Equal(t, l.Rows(), "2|NULL")
+}

@@ -25,7 +25,8 @@ func (c criteria) withoutReplaced(records []priorRecord) []priorRecord {
 	isEarlier := func(prior priorRecord) bool { return isLater(latest.record, prior.record) }
 	isEarlierLoad := func(prior priorRecord) bool { return isEarlier(prior) && prior.record.IsLoaded() }
 	current := slices.DeleteFunc(slices.Clone(records), isEarlier)
-	hasReplaced := slices.ContainsFunc(current, func(prior priorRecord) bool { return prior.record.Replaces })
+	// What a COPY deleted is up to its condition, so only a pipe is known to have replaced the old rows.
+	hasReplaced := slices.ContainsFunc(current, func(prior priorRecord) bool { return prior.record.Replaces && !prior.fromPeer })
 	standsAlone := hasReplaced || !slices.ContainsFunc(records, isEarlierLoad)
 	if standsAlone && !c.mayHaveReplacedUnrecorded(latest) {
 		return current

@@ -2,6 +2,7 @@ package pipe
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -29,6 +30,10 @@ func (r *ReplayResult) warn(warnings ...string) {
 			r.Warnings = append(r.Warnings, warning)
 		}
 	}
+}
+
+func (r *ReplayResult) notTried(origin string, reason error) {
+	r.warn(fmt.Sprintf("the rejects of %s were not tried: %v", origin, reason))
 }
 
 // Replay is penstock.DB.Replay.
@@ -103,10 +108,14 @@ func (e *engine) replayPass(ctx context.Context, table catalog.Table, from catal
 	replay := &load.Replay{From: from.From, Pick: pass.pick}
 	plan, err := pass.newPlan(state)
 	if err != nil {
-		result.warn(fmt.Sprintf("the rejects of %s were not tried: %v", pass.name, err))
+		result.notTried(pass.name, err)
 		return replay, nil
 	}
 	prepared, err := plan.PrepareReplay(ctx, replay)
+	if errors.Is(err, load.ErrRenamed) {
+		result.notTried(pass.name, err)
+		return replay, nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -139,6 +139,9 @@ func (d *Draft) RenameColumn(from, to string) error {
 	if err != nil {
 		return err
 	}
+	if !slices.Contains(c.FormerNames, c.Name) {
+		c.FormerNames = append(slices.Clip(c.FormerNames), c.Name)
+	}
 	c.Name = to
 	c.Evolution = nil
 	c.Widenings = nil

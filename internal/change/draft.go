@@ -52,6 +52,7 @@ func DraftLike(model catalog.TableDefinition, now time.Time) *Draft {
 	for i := range d.def.Columns {
 		d.def.Columns[i].Initial = ""
 		d.def.Columns[i].Evolution = nil
+		d.def.Columns[i].FormerNames = nil
 		d.def.Columns[i].Formers = nil
 		d.def.Columns[i].Widenings = nil
 		d.def.Columns[i].Places = nil

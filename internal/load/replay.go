@@ -40,7 +40,11 @@ type Origin struct {
 
 // PrepareReplay is Prepare for rejects. The commit needs a catalog.Replay.
 func (p *Plan) PrepareReplay(ctx context.Context, r *Replay) (*Prepared, error) {
-	return p.prepareEvolving(ctx, &replaySource{Replay: r})
+	source := &replaySource{Replay: r}
+	if err := source.checkFormerNames(ctx, p); err != nil {
+		return nil, err
+	}
+	return p.prepareEvolving(ctx, source)
 }
 
 type replaySource struct {
@@ -138,10 +142,7 @@ func (s *replaySource) survey(ctx context.Context, e *evolution) error {
 	index := -1
 	return s.eachPart(ctx, e.plan, func(part *replayPart) error {
 		index++
-		if from := part.origin.Stage; from != nil {
-			return e.surveyFile(ctx, index, from.Backend(), part.origin.File.File, share)
-		}
-		return e.survey(ctx, index, part.source(e.plan), share)
+		return part.withSource(ctx, e.plan, func(source parse.Source) error { return e.survey(ctx, index, source, share) })
 	})
 }
 

@@ -50,6 +50,19 @@ func (p *replayPart) source(plan *Plan) parse.Source {
 	return parse.Source{Name: p.origin.File.Path, ReaderAt: bytes.NewReader(text), Size: int64(len(text)), Appended: plan.streaming}
 }
 
+// withSource gives the kept records, or the whole staged file, to a survey.
+func (p *replayPart) withSource(ctx context.Context, plan *Plan, survey func(parse.Source) error) error {
+	if p.origin.Stage == nil {
+		return survey(p.source(plan))
+	}
+	file := p.origin.File.File
+	reader, err := plan.openStaged(ctx, p.origin.Stage.Backend(), file)
+	if err != nil {
+		return inFile(file.Path, err)
+	}
+	return errors.Join(survey(parse.Source{Name: file.Path, ReaderAt: reader, Size: file.Size}), reader.Close())
+}
+
 // indexOf returns which reject a parsed record is, by the record's number.
 func (p *replayPart) indexOf(row int64) (index int, found bool) {
 	if p.origin.Stage != nil {
@@ -143,7 +156,7 @@ func (s *replaySource) take(load *Prepared, part *replayPart, block *parse.Block
 	wanted := make([]bool, block.Batch.Rows)
 	for row := range wanted {
 		index, isOurs := part.indexOf(rowNumber(block, row))
-		if part.origin.Stage == nil && !(isOurs && part.isRecord(index, block, row)) {
+		if part.origin.Stage == nil && (!isOurs || !part.isRecord(index, block, row)) {
 			return fmt.Errorf("the kept text of the rejects of %q does not read as the records that it was", part.origin.File.Path)
 		}
 		if isOurs {

@@ -35,6 +35,8 @@ type Column struct {
 	Widenings []*Evolution `json:"widenings,omitempty"`
 	// Places has the column's position, from 1, in each additive declaration on record, or 0 if that leaves it out.
 	Places []int `json:"places,omitempty"`
+	// FormerNames are those that it had before it was renamed, which rejects may still use.
+	FormerNames []string `json:"formerNames,omitempty"`
 	// FromVersion1 says that format version 1 stored the column, and so less of its declaration.
 	FromVersion1 bool `json:"fromVersion1,omitempty"`
 }
