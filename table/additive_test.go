@@ -129,6 +129,7 @@ func TestPositionsThatTwoVersionsReadDifferentlyAreRefused(t *testing.T) {
 func TestARealConflictChangesNothing(t *testing.T) {
 	const columns = "id INT, n NUMBER(10,2), s TEXT DEFAULT 'a', day DATE"
 	options := table.Options{ExpireBy: "day", ExpireAfter: laketest.Day, Iceberg: true}
+	elsewhere := table.Options{Additive: true, ExpireBy: "day", ExpireAfter: laketest.Day, Iceberg: true, IcebergCatalog: "main"}
 	l := laketest.Open(t, "", penstock.Options{}).Define(columns, options)
 	for _, c := range []struct {
 		columns string
@@ -139,7 +140,8 @@ func TestARealConflictChangesNothing(t *testing.T) {
 		{"n NUMBER(10,4)", additive, `"n" NUMBER(10,2), not "n" NUMBER(10,4)`},
 		{"s TEXT DEFAULT 'b'", additive, "DEFAULT 'b'"},
 		{"due DATE", table.Options{Additive: true, ExpireBy: "due", ExpireAfter: laketest.Day}, "ExpireBy"},
-		{"id INT", table.Options{Additive: true, Iceberg: true, IcebergCatalog: "main"}, "Iceberg catalog"},
+		{"day DATE", additive, "ExpireBy"},
+		{"day DATE", elsewhere, "Iceberg catalog"},
 	} {
 		_, err := l.CreateTable(t.Context(), "t", laketest.Columns("added INT, "+c.columns), c.options)
 		laketest.Is(t, err, penstock.ErrDiffers)
@@ -156,7 +158,8 @@ func TestTheOptionsOfTwoVersionsAreCombined(t *testing.T) {
 		Compression: table.Zstd, TargetFileSize: 1 << 20, Evolve: true, MaxAddedColumns: 100, RedactRejects: true,
 		ExpireBy: "day", ExpireAfter: 2 * laketest.Day, Iceberg: true,
 	}
-	for i, order := range [][]table.Options{{one, two, one, additive}, {two, one, two}, {additive, two, one}} {
+	least := table.Options{Additive: true, ExpireBy: "day", ExpireAfter: laketest.Day}
+	for i, order := range [][]table.Options{{one, two, one, least}, {two, one, two}, {least, two, one}} {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			l := laketest.Open(t, "", penstock.Options{})
 			for _, options := range order {
@@ -167,4 +170,28 @@ func TestTheOptionsOfTwoVersionsAreCombined(t *testing.T) {
 			laketest.Equal(t, got, want)
 		})
 	}
+}
+
+func TestAnOlderVersionDoesNotTurnExpiryBackOn(t *testing.T) {
+	expiring := table.Options{Additive: true, ExpireBy: "day", ExpireAfter: laketest.Day}
+	l := laketest.Open(t, "", penstock.Options{}).Define("day DATE", expiring)
+	laketest.Check(t, l.T.SetOptions(t.Context(), table.Options{}))
+	l.Define("day DATE", additive)
+	laketest.Check(t, insert(t, l, "VALUES ('2001-01-01')"))
+
+	_, err := l.CreateTable(t.Context(), "t", laketest.Columns("day DATE"), expiring)
+	laketest.Is(t, err, penstock.ErrDiffers)
+	laketest.Check(t, l.T.Compact(t.Context()))
+	laketest.Equal(t, l.Rows(), "2001-01-01")
+}
+
+func TestRecordsThatOneVersionTakesWholeAreNotSpreadOverColumns(t *testing.T) {
+	l := laketest.New(t, "doc VARIANT").Define("doc VARIANT, id INT", additive)
+	l.Put("1.json", `{"id":1}`)
+	_, err := l.Copy(t.Context(), laketest.FromIn(pipe.Copy{Format: format.JSON{}}))
+	laketest.Says(t, err, "takes each JSON record whole")
+	l.Load(pipe.Copy{Format: format.JSON{}, Columns: []string{"doc"}})
+	l.Put("2.json", `{"id":2}`)
+	l.Load(pipe.Copy{Format: format.JSON{}, Match: format.ByName})
+	laketest.Equal(t, l.Rows(), `{"id":1}|NULL NULL|2`)
 }

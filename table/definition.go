@@ -52,7 +52,8 @@ type Options struct {
 	// penstock.DB.CreateTable then adds the columns that the table lacks, widens types, and
 	// accepts wider types and columns that it does not name. So that every version can load,
 	// a column stays NOT NULL or Exact only while every declaration agrees. An option that is
-	// left at its default keeps the table's value. Additive belongs to the declaration, and is not stored.
+	// left at its default keeps the table's value, except that ExpireBy must be the table's.
+	// Additive belongs to the declaration, and is not stored.
 	Additive bool
 
 	Compression Compression

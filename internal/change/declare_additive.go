@@ -165,6 +165,11 @@ func (d *Draft) recordOrder(first, order []int) {
 // accommodateOptions takes an option from whichever side sets it. Of two sizes or spans it takes the larger.
 func (d *Draft) accommodateOptions(want Options) (difference string) {
 	is := d.Options()
+	if !sameName(is.ExpireBy, want.ExpireBy) {
+		// Either choice would overrule a version: one would lose rows that it wants, or keep rows that must go.
+		return fmt.Sprintf("its option ExpireBy is %q, not %q, and a declaration never changes which rows expire; "+
+			"declare the table's value, or change it with SetOptions or ALTER TABLE", is.ExpireBy, want.ExpireBy)
+	}
 	both := is
 	if want.Compression != catalog.Snappy {
 		both.Compression = want.Compression
@@ -174,20 +179,14 @@ func (d *Draft) accommodateOptions(want Options) (difference string) {
 	both.MaxAddedColumns = largerChoice(is.MaxAddedColumns, want.MaxAddedColumns, defaultMaxAddedColumns)
 	both.RedactRejects = is.RedactRejects || want.RedactRejects
 	both.ExpireAfter = max(is.ExpireAfter, want.ExpireAfter)
-	if is.ExpireBy == "" {
-		both.ExpireBy = want.ExpireBy
-	}
 	if !is.Iceberg {
 		both.Iceberg = want.Iceberg
 		both.IcebergCatalog = want.IcebergCatalog
 		both.IcebergNamespace = want.IcebergNamespace
 	}
 
-	// Two columns to expire by, or two places to publish in, have no middle.
+	// Two places to publish in have no middle.
 	required := both
-	if want.ExpireBy != "" {
-		required.ExpireBy = want.ExpireBy
-	}
 	if want.Iceberg {
 		required.IcebergCatalog = want.IcebergCatalog
 		required.IcebergNamespace = want.IcebergNamespace

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/penstock/penstock/internal/budget"
@@ -75,16 +76,27 @@ func (p *Plan) Refusal(what, name, likely string) *types.Error {
 
 // MatchesRecordsByName settles Match for a format whose records are each one value.
 func (p *Plan) MatchesRecordsByName(format string) (bool, error) {
-	oneDocument := len(p.Fields) == 1 && p.Columns[p.Fields[0].Column].Type.Kind.IsJSON()
+	oneDocument := len(p.Fields) == 1 && p.isJSON(0)
 	if p.Match == ByPosition && !oneDocument {
 		return false, types.Errorf(types.CodeSingleJSONValue, "in %s a record is one value, so it needs exactly one "+
 			"VARIANT, OBJECT or ARRAY column; to fill other columns, match by name", format)
 	}
-	if p.Match == MatchAuto {
-		return p.NeverWhole || !oneDocument, nil
+	if p.Match != MatchAuto {
+		return p.Match != ByPosition, nil
 	}
-	return p.Match != ByPosition, nil
+	if p.NeverWhole {
+		return true, nil
+	}
+	if !oneDocument && slices.ContainsFunc(p.Orders, p.isOneDocument) {
+		return false, types.Errorf(types.CodeSingleJSONValue, "one additive declaration of the table takes each %s record whole, and "+
+			"another has more columns; list the one column to keep records whole, or match by name", format)
+	}
+	return !oneDocument, nil
 }
+
+func (p *Plan) isJSON(field int) bool { return p.Columns[p.Fields[field].Column].Type.Kind.IsJSON() }
+
+func (p *Plan) isOneDocument(order []int) bool { return len(order) == 1 && p.isJSON(order[0]) }
 
 // Field asks for one column to be read from each record.
 type Field struct {
