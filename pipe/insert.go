@@ -66,7 +66,7 @@ func (p *Pipe) Retry(ctx context.Context, paths ...string) error {
 			return p.wrap(fmt.Errorf("%q has not failed in this pipe's history; InsertFiles queues it", path))
 		}
 		if record.IsLoaded() {
-			return p.wrap(fmt.Errorf("%q is %s, and to load it again would double rows; Reload replaces them", path, record.Status))
+			return p.wrap(fmt.Errorf("%q is %s, and to load it again would double rows; Reload, or the tool's retry -replace, replaces them", path, record.Status))
 		}
 		in.Arrivals = append(in.Arrivals, catalog.Arrival{Path: path, Requested: true, Retry: true, Complete: true})
 	}

@@ -50,6 +50,7 @@ type File struct {
 // such an engine must match them by field id. Where over 1,000 columns that
 // [Options.Evolve] added are NULL in all of a file's rows, the file may lack them.
 // If a load has widened a column, Files first rewrites the files that have its former field id.
+// A read-only DB cannot, and gives penstock.ErrReadOnly until another DB has done so.
 func (t *Table) Files(ctx context.Context) ([]File, error) {
 	live, err := change.ConvertedFiles(ctx, t.lake, t.stored)
 	if err != nil {
@@ -60,6 +61,27 @@ func (t *Table) Files(ctx context.Context) ([]File, error) {
 		files[i] = File{Path: t.lake.Locate(f.Path), Rows: f.Rows, Size: f.Size}
 	}
 	return files, nil
+}
+
+// Size is how much a table holds.
+type Size struct {
+	Rows  int64
+	Files int
+	Bytes int64 // of those files
+}
+
+// Size counts the table's rows and data files. It reads only the catalog.
+func (t *Table) Size(ctx context.Context) (Size, error) {
+	_, files, err := t.lake.Catalog.Snapshot(ctx, t.stored)
+	if err != nil {
+		return Size{}, err
+	}
+	size := Size{Files: len(files)}
+	for _, f := range files {
+		size.Rows += f.Rows
+		size.Bytes += f.Size
+	}
+	return size, nil
 }
 
 // Compact merges neighbouring small files, so that scans are quick again after

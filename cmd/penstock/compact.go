@@ -59,13 +59,13 @@ func compact(ctx context.Context, c *console, db *penstock.DB, names []string, a
 }
 
 func compactTable(ctx context.Context, t *table.Table) (compaction, error) {
-	before, err := t.Files(ctx)
+	before, err := t.Size(ctx)
 	if err != nil {
 		return compaction{}, err
 	}
 	if err := t.Compact(ctx); err != nil {
 		return compaction{}, err
 	}
-	after, err := t.Files(ctx)
-	return compaction{Table: t.Name(), FilesBefore: len(before), FilesAfter: len(after)}, err
+	after, err := t.Size(ctx)
+	return compaction{Table: t.Name(), FilesBefore: before.Files, FilesAfter: after.Files}, err
 }

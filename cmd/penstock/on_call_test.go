@@ -90,6 +90,14 @@ func TestAMistypedFolderIsAnErrorAndCreatesNothing(t *testing.T) {
 	}
 }
 
+func TestStatusShowsATableThatALoadHasWidened(t *testing.T) {
+	in := &incident{t: t, flags: []string{"-dir", filepath.Join(t.TempDir(), "lake")}}
+	in.run("load", "-table", "t", folder(t, "1.csv", "id,amount\n1,5\n"))
+	in.sql(`CREATE STAGE s URL = 'file://` + folder(t, "2.csv", "id,amount\n2,2.5\n") + `/';
+		COPY INTO t FROM @s FILE_FORMAT = (PARSE_HEADER = TRUE) MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE`)
+	wantInOrder(t, strings.Join(strings.Fields(in.run("status")), " "), "t 2 2 ")
+}
+
 func TestStatus(t *testing.T) {
 	in := newIncident(t)
 	in.stream()

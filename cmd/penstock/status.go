@@ -110,6 +110,10 @@ func showStatus(ctx context.Context, c *console, db *penstock.DB, asJSON bool) e
 	if asJSON {
 		return errors.Join(append(failures, writeJSON(c.stdout, s))...)
 	}
+	if len(tables)+len(pipes) == 0 {
+		_, err := fmt.Fprintln(c.stdout, "The lake has no table and no pipe.")
+		return err
+	}
 	return errors.Join(append(failures, s.print(c.stdout))...)
 }
 
@@ -118,15 +122,11 @@ func (s *lakeStatus) addTable(ctx context.Context, db *penstock.DB, name string)
 	if err != nil {
 		return err
 	}
-	files, err := t.Files(ctx)
+	size, err := t.Size(ctx)
 	if err != nil {
 		return err
 	}
-	status := tableStatus{Name: t.Name(), Files: len(files)}
-	for _, f := range files {
-		status.Rows += f.Rows
-		status.Bytes += f.Size
-	}
+	status := tableStatus{Name: t.Name(), Rows: size.Rows, Files: size.Files, Bytes: size.Bytes}
 	if status.activity, err = latestActivity(ctx, db.LoadMetadata(t)); err != nil {
 		return err
 	}

@@ -16,10 +16,6 @@ const (
 
 // print puts messages below the grids, since they are too long for a cell.
 func (s *lakeStatus) print(w io.Writer) error {
-	if len(s.Tables) == 0 && len(s.Pipes) == 0 {
-		_, err := fmt.Fprintln(w, "The lake has no table and no pipe.")
-		return err
-	}
 	out := bufio.NewWriter(w)
 	aligned := newGrid(out)
 	s.printTables(aligned)

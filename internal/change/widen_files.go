@@ -132,7 +132,7 @@ func ConvertedFiles(ctx context.Context, l *lake.Lake, table catalog.Table) (cur
 			return nil
 		}
 		if err := convert(ctx, l, &current.TableState, stale); err != nil {
-			return err
+			return fmt.Errorf("table %q has files to rewrite for a widened column: %w", table.Name, err)
 		}
 		return catalog.ErrFilesChanged // by this call, so it must look again
 	})
