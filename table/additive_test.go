@@ -195,3 +195,15 @@ func TestRecordsThatOneVersionTakesWholeAreNotSpreadOverColumns(t *testing.T) {
 	l.Load(pipe.Copy{Format: format.JSON{}, Match: format.ByName})
 	laketest.Equal(t, l.Rows(), `{"id":1}|NULL NULL|2`)
 }
+
+func TestAColumnIsNotAddedBesideItsOtherSpelling(t *testing.T) {
+	l := laketest.New(t, "OrderID INT")
+	columns, err := table.ColumnsFor[struct{ OrderID int }]()
+	laketest.Check(t, err)
+	_, err = l.CreateTable(t.Context(), "t", columns, additive)
+	laketest.Is(t, err, penstock.ErrDiffers)
+	laketest.Says(t, err, `"OrderID", and not "order_id"`)
+
+	l.Define("OrderID INT, order_id INT", additive) // both were asked for
+	laketest.Equal(t, described(t, l.T), "OrderID INT, order_id INT")
+}

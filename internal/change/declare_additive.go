@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/rowjson"
 	"github.com/penstock/penstock/internal/sql/expr"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -74,6 +76,7 @@ func (d *Draft) accommodate(wanted catalog.TableDefinition) (difference string) 
 		unnamed[types.Fold(c.Name)] = i
 	}
 	earlier := d.declaredPositions()
+	added := map[string]string{} // the new columns' names, by the key that a struct's field matches
 	var order []int
 	for _, want := range wanted.Columns {
 		position, exists := unnamed[types.Fold(want.Name)]
@@ -81,6 +84,7 @@ func (d *Draft) accommodate(wanted catalog.TableDefinition) (difference string) 
 		if !exists {
 			order = append(order, len(d.def.Columns))
 			d.addBesideOthers(want)
+			added[rowjson.WithoutUnderscores(want.Name)] = want.Name
 			continue
 		}
 		order = append(order, position)
@@ -88,8 +92,12 @@ func (d *Draft) accommodate(wanted catalog.TableDefinition) (difference string) 
 			return difference
 		}
 	}
-	for _, position := range unnamed {
+	for _, position := range slices.Sorted(maps.Values(unnamed)) {
 		c := &d.def.Columns[position]
+		if twin, isAdded := added[rowjson.WithoutUnderscores(c.Name)]; isAdded {
+			// One field of a struct matches both names, so one of the columns would silently stay NULL.
+			return fmt.Sprintf("it has the column %q, and not %q; declare the first name, or rename the column", c.Name, twin)
+		}
 		c.NotNull = c.NotNull && c.HasDefault()
 	}
 	d.recordOrder(earlier, order)

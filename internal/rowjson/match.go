@@ -20,7 +20,7 @@ func Match(fields []Field, columns []types.Column) ([]int, error) {
 	if err := m.matchBy(types.Fold, func(Field) bool { return true }); err != nil {
 		return nil, err
 	}
-	if err := m.matchBy(withoutUnderscores, func(f Field) bool { return !f.IsTagged }); err != nil {
+	if err := m.matchBy(WithoutUnderscores, func(f Field) bool { return !f.IsTagged }); err != nil {
 		return nil, err
 	}
 	return m.positions, nil
@@ -57,8 +57,9 @@ func (m *matching) matchBy(keyOf func(name string) string, takesPart func(Field)
 	return nil
 }
 
-// withoutUnderscores keeps those at the ends, since _id is seldom the same thing as id.
-func withoutUnderscores(name string) string {
+// WithoutUnderscores returns the key by which an untagged field may match a column. It keeps
+// the underscores at the ends, since _id is seldom the same thing as id.
+func WithoutUnderscores(name string) string {
 	inner := strings.Trim(name, "_")
 	return types.Fold(strings.Replace(name, inner, strings.ReplaceAll(inner, "_", ""), 1))
 }
