@@ -41,6 +41,15 @@ const (
 	UnusableLink  Reason = "it is a link to a folder, or to no file inside the stage"
 )
 
+// Upserts counts what loaded rows did to a keyed table. A row is in no count if a later
+// row of its own commit took its place, or if it deleted a key that had no row.
+type Upserts struct {
+	Inserted int64 // rows of a key that the table lacked
+	Updated  int64 // rows that replaced the row of their key
+	Deleted  int64 // rows that deleted the row of their key
+	Late     int64 // rows that were ignored, since their key had a higher sequence
+}
+
 // Outcome is what one load did with one file.
 type Outcome struct {
 	Path   string // relative to the stage

@@ -91,16 +91,15 @@ func (r *resolvedCopy) reload(ctx context.Context, prepared *load.Prepared, comm
 // may be nil, is called before each try, with the data files that lose rows.
 func commitWithDeletion(
 	ctx context.Context, prepared *load.Prepared, commit *catalog.Commit, deletion *change.Deletion,
-	check func([]catalog.Replacement) error,
+	check func([]catalog.Deletion) error,
 ) (deleted int64, err error) {
 	commit.Expect.AddedColumnsAllowed = false // the rewritten files would lose such a column's values
-	deleted, err = deletion.Commit(ctx, prepared.Writer(), func(replaced []catalog.Replacement, seen *catalog.TableState) error {
+	deleted, err = deletion.Commit(ctx, prepared.Writer(), commit, func(seen *catalog.TableState) error {
 		if check != nil {
-			if err := check(replaced); err != nil {
+			if err := check(commit.Deletions); err != nil {
 				return err
 			}
 		}
-		commit.Replaces = replaced
 		commit.Expect.FilesAsOf = &seen.LedgerPosition
 		return prepared.Commit(ctx, commit)
 	})

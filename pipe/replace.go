@@ -74,9 +74,9 @@ func (b *batch) commitReplacing(ctx context.Context, prepared *load.Prepared, co
 	}
 	// Another source may add rows of these names at any time, so the rows that are to be deleted
 	// are judged again. A try that deletes the same rows as the last stays quick, to get by a busy writer.
-	var judged []catalog.Replacement
-	judge := func(replaced []catalog.Replacement) error {
-		if slices.EqualFunc(judged, replaced, replaceSameFiles) {
+	var judged []catalog.Deletion
+	judge := func(replaced []catalog.Deletion) error {
+		if slices.EqualFunc(judged, replaced, deleteSameRows) {
 			return nil
 		}
 		judged = replaced
@@ -86,7 +86,9 @@ func (b *batch) commitReplacing(ctx context.Context, prepared *load.Prepared, co
 	return err
 }
 
-func replaceSameFiles(a, b catalog.Replacement) bool { return slices.Equal(a.Old, b.Old) }
+func deleteSameRows(a, b catalog.Deletion) bool {
+	return a.Path == b.Path && a.Positions.Equals(b.Positions)
+}
 
 // noteOldRows says in each loaded file's record what the load replaces.
 func (b *batch) noteOldRows(ctx context.Context, loaded []*item) error {

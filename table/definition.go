@@ -56,6 +56,9 @@ type Options struct {
 	// Additive belongs to the declaration, and is not stored.
 	Additive bool
 
+	// Upsert makes the table keyed: it then has one row for each key. By default every row that is loaded stays.
+	Upsert *Upsert
+
 	Compression Compression
 	// TargetFileSize is the size in bytes past which a load starts a new data
 	// file. The default is 128 MiB.
@@ -94,6 +97,22 @@ type Options struct {
 	IcebergNamespace string
 }
 
+// Upsert says how the rows of a keyed table replace one another, however they are loaded.
+// The Key and SequenceBy can change only while the table has no rows. Their columns become NOT NULL.
+type Upsert struct {
+	// Key names the columns that tell rows apart. None may be a FLOAT or hold JSON.
+	Key []string
+	// SequenceBy names an exact number, a DATE or a timestamp. Of a key's rows, that with the
+	// highest sequence wins. With no sequence, or on a tie, the last row loaded wins.
+	SequenceBy string
+	// DeleteWhen is an SQL condition on a row, such as "op = 'delete'". A row for which it holds
+	// deletes its key, unless the row is late. It cannot call the program's functions.
+	DeleteWhen string
+	// RememberDeletes is how long a deleted key stops late rows. It needs SequenceBy, and may be
+	// loadmeta.Forever. The default is 7 days. Only a salted hash of the key is kept.
+	RememberDeletes time.Duration
+}
+
 // Compression is that of the pages of a table's files.
 type Compression string
 
@@ -116,6 +135,7 @@ func (c Column) declared() change.Column {
 
 func (o Options) declared() change.Options {
 	return change.Options{
+		Upsert:           (*change.Upsert)(o.Upsert),
 		Compression:      string(o.Compression),
 		TargetFileSize:   o.TargetFileSize,
 		Evolve:           o.Evolve,
@@ -132,6 +152,7 @@ func (o Options) declared() change.Options {
 func optionsOf(d catalog.TableDefinition) Options {
 	o := change.OptionsOf(d)
 	return Options{
+		Upsert:           (*Upsert)(o.Upsert),
 		Compression:      Compression(o.Compression),
 		TargetFileSize:   o.TargetFileSize,
 		Evolve:           o.Evolve,

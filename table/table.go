@@ -4,6 +4,8 @@ package table
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/change"
@@ -36,6 +38,9 @@ func (t *Table) Columns(ctx context.Context) ([]Column, error) {
 	return columns, nil
 }
 
+// ErrDeletedRows means that a keyed table's files have rows which are no longer in the table.
+var ErrDeletedRows = errors.New("its files have deleted rows; compact it first, or read it as Iceberg")
+
 // File is one of a table's Parquet files.
 type File struct {
 	Path string // absolute, or a URL; empty if the DB is in memory
@@ -51,6 +56,8 @@ type File struct {
 // [Options.Evolve] added are NULL in all of a file's rows, the file may lack them.
 // If a load has widened a column, Files first rewrites the files that have its former field id.
 // A read-only DB cannot, and gives penstock.ErrReadOnly until another DB has done so.
+//
+// A keyed table gives [ErrDeletedRows] from an update or a deletion until the next [Table.Compact].
 func (t *Table) Files(ctx context.Context) ([]File, error) {
 	live, err := change.ConvertedFiles(ctx, t.lake, t.stored)
 	if err != nil {
@@ -58,6 +65,9 @@ func (t *Table) Files(ctx context.Context) ([]File, error) {
 	}
 	files := make([]File, len(live.Files))
 	for i, f := range live.Files {
+		if f.HasDeleted() {
+			return nil, fmt.Errorf("table %q: %w", t.Name(), ErrDeletedRows)
+		}
 		files[i] = File{Path: t.lake.Locate(f.Path), Rows: f.Rows, Size: f.Size}
 	}
 	return files, nil
@@ -86,7 +96,7 @@ func (t *Table) Size(ctx context.Context) (Size, error) {
 
 // Compact merges neighbouring small files, so that scans are quick again after
 // many small commits. It also deletes the rows that have expired under
-// [Options.ExpireBy], and rewrites every file that holds a dropped column.
+// [Options.ExpireBy], and rewrites every file that holds a deleted row or a dropped column.
 // Rows keep their order, and loads and scans may go on meanwhile.
 // penstock.DB.Run does this in the background.
 func (t *Table) Compact(ctx context.Context) error { return change.Compact(ctx, t.lake, t.stored) }

@@ -89,10 +89,16 @@ type Commit struct {
 	KeepsRows   bool            // the Replaces hold the same rows as before, as in a compaction
 	Files       []datafile.File // whose rows go last
 	RejectFiles []datafile.File
-	Location    string // the URL that the paths of Loads are relative to
-	Loads       FileLoads
-	Readings    iter.Seq[Reading] // of the Loads that loaded; may be nil
-	Purges      []Purge           // of the Loads, to be deleted afterwards
+	// Deletions have every row that the commit deletes, but for a truncation's. A file of an ordinary
+	// table that keeps some rows must be among the Replaces too. A file that keeps none is removed.
+	Deletions []Deletion
+	// Tombstones are indexes of deleted keys, which may take the place of OldTombstones.
+	Tombstones    []datafile.File
+	OldTombstones []string
+	Location      string // the URL that the paths of Loads are relative to
+	Loads         FileLoads
+	Readings      iter.Seq[Reading] // of the Loads that loaded; may be nil
+	Purges        []Purge           // of the Loads, to be deleted afterwards
 
 	// Pipe is set if a pipe made the loads. They then go to its ledger.
 	Pipe *PipeChange
@@ -106,6 +112,18 @@ type Commit struct {
 type Replacement struct {
 	Old []string // paths, in the order of their rows
 	New []datafile.File
+
+	read []datafile.File // the Old, as they were when their rows were copied
+}
+
+// Rewritten returns the replacement of some files by copies of their live rows.
+// The commit carries over the deletions that were made meanwhile.
+func Rewritten(old, copies []datafile.File) Replacement {
+	r := Replacement{New: copies, read: old}
+	for _, f := range old {
+		r.Old = append(r.Old, f.Path)
+	}
+	return r
 }
 
 // Expectations are what a commit's plan relied on. The zero value expects nothing.
@@ -119,7 +137,7 @@ type Expectations struct {
 	// Unloaded expects that no file of Loads has been loaded since. With
 	// AnyName, nor has another file of the same content.
 	Unloaded, AnyName bool
-	// FilesAsOf expects that no live data file was added after that position.
+	// FilesAsOf expects that no live data file, nor any tombstones, was added after that position.
 	FilesAsOf *LedgerPosition
 	// SameRows expects that no commit has added or removed a row since Seen.
 	SameRows bool

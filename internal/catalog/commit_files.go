@@ -24,6 +24,15 @@ func (a applier) changeDataFiles() error {
 	if err := a.addFiles(a.toTable(tableRows), c.Files, nil); err != nil {
 		return err
 	}
+	if err := a.deleteRows(); err != nil {
+		return err
+	}
+	if err := a.removeFiles(c.OldTombstones); err != nil {
+		return err
+	}
+	if err := a.addFiles(a.toTable(tombstones), c.Tombstones, nil); err != nil {
+		return err
+	}
 	if c.Replay != nil {
 		return a.finishReplay(c.Replay)
 	}
@@ -39,7 +48,8 @@ func (a applier) checkNoFilesAdded() error {
 	if asOf == nil {
 		return nil
 	}
-	added, err := a.exists(selectFiles+` AND added_seq > $3`, a.commit.Table.ID, tableRows, asOf.Seq)
+	added, err := a.exists(`SELECT 1 FROM data_files WHERE ledger_id || '' = $1 AND added_seq > $2 AND content IN ($3, $4) AND removed_at IS NULL`,
+		a.commit.Table.ID, asOf.Seq, tableRows, tombstones)
 	if err != nil {
 		return err
 	}
@@ -108,7 +118,10 @@ func (a applier) replaceFiles(r Replacement) error {
 			return err
 		}
 	}
-	return a.addFiles(a.toTable(tableRows), r.New, orders)
+	if err := a.addFiles(a.toTable(tableRows), r.New, orders); err != nil {
+		return err
+	}
+	return a.carryOverDeletions(r)
 }
 
 func (a applier) removeFiles(paths []string) error {

@@ -29,7 +29,7 @@ type LoggedCommit struct {
 // kind is empty for a commit that changes neither rows nor columns, such as one
 // that only records a failed file.
 func (c *Commit) kind() CommitKind {
-	removes := len(c.Replaces) > 0
+	removes := len(c.Replaces)+len(c.Deletions) > 0
 	adds := len(c.Files) > 0
 	switch {
 	case c.Truncate && c.Definition != nil:
@@ -81,12 +81,17 @@ const changesRows = `kind IN ('append', 'delete', 'overwrite', 'truncate')`
 // the table's publication may still need. It also keeps the latest change of rows, so
 // that checkSameRows is right about a plan of any age.
 func (c *Catalog) PruneCommitLog(ctx context.Context, table Table, before time.Time) error {
-	return c.deleteIfAny(ctx, `
+	err := c.deleteIfAny(ctx, `
 		commit_log WHERE table_id = $1 AND committed_at < $2
 		AND seq <> (SELECT COALESCE(MAX(seq), 0) FROM commit_log WHERE table_id = $1 AND `+changesRows+`)
 		AND NOT EXISTS (
 			SELECT 1 FROM publications p WHERE p.table_id = $1 AND p.pinned_to >= 0 AND p.pinned_since < commit_log.seq)`,
 		table.ID, micros(before))
+	if err != nil {
+		return err
+	}
+	return c.deleteIfAny(ctx, `deletions WHERE table_id = $1
+		AND NOT EXISTS (SELECT 1 FROM commit_log l WHERE l.table_id = $1 AND l.seq = deletions.seq)`, table.ID)
 }
 
 func (a applier) checkSameRows() error {

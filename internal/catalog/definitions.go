@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/penstock/penstock/internal/types"
@@ -18,6 +19,7 @@ type TableDefinition struct {
 	MaxAddedColumns int            `json:"maxAddedColumns,omitempty"`
 	RedactRejects   bool           `json:"redactRejects,omitempty"` // ERROR_LOGGING = FALSE
 	Expiry          *Expiry        `json:"expiry,omitempty"`        // nil unless its rows expire
+	Upsert          *Upsert        `json:"upsert,omitempty"`        // nil unless it is keyed
 	Keys            []Key          `json:"keys,omitempty"`
 	Iceberg         *Iceberg       `json:"iceberg,omitempty"` // nil unless it is published
 	StageID         string         `json:"stageId,omitempty"` // of its own stage, once it has been replaced
@@ -45,6 +47,22 @@ func (d TableDefinition) onlyAddsNullsTo(earlier TableDefinition) bool {
 type Expiry struct {
 	Column int           `json:"column"` // by id
 	After  time.Duration `json:"afterNanos"`
+}
+
+// Upsert makes a table keep one row for each key. table.Upsert documents the fields. It is never changed in place.
+type Upsert struct {
+	Key             []string      `json:"key"`
+	SequenceBy      string        `json:"sequenceBy,omitempty"`
+	DeleteWhen      string        `json:"deleteWhen,omitempty"`
+	RememberDeletes time.Duration `json:"rememberNanos,omitempty"`
+	// Salt goes into the hash of every key.
+	Salt string `json:"salt"`
+}
+
+// Needs reports whether a column is a part of the key, or is the sequence. The Upsert may be nil.
+func (u *Upsert) Needs(column string) bool {
+	isIt := func(name string) bool { return types.Fold(name) == types.Fold(column) }
+	return u != nil && (slices.ContainsFunc(u.Key, isIt) || isIt(u.SequenceBy))
 }
 
 // Iceberg says where a table is published. The zero value is beside its data.

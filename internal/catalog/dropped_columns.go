@@ -19,7 +19,13 @@ func (c *Catalog) FilesWithDroppedColumns(ctx context.Context, table Table) (s T
 		if err != nil || !s.Definition.hasDroppedColumns() {
 			return err
 		}
-		files, err = t.filesWithDroppedColumns(s.Table)
+		found := TableFiles{TableState: s}
+		found.Files, err = t.filesWithDroppedColumns(s.Table)
+		if err != nil {
+			return err
+		}
+		err = t.addDeleted(&found)
+		files = found.Files
 		return err
 	})
 	return s, files, err

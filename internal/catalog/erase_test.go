@@ -31,7 +31,7 @@ func TestATableThatPostgresSkipsIsAnError(t *testing.T) {
 	schema := (&postgres{schema: testenv.Schema(t)}).quotedSchema()
 	conn, err := db.Conn(t.Context())
 	check(t, err)
-	defer conn.Close()
+	defer func() { check(t, conn.Close()) }()
 	mustRun(t, conn, `CREATE SCHEMA `+schema+`; CREATE TABLE `+schema+`.t (id BIGINT)`)
 	check(t, rewriteStep(schema+".t")(t.Context(), conn))
 

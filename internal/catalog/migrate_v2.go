@@ -5,9 +5,11 @@ func toVersion2(t tx) error {
 	steps := []migration{
 		lockOutVersion1, // first, so that the other steps use its names
 		addCommitLog,
+		addDeletions,
 		addPublicationFaults,
 		addChannelOwnersAndTimelines,
 		addChannelNameKeys,
+		addChannelUpserts,
 		addRedactRejects,
 		addRecipes,
 		addSettings,

@@ -45,3 +45,12 @@ func addChannelNameKeys(t tx) error {
 	}
 	return t.exec(`CREATE INDEX channels_by_key ON channels ((table_id || ''), name_key)`)
 }
+
+func addChannelUpserts(t tx) error {
+	return t.execAll([]string{
+		`ALTER TABLE channels ADD COLUMN keys_inserted BIGINT NOT NULL DEFAULT 0`,
+		`ALTER TABLE channels ADD COLUMN keys_updated BIGINT NOT NULL DEFAULT 0`,
+		`ALTER TABLE channels ADD COLUMN keys_deleted BIGINT NOT NULL DEFAULT 0`,
+		`ALTER TABLE channels ADD COLUMN late_rows BIGINT NOT NULL DEFAULT 0`,
+	})
+}

@@ -57,3 +57,20 @@ func addFileIdentity(t tx) error {
 			ORDER BY f.seq DESC LIMIT 1)
 		WHERE digest <> ''`))
 }
+
+func addDeletions(t tx) error {
+	return t.exec(t.dialect.adaptDDL(`
+		CREATE TABLE deleted_rows (
+			path      TEXT  PRIMARY KEY,
+			table_id  TEXT  NOT NULL,
+			positions BYTEA NOT NULL
+		);
+		CREATE INDEX deleted_rows_by_table ON deleted_rows (table_id);
+		CREATE TABLE deletions (
+			table_id  TEXT   NOT NULL,
+			seq       BIGINT NOT NULL,
+			path      TEXT   NOT NULL,
+			positions BYTEA  NOT NULL,
+			PRIMARY KEY (table_id, seq, path)
+		)`))
+}

@@ -48,7 +48,8 @@ func (c *Catalog) TableRejectFiles(ctx context.Context, table Table, since time.
 
 // AllRejectFiles returns the reject files of every table and pipe.
 func (c *Catalog) AllRejectFiles(ctx context.Context) ([]RejectFile, error) {
-	return readRows(ctx, c, scanRejectFile, rejectFileColumns+` FROM data_files f WHERE f.content <> $1 AND f.removed_at IS NULL`, tableRows)
+	return readRows(ctx, c, scanRejectFile, rejectFileColumns+` FROM data_files f WHERE f.content IN ($1, $2) AND f.removed_at IS NULL`,
+		rejectedRows, streamRejects)
 }
 
 // CurrentRejects returns the file that is now in the place of a reject file, with the

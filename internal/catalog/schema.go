@@ -119,6 +119,23 @@ CREATE INDEX data_files_by_adding ON data_files ((ledger_id || ''), added_seq);
 CREATE INDEX data_files_by_removal ON data_files (ledger_id, removed_seq) WHERE removed_seq IS NOT NULL;
 CREATE INDEX data_files_removed ON data_files (removed_at) WHERE removed_at IS NOT NULL;
 
+-- The rows of a keyed table's data file that are deleted, as a Roaring bitmap. The entry goes with that of its file.
+CREATE TABLE deleted_rows (
+	path      TEXT  PRIMARY KEY,
+	table_id  TEXT  NOT NULL,
+	positions BYTEA NOT NULL
+);
+CREATE INDEX deleted_rows_by_table ON deleted_rows (table_id);
+
+-- The rows that each commit deleted, in any table. The entries go with that of their commit in commit_log.
+CREATE TABLE deletions (
+	table_id  TEXT   NOT NULL,
+	seq       BIGINT NOT NULL,
+	path      TEXT   NOT NULL,
+	positions BYTEA  NOT NULL,
+	PRIMARY KEY (table_id, seq, path)
+);
+
 -- A table as Iceberg readers have it. Its files that were live at any commit from
 -- pinned_since to pinned_to are not deleted. The row outlives its table.
 CREATE TABLE publications (
@@ -352,6 +369,12 @@ CREATE TABLE channels (
 	owner        TEXT   NOT NULL DEFAULT 'program',
 	timeline     TEXT   NOT NULL DEFAULT '',
 	name_key     TEXT   NOT NULL DEFAULT '',
+
+	-- What the inserted rows did to a keyed table.
+	keys_inserted BIGINT NOT NULL DEFAULT 0,
+	keys_updated  BIGINT NOT NULL DEFAULT 0,
+	keys_deleted  BIGINT NOT NULL DEFAULT 0,
+	late_rows     BIGINT NOT NULL DEFAULT 0,
 	PRIMARY KEY (table_id, name)
 );
 CREATE INDEX channels_by_key ON channels ((table_id || ''), name_key);

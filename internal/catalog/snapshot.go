@@ -13,15 +13,17 @@ import (
 
 // FilesRequest asks for the live files of a table.
 type FilesRequest struct {
-	Table      Table
-	WithBounds bool
+	Table          Table
+	WithBounds     bool
+	WithTombstones bool
 }
 
 // TableFiles is a table with its live files, in the order of their rows. The
 // files may be shared with other callers, and must not be changed.
 type TableFiles struct {
 	TableState
-	Files []datafile.File
+	Files      []datafile.File
+	Tombstones []Tombstones
 }
 
 // Snapshots answers all the requests as of one instant.
@@ -38,6 +40,15 @@ func (c *Catalog) Snapshots(ctx context.Context, requests []FilesRequest) ([]Tab
 				all[i].Files, err = c.listings.filesOf(t, state)
 			} else {
 				all[i].Files, err = collect(t, scanFile, selectFiles+` ORDER BY order_seq, ordinal`, state.ID, tableRows)
+			}
+			if err != nil {
+				return err
+			}
+			if err := t.addDeleted(&all[i]); err != nil {
+				return err
+			}
+			if request.WithTombstones {
+				all[i].Tombstones, err = collect(t, scanTombstones, selectTombstones, state.ID, tombstones)
 			}
 			if err != nil {
 				return err

@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/penstock/penstock/internal/datafile"
@@ -18,6 +20,7 @@ const (
 	tableRows     = "rows"
 	rejectedRows  = "rejects"
 	streamRejects = "stream rejects"
+	tombstones    = "tombstones"
 )
 
 func (t tx) state(table Table) (s TableState, err error) {
@@ -77,6 +80,10 @@ const isPinned = `EXISTS (
 // ForgetFiles drops the entries of removed files that have been deleted.
 func (c *Catalog) ForgetFiles(ctx context.Context, paths []string) error {
 	return c.write(ctx, func(t tx) error {
+		keyed := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !strings.HasSuffix(path, datafile.KeyedEnding) })
+		if err := t.execEach(`DELETE FROM deleted_rows WHERE path = $1`, len(keyed), func(i int) []any { return []any{keyed[i]} }); err != nil {
+			return err
+		}
 		return t.execEach(`DELETE FROM data_files WHERE path = $1`, len(paths), func(i int) []any { return []any{paths[i]} })
 	})
 }

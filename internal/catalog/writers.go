@@ -28,7 +28,7 @@ const touchWriter = `UPDATE writers SET seen_at = $2 WHERE id = $1 AND NOT revok
 // so locks the row, which makes a revocation wait until the commit has ended.
 func (a applier) checkWriter() error {
 	c := a.commit
-	if c.Writer == "" || len(c.Files)+len(c.RejectFiles)+len(c.Replaces) == 0 {
+	if c.Writer == "" || len(c.Files)+len(c.RejectFiles)+len(c.Replaces)+len(c.Tombstones) == 0 {
 		return nil
 	}
 	return a.requireWriter(c.Writer, c.Time)

@@ -142,5 +142,8 @@ func checkTable(t catalog.Table) error {
 	if t.IsTemporary() && t.Definition.Iceberg != nil {
 		return errors.New("a temporary table cannot be published for Iceberg")
 	}
-	return types.CheckColumns(t.Definition.Columns)
+	if err := types.CheckColumns(t.Definition.Columns); err != nil {
+		return err
+	}
+	return checkUpsert(t.Definition)
 }

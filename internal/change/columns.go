@@ -146,6 +146,7 @@ func (d *Draft) RenameColumn(from, to string) error {
 	c.Evolution = nil
 	c.Widenings = nil
 	d.renameInClusterKey(from, to)
+	d.renameInUpsert(from, to)
 	return nil
 }
 

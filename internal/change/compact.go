@@ -4,14 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
+	"github.com/penstock/penstock/internal/keyed"
 	"github.com/penstock/penstock/internal/lake"
 )
 
 // Compact deletes a table's expired rows, merges every run of its small files, and rewrites
-// the files that hold a dropped column.
+// the files that hold a deleted row or a dropped column.
 func Compact(ctx context.Context, l *lake.Lake, table catalog.Table) error {
 	if err := compactFully(ctx, l, table); err != nil {
 		return fmt.Errorf("compact table %q: %w", table.Name, err)
@@ -31,21 +33,44 @@ func compactFully(ctx context.Context, l *lake.Lake, table catalog.Table) (err e
 	if errors.Is(err, catalog.ErrNotFound) || err != nil && ctx.Err() != nil {
 		return err
 	}
-	return errors.Join(expiryErr, err, EraseDroppedColumns(ctx, l, table))
+	return errors.Join(expiryErr, err, FoldDeletions(ctx, l, table), EraseDroppedColumns(ctx, l, table), keyed.CompactTombstones(ctx, l, table, 2))
 }
 
-// CompactLightly merges only the files that are worth it, as background work should.
+// CompactLightly merges and folds only the files that are worth it, as background work should.
 func CompactLightly(ctx context.Context, l *lake.Lake, table catalog.Table) error {
-	return mergeRuns(ctx, l, table, worthwhile)
+	if err := mergeRuns(ctx, l, table, worthwhile); err != nil || table.Definition.Upsert == nil {
+		return err
+	}
+	// A file is rewritten once it is half as large again as its live rows need.
+	isWasteful := func(f datafile.File) bool { return 3*f.LiveRows() <= 2*f.Rows }
+	return errors.Join(fold(ctx, l, table, isWasteful), keyed.CompactTombstones(ctx, l, table, fewestToMerge))
 }
+
+// FoldDeletions rewrites each file that has a deleted row.
+func FoldDeletions(ctx context.Context, l *lake.Lake, table catalog.Table) error {
+	return fold(ctx, l, table, datafile.File.HasDeleted)
+}
+
+func fold(ctx context.Context, l *lake.Lake, table catalog.Table, isWanted func(datafile.File) bool) error {
+	return catalog.RetryOnConflict(func() error {
+		current, err := ConvertedFiles(ctx, l, table)
+		if err != nil {
+			return err
+		}
+		files := slices.DeleteFunc(slices.Clone(current.Files), func(f datafile.File) bool { return !isWanted(f) })
+		return rewriteEach(ctx, l, &current.TableState, files)
+	})
+}
+
+// fewestToMerge is how many small files background work waits for.
+const fewestToMerge = 8
 
 // worthwhile is the part of a run that background work merges. It leaves a file
 // alone until those after it are as large, so a row is rewritten only a
 // logarithmic number of times.
 func worthwhile(run []datafile.File) []datafile.File {
-	const fewest = 8
 	sizeOfRest := totalSize(run)
-	for ; len(run) >= fewest; run = run[1:] {
+	for ; len(run) >= fewestToMerge; run = run[1:] {
 		sizeOfRest -= run[0].Size
 		if run[0].Size <= sizeOfRest {
 			return run
@@ -76,7 +101,7 @@ func mergeRound(ctx context.Context, l *lake.Lake, table catalog.Table, choose c
 	if err != nil {
 		return false, err
 	}
-	all := runs(current.Files, current.Definition.TargetFileSize)
+	all := runs(current.Files, current.Definition)
 	for _, run := range all {
 		chosen := choose(run)
 		if len(chosen) < 2 {
@@ -95,23 +120,34 @@ func mergeRound(ctx context.Context, l *lake.Lake, table catalog.Table, choose c
 }
 
 // runs cuts the files into neighbours that are small, and together fit one file.
-func runs(files []datafile.File, target int64) (all [][]datafile.File) {
+func runs(files []datafile.File, d catalog.TableDefinition) (all [][]datafile.File) {
 	const mostFiles = 10_000 // bounds the transaction
-	var size int64
+	var filled float64
 	from := 0
 	for i, f := range files {
-		if f.Size > target/2 { // a large file is never merged, and ends the run
+		share := shareOfFullFile(f, d)
+		if share > 0.5 { // a large file is never merged, and ends the run
 			all = append(all, files[from:i])
-			from, size = i+1, 0
+			from, filled = i+1, 0
 			continue
 		}
-		if size+f.Size > target || i-from == mostFiles {
+		if filled+share > 1 || i-from == mostFiles {
 			all = append(all, files[from:i])
-			from, size = i, 0
+			from, filled = i, 0
 		}
-		size += f.Size
+		filled += share
 	}
 	return append(all, files[from:])
+}
+
+// shareOfFullFile returns how much of a full data file the live rows of a file would take.
+func shareOfFullFile(f datafile.File, d catalog.TableDefinition) float64 {
+	bySize := float64(f.Size) / float64(d.TargetFileSize)
+	if d.Upsert == nil {
+		return bySize
+	}
+	live := float64(f.LiveRows())
+	return max(bySize*live/float64(f.Rows), live/lake.KeyedFileRows)
 }
 
 // merge commits one file in the place of a run. A run of one is rewritten for its columns.
@@ -120,23 +156,19 @@ func merge(ctx context.Context, l *lake.Lake, state *catalog.TableState, run []d
 	if err != nil {
 		return err
 	}
-	merged, err := rewriteAll(ctx, l, writer, state.Table, run)
+	merged, err := rewrite(ctx, l, writer, state.Table, run)
 	if err != nil {
 		return err
 	}
 	if len(run) > 1 && len(merged) >= len(run) { // nothing is gained
-		return deleteFiles(ctx, l, merged)
-	}
-	replacement := catalog.Replacement{New: merged}
-	for _, f := range run {
-		replacement.Old = append(replacement.Old, f.Path)
+		return l.DeleteUncommitted(ctx, merged)
 	}
 	err = writer.Apply(ctx, &catalog.Commit{
 		ID: catalog.NewID(), Table: state.Table, Time: l.Now(), Expect: catalog.Expectations{Seen: state},
-		Replaces: []catalog.Replacement{replacement}, KeepsRows: true,
+		Replaces: []catalog.Replacement{catalog.Rewritten(run, merged)}, KeepsRows: true,
 	})
 	if err == nil || errors.Is(err, catalog.ErrUnknown) {
 		return err
 	}
-	return errors.Join(err, deleteFiles(ctx, l, merged))
+	return errors.Join(err, l.DeleteUncommitted(ctx, merged))
 }

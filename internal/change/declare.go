@@ -109,6 +109,9 @@ func columnFits(is, want types.Column) bool {
 }
 
 func optionsDifference(is, want Options) string {
+	if difference := upsertDifference(is.Upsert, want.Upsert); difference != "" {
+		return difference
+	}
 	switch {
 	case is.Iceberg != want.Iceberg:
 		return fmt.Sprintf("its option Iceberg is %t, not %t", is.Iceberg, want.Iceberg)

@@ -195,6 +195,7 @@ func (d *Draft) accommodateOptions(want Options) (difference string) {
 
 	// Two places to publish in have no middle.
 	required := both
+	required.Upsert = want.Upsert // and a key decides what every load means
 	if want.Iceberg {
 		required.IcebergCatalog = want.IcebergCatalog
 		required.IcebergNamespace = want.IcebergNamespace

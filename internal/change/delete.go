@@ -6,8 +6,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
+	"github.com/penstock/penstock/internal/keyed"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/scan"
 )
@@ -22,7 +25,9 @@ func Delete(ctx context.Context, l *lake.Lake, table catalog.Table, c Condition)
 		if err != nil {
 			return nil, err
 		}
-		return NewDeletion(l, current, filter), nil
+		deletion := NewDeletion(l, current, filter)
+		deletion.remembersKeys = true
+		return deletion, nil
 	})
 }
 
@@ -56,13 +61,20 @@ func deleteOnce(ctx context.Context, l *lake.Lake, table catalog.Table, plan pla
 	if err != nil {
 		return 0, err
 	}
-	return deletion.Commit(ctx, writer, func(replaced []catalog.Replacement, seen *catalog.TableState) error {
-		if len(replaced) == 0 {
+	commit := &catalog.Commit{}
+	return deletion.Commit(ctx, writer, commit, func(seen *catalog.TableState) error {
+		if len(commit.Deletions) == 0 {
 			return nil
 		}
-		return writer.Apply(ctx, &catalog.Commit{
-			ID: catalog.NewID(), Table: seen.Table, Time: l.Now(), Expect: catalog.Expectations{Seen: seen}, Replaces: replaced,
-		})
+		commit.ID = catalog.NewID()
+		commit.Table = seen.Table
+		commit.Time = l.Now()
+		commit.Expect.Seen = seen
+		if seen.Definition.Upsert != nil {
+			// An upsert leaves the old row's file live, so only its new file shows that a row has changed.
+			commit.Expect.FilesAsOf = &seen.LedgerPosition
+		}
+		return writer.Apply(ctx, commit)
 	})
 }
 
@@ -73,6 +85,8 @@ type Deletion struct {
 	filter   *scan.Filter
 	only     FileTest             // nil to examine every file that may have a matching row
 	examined map[string]remainder // by the path of a data file
+	// remembersKeys keeps late rows from reviving the keys of a keyed table.
+	remembersKeys bool
 }
 
 // FileTest reports whether a data file is worth reading.
@@ -80,8 +94,10 @@ type FileTest func(ctx context.Context, f datafile.File) (bool, error)
 
 // remainder is what a deletion makes of one data file.
 type remainder struct {
-	deleted int64
-	kept    []datafile.File // none if no row is deleted, or all are
+	deleted *roaring.Bitmap // nil if no row is
+	// kept has the other rows. It is empty if there are none, and in a keyed table, where the file stays.
+	kept       []datafile.File
+	tombstones []datafile.File
 }
 
 // NewDeletion takes a filter that is bound to that version of the table.
@@ -92,15 +108,15 @@ func NewDeletion(l *lake.Lake, table catalog.Table, filter *scan.Filter) *Deleti
 // ExamineOnly leaves the files that fail the test as they are, unless their bounds show every row to match.
 func (d *Deletion) ExamineOnly(test FileTest) { d.only = test }
 
-// Applier commits the files that take the place of others, as of a state of the table.
-type Applier func(replaced []catalog.Replacement, seen *catalog.TableState) error
+// Applier applies a commit that has the deletion, as of a state of the table.
+type Applier func(seen *catalog.TableState) error
 
-// Commit writes what is left of each file that has a matching row, and has apply
-// commit those. After catalog.ErrFilesChanged it examines only the files that are
+// Commit finds the matching rows, writes what is left of an ordinary table's files, puts those in the
+// commit, and calls apply. After catalog.ErrFilesChanged it examines only the files that are
 // new, and tries again. If it fails, and the outcome is known, it leaves no file behind.
-func (d *Deletion) Commit(ctx context.Context, writer *lake.Writer, apply Applier) (rows int64, err error) {
+func (d *Deletion) Commit(ctx context.Context, writer *lake.Writer, commit *catalog.Commit, apply Applier) (rows int64, err error) {
 	err = catalog.RetryOn(catalog.ErrFilesChanged, func() (err error) {
-		rows, err = d.tryCommit(ctx, writer, apply)
+		rows, err = d.tryCommit(ctx, writer, commit, apply)
 		return err
 	})
 	if err == nil {
@@ -115,19 +131,27 @@ func (d *Deletion) Commit(ctx context.Context, writer *lake.Writer, apply Applie
 	return 0, err
 }
 
-func (d *Deletion) tryCommit(ctx context.Context, writer *lake.Writer, apply Applier) (rows int64, err error) {
+func (d *Deletion) tryCommit(ctx context.Context, writer *lake.Writer, commit *catalog.Commit, apply Applier) (rows int64, err error) {
 	seen, err := d.catchUp(ctx, writer)
 	if err != nil {
 		return 0, err
 	}
-	var replaced []catalog.Replacement
+	commit.Deletions = nil
+	commit.Replaces = nil
+	commit.Tombstones = nil
 	for _, path := range slices.Sorted(maps.Keys(d.examined)) {
-		if r := d.examined[path]; r.deleted > 0 {
-			replaced = append(replaced, catalog.Replacement{Old: []string{path}, New: r.kept})
-			rows += r.deleted
+		r := d.examined[path]
+		if r.deleted == nil {
+			continue
+		}
+		rows += int64(r.deleted.GetCardinality())
+		commit.Deletions = append(commit.Deletions, catalog.Deletion{Path: path, Positions: r.deleted})
+		commit.Tombstones = append(commit.Tombstones, r.tombstones...)
+		if len(r.kept) > 0 {
+			commit.Replaces = append(commit.Replaces, catalog.Replacement{Old: []string{path}, New: r.kept})
 		}
 	}
-	return rows, apply(replaced, seen)
+	return rows, apply(seen)
 }
 
 // catchUp makes the files that are examined those that may match in the table as it is now.
@@ -139,15 +163,14 @@ func (d *Deletion) catchUp(ctx context.Context, writer *lake.Writer) (*catalog.T
 	live := make(map[string]bool, len(current.Files))
 	for i, f := range current.Files {
 		live[f.Path] = true
-		if _, done := d.examined[f.Path]; done {
+		if r, done := d.examined[f.Path]; done && !r.isOvertakenIn(f) {
 			continue
 		}
-		if current.MatchesAll[i] {
-			d.examined[f.Path] = remainder{deleted: f.Rows}
-			continue
+		if err := d.forget(ctx, f.Path); err != nil {
+			return nil, err
 		}
 		writer.Touch(ctx)
-		r, err := d.examine(ctx, writer, f)
+		r, err := d.examine(ctx, writer, f, current.MatchesAll[i])
 		if err != nil {
 			return nil, err
 		}
@@ -156,44 +179,57 @@ func (d *Deletion) catchUp(ctx context.Context, writer *lake.Writer) (*catalog.T
 	return &current.State, d.forgetAllBut(ctx, live)
 }
 
+// isOvertakenIn reports whether another commit has replaced or deleted some of the same rows of a keyed table's file.
+func (r remainder) isOvertakenIn(f datafile.File) bool {
+	return r.deleted != nil && f.Deleted != nil && r.deleted.Intersects(f.Deleted)
+}
+
 func (d *Deletion) forgetAllBut(ctx context.Context, live map[string]bool) (err error) {
-	for path, r := range d.examined {
+	for path := range d.examined {
 		if !live[path] {
-			err = errors.Join(err, deleteFiles(ctx, d.lake, r.kept))
-			delete(d.examined, path)
+			err = errors.Join(err, d.forget(ctx, path))
 		}
 	}
 	return err
 }
 
-func (d *Deletion) examine(ctx context.Context, writer *lake.Writer, f datafile.File) (remainder, error) {
-	if d.only != nil {
-		if isWorthReading, err := d.only(ctx, f); err != nil || !isWorthReading {
-			return remainder{}, err
-		}
-	}
-	matched, err := d.count(ctx, f)
-	if err != nil || matched == 0 || matched == f.Rows {
-		return remainder{deleted: matched}, err
-	}
-	old := []datafile.File{f}
-	others := scan.Others(d.lake, old, d.table.Definition.Columns, d.filter)
-	kept, err := rewrite(ctx, d.lake, writer, d.table, old, others)
-	return remainder{deleted: f.Rows - countRows(kept), kept: kept}, err
+func (d *Deletion) forget(ctx context.Context, path string) error {
+	r := d.examined[path]
+	delete(d.examined, path)
+	return d.lake.DeleteUncommitted(ctx, slices.Concat(r.kept, r.tombstones))
 }
 
-// count reads only the columns of the condition.
-func (d *Deletion) count(ctx context.Context, f datafile.File) (matched int64, err error) {
+func (d *Deletion) examine(ctx context.Context, writer *lake.Writer, f datafile.File, matchesAll bool) (r remainder, err error) {
+	deleted := f.Live()
+	if !matchesAll {
+		deleted, err = d.findMatches(ctx, f)
+	}
+	if err != nil || deleted.IsEmpty() {
+		return remainder{}, err
+	}
+	r.deleted = deleted
+	byKey, err := keyed.Of(d.lake, d.table)
+	switch {
+	case err != nil:
+	case byKey != nil && d.remembersKeys:
+		r.tombstones, err = byKey.WriteTombstones(ctx, writer, f.Only(deleted))
+	case byKey == nil && int64(deleted.GetCardinality()) < f.Rows:
+		f.Deleted = deleted
+		r.kept, err = rewrite(ctx, d.lake, writer, d.table, []datafile.File{f})
+	}
+	return r, err
+}
+
+func (d *Deletion) findMatches(ctx context.Context, f datafile.File) (*roaring.Bitmap, error) {
+	if d.only != nil {
+		if isWorthReading, err := d.only(ctx, f); err != nil || !isWorthReading {
+			return roaring.New(), err
+		}
+	}
 	share, err := d.lake.Budget.Reserve(ctx, int(min(f.Size*usualExpansion, datafile.RowGroupBytes)))
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer share.Close()
-	for batch, err := range scan.Matching(d.lake, []datafile.File{f}, nil, d.filter).Batches(ctx) {
-		if err != nil {
-			return 0, err
-		}
-		matched += int64(batch.Rows)
-	}
-	return matched, nil
+	return scan.Positions(ctx, d.lake, f, d.filter)
 }

@@ -25,6 +25,7 @@ type Options struct {
 	RedactRejects    bool
 	ExpireBy         string
 	ExpireAfter      time.Duration
+	Upsert           *Upsert
 	Iceberg          bool
 	IcebergCatalog   string
 	IcebergNamespace string
@@ -38,6 +39,7 @@ func OptionsOf(def catalog.TableDefinition) Options {
 		Evolve:          def.Evolve,
 		MaxAddedColumns: def.MaxAddedColumns,
 		RedactRejects:   def.RedactRejects,
+		Upsert:          upsertOf(def),
 	}
 	if by, expires := expiryColumn(def); expires {
 		o.ExpireBy = by.Name
@@ -91,6 +93,9 @@ func (d *Draft) SetOptions(o Options) error {
 	d.def.MaxAddedColumns = o.MaxAddedColumns
 	d.SetRedactRejects(o.RedactRejects)
 	if err := d.SetExpiry(o.ExpireBy, o.ExpireAfter); err != nil {
+		return err
+	}
+	if err := d.SetUpsert(o.Upsert); err != nil {
 		return err
 	}
 

@@ -49,7 +49,7 @@ func deleteRejectsOnce(ctx context.Context, l *lake.Lake, f catalog.RejectFile, 
 	if errors.Is(err, catalog.ErrUnknown) {
 		return 0, err
 	}
-	return 0, errors.Join(err, deleteFiles(ctx, l, left))
+	return 0, errors.Join(err, l.DeleteUncommitted(ctx, left))
 }
 
 func writeOtherRejects(

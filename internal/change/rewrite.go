@@ -9,6 +9,7 @@ import (
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
+	"github.com/penstock/penstock/internal/keyed"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/scan"
 )
@@ -16,9 +17,9 @@ import (
 // usualExpansion is how much larger rows are in memory than in a data file.
 const usualExpansion = 8
 
-// rewrite puts rows from the old data files into one, or none if there is no row. The
+// copyRows puts the live rows of the old data files into one, or none if there is no row. The
 // rows of several files of a wide table may need several again, to bound each footer.
-func rewrite(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catalog.Table, old []datafile.File, rows *scan.Reader) ([]datafile.File, error) {
+func copyRows(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catalog.Table, old []datafile.File) ([]datafile.File, error) {
 	share, err := reserveToRewrite(ctx, l, totalSize(old))
 	if err != nil {
 		return nil, err
@@ -27,6 +28,8 @@ func rewrite(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catal
 	options := writer.Rows(ctx, table, share)
 	options.TargetSize = math.MaxInt64 // the files that are read were cut to size
 	options.Single = len(old) == 1     // only one can take its place in the order of the rows
+	options.TargetRows = 0
+	rows := scan.Files(l, old, table.Definition.Columns)
 	rows.KeepSparse()
 	out := datafile.NewWriter(ctx, table.Definition.Columns, options)
 	for batch, err := range rows.Batches(ctx) {
@@ -45,29 +48,39 @@ func reserveToRewrite(ctx context.Context, l *lake.Lake, fileBytes int64) (*budg
 	return l.Budget.Reserve(ctx, int(min(fileBytes*usualExpansion, 3*datafile.RowGroupBytes)))
 }
 
-// rewriteAll is rewrite for every row, with the table's columns as they are given.
-func rewriteAll(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catalog.Table, old []datafile.File) ([]datafile.File, error) {
-	files, err := rewrite(ctx, l, writer, table, old, scan.Files(l, old, table.Definition.Columns))
+// rewrite copies the live rows of some files, with the table's columns as they are given, and with any indexes.
+func rewrite(ctx context.Context, l *lake.Lake, writer *lake.Writer, table catalog.Table, old []datafile.File) ([]datafile.File, error) {
+	files, err := copyRows(ctx, l, writer, table, old)
 	if err != nil {
 		return nil, err
 	}
 	if missing := countRows(old) - countRows(files); missing != 0 {
-		return nil, errors.Join(fmt.Errorf("the rewritten files are %d rows short", missing), deleteFiles(ctx, l, files))
+		err = fmt.Errorf("the rewritten files are %d rows short", missing)
+	} else {
+		err = writeIndexes(ctx, l, table, files)
+	}
+	if err != nil {
+		return nil, errors.Join(err, l.DeleteUncommitted(ctx, files))
 	}
 	return files, nil
 }
 
-// deleteFiles is for those that no commit has.
-func deleteFiles(ctx context.Context, l *lake.Lake, files []datafile.File) (err error) {
-	for _, f := range files {
-		err = errors.Join(err, l.Data.Delete(context.WithoutCancel(ctx), f.Path, ""))
+func writeIndexes(ctx context.Context, l *lake.Lake, table catalog.Table, files []datafile.File) error {
+	t, err := keyed.Of(l, table)
+	if err != nil || t == nil {
+		return err
 	}
-	return err
+	for _, f := range files {
+		if err := t.WriteIndex(ctx, f); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func countRows(files []datafile.File) (rows int64) {
 	for _, f := range files {
-		rows += f.Rows
+		rows += f.LiveRows()
 	}
 	return rows
 }

@@ -24,7 +24,7 @@ type conversion struct {
 	writer    *lake.Writer
 	seen      catalog.Table
 	edited    catalog.Table
-	converted map[string][]datafile.File // by the path of the stale file
+	converted map[string]catalog.Replacement // by the path of the stale file
 }
 
 // commitConverted applies an alteration's commit with the converted files.
@@ -34,7 +34,7 @@ func (a *alteration) commitConverted(ctx context.Context, edited catalog.Table, 
 		return err
 	}
 	seen := commit.Expect.Seen.Table
-	c := conversion{lake: a.lake, writer: writer, seen: seen, edited: edited, converted: map[string][]datafile.File{}}
+	c := conversion{lake: a.lake, writer: writer, seen: seen, edited: edited, converted: map[string]catalog.Replacement{}}
 	err = catalog.RetryOn(catalog.ErrFilesChanged, func() error {
 		a.rounds++
 		position, err := c.catchUp(ctx, a.isCatchingUp())
@@ -73,26 +73,26 @@ func (c conversion) catchUp(ctx context.Context, convertsNew bool) (catalog.Ledg
 			continue
 		}
 		c.writer.Touch(ctx)
-		files, err := rewriteAll(ctx, c.lake, c.writer, c.edited, []datafile.File{f})
+		files, err := rewrite(ctx, c.lake, c.writer, c.edited, []datafile.File{f})
 		if err != nil {
 			return catalog.LedgerPosition{}, err
 		}
-		c.converted[f.Path] = files
+		c.converted[f.Path] = catalog.Rewritten([]datafile.File{f}, files)
 	}
 	return current.LedgerPosition, c.forgetAllBut(ctx, live)
 }
 
 func (c conversion) replacements() (all []catalog.Replacement) {
 	for _, path := range slices.Sorted(maps.Keys(c.converted)) {
-		all = append(all, catalog.Replacement{Old: []string{path}, New: c.converted[path]})
+		all = append(all, c.converted[path])
 	}
 	return all
 }
 
 func (c conversion) forgetAllBut(ctx context.Context, live map[string]bool) (err error) {
-	for path, files := range c.converted {
+	for path, replacement := range c.converted {
 		if !live[path] {
-			err = errors.Join(err, deleteFiles(ctx, c.lake, files))
+			err = errors.Join(err, c.lake.DeleteUncommitted(ctx, replacement.New))
 			delete(c.converted, path)
 		}
 	}

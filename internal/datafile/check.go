@@ -46,8 +46,11 @@ func Check(ctx context.Context, b stage.Backend, f File) (err error) {
 	const mostAtOnce = 4 << 20
 	hash := xxh3.New()
 	_, err = io.CopyBuffer(hash, io.NewSectionReader(src, 0, f.Size), make([]byte, min(f.Size+1, mostAtOnce)))
-	if err := cmp.Or(err, mismatch(WrongChecksum, "checksum", checksumOf(hash), f.Checksum)); err != nil {
+	if err := cmp.Or(err, mismatch(WrongChecksum, "checksum", ChecksumOf(hash), f.Checksum)); err != nil {
 		return err
+	}
+	if !IsParquet(f.Path) {
+		return nil
 	}
 	file, err := readMetadata(src, f)
 	if err != nil {
@@ -56,7 +59,8 @@ func Check(ctx context.Context, b stage.Backend, f File) (err error) {
 	return mismatch(WrongRowCount, "row count", file.NumRows, f.Rows)
 }
 
-func checksumOf(hash *xxh3.Hasher) string {
+// ChecksumOf returns File.Checksum, given the hash of the whole file.
+func ChecksumOf(hash *xxh3.Hasher) string {
 	sum := hash.Sum128().Bytes()
 	return hex.EncodeToString(sum[:])
 }

@@ -15,6 +15,8 @@ package datafile
 import (
 	"cmp"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/stage"
 )
@@ -56,6 +58,8 @@ type Options struct {
 	Export bool
 	// Single puts all rows in one file, whatever its size or that of its footer.
 	Single bool
+	// TargetRows is the count of rows past which a new file starts, unless it is zero.
+	TargetRows int64
 	// MostGroupBytes takes the place of RowGroupBytes, unless it is zero.
 	MostGroupBytes int
 
@@ -86,4 +90,39 @@ type File struct {
 	Size     int64
 	Checksum string // XXH3-128 of the file, in hex
 	Columns  []Stats
+	// Deleted has the positions, from 0, of the rows that are no longer in the table. It
+	// may be nil, and may be shared, so it is never changed.
+	Deleted *roaring.Bitmap
+}
+
+// LiveRows counts the rows that are not deleted.
+func (f File) LiveRows() int64 {
+	if f.Deleted == nil {
+		return f.Rows
+	}
+	return f.Rows - int64(f.Deleted.GetCardinality())
+}
+
+// HasDeleted reports whether any row is deleted.
+func (f File) HasDeleted() bool { return f.Deleted != nil && !f.Deleted.IsEmpty() }
+
+// IsDeleted reports whether the row at a position is.
+func (f File) IsDeleted(position uint32) bool {
+	return f.Deleted != nil && f.Deleted.Contains(position)
+}
+
+// Live returns the positions of the rows that are not deleted, in a new bitmap.
+func (f File) Live() *roaring.Bitmap {
+	live := roaring.New()
+	live.AddRange(0, uint64(f.Rows))
+	if f.Deleted != nil {
+		live.AndNot(f.Deleted)
+	}
+	return live
+}
+
+// Only returns the file as if it had just the rows at those positions, deleted or not.
+func (f File) Only(positions *roaring.Bitmap) File {
+	f.Deleted = roaring.Flip(positions, 0, uint64(f.Rows))
+	return f
 }

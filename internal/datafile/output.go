@@ -54,7 +54,8 @@ func (o *output) write(ctx context.Context, g *rowGroup) error {
 	if f.err != nil {
 		return fmt.Errorf("writing data file %s: %w", f.path, f.err)
 	}
-	if !o.opts.Single && (f.size >= o.opts.TargetSize || f.footer.full()) {
+	hasAllRows := o.opts.TargetRows > 0 && f.footer.rows >= o.opts.TargetRows
+	if !o.opts.Single && (f.size >= o.opts.TargetSize || hasAllRows || f.footer.full()) {
 		return o.commit()
 	}
 	return nil
@@ -82,7 +83,7 @@ func (o *output) commit() error {
 		return fmt.Errorf("committing data file %s: %w", f.path, err)
 	}
 	o.committed = append(o.committed, File{
-		Path: f.path, Rows: f.footer.rows, Size: f.size, Checksum: checksumOf(&f.hash), Columns: f.footer.stats(),
+		Path: f.path, Rows: f.footer.rows, Size: f.size, Checksum: ChecksumOf(&f.hash), Columns: f.footer.stats(),
 	})
 	o.close()
 	return nil

@@ -42,6 +42,7 @@ type Reader struct {
 	stepBytes  int // each text column's part of batchBytes
 	nextGroup  int
 	skipped    []bool // by row group; may be nil
+	passed     int64  // rows that were read or skipped
 	rowsLeft   int    // in the current row group
 	err        error
 }
@@ -165,6 +166,9 @@ func (r *Reader) fill(b *column.Batch) error {
 			return context.Cause(r.ctx)
 		}
 		if r.rowsLeft == 0 {
+			if b.Rows > 0 && r.skipsNextGroup() {
+				return nil // the rows of a batch are neighbours in the file
+			}
 			if err := r.loadGroup(); err != nil {
 				return err
 			}
@@ -181,6 +185,7 @@ func (r *Reader) fill(b *column.Batch) error {
 			r.cursors[i].read(&b.Vectors[r.cursors[i].target], n)
 		}
 		b.Rows, r.rowsLeft = b.Rows+n, r.rowsLeft-n
+		r.passed += int64(n)
 		size = r.sizeOf(b)
 		if b.Rows == n {
 			b.Expect(min(float64(min(n+r.rowsLeft, batchRows))/float64(n), float64(r.batchBytes)/float64(size)))
@@ -234,8 +239,14 @@ func (r *Reader) continues(b *column.Batch) bool {
 	return true
 }
 
+func (r *Reader) skipsNextGroup() bool { return r.skipped != nil && r.skipped[r.nextGroup] }
+
+// Position returns that in the file of the row after the latest batch.
+func (r *Reader) Position() int64 { return r.passed }
+
 func (r *Reader) loadGroup() error {
-	if r.skipped != nil && r.skipped[r.nextGroup] {
+	if r.skipsNextGroup() {
+		r.passed += r.file.RowGroups[r.nextGroup].NumRows
 		r.nextGroup++
 		return nil
 	}

@@ -15,6 +15,9 @@ import (
 // Search reports whether a data file has a value of text or bytes that matches. It needs
 // neither the file's table nor the catalog, and so sees dropped columns too.
 func Search(ctx context.Context, b stage.Backend, path string, matches func([]byte) bool) (found bool, err error) {
+	if !IsParquet(path) {
+		return false, nil // an index has only hashes
+	}
 	f, columns, err := describeTexts(ctx, b, path)
 	if err != nil {
 		return false, fmt.Errorf("opening data file %s: %w", path, err)

@@ -119,5 +119,5 @@ func (e *erasure) deleteRows(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return change.EraseDroppedColumns(ctx, e.lake, *e.Table)
+	return errors.Join(change.FoldDeletions(ctx, e.lake, *e.Table), change.EraseDroppedColumns(ctx, e.lake, *e.Table))
 }

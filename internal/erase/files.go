@@ -150,7 +150,7 @@ func (e *erasure) deleteOrphan(ctx context.Context, path string) error {
 		e.unreached("the file %q, whose writer the catalog does not know", e.locate(path))
 		return nil
 	}
-	committed, err := e.lake.Catalog.Referenced(ctx, []string{path})
+	committed, err := e.lake.Catalog.Referenced(ctx, []string{datafile.OwnerOf(path)})
 	if err != nil {
 		return err
 	}

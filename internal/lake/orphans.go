@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/durable"
 	"github.com/penstock/penstock/stage"
 )
@@ -29,13 +30,17 @@ func (l *Lake) EachUnreferenced(ctx context.Context, suspect func(path string) b
 				paths = append(paths, file.Path)
 			}
 		}
-		referenced, err := l.Catalog.Referenced(ctx, paths)
+		owners := make([]string, len(paths))
+		for i, path := range paths {
+			owners[i] = datafile.OwnerOf(path)
+		}
+		referenced, err := l.Catalog.Referenced(ctx, owners)
 		if err != nil {
 			return err
 		}
 		slices.Sort(referenced)
 		for _, path := range paths {
-			if _, found := slices.BinarySearch(referenced, path); found {
+			if _, found := slices.BinarySearch(referenced, datafile.OwnerOf(path)); found {
 				continue
 			}
 			if err := visit(path); err != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/internal/ahead"
+	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/stage"
 )
 
@@ -61,7 +62,7 @@ func (l *Lake) DeleteNow(ctx context.Context, paths []string) error {
 func (l *Lake) deleteDataFiles(ctx context.Context, paths []string) error {
 	results := make([]error, len(paths))
 	ahead.Each(l.Data, ahead.Deleters, len(paths), func(i int) {
-		results[i] = l.Data.Delete(ctx, paths[i], "")
+		results[i] = l.DeleteDataFile(ctx, paths[i])
 	})
 	for _, err := range results {
 		if err != nil && !errors.Is(err, stage.ErrNotFound) {
@@ -69,4 +70,22 @@ func (l *Lake) deleteDataFiles(ctx context.Context, paths []string) error {
 		}
 	}
 	return nil
+}
+
+// DeleteDataFile deletes a data file with any index that it has. It is an error if the data file is missing.
+func (l *Lake) DeleteDataFile(ctx context.Context, path string) error {
+	if index, hasIndex := datafile.IndexOf(path); hasIndex {
+		if err := l.Data.Delete(ctx, index, ""); err != nil && !errors.Is(err, stage.ErrNotFound) {
+			return err
+		}
+	}
+	return l.Data.Delete(ctx, path, "")
+}
+
+// DeleteUncommitted deletes files that no commit has, even if the context has ended.
+func (l *Lake) DeleteUncommitted(ctx context.Context, files []datafile.File) (err error) {
+	for _, f := range files {
+		err = errors.Join(err, l.DeleteDataFile(context.WithoutCancel(ctx), f.Path))
+	}
+	return err
 }

@@ -63,17 +63,36 @@ func (w *Writer) isOld(now time.Time) bool { return now.Sub(w.created).Abs() > w
 // randomPart returns the last group of a UUID.
 func randomPart(id string) string { return id[strings.LastIndexByte(id, '-')+1:] }
 
+// KeyedFileRows is the count of rows past which a keyed table starts a new file. It
+// bounds the memory in which the index of a file is sorted.
+const KeyedFileRows = 1 << 20
+
+// TombstonesPath returns a fresh path for an index of a table's deleted keys.
+func (w *Writer) TombstonesPath(ctx context.Context, table catalog.Table) string {
+	return w.nextPath(ctx, table.ID+"/", datafile.TombstonesEnding)
+}
+
+func (w *Writer) nextPath(ctx context.Context, folder, ending string) string {
+	w.Touch(ctx)
+	return fmt.Sprintf("%s%s-%s-%s%s", folder, randomPart(w.lake.Catalog.LakeID()), w.id, catalog.NewID(), ending)
+}
+
 // Rows returns how to write a table's rows.
 func (w *Writer) Rows(ctx context.Context, table catalog.Table, share *budget.Share) datafile.Options {
-	return w.options(ctx, table, table.ID+"/", share)
+	if table.Definition.Upsert == nil {
+		return w.options(ctx, table, table.ID+"/", datafile.Ending, share)
+	}
+	options := w.options(ctx, table, table.ID+"/", datafile.KeyedEnding, share)
+	options.TargetRows = KeyedFileRows
+	return options
 }
 
 // Rejects returns how to write the rows that a table rejected.
 func (w *Writer) Rejects(ctx context.Context, table catalog.Table, share *budget.Share) datafile.Options {
-	return w.options(ctx, table, table.ID+"/rejects/", share)
+	return w.options(ctx, table, table.ID+"/rejects/", datafile.Ending, share)
 }
 
-func (w *Writer) options(ctx context.Context, table catalog.Table, folder string, share *budget.Share) datafile.Options {
+func (w *Writer) options(ctx context.Context, table catalog.Table, folder, ending string, share *budget.Share) datafile.Options {
 	l := w.lake
 	options := datafile.Options{
 		Backend:    l.Data,
@@ -81,10 +100,7 @@ func (w *Writer) options(ctx context.Context, table catalog.Table, folder string
 		Workers:    l.Workers,
 		Share:      share,
 		Scratch:    &l.Scratch,
-		NextPath: func() string {
-			w.Touch(ctx)
-			return fmt.Sprintf("%s%s-%s-%s.parquet", folder, randomPart(l.Catalog.LakeID()), w.id, catalog.NewID())
-		},
+		NextPath:   func() string { return w.nextPath(ctx, folder, ending) },
 	}
 	if table.Definition.Compression == catalog.Zstd {
 		options.Codec = datafile.Zstd

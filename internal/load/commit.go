@@ -19,7 +19,7 @@ func (l *Prepared) Commit(ctx context.Context, commit *catalog.Commit) error {
 	lake := l.plan.lake
 	l.describe(commit)
 	start := time.Now()
-	switch err := l.writer.Apply(ctx, commit); {
+	switch err := l.apply(ctx, commit); {
 	case err == nil:
 		lake.Metrics.Committed(ctx, commit, time.Since(start))
 		return nil
@@ -44,6 +44,11 @@ func (l *Prepared) describe(commit *catalog.Commit) {
 	if l.definition != nil {
 		commit.Definition = l.definition
 	}
+	l.stampChanges(commit)
+}
+
+// stampChanges gives the records of an evolution their commit.
+func (l *Prepared) stampChanges(commit *catalog.Commit) {
 	for _, change := range l.changes {
 		change.LoadID, change.Time = commit.ID, commit.Time.UTC()
 		if commit.Pipe != nil {

@@ -65,6 +65,9 @@ func (c *completion) Next() (*parse.Block, error) {
 	if t := c.plan.transform; t != nil && len(t.columns) > 0 {
 		block = c.transformed(t, block)
 	}
+	if err := c.tryDeleteWhen(block); err != nil {
+		return nil, err
+	}
 	if len(block.Batch.Vectors) > len(c.plan.columns) {
 		block.Batch = c.withoutInputs(block.Batch)
 	}
@@ -76,7 +79,7 @@ func (c *completion) transformed(t *transform, block *parse.Block) *parse.Block 
 	for {
 		faults, fits := c.evaluate(t, block.Batch)
 		if fits {
-			c.reject(block, faults)
+			c.reject(block, faults, func(f expr.Fault) string { return c.plan.columns[t.columns[f.Result]].Name })
 			return block
 		}
 		first, second := halves(block, c.plan.parsedBatches)
@@ -131,7 +134,7 @@ func (c *completion) nextFilled() (*parse.Block, error) {
 	return block, nil
 }
 
-func (c *completion) reject(block *parse.Block, faults []expr.Fault) {
+func (c *completion) reject(block *parse.Block, faults []expr.Fault, columnOf func(expr.Fault) string) {
 	if len(faults) == 0 {
 		return
 	}
@@ -139,7 +142,7 @@ func (c *completion) reject(block *parse.Block, faults []expr.Fault) {
 	for i, f := range faults {
 		r := block.Locate(block.Records[f.Row])
 		r.Code, r.Message = f.Err.Code, f.Err.Message
-		r.Column = c.plan.columns[c.plan.transform.columns[f.Result]].Name
+		r.Column = columnOf(f)
 		if block.Text == nil {
 			r.Record = c.fieldsAsJSON(block.Batch, f.Row)
 		}

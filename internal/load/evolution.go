@@ -54,7 +54,7 @@ func (e *evolution) add(part int, s *infer.Survey, partition hive.Partition) {
 		f := s.Find(c.Name)
 		e.addWidth(part, field.Column, f)
 		lacked := s.Rows > 0 && (f == nil || f.Present < s.Rows)
-		if lacked && c.NotNull && !c.HasDefault() {
+		if lacked && c.NotNull && !c.HasDefault() && !e.plan.state.Definition.Upsert.Needs(c.Name) {
 			e.need(part, c.Name)
 		}
 	}

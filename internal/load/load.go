@@ -12,6 +12,7 @@ import (
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/keyed"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
@@ -52,6 +53,7 @@ type Plan struct {
 	parsed                 []types.Column // those, and then the inputs of the transform
 	listed                 []int          // the columns that fields or expressions fill
 	transform              *transform
+	deleteWhen             *keyed.Condition // may be nil
 	match                  parse.Match
 	streaming              bool // it is for the lines of channels
 	fields                 []parse.Field
@@ -110,6 +112,9 @@ func (p *Plan) compile() (err error) {
 		return err
 	}
 	if err := p.planFallbacks(); err != nil {
+		return err
+	}
+	if err := p.planDeleteWhen(); err != nil {
 		return err
 	}
 	p.batches, p.parsedBatches = column.NewPool(p.columns), column.NewPool(p.parsed)

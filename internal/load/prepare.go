@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/datafile"
+	"github.com/penstock/penstock/internal/keyed"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
 )
@@ -47,6 +50,11 @@ type Prepared struct {
 	rejectBatches *column.Pool
 	warnings      []string // about appends
 
+	// These are for a keyed table.
+	deletes  *roaring.Bitmap // the numbers of the rows that ask for a deletion whatever their values; may be nil
+	upsert   *keyed.Upsert   // nil until the first try at the commit
+	onCounts func(keyed.Counter)
+
 	drifted    bool                     // a reject shows that the table may need to evolve
 	definition *catalog.TableDefinition // of the table, if the load changes it
 	changes    []*types.Evolution       // the records in that which Commit completes
@@ -69,8 +77,8 @@ func (p *Plan) prepare(ctx context.Context, from source) (*Prepared, error) {
 	rejectColumns := from.rejectColumns()
 	load := &Prepared{
 		plan: p, writer: writer, reserve: reserve, cancel: cancel,
-		rowFiles:      output{ctx: ctx, columns: p.columns, options: writer.Rows(ctx, table, reserve)},
-		rejectFiles:   output{ctx: ctx, columns: rejectColumns, options: writer.Rejects(ctx, table, reserve)},
+		rowFiles:      output{ctx: ctx, lake: p.lake, columns: p.columns, options: writer.Rows(ctx, table, reserve)},
+		rejectFiles:   output{ctx: ctx, lake: p.lake, columns: rejectColumns, options: writer.Rejects(ctx, table, reserve)},
 		rejectBatches: column.NewPool(rejectColumns),
 	}
 	if err := load.fillFrom(ctx, from); err != nil {
@@ -90,7 +98,9 @@ func (l *Prepared) fillFrom(ctx context.Context, from source) error {
 }
 
 // Discard deletes the load's data files.
-func (l *Prepared) Discard() error { return errors.Join(l.rowFiles.discard(), l.rejectFiles.discard()) }
+func (l *Prepared) Discard() error {
+	return errors.Join(l.discardUpsert(), l.rowFiles.discard(), l.rejectFiles.discard())
+}
 
 // withCleanUp keeps err itself where it can, so that callers may compare it.
 func withCleanUp(err, cleanUp error) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/datafile"
+	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
 )
 
@@ -14,6 +15,7 @@ import (
 // order of the staged files. Small files share its writer.
 type output struct {
 	ctx     context.Context
+	lake    *lake.Lake
 	columns []types.Column
 	options datafile.Options
 	writer  *datafile.Writer
@@ -69,15 +71,8 @@ func (o *output) discard() (err error) {
 	if o.writer != nil {
 		err = o.writer.Abort()
 	}
-	err = errors.Join(err, o.delete(o.files))
+	err = errors.Join(err, o.lake.DeleteUncommitted(o.ctx, o.files))
 	o.writer, o.files = nil, nil
-	return err
-}
-
-func (o *output) delete(files []datafile.File) (err error) {
-	for _, f := range files {
-		err = errors.Join(err, o.options.Backend.Delete(context.WithoutCancel(o.ctx), f.Path, ""))
-	}
 	return err
 }
 
@@ -208,7 +203,7 @@ func (s *spool) discard() (err error) {
 		err = s.writer.Abort()
 	}
 	s.dropBatches()
-	err = errors.Join(err, s.output.delete(s.files))
+	err = errors.Join(err, s.output.lake.DeleteUncommitted(s.output.ctx, s.files))
 	s.writer, s.files = nil, nil
 	return err
 }

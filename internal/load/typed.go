@@ -17,6 +17,9 @@ func (p *Plan) NewTarget() *typed.Target {
 	if p.transform != nil || p.match == parse.ByPosition || len(p.spec.Select)+len(p.spec.Metadata) > 0 {
 		return nil
 	}
+	if p.deleteWhen != nil && p.deleteWhen.MayFail {
+		return nil // only a row that has text can be rejected
+	}
 	slots := make([]typed.Slot, len(p.fields))
 	for i, f := range p.fields {
 		slots[i] = typed.Slot{Column: p.parsed[f.Column], Position: f.Column, HasFallback: p.fallbacks.Of(i) != parse.NoFallback}

@@ -44,15 +44,14 @@ func (f *Filter) judge(extents []datafile.Extent) []outcomes {
 
 // selection keeps some of the rows of batches.
 type selection struct {
-	filter  *Filter
-	matches bool  // are what is kept, and not the other rows
-	inputs  []int // the position in a batch of each of the filter's columns
-	frame   expr.Frame
+	filter *Filter
+	inputs []int // the position in a batch of each of the filter's columns
+	frame  expr.Frame
 }
 
 // newSelection also returns the columns to read: those that are wanted, and then the filter's.
-func newSelection(f *Filter, matches bool, wanted []types.Column) (*selection, []types.Column) {
-	s := &selection{filter: f, matches: matches, frame: expr.Frame{Now: f.now}}
+func newSelection(f *Filter, wanted []types.Column) (*selection, []types.Column) {
+	s := &selection{filter: f, frame: expr.Frame{Now: f.now}}
 	columns := slices.Clone(wanted)
 	for _, needed := range f.columns {
 		position := slices.IndexFunc(columns, func(c types.Column) bool { return c.ID == needed.ID })
@@ -65,8 +64,8 @@ func newSelection(f *Filter, matches bool, wanted []types.Column) (*selection, [
 	return s, columns
 }
 
-// apply removes rows from a batch. A row whose condition is NULL does not match.
-func (s *selection) apply(batch *column.Batch) error {
+// mismatches returns the rows of a batch whose condition is false or NULL.
+func (s *selection) mismatches(batch *column.Batch) (unwanted []int, _ error) {
 	inputs := make([]*column.Vector, len(s.inputs))
 	for i, position := range s.inputs {
 		batch.Fill(position)
@@ -74,18 +73,12 @@ func (s *selection) apply(batch *column.Batch) error {
 	}
 	results, faults := s.frame.Run(s.filter.program, inputs, batch.Rows)
 	if len(faults) > 0 {
-		return faults[0].Err
+		return nil, faults[0].Err
 	}
-	var unwanted []int
 	for row := range batch.Rows {
-		isMatch := !results[0].IsNull(row) && results[0].Bools[row]
-		if isMatch != s.matches {
+		if results[0].IsNull(row) || !results[0].Bools[row] {
 			unwanted = append(unwanted, row)
 		}
 	}
-	for i := range batch.Vectors {
-		batch.Vectors[i].Delete(unwanted)
-	}
-	batch.Rows -= len(unwanted)
-	return nil
+	return unwanted, nil
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"iter"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
 	"github.com/penstock/penstock/internal/column"
 	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/lake"
@@ -23,12 +25,14 @@ type Reader struct {
 	skipBy    *Filter    // may be nil
 	selection *selection // may be nil
 	sparse    bool
+	// positions are those in their file of the latest batch's rows. They are nil unless they are kept.
+	positions []uint32
 
 	current *fileReader
 	fetched fetched
 }
 
-// Files returns a reader of those columns of every row of some data files.
+// Files returns a reader of those columns of every row of some data files, but for the deleted rows.
 func Files(l *lake.Lake, files []datafile.File, columns []types.Column) *Reader {
 	return &Reader{lake: l, files: files, columns: columns, wanted: len(columns)}
 }
@@ -38,20 +42,19 @@ func Matching(l *lake.Lake, files []datafile.File, columns []types.Column, f *Fi
 	r := Files(l, files, columns)
 	if f != nil {
 		r.skipBy = f
-		r.selection, r.columns = newSelection(f, true, columns)
+		r.selection, r.columns = newSelection(f, columns)
 	}
-	return r
-}
-
-// Others is Files for the rows that do not match a filter.
-func Others(l *lake.Lake, files []datafile.File, columns []types.Column, f *Filter) *Reader {
-	r := Files(l, files, columns)
-	r.selection, r.columns = newSelection(f, false, columns)
 	return r
 }
 
 // KeepSparse has the reader give sparse batches, which spend nothing on a column with no value.
 func (r *Reader) KeepSparse() { r.sparse = true }
+
+// KeepPositions has the reader note where in its file each row is.
+func (r *Reader) KeepPositions() { r.positions = []uint32{} }
+
+// Positions returns those of the latest batch's rows, until the next batch.
+func (r *Reader) Positions() []uint32 { return r.positions }
 
 // Batches yields what Next returns, and closes the reader. It ends at the first error.
 func (r *Reader) Batches(ctx context.Context) iter.Seq2[*column.Batch, error] {
@@ -124,14 +127,45 @@ func (r *Reader) nextInFile(ctx context.Context) (*column.Batch, error) {
 		}
 	}
 	batch, err := r.current.next()
-	if err != nil || r.selection == nil {
-		return batch, err
+	if err != nil {
+		return nil, err
 	}
-	if err := r.selection.apply(batch); err != nil {
+	first := r.current.position() - int64(batch.Rows)
+	r.notePositions(first, batch.Rows)
+	r.leaveOut(batch, r.current.deletedAmong(first, batch.Rows))
+	if r.selection == nil {
+		return batch, nil
+	}
+	unwanted, err := r.selection.mismatches(batch)
+	if err != nil {
 		return nil, err
 	}
 	batch.Vectors = batch.Vectors[:r.wanted]
+	r.leaveOut(batch, unwanted)
 	return batch, nil
+}
+
+func (r *Reader) notePositions(first int64, rows int) {
+	if r.positions == nil {
+		return
+	}
+	r.positions = r.positions[:0]
+	for row := range rows {
+		r.positions = append(r.positions, uint32(first)+uint32(row))
+	}
+}
+
+func (r *Reader) leaveOut(batch *column.Batch, rows []int) {
+	if len(rows) == 0 {
+		return
+	}
+	for i := range batch.Vectors {
+		batch.Vectors[i].Delete(rows)
+	}
+	batch.Rows -= len(rows)
+	if r.positions != nil {
+		r.positions = column.Delete(r.positions, rows)
+	}
 }
 
 func (r *Reader) openNext(ctx context.Context) (err error) {
@@ -145,9 +179,7 @@ func (r *Reader) openNext(ctx context.Context) (err error) {
 	if r.sparse {
 		r.current.data.KeepSparse()
 	}
-	if r.skipBy.canSkip() {
-		r.current.skipGroups(r.skipBy)
-	}
+	r.current.skipGroups(r.skipBy)
 	return nil
 }
 
@@ -162,4 +194,18 @@ func (r *Reader) closeFile() {
 		_ = r.current.data.Close() // nothing was written, so nothing can be lost
 		r.current = nil
 	}
+}
+
+// Positions returns those of a file's live rows that match a filter. It reads only the filter's columns.
+func Positions(ctx context.Context, l *lake.Lake, f datafile.File, filter *Filter) (*roaring.Bitmap, error) {
+	positions := roaring.New()
+	rows := Matching(l, []datafile.File{f}, nil, filter)
+	rows.KeepPositions()
+	for _, err := range rows.Batches(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		positions.AddMany(rows.Positions())
+	}
+	return positions, nil
 }

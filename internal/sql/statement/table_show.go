@@ -53,7 +53,7 @@ func (ts tableStatements) show(ctx context.Context, f filter) (*Result, error) {
 func (s *Session) sizeOf(ctx context.Context, t catalog.Table) (rows, bytes int64, err error) {
 	_, files, err := s.lake.Catalog.Snapshot(ctx, t)
 	for _, file := range files {
-		rows, bytes = rows+file.Rows, bytes+file.Size
+		rows, bytes = rows+file.LiveRows(), bytes+file.Size
 	}
 	return rows, bytes, err
 }

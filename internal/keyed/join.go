@@ -1,0 +1,278 @@
+package keyed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/datafile"
+	"github.com/penstock/penstock/internal/keyindex"
+	"github.com/penstock/penstock/stage"
+)
+
+// rangeEntries is about how many of a load's keys are in memory at a time.
+const rangeEntries = 1 << 19
+
+// eachRange hands visit the load's rows that have not lost, a range of hashes at a time and sorted. Their Rows are numbers.
+func (u *Upsert) eachRange(ctx context.Context, visit func([]keyindex.Entry) error) error {
+	ranges := keyindex.Ranges(int(u.rows/rangeEntries) + 1)
+	perRange := int(u.rows) / len(ranges)
+	entries, release := u.table.allocate(perRange + perRange/16)
+	defer release()
+	losers := u.losers()
+	for _, r := range ranges {
+		entries = entries[:0]
+		for _, f := range u.files {
+			before := len(entries)
+			err := u.table.withIndex(ctx, f.File, func(index *keyindex.Index) error {
+				longer, err := index.Append(entries, r)
+				if err == nil {
+					entries = longer
+				}
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			for i := before; i < len(entries); i++ {
+				entries[i].Row += f.first
+			}
+		}
+		if !losers.IsEmpty() {
+			entries = slices.DeleteFunc(entries, func(e keyindex.Entry) bool { return losers.Contains(e.Row) })
+		}
+		if len(u.files) > 1 {
+			keyindex.Sort(entries)
+		}
+		u.writer.Touch(ctx)
+		if err := visit(entries); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settleAcrossFiles leaves one row of the load for each key.
+func (u *Upsert) settleAcrossFiles(ctx context.Context) error {
+	for i, f := range u.files {
+		if mayShareKeys(u.files[:i], f.span) {
+			return u.eachRange(ctx, func(entries []keyindex.Entry) error {
+				u.keepWinners(entries, 0)
+				return nil
+			})
+		}
+	}
+	return nil
+}
+
+func mayShareKeys(files []newFile, s span) bool {
+	return slices.ContainsFunc(files, func(f newFile) bool { return f.span.overlaps(s) })
+}
+
+// oldFile is a file of the table that the load has yet to be joined with.
+type oldFile struct {
+	datafile.File
+	beaten *roaring.Bitmap // nil for tombstones
+}
+
+// catchUp joins the load with the files that it has not met, and returns the table as it is now.
+func (u *Upsert) catchUp(ctx context.Context, commit *catalog.Commit) (*catalog.TableFiles, error) {
+	if commit.Create != nil || commit.Truncate {
+		return &catalog.TableFiles{TableState: *commit.Expect.Seen}, nil // the load's rows are the first
+	}
+	current, err := u.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkStillHolds(commit, current); err != nil {
+		return nil, err
+	}
+	unmet := u.unmetFiles(current, commit.Deletions)
+	err = u.join(ctx, unmet)
+	if errors.Is(err, stage.ErrNotFound) && u.hasLeft(ctx, unmet) {
+		err = catalog.ErrFilesChanged // an erasure deletes replaced files at once
+	}
+	if err != nil {
+		for _, f := range unmet {
+			delete(u.beaten, f.Path)
+		}
+		return nil, err
+	}
+	return current, nil
+}
+
+func (u *Upsert) snapshot(ctx context.Context) (*catalog.TableFiles, error) {
+	t := u.table
+	found, err := t.lake.Catalog.Snapshots(ctx, []catalog.FilesRequest{{Table: t.stored, WithBounds: true, WithTombstones: t.hasSequence()}})
+	return &found[0], err
+}
+
+// hasLeft reports whether any of the files is no longer the table's.
+func (u *Upsert) hasLeft(ctx context.Context, files []oldFile) bool {
+	current, err := u.snapshot(ctx)
+	if err != nil {
+		return false // the caller has an error already
+	}
+	isLive := livePaths(current)
+	return slices.ContainsFunc(files, func(f oldFile) bool { return !isLive[f.Path] })
+}
+
+func livePaths(table *catalog.TableFiles) map[string]bool {
+	isLive := make(map[string]bool, len(table.Files))
+	for _, f := range table.Files {
+		isLive[f.Path] = true
+	}
+	for _, f := range table.Tombstones {
+		isLive[f.Path] = true
+	}
+	return isLive
+}
+
+// checkStillHolds refuses, before any row is judged by it, a table that the commit could not be applied to.
+func checkStillHolds(commit *catalog.Commit, current *catalog.TableFiles) error {
+	if current.Version != commit.Expect.Seen.Version {
+		return fmt.Errorf("%w: the table was changed", catalog.ErrConflict)
+	}
+	if asOf := commit.Expect.FilesAsOf; asOf != nil && asOf.Seq != current.Seq {
+		return catalog.ErrFilesChanged
+	}
+	return nil
+}
+
+// unmetFiles returns the files that are still to be joined, without the rows that the commit deletes anyway.
+// The newest come first, since a key that has changed lately is likely to change again.
+func (u *Upsert) unmetFiles(current *catalog.TableFiles, deletions []catalog.Deletion) (unmet []oldFile) {
+	isLive := livePaths(current)
+	maps.DeleteFunc(u.beaten, func(path string, _ *roaring.Bitmap) bool { return !isLive[path] })
+	gone := map[string]*roaring.Bitmap{}
+	for _, d := range deletions {
+		gone[d.Path] = d.Positions
+	}
+	for _, f := range slices.Backward(current.Files) {
+		if _, isMet := u.beaten[f.Path]; isMet {
+			continue
+		}
+		u.beaten[f.Path] = roaring.New()
+		if positions := gone[f.Path]; positions != nil {
+			f = f.Only(roaring.AndNot(f.Live(), positions))
+		}
+		if mayShareKeys(u.files, u.table.spanOf(f)) {
+			unmet = append(unmet, oldFile{f, u.beaten[f.Path]})
+		}
+	}
+	for _, f := range current.Tombstones {
+		if _, isMet := u.beaten[f.Path]; !isMet {
+			u.beaten[f.Path] = nil
+			unmet = append(unmet, oldFile{File: f.File})
+		}
+	}
+	return unmet
+}
+
+// join looks for the keys of the smaller side in the indexes of the larger.
+func (u *Upsert) join(ctx context.Context, files []oldFile) error {
+	var rows int64
+	for _, f := range files {
+		rows += f.Rows
+	}
+	switch {
+	case rows == 0 || u.rows == 0:
+		return nil
+	case rows*int64(len(u.files)) >= u.rows:
+		return u.eachRange(ctx, func(entries []keyindex.Entry) error { return u.findInOld(ctx, entries, files) })
+	}
+	for _, f := range files {
+		if err := u.findInNew(ctx, f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *Upsert) withOldIndex(ctx context.Context, f oldFile, work func(*keyindex.Index) error) error {
+	if f.beaten == nil {
+		return u.table.withFile(ctx, f.Path, work)
+	}
+	return u.table.withIndex(ctx, f.File, work)
+}
+
+func (u *Upsert) findInOld(ctx context.Context, wanted []keyindex.Entry, files []oldFile) error {
+	// No other file has a say about a key whose live row is found. Only a short list is worth going through for that.
+	const shortList = 1 << 14
+	const settled = math.MaxUint32
+	oldest := u.table.oldestRemembered()
+	for _, f := range files {
+		var found []*keyindex.Entry
+		err := u.withOldIndex(ctx, f, func(index *keyindex.Index) error {
+			return index.Find(wanted, func(row *keyindex.Entry, stored keyindex.Entry) {
+				if u.judge(row, f, stored, oldest) && len(wanted) <= shortList {
+					found = append(found, row)
+				}
+			})
+		})
+		if err != nil {
+			return err
+		}
+		if len(found) == 0 {
+			continue
+		}
+		for _, row := range found {
+			row.Row = settled
+		}
+		wanted = slices.DeleteFunc(wanted, func(e keyindex.Entry) bool { return e.Row == settled })
+		if len(wanted) == 0 {
+			return nil
+		}
+	}
+	return nil
+}
+
+func (u *Upsert) findInNew(ctx context.Context, old oldFile) error {
+	stored, release := u.table.allocate(int(old.Rows))
+	defer release()
+	err := u.withOldIndex(ctx, old, func(index *keyindex.Index) (err error) {
+		stored, err = index.Append(stored[:0], keyindex.Ranges(1)[0])
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	oldest := u.table.oldestRemembered()
+	for _, f := range u.files {
+		err := u.table.FindLive(ctx, f.File, stored, func(stored *keyindex.Entry, row keyindex.Entry) {
+			row.Row += f.first
+			if !u.late.Contains(row.Row) && !u.superseded.Contains(row.Row) {
+				u.judge(&row, old, *stored, oldest)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// judge decides between a new row and what an old file has for its key. It reports whether that is a live row.
+func (u *Upsert) judge(row *keyindex.Entry, f oldFile, stored keyindex.Entry, oldestMinute uint32) (isLive bool) {
+	switch {
+	case f.beaten == nil:
+		if minuteOfTombstone(stored) >= oldestMinute && stops(stored, row) {
+			u.late.Add(row.Row)
+		}
+		return false
+	case f.IsDeleted(stored.Row):
+		return false
+	case row.Sequence.Less(stored.Sequence):
+		u.late.Add(row.Row)
+	default:
+		u.matched.Add(row.Row)
+		f.beaten.Add(stored.Row)
+	}
+	return true
+}

@@ -1,0 +1,165 @@
+package keyed
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/datafile"
+	"github.com/penstock/penstock/internal/keyindex"
+	"github.com/penstock/penstock/internal/lake"
+	"github.com/penstock/penstock/internal/scan"
+	"github.com/penstock/penstock/internal/types"
+)
+
+// Table is one version of a keyed table's definition.
+type Table struct {
+	lake    *lake.Lake
+	stored  catalog.Table
+	options *catalog.Upsert
+	// columns are those of the key, and then any sequence.
+	columns []types.Column
+}
+
+// Of returns nil for an ordinary table.
+func Of(l *lake.Lake, table catalog.Table) (*Table, error) {
+	options := table.Definition.Upsert
+	if options == nil {
+		return nil, nil
+	}
+	t := &Table{lake: l, stored: table, options: options}
+	for _, name := range append(slices.Clone(options.Key), options.SequenceBy) {
+		if name == "" {
+			continue
+		}
+		position, err := types.Pick(table.Definition.Columns, []string{name})
+		if err != nil {
+			return nil, fmt.Errorf("the key of table %q: %w", table.Name, err)
+		}
+		t.columns = append(t.columns, table.Definition.Columns[position[0]])
+	}
+	return t, nil
+}
+
+// Columns returns those of the key, and then any sequence.
+func (t *Table) Columns() []types.Column { return t.columns }
+
+func (t *Table) hasSequence() bool { return t.options.SequenceBy != "" }
+
+// scale returns that of the sequence.
+func (t *Table) scale() int {
+	if !t.hasSequence() {
+		return 0
+	}
+	return t.columns[len(t.columns)-1].Type.Scale
+}
+
+// Describe gives entries the hashes and sequences of a batch's rows. The vectors are those of the Columns.
+//
+// The hash is a salted SHA-256, so that nobody can make two keys collide, and
+// an index tells nothing of a key to those who cannot guess the key.
+func (t *Table) Describe(entries []keyindex.Entry, vectors []column.Vector) {
+	keys := vectors[:len(t.options.Key)]
+	text := []byte(t.options.Salt)
+	for row := range entries {
+		text = text[:len(t.options.Salt)]
+		for i := range keys {
+			text = appendKey(text, &keys[i], row)
+		}
+		sum := sha256.Sum256(text)
+		entries[row].Hash = keyindex.Hash{High: binary.BigEndian.Uint64(sum[:]), Low: binary.BigEndian.Uint64(sum[8:])}
+		if t.hasSequence() {
+			entries[row].Sequence = asNumber(&vectors[len(keys)], row)
+		}
+	}
+}
+
+// appendKey spells a value in the same way in every type that its column can be widened to.
+func appendKey(dst []byte, v *column.Vector, row int) []byte {
+	if column.LayoutOf(v.Type) == column.Bytes {
+		text := v.Text(row)
+		return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
+	}
+	n, scale := withoutTrailingZeros(asNumber(v, row), v.Type.Scale)
+	dst = binary.LittleEndian.AppendUint64(dst, n.LowBits())
+	dst = binary.AppendVarint(dst, n.HighBits())
+	return append(dst, byte(scale))
+}
+
+// asNumber returns a number unscaled, a date in days, and a time in nanoseconds.
+func asNumber(v *column.Vector, row int) decimal128.Num {
+	switch kind := v.Type.Kind; {
+	case kind.HasClock():
+		nanos := decimal128.FromI64(int64(v.Extra(row).Nanos()))
+		return decimal128.FromI64(v.Int64s[row]).Mul(decimal128.FromI64(1000)).Add(nanos)
+	case len(v.Int64s) > 0:
+		return decimal128.FromI64(v.Int64s[row])
+	case kind == types.Date:
+		return decimal128.FromI64(int64(v.Int32s[row]))
+	case kind == types.Number:
+		return v.Decimals[row]
+	case v.Bools[row]:
+		return decimal128.FromI64(1)
+	default:
+		return decimal128.Num{}
+	}
+}
+
+func withoutTrailingZeros(n decimal128.Num, scale int) (decimal128.Num, int) {
+	for ; scale > 0 && n != decimal128.FromI64(int64(n.LowBits())); scale-- {
+		tenth, digit := n.Div(decimal128.FromI64(10))
+		if digit.Sign() != 0 {
+			return n, scale
+		}
+		n = tenth
+	}
+	for ; scale > 0 && int64(n.LowBits())%10 == 0; scale-- {
+		n = decimal128.FromI64(int64(n.LowBits()) / 10)
+	}
+	return n, scale
+}
+
+// withEntries reads the keys of a file's live rows, and hands them to use in the order of keyindex.Sort.
+func (t *Table) withEntries(ctx context.Context, f datafile.File, use func([]keyindex.Entry) error) error {
+	entries, release := t.allocate(int(f.LiveRows()))
+	defer release()
+	var hashing errgroup.Group
+	hashing.SetLimit(t.lake.Workers)
+	rows := scan.Files(t.lake, []datafile.File{f}, t.columns)
+	rows.KeepPositions()
+	for batch, err := range rows.Batches(ctx) {
+		if err != nil {
+			return errors.Join(err, hashing.Wait())
+		}
+		first := len(entries)
+		for _, position := range rows.Positions() {
+			entries = append(entries, keyindex.Entry{Row: position})
+		}
+		ofBatch := entries[first:]
+		hashing.Go(func() error {
+			t.Describe(ofBatch, batch.Vectors)
+			return nil
+		})
+	}
+	if err := hashing.Wait(); err != nil {
+		return err
+	}
+	keyindex.Sort(entries)
+	return use(entries)
+}
+
+// allocate charges the budget without waiting, since the caller may hold memory already.
+// The size of a file, and of a range of hashes, bounds what that can overdraw.
+func (t *Table) allocate(n int) (entries []keyindex.Entry, release func()) {
+	share := t.lake.Budget.Account()
+	share.Take(n * keyindex.EntryBytes)
+	return make([]keyindex.Entry, 0, n), share.Close
+}

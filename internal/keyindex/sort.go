@@ -1,0 +1,106 @@
+package keyindex
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+)
+
+// Sort orders entries by hash, and those of one hash by row. Hashes are evenly spread, so their
+// leading bits sort them in two passes: in place into buckets that fit the cache, and then by counting.
+func Sort(entries []Entry) {
+	const fewForCounting = 1 << 14
+	var scratch sortScratch
+	if len(entries) <= fewForCounting {
+		scratch.sort(entries)
+		return
+	}
+	from := 0
+	for _, to := range partition(entries) {
+		if bucket := entries[from:to]; len(bucket) > 8*fewForCounting {
+			slices.SortFunc(bucket, compare) // a few keys have most of the rows
+		} else {
+			scratch.sort(bucket)
+		}
+		from = to
+	}
+}
+
+func compare(a, b Entry) int {
+	if a.Hash != b.Hash {
+		return a.Hash.Compare(b.Hash)
+	}
+	return cmp.Compare(a.Row, b.Row)
+}
+
+// spread numbers buckets that divide the range of some hashes.
+type spread struct {
+	least uint64
+	shift int
+}
+
+func spreadOver(entries []Entry, bucketBits int) spread {
+	least, most := entries[0].Hash.High, entries[0].Hash.High
+	for i := range entries {
+		least, most = min(least, entries[i].Hash.High), max(most, entries[i].Hash.High)
+	}
+	return spread{least, max(bits.Len64(most-least)-bucketBits, 0)}
+}
+
+func (s spread) bucketOf(e *Entry) int { return int((e.Hash.High - s.least) >> s.shift) }
+
+// partition moves the entries into buckets, and returns where each bucket ends.
+func partition(entries []Entry) (ends [256]int) {
+	s := spreadOver(entries, 8)
+	for i := range entries {
+		ends[s.bucketOf(&entries[i])]++
+	}
+	var next [len(ends)]int
+	for b := 1; b < len(ends); b++ {
+		next[b] = ends[b-1]
+		ends[b] += ends[b-1]
+	}
+	for b := range ends {
+		for next[b] < ends[b] {
+			e := &entries[next[b]]
+			own := s.bucketOf(e)
+			*e, entries[next[own]] = entries[next[own]], *e
+			next[own]++
+		}
+	}
+	return ends
+}
+
+type sortScratch struct {
+	copied []Entry
+	next   []int32
+}
+
+func (scratch *sortScratch) sort(entries []Entry) {
+	if len(entries) < 2 {
+		return
+	}
+	bucketBits := bits.Len(uint(len(entries)))
+	s := spreadOver(entries, bucketBits)
+	scratch.copied = append(scratch.copied[:0], entries...)
+	scratch.next = append(scratch.next[:0], make([]int32, 1<<bucketBits+1)...)
+	copied, next := scratch.copied, scratch.next
+	for i := range copied {
+		next[s.bucketOf(&copied[i])+1]++
+	}
+	for b := 1; b < len(next); b++ {
+		next[b] += next[b-1]
+	}
+	for i := range copied {
+		b := s.bucketOf(&copied[i])
+		entries[next[b]] = copied[i]
+		next[b]++
+	}
+	var from int32
+	for _, to := range next {
+		if to-from > 1 {
+			slices.SortFunc(entries[from:to], compare)
+		}
+		from = to
+	}
+}
