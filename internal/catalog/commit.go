@@ -303,7 +303,7 @@ func (a applier) onlyGainedNullColumns() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if now.ID != seen.ID || !now.Definition.onlyAddsNullsTo(seen.Definition) {
+	if now.ID != seen.ID || !now.Definition.OnlyAddsNullsTo(seen.Definition) {
 		return false, nil
 	}
 	wasTruncated, err := a.exists(`SELECT 1 FROM ledgers WHERE id = $1 AND cleared_seq > $2`, seen.ID, seen.Seq)

@@ -26,9 +26,9 @@ type TableDefinition struct {
 	Properties      Properties     `json:"properties,omitempty"`
 }
 
-// onlyAddsNullsTo reports whether d is the earlier definition with more columns, all of
+// OnlyAddsNullsTo reports whether d is the earlier definition with more columns, all of
 // which a load that does not know of them would leave NULL.
-func (d TableDefinition) onlyAddsNullsTo(earlier TableDefinition) bool {
+func (d TableDefinition) OnlyAddsNullsTo(earlier TableDefinition) bool {
 	known := len(earlier.Columns)
 	if len(d.Columns) <= known {
 		return false

@@ -95,7 +95,10 @@ func (u *Upsert) catchUp(ctx context.Context, commit *catalog.Commit) (*catalog.
 	}
 	unmet := u.unmetFiles(current, commit.Deletions)
 	err = u.join(ctx, unmet)
-	if errors.Is(err, stage.ErrNotFound) && u.hasLeft(ctx, unmet) {
+	if err == nil {
+		err = u.settleContested(ctx, current.Files)
+	}
+	if errors.Is(err, stage.ErrNotFound) && u.hasLostAFile(ctx, current) {
 		err = catalog.ErrFilesChanged // an erasure deletes replaced files at once
 	}
 	if err != nil {
@@ -113,14 +116,19 @@ func (u *Upsert) snapshot(ctx context.Context) (*catalog.TableFiles, error) {
 	return &found[0], err
 }
 
-// hasLeft reports whether any of the files is no longer the table's.
-func (u *Upsert) hasLeft(ctx context.Context, files []oldFile) bool {
+// hasLostAFile reports whether any file of a snapshot is no longer the table's.
+func (u *Upsert) hasLostAFile(ctx context.Context, earlier *catalog.TableFiles) bool {
 	current, err := u.snapshot(ctx)
 	if err != nil {
 		return false // the caller has an error already
 	}
 	isLive := livePaths(current)
-	return slices.ContainsFunc(files, func(f oldFile) bool { return !isLive[f.Path] })
+	for path := range livePaths(earlier) {
+		if !isLive[path] {
+			return true
+		}
+	}
+	return false
 }
 
 func livePaths(table *catalog.TableFiles) map[string]bool {
@@ -136,7 +144,9 @@ func livePaths(table *catalog.TableFiles) map[string]bool {
 
 // checkStillHolds refuses, before any row is judged by it, a table that the commit could not be applied to.
 func checkStillHolds(commit *catalog.Commit, current *catalog.TableFiles) error {
-	if current.Version != commit.Expect.Seen.Version {
+	seen := commit.Expect.Seen
+	onlyGrew := commit.Expect.AddedColumnsAllowed && current.Definition.OnlyAddsNullsTo(seen.Definition)
+	if current.Version != seen.Version && !onlyGrew {
 		return fmt.Errorf("%w: the table was changed", catalog.ErrConflict)
 	}
 	if asOf := commit.Expect.FilesAsOf; asOf != nil && asOf.Seq != current.Seq {
@@ -263,7 +273,7 @@ func (u *Upsert) judge(row *keyindex.Entry, f oldFile, stored keyindex.Entry, ol
 	switch {
 	case f.beaten == nil:
 		if minuteOfTombstone(stored) >= oldestMinute && stops(stored, row) {
-			u.late.Add(row.Row)
+			u.stop(row)
 		}
 		return false
 	case f.IsDeleted(stored.Row):
@@ -275,4 +285,37 @@ func (u *Upsert) judge(row *keyindex.Entry, f oldFile, stored keyindex.Entry, ol
 		f.beaten.Add(stored.Row)
 	}
 	return true
+}
+
+// stop applies a tombstone to a row, unless the row has beaten a live row.
+func (u *Upsert) stop(row *keyindex.Entry) {
+	if u.matched.Contains(row.Row) {
+		u.contested = append(u.contested, *row)
+		return
+	}
+	u.late.Add(row.Row)
+}
+
+// settleContested decides for the rows that have beaten a live row and lost to a tombstone. Usually the key
+// was deleted meanwhile, and the row is late. But a key that came back while its tombstone did not count, by
+// another clock or a shorter RememberDeletes, still has its row. The tombstone then has no say, or both rows would go.
+func (u *Upsert) settleContested(ctx context.Context, files []datafile.File) error {
+	if len(u.contested) == 0 {
+		return nil
+	}
+	keyindex.Sort(u.contested)
+	u.contested = slices.Compact(u.contested)
+	stopped := roaring.New()
+	for _, row := range u.contested {
+		stopped.Add(row.Row)
+	}
+	for _, f := range files {
+		err := u.table.FindLive(ctx, f, u.contested, func(row *keyindex.Entry, _ keyindex.Entry) { stopped.Remove(row.Row) })
+		if err != nil {
+			return err
+		}
+	}
+	u.late.Or(stopped)
+	u.contested = nil
+	return nil
 }

@@ -42,10 +42,11 @@ type Upsert struct {
 	rows       int64
 	tombstones []datafile.File
 
-	deletes    *roaring.Bitmap // ask for their keys to be deleted
-	late       *roaring.Bitmap // lost to a row or a deletion that came before
-	superseded *roaring.Bitmap // lost to a later row of the load
-	matched    *roaring.Bitmap // found a live row to replace or to delete
+	deletes    *roaring.Bitmap  // ask for their keys to be deleted
+	late       *roaring.Bitmap  // lost to a row or a deletion that came before
+	superseded *roaring.Bitmap  // lost to a later row of the load
+	matched    *roaring.Bitmap  // found a live row to replace or to delete
+	contested  []keyindex.Entry // see settleContested
 
 	// beaten has the positions of the rows that the load replaces or deletes, for
 	// each file that has been joined, by its path. Tombstones have no positions.
