@@ -88,7 +88,7 @@ func (t *Table) Size(ctx context.Context) (Size, error) {
 	}
 	size := Size{Files: len(files)}
 	for _, f := range files {
-		size.Rows += f.Rows
+		size.Rows += f.LiveRows()
 		size.Bytes += f.Size
 	}
 	return size, nil
