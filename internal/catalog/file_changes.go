@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/penstock/penstock/internal/datafile"
 )
@@ -24,6 +27,8 @@ type FileChange struct {
 	Loaded    []AddedFile // hold new rows
 	Rewritten []AddedFile // hold rows of the removed files
 	Removed   []AddedFile // come without their column bounds
+	// Deletions are those in the files of a keyed table, which may be among the commit's own.
+	Deletions []Deletion
 }
 
 // fileRecord is a row of data_files.
@@ -61,7 +66,11 @@ func (c *Catalog) FilesAsOf(ctx context.Context, tableID string, seq int64) ([]A
 // commit, which must be pinned, and up to another.
 func (c *Catalog) FileChanges(ctx context.Context, tableID string, after, upTo int64) ([]FileChange, error) {
 	var added, removed []fileRecord
+	var deletions []keyedDeletion
 	err := c.read(ctx, func(t tx) (err error) {
+		if err := t.requireLog(tableID); err != nil {
+			return err
+		}
 		added, err = collect(t, scanFileRecord, selectFileRecords+`bounds FROM data_files
 			WHERE ledger_id || '' = $1 AND content = $2 AND added_seq > $3 AND added_seq <= $4`, tableID, tableRows, after, upTo)
 		if err != nil {
@@ -69,15 +78,28 @@ func (c *Catalog) FileChanges(ctx context.Context, tableID string, after, upTo i
 		}
 		removed, err = collect(t, scanFileRecord, selectFileRecords+`'null' FROM data_files
 			WHERE ledger_id = $1 AND content = $2 AND removed_seq > $3 AND removed_seq <= $4`, tableID, tableRows, after, upTo)
+		if err != nil {
+			return err
+		}
+		deletions, err = collect(t, scanKeyedDeletion, selectKeyedDeletions+` AND seq <= $3`, tableID, after, upTo)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return groupByCommit(added, removed), nil
+	return groupByCommit(added, removed, deletions), nil
 }
 
-func groupByCommit(added, removed []fileRecord) []FileChange {
+// requireLog gives a conflict if the table was dropped. A pin then still keeps its files, but not its deletions.
+func (t tx) requireLog(tableID string) error {
+	exists, err := t.exists(`SELECT 1 FROM ledgers WHERE id = $1`, tableID)
+	if err != nil || exists {
+		return err
+	}
+	return fmt.Errorf("%w: it dropped the table", ErrConflict)
+}
+
+func groupByCommit(added, removed []fileRecord, deletions []keyedDeletion) []FileChange {
 	changes := map[int64]FileChange{}
 	for _, r := range added {
 		change := changes[r.file.Seq]
@@ -95,5 +117,57 @@ func groupByCommit(added, removed []fileRecord) []FileChange {
 		change.Removed = append(change.Removed, r.file)
 		changes[change.Seq] = change
 	}
+	for _, d := range deletions {
+		change := changes[d.seq]
+		change.Seq = d.seq
+		change.Deletions = append(change.Deletions, d.Deletion)
+		changes[change.Seq] = change
+	}
 	return slices.SortedFunc(maps.Values(changes), func(a, b FileChange) int { return cmp.Compare(a.Seq, b.Seq) })
+}
+
+// keyedDeletion is a row of deletions that is about a keyed table's file.
+type keyedDeletion struct {
+	Deletion
+	seq int64
+}
+
+const selectKeyedDeletions = `SELECT seq, path, positions FROM deletions
+	WHERE table_id = $1 AND seq > $2 AND path LIKE '%` + datafile.KeyedEnding + `'`
+
+func scanKeyedDeletion(row scanner) (d keyedDeletion, err error) {
+	var deleted positions
+	err = row.Scan(&d.seq, &d.Path, &deleted)
+	d.Positions = deleted.Bitmap
+	return d, err
+}
+
+// DeletedAsOf returns, by path, the deleted rows of the files that a table had after
+// a commit, which must be pinned. A file that had no deleted row has no entry.
+func (c *Catalog) DeletedAsOf(ctx context.Context, tableID string, seq int64) (map[string]*roaring.Bitmap, error) {
+	return readValue(ctx, c, func(t tx) (map[string]*roaring.Bitmap, error) {
+		if err := t.requireLog(tableID); err != nil {
+			return nil, err
+		}
+		byPath, err := t.deletedByPath(`
+			SELECT d.path, d.positions FROM deleted_rows d CROSS JOIN data_files f
+			WHERE d.table_id = $1 AND f.path = d.path AND f.added_seq <= $2 AND COALESCE(f.removed_seq > $2, TRUE)`, tableID, seq)
+		if err != nil || len(byPath) == 0 {
+			return byPath, err
+		}
+		// The log of the earlier commits may be pruned, so the later commits are undone instead.
+		undo := func(row scanner) error {
+			later, err := scanKeyedDeletion(row)
+			deleted := byPath[later.Path]
+			if err != nil || deleted == nil {
+				return err
+			}
+			deleted.AndNot(later.Positions)
+			if deleted.IsEmpty() {
+				delete(byPath, later.Path)
+			}
+			return nil
+		}
+		return byPath, t.forEachRow(undo, selectKeyedDeletions, tableID, seq)
+	})
 }

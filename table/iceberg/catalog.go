@@ -190,7 +190,7 @@ func (e entry) check(ctx context.Context, s *state, names []string) (view, error
 		return view{}, err
 	case !isSame(currentID(t.Metadata()), currentID(ours)):
 		return view{}, foreign("%v has a snapshot that this lake did not make current", e)
-	case !t.Schema().Equals(ours.CurrentSchema()):
+	case !isSameSchema(t.Schema(), ours.CurrentSchema()):
 		return view{}, foreign("%v has other columns", e)
 	}
 	return view{t.MetadataLocation(), outdated(t, names)}, nil

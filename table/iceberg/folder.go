@@ -17,8 +17,8 @@ import (
 	"github.com/penstock/penstock/stage"
 )
 
-// folder holds a table's metadata, beside its data files. As a target it has the layout
-// of Iceberg's Hadoop tables: whoever creates v<n>.metadata.json has version n.
+// folder holds a table's metadata and delete files, beside its data files. As a target it has
+// the layout of Iceberg's Hadoop tables: whoever creates v<n>.metadata.json has version n.
 type folder struct {
 	data     *stage.Stage
 	tableID  string
@@ -30,11 +30,15 @@ const (
 	metadataSuffix = ".metadata.json"
 )
 
-// versioned matches the names that metadataName and avroName give.
-var versioned = regexp.MustCompile(`^v(\d{1,18})(\.metadata\.json|-[0-9a-f-]{36}\.avro)$`)
+// versioned matches the names that metadataName, avroName and deletesName give.
+var versioned = regexp.MustCompile(`^v(\d{1,18})(\.metadata\.json|-[0-9a-f-]{36}(\.avro|-deletes\.parquet))$`)
 
 func metadataName(version int64) string { return fmt.Sprintf("v%d%s", version, metadataSuffix) }
 func avroName(version int64) string     { return fmt.Sprintf("v%d-%s.avro", version, catalog.NewID()) }
+
+func deletesName(version int64) string {
+	return fmt.Sprintf("v%d-%s-deletes.parquet", version, catalog.NewID())
+}
 
 // versionOf returns the version that a file was written for, or 0 if its name does not say.
 func versionOf(name string) (version int64) {

@@ -8,17 +8,44 @@ import (
 	ice "github.com/apache/iceberg-go"
 	icetable "github.com/apache/iceberg-go/table"
 
+	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/types"
 )
 
 const formatVersion = 2
 
-func schemaOf(columns []types.Column) *ice.Schema {
+// schemaOf takes a nil Upsert for an ordinary table.
+func schemaOf(columns []types.Column, upsert *catalog.Upsert) *ice.Schema {
 	fields := make([]ice.NestedField, len(columns))
 	for i, c := range columns {
 		fields[i] = ice.NestedField{ID: c.ID, Name: c.Name, Type: typeOf(c.Type), Required: c.NotNull, Doc: c.Comment}
 	}
-	return ice.NewSchema(0, fields...)
+	return ice.NewSchemaWithIdentifiers(0, identifiersOf(columns, upsert), fields...)
+}
+
+// identifiersOf returns the field ids of a key. It returns none for the columns of an
+// earlier commit if those lack a part of the key.
+func identifiersOf(columns []types.Column, upsert *catalog.Upsert) []int {
+	ids := []int{}
+	if upsert == nil {
+		return ids
+	}
+	for _, name := range upsert.Key {
+		i := slices.IndexFunc(columns, func(c types.Column) bool { return types.Fold(c.Name) == types.Fold(name) })
+		if i < 0 {
+			return []int{}
+		}
+		ids = append(ids, columns[i].ID)
+	}
+	return ids
+}
+
+// isSameSchema takes the identifier fields for a set, which a catalog may return in any order.
+func isSameSchema(a, b *ice.Schema) bool {
+	sorted := func(s *ice.Schema) *ice.Schema {
+		return ice.NewSchemaWithIdentifiers(s.ID, slices.Sorted(slices.Values(s.IdentifierFieldIDs)), s.Fields()...)
+	}
+	return sorted(a).Equals(sorted(b))
 }
 
 func typeOf(t types.Type) ice.Type {
@@ -57,12 +84,12 @@ func currentID(m icetable.Metadata) *int64 {
 func numbered(schema *ice.Schema, in icetable.Metadata) *ice.Schema {
 	id := 0
 	for _, known := range in.Schemas() {
-		if known.Equals(schema) {
+		if isSameSchema(known, schema) {
 			return known
 		}
 		id = max(id, known.ID+1)
 	}
-	return ice.NewSchema(id, schema.Fields()...)
+	return ice.NewSchemaWithIdentifiers(id, schema.IdentifierFieldIDs, schema.Fields()...)
 }
 
 // updatesFor returns what takes a table to a state, which has that schema and those new snapshots.
@@ -100,7 +127,7 @@ func schemaUpdates(base icetable.Metadata, schema *ice.Schema) []icetable.Update
 		return nil
 	}
 	// Java's library does not count a schema that the table had before as added.
-	if slices.ContainsFunc(base.Schemas(), schema.Equals) {
+	if slices.ContainsFunc(base.Schemas(), func(known *ice.Schema) bool { return isSameSchema(known, schema) }) {
 		return []icetable.Update{icetable.NewSetCurrentSchemaUpdate(schema.ID)}
 	}
 	const lastAdded = -1

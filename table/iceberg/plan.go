@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	icetable "github.com/apache/iceberg-go/table"
 
 	"github.com/penstock/penstock/internal/catalog"
@@ -25,6 +26,8 @@ import (
 //
 // A load may move ahead of an earlier compaction, since that changes no row. Nothing moves
 // past a delete, so a reader of changes sees a key's old row go before its new row comes.
+//
+// The commits of a keyed table are grouped in another way, which keyed.go describes.
 
 // maxRounds bounds the size of one commit to an Iceberg catalog. A longer backlog takes several versions.
 const maxRounds = 16
@@ -49,16 +52,18 @@ func (p plan) isComplete(table *catalog.TableState) bool {
 type difference struct {
 	operation      icetable.Operation
 	added, removed fileSet
+	// deleted has, by path, the rows that are deleted from the files that stay.
+	deleted map[string]*roaring.Bitmap
 }
 
 // fileSet holds data files by path.
 type fileSet map[string]catalog.AddedFile
 
 func newDifference(operation icetable.Operation) difference {
-	return difference{operation: operation, added: fileSet{}, removed: fileSet{}}
+	return difference{operation: operation, added: fileSet{}, removed: fileSet{}, deleted: map[string]*roaring.Bitmap{}}
 }
 
-func (c difference) isEmpty() bool { return len(c.added)+len(c.removed) == 0 }
+func (c difference) isEmpty() bool { return len(c.added)+len(c.removed)+len(c.deleted) == 0 }
 
 func (c difference) add(files []catalog.AddedFile) {
 	for _, f := range files {
@@ -69,6 +74,7 @@ func (c difference) add(files []catalog.AddedFile) {
 // remove cancels the adding of a file, if the same change added it.
 func (c difference) remove(files []catalog.AddedFile) {
 	for _, f := range files {
+		delete(c.deleted, f.Path)
 		if c.added.has(f) {
 			delete(c.added, f.Path)
 		} else {
@@ -122,6 +128,9 @@ func (j *job) plan(ctx context.Context, base icetable.Metadata, afresh bool) (pl
 		kinds[c.Seq] = c.Kind
 	}
 	upTo := endOfVersion(log, table.Seq)
+	if table.Definition.Upsert != nil {
+		upTo = endOfKeyedVersion(log, table.Seq)
+	}
 	if hasUnpublishedID(table.Definition.Columns, base) {
 		return j.planWidening(ctx, base, kinds, upTo)
 	}
@@ -140,6 +149,13 @@ func (j *job) planRestart(ctx context.Context) (plan, error) {
 	}
 	whole := newDifference(icetable.OpAppend)
 	whole.add(live)
+	whole.deleted, err = j.lake.Catalog.DeletedAsOf(ctx, table.ID, table.Seq)
+	if err != nil {
+		return plan{}, err
+	}
+	if len(whole.deleted) > 0 { // a reader of appends would take the deleted rows too
+		whole.operation = icetable.OpOverwrite
+	}
 	return plan{changes: []difference{whole}, upTo: table.Seq, columns: table.Definition.Columns, restart: true}, nil
 }
 
@@ -163,7 +179,19 @@ func endOfVersion(log []catalog.LoggedCommit, latest int64) int64 {
 	return latest
 }
 
-func groupChanges(commits []catalog.FileChange, kinds map[int64]catalog.CommitKind) []difference {
+// groupChanges allows for a table that gained or lost its key at a time when it had no rows.
+func groupChanges(commits []catalog.FileChange, kinds map[int64]catalog.CommitKind) (changes []difference) {
+	for part := range splitBy(commits, isKeyed) {
+		if isKeyed(part[0]) {
+			changes = append(changes, groupKeyed(part, kinds)...)
+		} else {
+			changes = append(changes, groupInRounds(part, kinds)...)
+		}
+	}
+	return changes
+}
+
+func groupInRounds(commits []catalog.FileChange, kinds map[int64]catalog.CommitKind) []difference {
 	var changes []difference
 	r := newRound()
 	for _, c := range commits {

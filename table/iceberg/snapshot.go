@@ -11,10 +11,12 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	ice "github.com/apache/iceberg-go"
 	icetable "github.com/apache/iceberg-go/table"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/lake"
 )
 
 const (
@@ -22,17 +24,20 @@ const (
 	fewestToMerge = 8    // manifests
 )
 
-// versionWriter writes the Avro files of one version's snapshots, and changes the state's
-// manifests to match.
+// versionWriter writes the files of one version's snapshots, and changes the state's
+// manifests and delete files to match.
 type versionWriter struct {
+	lake    *lake.Lake
 	folder  folder
 	state   *state
 	schema  *ice.Schema
 	written []string
+	// deleted has, by path, all the rows that are deleted as of the latest snapshot.
+	deleted map[string]*roaring.Bitmap
 }
 
-func newVersionWriter(f folder, s *state, schema *ice.Schema) *versionWriter {
-	return &versionWriter{folder: f, state: s, schema: schema}
+func newVersionWriter(l *lake.Lake, f folder, s *state, schema *ice.Schema) *versionWriter {
+	return &versionWriter{lake: l, folder: f, state: s, schema: schema}
 }
 
 func (w *versionWriter) put(ctx context.Context, name string, content []byte) error {
@@ -40,12 +45,16 @@ func (w *versionWriter) put(ctx context.Context, name string, content []byte) er
 	return w.folder.write(ctx, name, content)
 }
 
-// retireAll leaves the snapshot with that sequence number none of the earlier manifests.
+// retireAll leaves the snapshot with that sequence number none of the earlier manifests and delete files.
 func (w *versionWriter) retireAll(sequence int64) {
 	for _, m := range w.state.Manifests {
 		w.state.Retired = append(w.state.Retired, retired{m.Name, sequence})
 	}
+	for _, name := range w.state.Deletes.names() {
+		w.state.Retired = append(w.state.Retired, retired{name, sequence})
+	}
 	w.state.Manifests = nil
+	w.state.Deletes = deletes{}
 }
 
 // write returns a new snapshot, and the name of its manifest list.
@@ -66,7 +75,7 @@ func (w *versionWriter) write(ctx context.Context, parent *int64, sequence int64
 		ParentSnapshotID: parent,
 		SequenceNumber:   sequence,
 		ManifestList:     w.folder.locate(list),
-		Summary:          summarize(w.state.Manifests, c),
+		Summary:          one.summarize(c),
 	}, list, nil
 }
 
@@ -77,6 +86,8 @@ type snapshotWriter struct {
 	id, sequence int64
 	listed       map[string]ice.ManifestFile // by name
 	gone         map[string]bool             // the locations of the removed files
+
+	addedDeletes, removedDeletes []deleteFile
 }
 
 func (w *snapshotWriter) writeList(ctx context.Context, parent *int64, c difference) (name string, err error) {
@@ -95,10 +106,16 @@ func (w *snapshotWriter) writeList(ctx context.Context, parent *int64, c differe
 		manifests = append(manifests, m)
 	}
 	w.state.Manifests = manifests
+	if err := w.changeDeletes(ctx, c); err != nil {
+		return "", err
+	}
 
 	files := make([]ice.ManifestFile, len(manifests))
 	for i, m := range manifests {
 		files[i] = w.listed[m.Name]
+	}
+	if w.state.Deletes.Manifest != "" {
+		files = append(files, w.listed[w.state.Deletes.Manifest])
 	}
 	var content bytes.Buffer
 	if err := ice.WriteManifestList(formatVersion, &content, w.id, parent, &w.sequence, 0, files); err != nil {
@@ -124,7 +141,8 @@ func (w *snapshotWriter) readList(ctx context.Context) error {
 	for _, file := range files {
 		w.listed[path.Base(file.FilePath())] = file
 	}
-	if slices.ContainsFunc(w.state.Manifests, func(m manifest) bool { return w.listed[m.Name] == nil }) {
+	lacksDeletes := w.state.Deletes.Manifest != "" && w.listed[w.state.Deletes.Manifest] == nil
+	if lacksDeletes || slices.ContainsFunc(w.state.Manifests, func(m manifest) bool { return w.listed[m.Name] == nil }) {
 		return foreign("%s lacks a manifest that was published", w.folder.locate(name))
 	}
 	return nil
@@ -138,7 +156,7 @@ func (w *snapshotWriter) carryOver(ctx context.Context, removed []catalog.AddedF
 	var live []manifest
 	for _, m := range w.state.Manifests {
 		if m.Files == 0 { // it only told of removals
-			w.retire(m)
+			w.retire(m.Name)
 		} else {
 			live = append(live, m)
 		}
@@ -179,8 +197,8 @@ func worthMerging(all []manifest) (from int) {
 	return from
 }
 
-func (w *snapshotWriter) retire(m manifest) {
-	w.state.Retired = append(w.state.Retired, retired{m.Name, w.sequence})
+func (w *snapshotWriter) retire(name string) {
+	w.state.Retired = append(w.state.Retired, retired{name, w.sequence})
 }
 
 // rewrite makes one manifest of neighbours, in which the removed files are marked so.
@@ -209,7 +227,7 @@ func (w *snapshotWriter) rewrite(ctx context.Context, old ...manifest) (manifest
 			}
 			entries = append(entries, ice.NewManifestEntry(status, &by, &seq, &seq, file))
 		}
-		w.retire(m)
+		w.retire(m.Name)
 	}
 	return w.writeManifest(ctx, fromSeq, toSeq, entries)
 }
@@ -274,12 +292,12 @@ func (w *snapshotWriter) writeManifest(ctx context.Context, fromSeq, toSeq int64
 }
 
 // summarize gives the totals too, from which some engines answer COUNT(*).
-func summarize(manifests []manifest, c difference) *icetable.Summary {
+func (w *snapshotWriter) summarize(c difference) *icetable.Summary {
 	counts := map[string]int64{
 		"total-data-files": 0, "total-records": 0, "total-files-size": 0,
 		"total-delete-files": 0, "total-position-deletes": 0, "total-equality-deletes": 0,
 	}
-	for _, m := range manifests {
+	for _, m := range w.state.Manifests {
 		counts["total-data-files"] += int64(m.Files)
 		counts["total-records"] += m.Rows
 		counts["total-files-size"] += m.Bytes
@@ -294,6 +312,7 @@ func summarize(manifests []manifest, c difference) *icetable.Summary {
 		counts["deleted-records"] += f.Rows
 		counts["removed-files-size"] += f.Size
 	}
+	w.countDeletes(counts)
 	summary := &icetable.Summary{Operation: c.operation, Properties: ice.Properties{}}
 	for name, n := range counts {
 		summary.Properties[name] = strconv.FormatInt(n, 10)

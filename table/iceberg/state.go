@@ -30,6 +30,7 @@ type state struct {
 
 	Snapshots []snapshot `json:"snapshots,omitzero"` // oldest first
 	Manifests []manifest `json:"manifests,omitzero"` // of the last snapshot, oldest first
+	Deletes   deletes    `json:"deletes,omitzero"`   // of the last snapshot
 	Retired   []retired  `json:"retired,omitzero"`
 
 	forgetBefore int64 // the job's
@@ -109,7 +110,35 @@ type manifest struct {
 	IsBare bool `json:"bare,omitzero"`
 }
 
-// retired is a manifest that only the snapshots before a sequence number have.
+// deletes are the delete files of a snapshot, which all are in one manifest.
+type deletes struct {
+	Manifest string                `json:"manifest"`
+	Files    map[string]deleteFile `json:"files"` // by the path of the data file
+}
+
+// deleteFile has the positions of all the deleted rows of one data file.
+type deleteFile struct {
+	Name  string `json:"name"`
+	Rows  int64  `json:"rows"`
+	Bytes int64  `json:"bytes"`
+
+	// The snapshot that added the file.
+	SnapshotID int64 `json:"snapshotId"`
+	Sequence   int64 `json:"sequence"`
+}
+
+// names returns those of the files and of their manifest.
+func (d deletes) names() (names []string) {
+	if d.Manifest == "" {
+		return nil
+	}
+	for _, f := range d.Files {
+		names = append(names, f.Name)
+	}
+	return append(names, d.Manifest)
+}
+
+// retired is a manifest or a delete file that only the snapshots before a sequence number have.
 type retired struct {
 	Name   string `json:"name"`
 	Before int64  `json:"before"`
@@ -117,7 +146,7 @@ type retired struct {
 
 func (s *state) head() snapshot { return s.Snapshots[len(s.Snapshots)-1] }
 
-// needs returns the names of the manifests and manifest lists of its snapshots.
+// needs returns the names of the manifests, manifest lists and delete files of its snapshots.
 func (s *state) needs() map[string]bool {
 	names := map[string]bool{}
 	for _, each := range s.Snapshots {
@@ -125,6 +154,9 @@ func (s *state) needs() map[string]bool {
 	}
 	for _, each := range s.Manifests {
 		names[each.Name] = true
+	}
+	for _, name := range s.Deletes.names() {
+		names[name] = true
 	}
 	for _, each := range s.Retired {
 		names[each.Name] = true

@@ -41,8 +41,8 @@ func (j *job) advance(ctx context.Context, next phase, afresh bool) error {
 		}
 		s.TableVersion = table.Version
 	}
-	schema := schemaOf(columns)
-	if len(p.changes) == 0 && !schema.Equals(base.CurrentSchema()) {
+	schema := schemaOf(columns, table.Definition.Upsert)
+	if len(p.changes) == 0 && !isSameSchema(schema, base.CurrentSchema()) {
 		// Some engines take the schema from the current snapshot.
 		p.changes = []difference{newDifference(icetable.OpAppend)}
 	}
@@ -52,10 +52,11 @@ func (j *job) advance(ctx context.Context, next phase, afresh bool) error {
 	}
 	if afresh {
 		s.Snapshots, s.Manifests, s.Retired = nil, nil, nil
+		s.Deletes = deletes{}
 	}
 	s.Phase = next
 
-	w := newVersionWriter(j.folder, s, numbered(schema, base))
+	w := newVersionWriter(j.lake, j.folder, s, numbered(schema, base))
 	err = j.propose(ctx, w, p, base)
 	if err != nil && !errors.Is(err, catalog.ErrUnknown) {
 		return errors.Join(err, j.folder.delete(context.WithoutCancel(ctx), w.written...))
@@ -75,6 +76,9 @@ func (j *job) propose(ctx context.Context, w *versionWriter, p plan, base icetab
 	if p.restart {
 		s.Supersedes, parent = parent, nil
 		w.retireAll(sequence + 1)
+	}
+	if w.deleted, err = j.publishedDeletions(ctx, p); err != nil {
+		return err
 	}
 	var added []icetable.Snapshot
 	for i, c := range p.changes {
@@ -140,7 +144,8 @@ func (j *job) metadata() (icetable.Metadata, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema := schemaOf(j.stored.Table.Definition.Columns)
+	definition := j.stored.Table.Definition
+	schema := schemaOf(definition.Columns, definition.Upsert)
 	properties := ice.Properties{ownerProperty: j.stored.TableID}
 	return icetable.NewMetadataWithUUID(schema, ice.UnpartitionedSpec, icetable.UnsortedSortOrder, j.folder.location, properties, id)
 }

@@ -21,6 +21,7 @@ import (
 //     in between, so the crossing is published as its net change: one snapshot replaces the files
 //     of the published rows, and one appends the rows that were loaded meanwhile. No file holds
 //     rows of both sorts, since nothing is merged while a file has a former id.
+//     The crossing of a keyed table is a single snapshot, since its loads also delete published rows.
 //  3. The later commits are published as usual, under the new id.
 
 func hasUnpublishedID(columns []types.Column, base icetable.Metadata) bool {
@@ -86,6 +87,7 @@ func (j *job) cross(inUse fieldUse, commits []catalog.FileChange, kinds map[int6
 		}
 		return old
 	}
+	crossed := 0 // commits
 	for _, c := range commits {
 		for _, f := range c.Removed {
 			changeOf(f).remove([]catalog.AddedFile{f})
@@ -99,9 +101,13 @@ func (j *job) cross(inUse fieldUse, commits []catalog.FileChange, kinds map[int6
 			inUse.add(f)
 		}
 		upTo = c.Seq
+		crossed++
 		if inUse.agrees() {
 			break
 		}
+	}
+	if slices.ContainsFunc(commits[:crossed], isKeyed) {
+		return []difference{netChange(commits[:crossed], kinds)}, upTo
 	}
 	if len(old.added) == 0 {
 		old.operation = icetable.OpDelete
