@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -353,4 +355,40 @@ func TestUpsertIsOvertaken(t *testing.T) {
 			laketest.Equal(t, sortedRows(l), c.want)
 		})
 	}
+}
+
+// The larger loads have several data files, and several ranges of hashes.
+func TestLargeLoadsAgreeWithAMap(t *testing.T) {
+	options := versioned()
+	options.TargetFileSize = 1 << 20
+	l := laketest.Open(t, "", penstock.Options{}).Define(versionedColumns, options)
+	type row struct {
+		ID, Seq int
+		V       string
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	latest := map[int]row{}
+	for load, size := range []int{100, 600_000, 1000, 300_000} {
+		var text []byte
+		for i := range size {
+			r := row{ID: random.IntN(400_000), Seq: random.IntN(4) + load, V: fmt.Sprintf("%040d", i)}
+			if random.IntN(10) == 0 {
+				r.V = "gone"
+			}
+			if r.Seq >= latest[r.ID].Seq {
+				latest[r.ID] = r
+			}
+			text = fmt.Appendf(text, "%d,%d,%s ", r.ID, r.Seq, r.V)
+		}
+		upsert(l, string(text))
+	}
+	maps.DeleteFunc(latest, func(_ int, r row) bool { return r.V == "gone" })
+	for r, err := range table.Structs[row](t.Context(), l.T) {
+		laketest.Check(t, err)
+		if r != latest[r.ID] {
+			t.Fatalf("got %v, want %v", r, latest[r.ID])
+		}
+		delete(latest, r.ID)
+	}
+	laketest.Equal(t, len(latest), 0)
 }

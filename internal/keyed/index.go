@@ -26,15 +26,24 @@ func (t *Table) writeIndex(ctx context.Context, f datafile.File, entries []keyin
 // is missing or damaged is made again, since it holds nothing that its data file lacks.
 func (t *Table) withIndex(ctx context.Context, f datafile.File, work func(*keyindex.Index) error) error {
 	path, _ := datafile.IndexOf(f.Path)
-	err := t.withFile(ctx, path, work)
-	if !errors.Is(err, stage.ErrNotFound) && !errors.Is(err, datafile.ErrDamaged) && !errors.Is(err, stage.ErrChanged) {
+	if err := t.withFile(ctx, path, work); !isSpoiled(err) {
 		return err
 	}
-	t.lake.Logger.InfoContext(ctx, "making an index of keys again", "path", path, "cause", err)
+	t.rebuilding.Lock()
+	defer t.rebuilding.Unlock()
+	cause := t.withFile(ctx, path, work) // another goroutine may have made it meanwhile
+	if !isSpoiled(cause) {
+		return cause
+	}
+	t.lake.Logger.InfoContext(ctx, "making an index of keys again", "path", path, "cause", cause)
 	if err := t.WriteIndex(ctx, f); err != nil {
 		return err
 	}
 	return t.withFile(ctx, path, work)
+}
+
+func isSpoiled(err error) bool {
+	return errors.Is(err, stage.ErrNotFound) || errors.Is(err, datafile.ErrDamaged) || errors.Is(err, stage.ErrChanged)
 }
 
 func (t *Table) withFile(ctx context.Context, path string, work func(*keyindex.Index) error) error {

@@ -16,61 +16,6 @@ import (
 	"github.com/penstock/penstock/stage"
 )
 
-// rangeEntries is about how many of a load's keys are in memory at a time.
-const rangeEntries = 1 << 19
-
-// eachRange hands visit the load's rows that have not lost, a range of hashes at a time and sorted. Their Rows are numbers.
-func (u *Upsert) eachRange(ctx context.Context, visit func([]keyindex.Entry) error) error {
-	ranges := keyindex.Ranges(int(u.rows/rangeEntries) + 1)
-	perRange := int(u.rows) / len(ranges)
-	entries, release := u.table.allocate(perRange + perRange/16)
-	defer release()
-	losers := u.losers()
-	for _, r := range ranges {
-		entries = entries[:0]
-		for _, f := range u.files {
-			before := len(entries)
-			err := u.table.withIndex(ctx, f.File, func(index *keyindex.Index) error {
-				longer, err := index.Append(entries, r)
-				if err == nil {
-					entries = longer
-				}
-				return err
-			})
-			if err != nil {
-				return err
-			}
-			for i := before; i < len(entries); i++ {
-				entries[i].Row += f.first
-			}
-		}
-		if !losers.IsEmpty() {
-			entries = slices.DeleteFunc(entries, func(e keyindex.Entry) bool { return losers.Contains(e.Row) })
-		}
-		if len(u.files) > 1 {
-			keyindex.Sort(entries)
-		}
-		u.writer.Touch(ctx)
-		if err := visit(entries); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// settleAcrossFiles leaves one row of the load for each key.
-func (u *Upsert) settleAcrossFiles(ctx context.Context) error {
-	for i, f := range u.files {
-		if mayShareKeys(u.files[:i], f.span) {
-			return u.eachRange(ctx, func(entries []keyindex.Entry) error {
-				u.keepWinners(entries, 0)
-				return nil
-			})
-		}
-	}
-	return nil
-}
-
 func mayShareKeys(files []newFile, s span) bool {
 	return slices.ContainsFunc(files, func(f newFile) bool { return f.span.overlaps(s) })
 }
@@ -84,7 +29,7 @@ type oldFile struct {
 // catchUp joins the load with the files that it has not met, and returns the table as it is now.
 func (u *Upsert) catchUp(ctx context.Context, commit *catalog.Commit) (*catalog.TableFiles, error) {
 	if commit.Create != nil || commit.Truncate {
-		return &catalog.TableFiles{TableState: *commit.Expect.Seen}, nil // the load's rows are the first
+		return &catalog.TableFiles{TableState: *commit.Expect.Seen}, u.settleAcrossFiles(ctx) // the load's rows are the first
 	}
 	current, err := u.snapshot(ctx)
 	if err != nil {
@@ -191,11 +136,11 @@ func (u *Upsert) join(ctx context.Context, files []oldFile) error {
 	for _, f := range files {
 		rows += f.Rows
 	}
-	switch {
-	case rows == 0 || u.rows == 0:
-		return nil
-	case rows*int64(len(u.files)) >= u.rows:
+	if rows > 0 && rows*int64(len(u.files)) >= u.rows {
 		return u.eachRange(ctx, func(entries []keyindex.Entry) error { return u.findInOld(ctx, entries, files) })
+	}
+	if err := u.settleAcrossFiles(ctx); err != nil {
+		return err
 	}
 	for _, f := range files {
 		if err := u.findInNew(ctx, f); err != nil {
@@ -257,7 +202,7 @@ func (u *Upsert) findInNew(ctx context.Context, old oldFile) error {
 	for _, f := range u.files {
 		err := u.table.FindLive(ctx, f.File, stored, func(stored *keyindex.Entry, row keyindex.Entry) {
 			row.Row += f.first
-			if !u.late.Contains(row.Row) && !u.superseded.Contains(row.Row) {
+			if !u.hasLost(row.Row) {
 				u.judge(&row, old, *stored, oldest)
 			}
 		})
@@ -270,6 +215,8 @@ func (u *Upsert) findInNew(ctx context.Context, old oldFile) error {
 
 // judge decides between a new row and what an old file has for its key. It reports whether that is a live row.
 func (u *Upsert) judge(row *keyindex.Entry, f oldFile, stored keyindex.Entry, oldestMinute uint32) (isLive bool) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
 	switch {
 	case f.beaten == nil:
 		if minuteOfTombstone(stored) >= oldestMinute && stops(stored, row) {

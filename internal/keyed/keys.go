@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
+	"github.com/dchest/siphash"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock/penstock/internal/catalog"
@@ -27,6 +29,9 @@ type Table struct {
 	options *catalog.Upsert
 	// columns are those of the key, and then any sequence.
 	columns []types.Column
+	salt    [2]uint64
+
+	rebuilding sync.Mutex // of an index
 }
 
 // Of returns nil for an ordinary table.
@@ -36,6 +41,8 @@ func Of(l *lake.Lake, table catalog.Table) (*Table, error) {
 		return nil, nil
 	}
 	t := &Table{lake: l, stored: table, options: options}
+	salt := sha256.Sum256([]byte(options.Salt))
+	t.salt = [2]uint64{binary.BigEndian.Uint64(salt[:]), binary.BigEndian.Uint64(salt[8:])}
 	for _, name := range append(slices.Clone(options.Key), options.SequenceBy) {
 		if name == "" {
 			continue
@@ -64,18 +71,18 @@ func (t *Table) scale() int {
 
 // Describe gives entries the hashes and sequences of a batch's rows. The vectors are those of the Columns.
 //
-// The hash is a salted SHA-256, so that nobody can make two keys collide, and
-// an index tells nothing of a key to those who cannot guess the key.
+// The hash is SipHash-2-4 of 128 bits under the table's salt, so those who supply rows cannot
+// make two keys collide, and an index tells nothing of a key to those who cannot guess the key.
 func (t *Table) Describe(entries []keyindex.Entry, vectors []column.Vector) {
 	keys := vectors[:len(t.options.Key)]
-	text := []byte(t.options.Salt)
+	var text []byte
 	for row := range entries {
-		text = text[:len(t.options.Salt)]
+		text = text[:0]
 		for i := range keys {
 			text = appendKey(text, &keys[i], row)
 		}
-		sum := sha256.Sum256(text)
-		entries[row].Hash = keyindex.Hash{High: binary.BigEndian.Uint64(sum[:]), Low: binary.BigEndian.Uint64(sum[8:])}
+		hash := &entries[row].Hash
+		hash.High, hash.Low = siphash.Hash128(t.salt[0], t.salt[1], text)
 		if t.hasSequence() {
 			entries[row].Sequence = asNumber(&vectors[len(keys)], row)
 		}
@@ -140,10 +147,11 @@ func (t *Table) withEntries(ctx context.Context, f datafile.File, use func([]key
 			return errors.Join(err, hashing.Wait())
 		}
 		first := len(entries)
-		for _, position := range rows.Positions() {
-			entries = append(entries, keyindex.Entry{Row: position})
-		}
+		entries = slices.Grow(entries, batch.Rows)[:first+batch.Rows]
 		ofBatch := entries[first:]
+		for i, position := range rows.Positions() {
+			ofBatch[i].Row = position
+		}
 		hashing.Go(func() error {
 			t.Describe(ofBatch, batch.Vectors)
 			return nil

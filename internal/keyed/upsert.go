@@ -23,8 +23,10 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/datafile"
@@ -36,12 +38,14 @@ import (
 // Upsert is the rows of one load, on their way into a keyed table. They are
 // known by their numbers, which count through the load's files from 0.
 type Upsert struct {
-	table      *Table
-	writer     *lake.Writer
-	files      []newFile
-	rows       int64
-	tombstones []datafile.File
+	table     *Table
+	writer    *lake.Writer
+	files     []newFile
+	rows      int64
+	isSettled bool // no two of its files have a row of one key that has not lost
 
+	mu         sync.Mutex // guards what follows, while several files or ranges are worked on
+	tombstones []datafile.File
 	deletes    *roaring.Bitmap  // ask for their keys to be deleted
 	late       *roaring.Bitmap  // lost to a row or a deletion that came before
 	superseded *roaring.Bitmap  // lost to a later row of the load
@@ -60,11 +64,11 @@ type newFile struct {
 	span  span
 }
 
-// NewUpsert indexes the data files of a load, and settles the load's rows among themselves. deletes, which may be
-// nil, has the numbers of the rows that ask for a deletion whatever their values. If it fails, it leaves only indexes behind.
+// NewUpsert indexes the data files of a load. deletes, which may be nil, has the numbers of the
+// rows that ask for a deletion whatever their values. If it fails, it leaves only indexes behind.
 func (t *Table) NewUpsert(ctx context.Context, writer *lake.Writer, files []datafile.File, deletes *roaring.Bitmap) (*Upsert, error) {
 	u := &Upsert{
-		table: t, writer: writer, beaten: map[string]*roaring.Bitmap{},
+		table: t, writer: writer, isSettled: true, beaten: map[string]*roaring.Bitmap{},
 		deletes: roaring.New(), late: roaring.New(), superseded: roaring.New(), matched: roaring.New(),
 	}
 	if deletes != nil {
@@ -72,10 +76,15 @@ func (t *Table) NewUpsert(ctx context.Context, writer *lake.Writer, files []data
 	}
 	for _, f := range files {
 		if err := u.addFile(ctx, f); err != nil {
-			return nil, errors.Join(err, u.Discard(ctx))
+			return nil, err
 		}
 	}
-	if err := u.settleAcrossFiles(ctx); err != nil {
+	var indexing errgroup.Group
+	indexing.SetLimit(atOnce)
+	for i := range u.files {
+		indexing.Go(func() error { return u.index(ctx, &u.files[i]) })
+	}
+	if err := indexing.Wait(); err != nil {
 		return nil, errors.Join(err, u.Discard(ctx))
 	}
 	return u, nil
@@ -93,25 +102,33 @@ func (u *Upsert) addFile(ctx context.Context, data datafile.File) error {
 		return fmt.Errorf("one load into a keyed table has a limit of %d rows; load fewer files at a time", math.MaxUint32)
 	}
 	f := newFile{File: data, first: uint32(u.rows), span: u.table.spanOf(data)}
-	u.rows += data.Rows
-	if err := u.findDeletes(ctx, f); err != nil {
-		return err
+	if mayShareKeys(u.files, f.span) {
+		u.isSettled = false
 	}
+	u.files = append(u.files, f)
+	u.rows += data.Rows
+	return u.findDeletes(ctx, f)
+}
+
+// index settles the rows of one file among themselves, and writes its index and its tombstones.
+func (u *Upsert) index(ctx context.Context, f *newFile) error {
 	u.writer.Touch(ctx)
-	err := u.table.withEntries(ctx, data, func(entries []keyindex.Entry) error {
+	return u.table.withEntries(ctx, f.File, func(entries []keyindex.Entry) error {
+		u.mu.Lock()
 		winners := u.keepWinners(entries, f.first)
-		if err := u.table.writeIndex(ctx, data, winners); err != nil || u.deletes.IsEmpty() {
+		f.Deleted = f.positionsOf(u.losers())
+		u.mu.Unlock()
+		if err := u.table.writeIndex(ctx, f.File, winners); err != nil || u.deletes.IsEmpty() {
 			return err
 		}
 		// A deletion that loses later does no harm as a tombstone, since the winner's sequence is no lower.
 		deletions := slices.DeleteFunc(winners, func(e keyindex.Entry) bool { return !u.deletes.Contains(f.first + e.Row) })
 		written, err := u.table.writeTombstones(ctx, u.writer, deletions, 0)
+		u.mu.Lock()
+		defer u.mu.Unlock()
 		u.tombstones = append(u.tombstones, written...)
 		return err
 	})
-	f.Deleted = f.positionsOf(u.losers())
-	u.files = append(u.files, f)
-	return err
 }
 
 // findDeletes notes the rows for which the table's DeleteWhen holds.
@@ -149,6 +166,10 @@ func (u *Upsert) keepWinners(entries []keyindex.Entry, first uint32) []keyindex.
 }
 
 func (u *Upsert) losers() *roaring.Bitmap { return roaring.Or(u.late, u.superseded) }
+
+func (u *Upsert) hasLost(number uint32) bool {
+	return u.late.Contains(number) || u.superseded.Contains(number)
+}
 
 // positionsOf returns the positions in the file of those rows that are its own.
 func (f newFile) positionsOf(numbers *roaring.Bitmap) *roaring.Bitmap {

@@ -82,15 +82,20 @@ func (l layout) putEntry(dst []byte, e *Entry) {
 
 func hashAt(src []byte) Hash { return Hash{order.Uint64(src), order.Uint64(src[8:])} }
 
-func (l layout) entryAt(src []byte) Entry {
-	e := Entry{Hash: hashAt(src), Row: order.Uint32(src[16:])}
-	switch l.sequenceBytes {
-	case 8:
-		e.Sequence = decimal128.FromI64(int64(order.Uint64(src[20:])))
-	case 16:
-		e.Sequence = decimal128.New(int64(order.Uint64(src[28:])), order.Uint64(src[20:]))
+func (l layout) getEntry(e *Entry, src []byte) {
+	e.Hash.High = order.Uint64(src)
+	e.Hash.Low = order.Uint64(src[8:])
+	e.Row = order.Uint32(src[16:])
+	var high int64
+	var low uint64
+	if l.sequenceBytes >= 8 {
+		low = order.Uint64(src[20:])
+		high = int64(low) >> 63
 	}
-	return e
+	if l.sequenceBytes == 16 {
+		high = int64(order.Uint64(src[28:]))
+	}
+	e.Sequence = decimal128.New(high, low)
 }
 
 // checksum takes that of the file's path.

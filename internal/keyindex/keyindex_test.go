@@ -62,6 +62,24 @@ func TestSortAgreesWithThePlainSort(t *testing.T) {
 	}
 }
 
+func TestMergeAgreesWithThePlainSort(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for runs := range 12 {
+		var entries []Entry
+		var ends []int
+		for range runs {
+			run := randomEntries(random, random.IntN(50), 60, noSequence)
+			Sort(run)
+			entries = append(entries, run...)
+			ends = append(ends, len(entries))
+		}
+		want := slices.SortedFunc(slices.Values(entries), compare)
+		if got, _ := Merge(entries, make([]Entry, len(entries)), ends); !slices.Equal(got, want) {
+			t.Errorf("%d runs are out of order", runs)
+		}
+	}
+}
+
 func TestIndexGivesBackItsEntries(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	sequences := []func() decimal128.Num{

@@ -92,12 +92,11 @@ func (x *Index) entriesOf(page []byte) (stored []byte, isFull bool) {
 	return page[headerBytes:][:count*x.entryBytes()], count == x.capacity()
 }
 
-func (x *Index) decode(stored []byte) Entry {
-	e := x.entryAt(stored)
+func (x *Index) decode(e *Entry, stored []byte) {
+	x.getEntry(e, stored)
 	if x.wantedScale > x.scale {
 		e.Sequence = e.Sequence.IncreaseScaleBy(int32(x.wantedScale - x.scale))
 	}
-	return e
 }
 
 // Range is the hashes whose High is from First to Last.
@@ -114,18 +113,19 @@ func Ranges(n int) []Range {
 	return ranges
 }
 
-// Append appends the entries of a range, in order.
+// Append appends the entries of a range, in order. After an error it has appended only some.
 func (x *Index) Append(entries []Entry, r Range) ([]Entry, error) {
 	lastHome := x.home(Hash{High: r.Last})
 	for number := x.home(Hash{High: r.First}); ; number++ {
 		page, err := x.page(number, max(number, lastHome)+1)
 		if err != nil {
-			return nil, err
+			return entries, err
 		}
 		stored, isFull := x.entriesOf(page)
 		for ; len(stored) > 0; stored = stored[x.entryBytes():] {
 			if high := hashAt(stored).High; r.First <= high && high <= r.Last {
-				entries = append(entries, x.decode(stored))
+				entries = append(entries, Entry{})
+				x.decode(&entries[len(entries)-1], stored)
 			}
 		}
 		if number >= lastHome && !isFull {
@@ -149,9 +149,11 @@ func (x *Index) Find(wanted []Entry, found func(wanted *Entry, stored Entry)) er
 			if hash.High < wanted[0].Hash.High {
 				continue
 			}
-			wanted = dropWhile(wanted, func(e *Entry) bool { return e.Hash.Compare(hash) < 0 })
+			wanted = dropBelow(wanted, hash)
 			if len(wanted) > 0 && wanted[0].Hash == hash {
-				found(&wanted[0], x.decode(stored))
+				var e Entry
+				x.decode(&e, stored)
+				found(&wanted[0], e)
 				wanted = wanted[1:]
 			}
 		}
@@ -173,6 +175,20 @@ func (x *Index) lastPageToRead(number int64, wanted []Entry) int64 {
 		last = x.home(wanted[0].Hash)
 	}
 	return last
+}
+
+// dropBelow is dropWhile for the usual case, in which few entries go.
+func dropBelow(entries []Entry, hash Hash) []Entry {
+	const few = 8
+	for i := range min(len(entries), few) {
+		if entries[i].Hash.High > hash.High || entries[i].Hash == hash {
+			return entries[i:]
+		}
+		if entries[i].Hash.High == hash.High {
+			break
+		}
+	}
+	return dropWhile(entries, func(e *Entry) bool { return e.Hash.Compare(hash) < 0 })
 }
 
 // dropWhile takes the leading entries for which a test holds off a list, in steps that double.

@@ -60,12 +60,15 @@ func partition(entries []Entry) (ends [256]int) {
 		next[b] = ends[b-1]
 		ends[b] += ends[b-1]
 	}
-	for b := range ends {
-		for next[b] < ends[b] {
-			e := &entries[next[b]]
-			own := s.bucketOf(e)
-			*e, entries[next[own]] = entries[next[own]], *e
-			next[own]++
+	// Each swap puts one entry in its place. The entry that it displaces waits
+	// for the next round, so that no swap waits for the cache miss of the last.
+	for next != ends {
+		for b := range ends {
+			for i := next[b]; i < ends[b]; i++ {
+				own := s.bucketOf(&entries[i])
+				entries[i], entries[next[own]] = entries[next[own]], entries[i]
+				next[own]++
+			}
 		}
 	}
 	return ends
@@ -99,8 +102,56 @@ func (scratch *sortScratch) sort(entries []Entry) {
 	var from int32
 	for _, to := range next {
 		if to-from > 1 {
-			slices.SortFunc(entries[from:to], compare)
+			sortFew(entries[from:to])
 		}
 		from = to
 	}
+}
+
+func sortFew(entries []Entry) {
+	const fewForInsertion = 8
+	if len(entries) > fewForInsertion {
+		slices.SortFunc(entries, compare)
+		return
+	}
+	for i := 1; i < len(entries); i++ {
+		for j := i; j > 0 && isBefore(&entries[j], &entries[j-1]); j-- {
+			entries[j], entries[j-1] = entries[j-1], entries[j]
+		}
+	}
+}
+
+func isBefore(a, b *Entry) bool {
+	if a.Hash.High != b.Hash.High {
+		return a.Hash.High < b.Hash.High
+	}
+	return compare(*a, *b) < 0
+}
+
+// Merge sorts entries that are in sorted runs, which end at those places. It
+// uses spare, which is as long. The result is in one of the two, and it returns the other too.
+func Merge(entries, spare []Entry, ends []int) (sorted, other []Entry) {
+	for len(ends) > 1 {
+		var merged []int
+		from := 0
+		for pair := range slices.Chunk(ends, 2) {
+			middle, to := pair[0], pair[len(pair)-1]
+			mergeTwo(spare[from:to], entries[from:middle], entries[middle:to])
+			merged = append(merged, to)
+			from = to
+		}
+		entries, spare, ends = spare, entries, merged
+	}
+	return entries, spare
+}
+
+func mergeTwo(dst, a, b []Entry) {
+	for ; len(a) > 0 && len(b) > 0; dst = dst[1:] {
+		if isBefore(&b[0], &a[0]) {
+			dst[0], b = b[0], b[1:]
+		} else {
+			dst[0], a = a[0], a[1:]
+		}
+	}
+	copy(dst[copy(dst, a):], b)
 }

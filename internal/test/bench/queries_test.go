@@ -49,26 +49,30 @@ func BenchmarkSpill(b *testing.B) {
 	}
 }
 
+const versionColumns = "id INT, seq INT, amount NUMBER(12,2), at TIMESTAMP, note VARCHAR"
+
 // newVersionsLake has the table "versions", whose ids are scattered, and an empty "t".
 func newVersionsLake(b *testing.B, ids int) *laketest.Lake {
-	const thousand, prime = 1000, 7919
 	l := laketest.OnDisk(b, "n INT")
-	exec := func(statement string) {
-		rows, err := l.Exec(b.Context(), statement)
-		laketest.Check(b, err)
-		rows.Release()
-	}
+	laketest.Check(b, laketest.Err(l.CreateTable(b.Context(), "versions", laketest.Columns(versionColumns))))
+	insertVersions(b, l, "versions", 2*ids, ids)
+	return l
+}
+
+// insertVersions adds whole millions of rows, in a commit for each million.
+func insertVersions(b *testing.B, l *laketest.Lake, into string, rows, ids int) {
+	const thousand, prime = 1000, 7919
 	numbers := make([]string, thousand)
 	for i := range numbers {
 		numbers[i] = strconv.Itoa(i)
 	}
 	list := "PARSE_JSON('[" + strings.Join(numbers, ",") + "]')"
-	exec("CREATE TABLE versions (id INT, seq INT, amount NUMBER(12,2), at TIMESTAMP, note VARCHAR)")
-	for first := 0; first < 2*ids; first += thousand * thousand {
-		exec(fmt.Sprintf(`INSERT INTO versions
+	for first := 0; first < rows; first += thousand * thousand {
+		result, err := l.Exec(b.Context(), fmt.Sprintf(`INSERT INTO %s
 			SELECT seq * %d %% %d AS id, seq, seq %% 9973, DATEADD(second, seq, '2026-01-01'::TIMESTAMP), 'a note about ' || id
-			FROM (SELECT %d + a.index * %d + b.index AS seq FROM TABLE(FLATTEN(%s)) a, LATERAL FLATTEN(%[5]s) b)`,
-			prime, ids, first, thousand, list))
+			FROM (SELECT %d + a.index * %d + b.index AS seq FROM TABLE(FLATTEN(%s)) a, LATERAL FLATTEN(%[6]s) b)`,
+			into, prime, ids, first, thousand, list))
+		laketest.Check(b, err)
+		result.Release()
 	}
-	return l
 }

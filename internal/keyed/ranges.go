@@ -1,0 +1,102 @@
+package keyed
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/penstock/penstock/internal/keyindex"
+)
+
+const (
+	// rangeEntries is about how many of a load's keys a goroutine has in memory.
+	rangeEntries = 1 << 18
+	// atOnce is how many files are indexed, or ranges joined, side by side. Each takes tens of megabytes.
+	atOnce = 2
+)
+
+// settleAcrossFiles leaves one row of the load for each key.
+func (u *Upsert) settleAcrossFiles(ctx context.Context) error {
+	if u.isSettled {
+		return nil
+	}
+	return u.eachRange(ctx, func([]keyindex.Entry) error { return nil })
+}
+
+// eachRange hands visit the load's rows that have not lost, a range of hashes at a time and sorted, with one
+// row for each key. Their Rows are numbers. It may visit several ranges at once, which share no key.
+func (u *Upsert) eachRange(ctx context.Context, visit func([]keyindex.Entry) error) error {
+	ranges := keyindex.Ranges(int(u.rows/rangeEntries) + 1)
+	goroutines := min(atOnce, len(ranges))
+	group, ctx := errgroup.WithContext(ctx)
+	for first := range goroutines {
+		group.Go(func() error {
+			reader, release := u.newRangeReader(int(u.rows) / len(ranges))
+			defer release()
+			for i := first; i < len(ranges); i += goroutines {
+				u.writer.Touch(ctx)
+				if err := reader.read(ctx, ranges[i]); err != nil {
+					return err
+				}
+				if err := visit(u.withoutLosers(reader.entries)); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	u.isSettled = true
+	return nil
+}
+
+func (u *Upsert) withoutLosers(entries []keyindex.Entry) []keyindex.Entry {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if !u.late.IsEmpty() || !u.superseded.IsEmpty() {
+		entries = slices.DeleteFunc(entries, func(e keyindex.Entry) bool { return u.hasLost(e.Row) })
+	}
+	if u.isSettled {
+		return entries
+	}
+	return u.keepWinners(entries, 0)
+}
+
+// rangeReader gathers a range from the indexes of the load's files.
+type rangeReader struct {
+	*Upsert
+	entries, spare []keyindex.Entry
+}
+
+func (u *Upsert) newRangeReader(perRange int) (_ *rangeReader, release func()) {
+	size := perRange + perRange/16
+	both, release := u.table.allocate(min(len(u.files), 2) * size)
+	return &rangeReader{Upsert: u, entries: both[:0:size], spare: both[size:size]}, release
+}
+
+func (r *rangeReader) read(ctx context.Context, hashes keyindex.Range) error {
+	r.entries = r.entries[:0]
+	var ends []int
+	for _, f := range r.files {
+		before := len(r.entries)
+		err := r.table.withIndex(ctx, f.File, func(index *keyindex.Index) (err error) {
+			r.entries, err = index.Append(r.entries[:before], hashes)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for i := before; i < len(r.entries); i++ {
+			r.entries[i].Row += f.first
+		}
+		ends = append(ends, len(r.entries))
+	}
+	if len(ends) > 1 {
+		r.spare = slices.Grow(r.spare[:0], len(r.entries))[:len(r.entries)]
+		r.entries, r.spare = keyindex.Merge(r.entries, r.spare, ends)
+	}
+	return nil
+}
