@@ -38,7 +38,7 @@ func (c *Catalog) CopyTo(ctx context.Context, path string) error {
 // StoredFile is a data file of any content, which may have left its table.
 type StoredFile struct {
 	datafile.File
-	IsNeeded bool // it is live, or a publication pins it
+	IsNeeded bool // it is live, a publication pins it, or a consumer holds it
 }
 
 // StoredFiles returns up to n data files, in the order of their paths, after a path.
@@ -48,7 +48,7 @@ func (c *Catalog) StoredFiles(ctx context.Context, after string, n int) ([]Store
 		return f, err
 	}
 	return readRows(ctx, c, scan, `
-		SELECT path, row_count, size, checksum, removed_at IS NULL OR `+isPinned+`
+		SELECT path, row_count, size, checksum, removed_at IS NULL OR `+isPinned+` OR `+isHeld+`
 		FROM data_files f WHERE path > $2 ORDER BY path LIMIT $3`, tableRows, after, n)
 }
 

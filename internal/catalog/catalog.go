@@ -18,6 +18,8 @@ import (
 	"sync/atomic"
 
 	"github.com/google/uuid"
+
+	"github.com/penstock/penstock/internal/wake"
 )
 
 // Package penstock documents these errors.
@@ -39,7 +41,8 @@ type Catalog struct {
 
 	readOnly bool
 
-	listings listings
+	listings  listings
+	committed wake.Signal
 
 	superseded     context.Context // ends when a transaction finds a newer format
 	markSuperseded context.CancelCauseFunc

@@ -151,6 +151,7 @@ type Expectations struct {
 // interrupt it once it has the lock. After ErrUnknown the commit may have been made,
 // so its files must be left alone.
 func (c *Catalog) Apply(ctx context.Context, commit *Commit) error {
+	defer c.committed.Fire()
 	return c.writeAs(ctx, commit.ID, func(t tx) error { return t.apply(commit) })
 }
 
@@ -333,6 +334,9 @@ func (a applier) truncate() error {
 	}
 	// With a new definition it is a replacement, which looks like a new table.
 	if err := a.retireTable(c.Table, a.tableSeq, c.Time); err != nil {
+		return err
+	}
+	if err := a.restartChanges(); err != nil {
 		return err
 	}
 	if !c.Sources.Includes(c.Table.ID) {

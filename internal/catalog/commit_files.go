@@ -27,6 +27,9 @@ func (a applier) changeDataFiles() error {
 	if err := a.deleteRows(); err != nil {
 		return err
 	}
+	if err := a.markChangedFiles(); err != nil {
+		return err
+	}
 	if err := a.removeFiles(c.OldTombstones); err != nil {
 		return err
 	}
@@ -84,16 +87,16 @@ func (t tx) addFiles(to addition, files []datafile.File, orders []rowOrder) erro
 		bounds[i] = string(text)
 	}
 	row := func(i int) []any {
-		order := rowOrder{to.seq, int64(i)}
+		order, changedSeq := rowOrder{to.seq, int64(i)}, to.seq
 		if orders != nil {
-			order = orders[i]
+			order, changedSeq = orders[i], 0 // the rows are not new
 		}
 		f := &files[i]
-		return []any{f.Path, to.ledgerID, to.content, to.seq, micros(to.time), order.seq, order.ordinal, f.Rows, f.Size, f.Checksum, bounds[i]}
+		return []any{f.Path, to.ledgerID, to.content, to.seq, micros(to.time), order.seq, order.ordinal, f.Rows, f.Size, f.Checksum, bounds[i], changedSeq}
 	}
 	return t.execEach(`
-		INSERT INTO data_files (path, ledger_id, content, added_seq, added_at, order_seq, ordinal, row_count, size, checksum, bounds)
-		VALUES (`+placeholders(1, 11)+`)`, len(files), row)
+		INSERT INTO data_files (path, ledger_id, content, added_seq, added_at, order_seq, ordinal, row_count, size, checksum, bounds, changed_seq)
+		VALUES (`+placeholders(1, 12)+`)`, len(files), row)
 }
 
 const removeLiveFile = `UPDATE data_files SET removed_seq = $2, removed_at = $3 WHERE path = $1 AND removed_seq IS NULL`

@@ -56,8 +56,12 @@ func (a applier) logCommit() error {
 	if kind == "" {
 		return nil
 	}
-	return a.exec(`INSERT INTO commit_log (table_id, seq, kind, committed_at) VALUES ($1, $2, $3, $4)`,
-		a.commit.Table.ID, a.tableSeq, string(kind), micros(a.commit.Time))
+	key, err := a.commit.loggedKey()
+	if err != nil {
+		return err
+	}
+	return a.exec(`INSERT INTO commit_log (table_id, seq, kind, committed_at, commit_id, upsert_key) VALUES ($1, $2, $3, $4, $5, $6)`,
+		a.commit.Table.ID, a.tableSeq, string(kind), micros(a.commit.Time), a.commit.ID, key)
 }
 
 func scanLoggedCommit(row scanner) (c LoggedCommit, err error) {
@@ -77,21 +81,36 @@ func (c *Catalog) CommitLog(ctx context.Context, tableID string, after, upTo int
 // changesRows selects the commits that a reader of the table's rows would notice.
 const changesRows = `kind IN ('append', 'delete', 'overwrite', 'truncate')`
 
-// PruneCommitLog drops a table's entries from before a time. It keeps the entries that
-// the table's publication may still need. It also keeps the latest change of rows, so
+// prunableEntries selects the entries of the table $1 from before the time $2. It spares those that
+// the table's publication or a consumer may still need. It also spares the latest change of rows, so
 // that checkSameRows is right about a plan of any age.
+const prunableEntries = `commit_log WHERE table_id = $1 AND committed_at < $2
+	AND seq <> (SELECT COALESCE(MAX(seq), 0) FROM commit_log WHERE table_id = $1 AND ` + changesRows + `)
+	AND NOT EXISTS (SELECT 1 FROM publications p WHERE p.table_id = $1 AND p.pinned_to >= 0 AND p.pinned_since < commit_log.seq)
+	AND NOT EXISTS (SELECT 1 FROM consumers c WHERE c.table_id = $1 AND c.stale = '' AND c.seq < commit_log.seq)`
+
+// PruneCommitLog drops a table's entries from before a time, with their deletions, unless they are still needed.
 func (c *Catalog) PruneCommitLog(ctx context.Context, table Table, before time.Time) error {
-	err := c.deleteIfAny(ctx, `
-		commit_log WHERE table_id = $1 AND committed_at < $2
-		AND seq <> (SELECT COALESCE(MAX(seq), 0) FROM commit_log WHERE table_id = $1 AND `+changesRows+`)
-		AND NOT EXISTS (
-			SELECT 1 FROM publications p WHERE p.table_id = $1 AND p.pinned_to >= 0 AND p.pinned_since < commit_log.seq)`,
-		table.ID, micros(before))
-	if err != nil {
+	found, err := c.exists(ctx, `SELECT 1 FROM `+prunableEntries, table.ID, micros(before))
+	if err != nil || !found {
 		return err
 	}
-	return c.deleteIfAny(ctx, `deletions WHERE table_id = $1
-		AND NOT EXISTS (SELECT 1 FROM commit_log l WHERE l.table_id = $1 AND l.seq = deletions.seq)`, table.ID)
+	return c.writeWithLedger(ctx, table.ID, func(t tx) error {
+		// A consumer may go stale between two statements, so the first decides for all.
+		var last, lastChange int64
+		row := t.row(`SELECT COALESCE(MAX(seq), 0), COALESCE(MAX(CASE WHEN `+changesRows+` THEN seq END), 0) FROM `+prunableEntries, table.ID, micros(before))
+		if err := row.Scan(&last, &lastChange); err != nil {
+			return err
+		}
+		if err := t.giveUpChanges(table.ID, lastChange); err != nil {
+			return err
+		}
+		if err := t.exec(`DELETE FROM `+prunableEntries+` AND seq <= $3`, table.ID, micros(before), last); err != nil {
+			return err
+		}
+		return t.exec(`DELETE FROM deletions WHERE table_id = $1 AND seq <= $2
+			AND NOT EXISTS (SELECT 1 FROM commit_log l WHERE l.table_id = $1 AND l.seq = deletions.seq)`, table.ID, last)
+	})
 }
 
 func (a applier) checkSameRows() error {

@@ -108,6 +108,7 @@ func (t tx) dropTable(table Table, now time.Time) error {
 	return t.execAll([]string{
 		`DELETE FROM commit_log WHERE table_id = $1`,
 		`DELETE FROM deletions WHERE table_id = $1`,
+		`DELETE FROM consumers WHERE table_id = $1`,
 		`DELETE FROM ledgers WHERE id = $1`,
 	}, table.ID)
 }

@@ -174,6 +174,7 @@ var kept = []struct{ what, table, columns string }{
 	{"the path of a file that is to be purged", "purges", "location, path"},
 	{"the header or the options of a file that loaded in part", "recipes", "body"},
 	{"the name, the origin or a token of a channel", "channels", "name, origin, pipe_name, token, reject_token"},
+	{"the name of a consumer", "consumers", "name"},
 	{"the request id of an Elastic append", "requests", "id"},
 }
 

@@ -95,7 +95,7 @@ func (c *Catalog) writeWithLedger(ctx context.Context, id string, f func(tx) err
 
 // clearLedger removes a ledger's data files and load records. Earlier plans will conflict.
 func (t tx) clearLedger(l Ledger, seq int64, now time.Time) error {
-	err := t.exec(`UPDATE data_files SET removed_seq = $2, removed_at = $3 WHERE ledger_id = $1 AND removed_at IS NULL`,
+	err := t.exec(`UPDATE data_files SET removed_seq = $2, changed_seq = $2, removed_at = $3 WHERE ledger_id = $1 AND removed_at IS NULL`,
 		l.ID, seq, micros(now))
 	if err != nil {
 		return err

@@ -24,6 +24,7 @@ func toVersion2(t tx) error {
 		keepEpochsOfStatements,
 		addWorkers,
 		markLoadsWithErrors,
+		addChangeFeed,
 	}
 	for _, step := range steps {
 		if err := step(t); err != nil {

@@ -51,7 +51,8 @@ CREATE TABLE sessions (
 CREATE TABLE dropped_stages (id TEXT PRIMARY KEY);
 
 -- One row for each table and pipe, which a commit locks: the table's first.
--- cleared_seq is the commit that last truncated a table.
+-- cleared_seq is the commit that last truncated a table. oldest_seq and oldest_commit
+-- are the oldest position after which all of a table's changes can be read.
 CREATE TABLE ledgers (
 	id            TEXT   PRIMARY KEY,
 	seq           BIGINT NOT NULL,
@@ -59,16 +60,37 @@ CREATE TABLE ledgers (
 	by_content    BOOLEAN NOT NULL DEFAULT FALSE,
 	first_load_at BIGINT,
 	horizon       BIGINT,
-	cleared_seq   BIGINT NOT NULL DEFAULT 0
+	cleared_seq   BIGINT NOT NULL DEFAULT 0,
+	oldest_seq    BIGINT NOT NULL DEFAULT 0,
+	oldest_commit TEXT   NOT NULL DEFAULT ''
 );
 
 -- The commits that changed a table's rows or columns. CommitKind lists the kinds.
+-- upsert_key is as Commit.loggedKey gives it.
 CREATE TABLE commit_log (
 	table_id     TEXT   NOT NULL,
 	seq          BIGINT NOT NULL,
 	kind         TEXT   NOT NULL,
 	committed_at BIGINT NOT NULL,
+	commit_id    TEXT   NOT NULL DEFAULT '',
+	upsert_key   TEXT   NOT NULL DEFAULT '',
 	PRIMARY KEY (table_id, seq)
+);
+
+-- Consumer documents the columns. max_lag is in nanoseconds.
+CREATE TABLE consumers (
+	table_id     TEXT    NOT NULL,
+	name_key     TEXT    NOT NULL,
+	id           TEXT    NOT NULL,
+	name         TEXT    NOT NULL,
+	initial_rows BOOLEAN NOT NULL,
+	max_lag      BIGINT  NOT NULL,
+	created_at   BIGINT  NOT NULL,
+	seq          BIGINT  NOT NULL,
+	commit_id    TEXT    NOT NULL,
+	rows_as_of   BIGINT,
+	stale        TEXT    NOT NULL,
+	PRIMARY KEY (table_id, name_key)
 );
 
 -- How many AUTOINCREMENT values of a table's column have been given out.
@@ -98,7 +120,8 @@ CREATE TABLE writers (
 );
 
 -- Rows belong to their table, and rejected rows to the ledger of their load. Files
--- are in the order of (order_seq, ordinal), which compaction hands on.
+-- are in the order of (order_seq, ordinal), which compaction hands on. changed_seq
+-- is the latest commit that inserted or deleted a row in the file, or 0.
 CREATE TABLE data_files (
 	path        TEXT   PRIMARY KEY,
 	ledger_id   TEXT   NOT NULL,
@@ -112,7 +135,8 @@ CREATE TABLE data_files (
 	checksum    TEXT   NOT NULL,
 	bounds      TEXT   NOT NULL,
 	removed_seq BIGINT,
-	removed_at  BIGINT
+	removed_at  BIGINT,
+	changed_seq BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX data_files_live ON data_files (ledger_id, content, order_seq, ordinal) WHERE removed_at IS NULL;
 CREATE INDEX data_files_by_adding ON data_files ((ledger_id || ''), added_seq);

@@ -66,9 +66,9 @@ func scanFile(row scanner) (f datafile.File, err error) {
 }
 
 // RemovedFiles returns some of the data files that left their tables at or before
-// that time, and that no publication pins.
+// that time, and that no publication pins and no consumer holds.
 func (c *Catalog) RemovedFiles(ctx context.Context, until time.Time) ([]string, error) {
-	return readRows(ctx, c, scanText, `SELECT path FROM data_files f WHERE removed_at <= $2 AND NOT `+isPinned+` LIMIT 1000`,
+	return readRows(ctx, c, scanText, `SELECT path FROM data_files f WHERE removed_at <= $2 AND NOT `+isPinned+` AND NOT `+isHeld+` LIMIT 1000`,
 		tableRows, micros(until))
 }
 

@@ -12,8 +12,8 @@ type OwnedFile struct {
 	Owner Name
 }
 
-// LiveFiles returns up to n of the data files that have not been removed, of any
-// content, in the order of their paths, from that path on.
+// LiveFiles returns up to n of the data files that have not been removed, or that a consumer
+// holds, of any content, in the order of their paths, from that path on.
 func (c *Catalog) LiveFiles(ctx context.Context, from string, n int) ([]OwnedFile, error) {
 	scan := func(row scanner) (f OwnedFile, err error) {
 		err = row.Scan(&f.Path, &f.Rows, &f.Size, &f.Checksum, &f.Owner.Database, &f.Owner.Schema, &f.Owner.Object)
@@ -25,7 +25,7 @@ func (c *Catalog) LiveFiles(ctx context.Context, from string, n int) ([]OwnedFil
 		LEFT JOIN objects o ON o.id = f.ledger_id
 		LEFT JOIN objects s ON s.id = o.parent_id
 		LEFT JOIN objects d ON d.id = s.parent_id
-		WHERE f.path >= $1 AND f.removed_at IS NULL ORDER BY f.path LIMIT $2`, from, n)
+		WHERE f.path >= $2 AND (f.removed_at IS NULL OR `+isHeld+`) ORDER BY f.path LIMIT $3`, tableRows, from, n)
 }
 
 // Damage returns what the database's own check finds wrong with its files.

@@ -36,6 +36,9 @@ func (l *Lake) DeleteRemoved(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := l.Catalog.ExpireConsumers(ctx, l.Now()); err != nil {
+		return err
+	}
 	for {
 		paths, err := l.Catalog.RemovedFiles(ctx, graceStart)
 		if err != nil {
@@ -51,7 +54,11 @@ func (l *Lake) DeleteRemoved(ctx context.Context) error {
 }
 
 // DeleteNow deletes data files that have been removed and are not pinned, and then their entries.
+// A consumer that holds one of them becomes stale.
 func (l *Lake) DeleteNow(ctx context.Context, paths []string) error {
+	if err := l.Catalog.ReleaseFiles(ctx, paths); err != nil {
+		return err
+	}
 	if err := l.deleteDataFiles(ctx, paths); err != nil {
 		return err
 	}

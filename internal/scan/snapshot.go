@@ -100,16 +100,7 @@ func Current(ctx context.Context, l *lake.Lake, table catalog.Table) (*Table, er
 
 // Pick returns the named columns, or all of them if there is no name.
 func (t *Table) Pick(names []string) ([]types.Column, error) {
-	all := t.State.Definition.Columns
-	if len(names) == 0 {
-		return all, nil
-	}
-	positions, err := types.Pick(all, names)
-	columns := make([]types.Column, len(positions))
-	for i, at := range positions {
-		columns[i] = all[at]
-	}
-	return columns, err
+	return types.Named(t.State.Definition.Columns, names)
 }
 
 // Read returns those columns of the rows that match the filter.

@@ -65,6 +65,19 @@ func (c Column) WasAdded() bool { return c.Evolution != nil && c.Evolution.Added
 // HasDefault reports whether a row that leaves the column out gets a default or a number.
 func (c Column) HasDefault() bool { return c.Default != "" || c.Identity.Step != 0 }
 
+// Named returns the columns of those names, or all of them if there is no name.
+func Named(all []Column, names []string) ([]Column, error) {
+	if len(names) == 0 {
+		return all, nil
+	}
+	positions, err := Pick(all, names)
+	columns := make([]Column, len(positions))
+	for i, at := range positions {
+		columns[i] = all[at]
+	}
+	return columns, err
+}
+
 // Fold returns the key under which names are compared without regard to case.
 func Fold(name string) string { return strings.ToUpper(name) }
 
