@@ -44,10 +44,10 @@ const (
 // Upserts counts what loaded rows did to a keyed table. A row is in no count if a later
 // row of its own commit took its place, or if it deleted a key that had no row.
 type Upserts struct {
-	Inserted int64 // rows of a key that the table lacked
-	Updated  int64 // rows that replaced the row of their key
-	Deleted  int64 // rows that deleted the row of their key
-	Late     int64 // rows that were ignored, since their key had a higher sequence
+	Inserted int64 `json:"inserted"` // rows of a key that the table lacked
+	Updated  int64 `json:"updated"`  // rows that replaced the row of their key
+	Deleted  int64 `json:"deleted"`  // rows that deleted the row of their key
+	Late     int64 `json:"late"`     // rows that were ignored, since their key had a higher sequence
 }
 
 // Outcome is what one load did with one file.
@@ -61,6 +61,8 @@ type Outcome struct {
 	// fault that ends the reading counts as one more.
 	RowsParsed int64
 	RowsLoaded int64
+	// Upserts say what the loaded rows did to a keyed table. They are zero for an ordinary table.
+	Upserts Upserts
 	// RowsReplaced counts the rows of the file's earlier loads that a pipe deleted in the
 	// same commit, under pipe.Options.ReplaceRows or in a Reload.
 	RowsReplaced int64

@@ -83,6 +83,7 @@ func (b *batch) loadUndecided(ctx context.Context) error {
 		return err
 	}
 	b.skipLoadedDuplicates()
+	prepared.OnFileCounts(func() { b.recordUpserts(prepared) })
 	commit, err := b.newCommit(prepared)
 	if err != nil {
 		return errors.Join(err, prepared.Discard())

@@ -113,6 +113,7 @@ func (r *resolvedCopy) load(ctx context.Context, chosen selection, result *Resul
 	if err != nil {
 		return nil, err
 	}
+	prepared.OnFileCounts(nil) // the commit's records are made as they are needed
 	commit := r.newCommit(prepared)
 	switch {
 	case r.deletion != nil:

@@ -16,10 +16,14 @@ type claimResult struct {
 	batch     *batch // nil if no entry was free; else it must be released
 	examined  int    // the leading entries that were taken, or found to be another batch's
 	contended bool   // another batch, of any process, had some of the entries
+	mustWait  bool   // that batch must end before any of the entries is taken
 }
 
 // claim takes as many of the entries as make a batch, from the first on.
 func (r *resolvedPipe) claim(ctx context.Context, entries []catalog.QueueEntry) claimResult {
+	if r.mustWaitItsTurn(ctx, entries) {
+		return claimResult{contended: true, mustWait: true}
+	}
 	b := r.newBatch()
 	b.leases = newLeases(ctx, r.snapshot)
 	result := b.fill(ctx, entries)
@@ -47,6 +51,11 @@ func (b *batch) fill(ctx context.Context, entries []catalog.QueueEntry) claimRes
 		items := b.acquire(ctx, group)
 		if len(items) < len(group) {
 			result.contended = true
+		}
+		if result.contended && isKeyed(b.table) { // two claims began at once
+			b.giveBack(ctx, append(b.items, items...))
+			b.items = nil
+			return claimResult{contended: true, mustWait: true}
 		}
 		b.stat(ctx, items)
 		for i, it := range items {

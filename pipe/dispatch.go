@@ -127,12 +127,15 @@ func (d *dispatcher) nextBatch(ctx context.Context, room int) (b *batch, wait ti
 		}
 		return nil, d.halt.retryWait()
 	}
+	if resolved.isTakenHere() {
+		return nil, wake.Tick // or until that batch ends
+	}
 	entries, wait := d.due(ctx, room)
 	if len(entries) == 0 {
 		return nil, wait
 	}
 	claimed := resolved.claim(ctx, entries)
-	if claimed.batch == nil { // another process has the entries, or has them locked
+	if claimed.batch == nil { // another process has the entries or has them locked, or a keyed table has a batch under way
 		return nil, gatherTime
 	}
 	d.mu.Lock()

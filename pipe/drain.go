@@ -206,6 +206,10 @@ func (d *drainer) advance(ctx context.Context, pass *drainPass) error {
 	if claimed.contended {
 		pass.contended = true
 	}
+	if claimed.mustWait {
+		pass.atEnd = true
+		return nil
+	}
 	if claimed.batch != nil {
 		err = d.runBatch(ctx, claimed.batch, pass)
 	}

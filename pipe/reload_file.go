@@ -13,6 +13,7 @@ import (
 // the same commit. It does so whatever the load metadata says, and needs no Run or Drain.
 // The pipe must be running, and needs a column as for [Options.ReplaceRows], though not
 // that option. If the file does not load, even in part, Reload fails and changes nothing.
+// It refuses a keyed table.
 func (p *Pipe) Reload(ctx context.Context, path string) (*loadmeta.Outcome, error) {
 	var outcome *loadmeta.Outcome
 	err := p.engine.whileOpen(ctx, func(ctx context.Context) error {
@@ -47,6 +48,9 @@ func (p *Pipe) tryReload(ctx context.Context, path string) (*loadmeta.Outcome, e
 	}
 	if !s.matches(path) {
 		return nil, errors.New("it does not match the pipe's Pattern")
+	}
+	if isKeyed(resolved.plan.Table()) {
+		return nil, errReplacesKeyed
 	}
 	if _, err := resolved.plan.FileNameColumn(); err != nil {
 		return nil, fmt.Errorf("its old rows cannot be found: %w", err)

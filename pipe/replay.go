@@ -8,12 +8,16 @@ import (
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/keyed"
 	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/loadmeta"
 )
 
 // ReplayResult is what became of a table's rejects.
 type ReplayResult struct {
 	RowsLoaded int64
+	// Upserts say what those rows did to a keyed table.
+	Upserts loadmeta.Upserts
 	// RowsKept counts the rejects that are still rejects.
 	RowsKept int64
 	// Errors has the first 100 rows that were tried and rejected again, with their present causes.
@@ -42,6 +46,13 @@ func (e *engine) Replay(ctx context.Context, table catalog.Table) (*ReplayResult
 	err := e.whileOpen(ctx, func(ctx context.Context) error {
 		if err := e.lake.CheckWritable(); err != nil {
 			return err
+		}
+		state, err := e.lake.Catalog.State(ctx, table)
+		if err != nil {
+			return err
+		}
+		if err := checkNotStale(state.Definition.Upsert, 0); err != nil {
+			return err // no reject of any age can be tried
 		}
 		rules, err := e.lake.BulkRules(ctx)
 		if err != nil {
@@ -106,6 +117,10 @@ func (e *engine) replayPass(ctx context.Context, table catalog.Table, from catal
 		return nil, err
 	}
 	replay := &load.Replay{From: from.From, Pick: pass.pick}
+	if err := checkNotStale(state.Definition.Upsert, e.lake.Now().Sub(from.From.RejectedAt())); err != nil {
+		result.notTried(pass.name, err)
+		return replay, nil
+	}
 	plan, err := pass.newPlan(state)
 	if err != nil {
 		result.notTried(pass.name, err)
@@ -123,10 +138,13 @@ func (e *engine) replayPass(ctx context.Context, table catalog.Table, from catal
 		return replay, prepared.Discard()
 	}
 	from.Pipe = pass.pipe
+	var counts keyed.Counts
+	prepared.OnCounts(func(count keyed.Counter) { counts = count(0, replay.Rows) })
 	if err := prepared.Commit(ctx, &catalog.Commit{Replay: &from}); err != nil {
 		return nil, err
 	}
 	result.RowsLoaded += replay.Rows
+	addUpserts(&result.Upserts, loadmeta.Upserts(counts))
 	result.warn(replay.Warnings...)
 	return replay, nil
 }

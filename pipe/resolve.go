@@ -245,6 +245,9 @@ func (s *pipeSnapshot) planLoad(ctx context.Context, table catalog.Table) (*load
 	if err != nil || !s.options.ReplaceRows {
 		return plan, err
 	}
+	if isKeyed(state.Table) {
+		return nil, fmt.Errorf("the pipe has ReplaceRows, but %w", errReplacesKeyed)
+	}
 	if _, err := plan.FileNameColumn(); err != nil {
 		return nil, fmt.Errorf("with ReplaceRows, a pipe finds a file's old rows by its name, and %w", err)
 	}

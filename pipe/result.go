@@ -13,8 +13,10 @@ type Result struct {
 	LoadID string
 	// Files has every file that was selected, skipped ones too, in order.
 	Files []loadmeta.Outcome
-	// RowsLoaded counts the rows that the table gained.
+	// RowsLoaded counts the good rows of the files that loaded. An ordinary table gains them all.
 	RowsLoaded int64
+	// Upserts say what those rows did to a keyed table.
+	Upserts loadmeta.Upserts
 	// RowsRejected counts the bad rows that were read, in failed files too.
 	RowsRejected int64
 	// FilesUnread counts the files that failed because they could not be read to
@@ -31,6 +33,7 @@ type Result struct {
 func (r *Result) add(o loadmeta.Outcome) {
 	r.Files = append(r.Files, o)
 	r.RowsLoaded += o.RowsLoaded
+	addUpserts(&r.Upserts, o.Upserts)
 	r.RowsRejected += o.RowsRejected
 	r.ErrorsSeen += o.ErrorsSeen
 	if o.Unread {

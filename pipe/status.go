@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/loadmeta"
 )
 
 // State is whether a pipe can work, in Snowflake's words. A stopped or stalled
@@ -82,6 +83,8 @@ type Status struct {
 	Workers int `json:"workerCount,omitzero"`
 	// Unattended says that files wait in a pipe that could load them, and that no process is in Run.
 	Unattended bool `json:"unattended,omitzero"`
+	// Upserts say what the pipe's files have done to a keyed table, since the pipe was made or replaced.
+	Upserts loadmeta.Upserts `json:"upserts,omitzero"`
 }
 
 // Status returns the pipe's status now.
@@ -98,6 +101,10 @@ func (p *Pipe) Status(ctx context.Context) (Status, error) {
 	backlog, err := s.lake.Catalog.Backlog(ctx, s.state.Pipe)
 	if err != nil {
 		return Status{}, p.wrap(fmt.Errorf("read the backlog: %w", err))
+	}
+	upserts, err := s.lake.Catalog.PipeUpserts(ctx, s.state.Pipe)
+	if err != nil {
+		return Status{}, p.wrap(fmt.Errorf("read the counts of upserts: %w", err))
 	}
 	loading := s.state.Faults[catalog.Loading]
 	status := Status{
@@ -117,6 +124,7 @@ func (p *Pipe) Status(ctx context.Context) (Status, error) {
 		Missing:           backlog.Missing,
 		Undelivered:       backlog.Notices,
 		WaitingForMemory:  s.activity.memoryWaits.Load() > 0,
+		Upserts:           loadmeta.Upserts(upserts),
 	}
 	if collecting := s.state.Faults[catalog.Collecting]; collecting.Active {
 		status.EventError = collecting.Message

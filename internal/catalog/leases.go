@@ -71,6 +71,19 @@ func (c *Catalog) LeaseEntries(ctx context.Context, pipe Pipe, places []int64, l
 	return held, err
 }
 
+// IsLeasedUpTo reports whether another process has leased an entry that is due, at or before a place.
+func (c *Catalog) IsLeasedUpTo(ctx context.Context, pipe Pipe, place int64, now time.Time) (bool, error) {
+	p, ok := c.dialect.(*postgres)
+	if !ok {
+		return false, nil
+	}
+	return readValue(ctx, c, func(t tx) (bool, error) {
+		return t.exists(`
+			SELECT 1 FROM pipe_queue WHERE pipe_id = $1 AND place <= $2 AND COALESCE(not_before, $3) <= $3
+			AND holder <> $4 AND leased_until > `+serverNow, pipe.ID, place, micros(now), p.holder)
+	})
+}
+
 // unleased is a condition on queue entries: no other process has them.
 func (c *Catalog) unleased() string {
 	if p, ok := c.dialect.(*postgres); ok {

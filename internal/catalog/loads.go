@@ -49,6 +49,7 @@ type FileLoad struct {
 	// Replaces says that the load deleted the rows of the file's earlier loads.
 	Replaces     bool
 	RowsReplaced int64 // zero after DeleteWhere, which does not count by file
+	Upserts      Upserts
 }
 
 // IsLoaded reports whether the file loaded, in full or in part.
@@ -85,6 +86,7 @@ type storedDetails struct {
 	Unread       *bool         `json:"unread,omitempty"`
 	Replaces     bool          `json:"replaces,omitempty"`
 	RowsReplaced int64         `json:"rowsReplaced,omitempty"`
+	Upserts      Upserts       `json:"upserts,omitzero"`
 }
 
 // Record is a FileLoad that has been committed.
@@ -148,12 +150,12 @@ func scanLoad(row scanner) (r Record, err error) {
 }
 
 func (f *FileLoad) encodeDetails() (string, error) {
-	if f.FirstError == nil && len(f.Warnings) == 0 && f.Reason == "" && !f.Replaces {
+	if f.FirstError == nil && len(f.Warnings) == 0 && f.Reason == "" && !f.Replaces && f.Upserts == (Upserts{}) {
 		return "", nil
 	}
 	text, err := json.Marshal(storedDetails{
 		FirstError: f.FirstError, Warnings: f.Warnings, Reason: f.Reason, Unread: f.Unread,
-		Replaces: f.Replaces, RowsReplaced: f.RowsReplaced,
+		Replaces: f.Replaces, RowsReplaced: f.RowsReplaced, Upserts: f.Upserts,
 	})
 	return string(text), err
 }
@@ -172,6 +174,7 @@ func (f *FileLoad) decodeDetails(text string) error {
 	f.Unread = details.Unread
 	f.Replaces = details.Replaces
 	f.RowsReplaced = details.RowsReplaced
+	f.Upserts = details.Upserts
 	if f.FirstError != nil {
 		f.FirstError.File = f.Path
 	}

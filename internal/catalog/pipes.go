@@ -144,6 +144,7 @@ func (t tx) forgetPipe(pipe Pipe, seq int64, now time.Time) (gone Forgotten, err
 		`DELETE FROM pipe_queue WHERE pipe_id = $1`,
 		`DELETE FROM known_files WHERE pipe_id = $1`,
 		`DELETE FROM pipe_faults WHERE pipe_id = $1`,
+		`DELETE FROM counters WHERE ledger_id = $1`,
 		`DELETE FROM pipes WHERE id = $1`,
 	}, pipe.ID)
 }
@@ -206,6 +207,9 @@ func (a applier) changePipe() error {
 	}
 	pipe := change.Seen.Pipe
 	if err := a.noteLastIngested(pipe); err != nil {
+		return err
+	}
+	if err := a.addPipeUpserts(pipe); err != nil {
 		return err
 	}
 	if err := a.dequeue(pipe.ID, change.Done, change.Postponed); err != nil {

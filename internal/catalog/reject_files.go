@@ -23,6 +23,9 @@ type RejectFile struct {
 // IsOfChannels reports whether the rows were appended, and not read from files.
 func (f RejectFile) IsOfChannels() bool { return f.content == streamRejects }
 
+// RejectedAt returns the time of the load that rejected the rows.
+func (f RejectFile) RejectedAt() time.Time { return f.addedAt }
+
 const rejectFileColumns = `SELECT f.path, f.row_count, f.size, f.checksum, f.ledger_id, f.content, f.order_seq, f.ordinal, f.added_at`
 
 func scanRejectFile(row scanner) (f RejectFile, err error) {

@@ -139,6 +139,9 @@ func (d *Draft) RenameColumn(from, to string) error {
 	if err != nil {
 		return err
 	}
+	if err := d.checkNotInDeleteWhen(c); err != nil && !sameName(from, to) {
+		return err
+	}
 	if !slices.Contains(c.FormerNames, c.Name) {
 		c.FormerNames = append(slices.Clip(c.FormerNames), c.Name)
 	}
@@ -151,7 +154,7 @@ func (d *Draft) RenameColumn(from, to string) error {
 }
 
 // DropColumn removes a column, and the keys that it is part of. It refuses a column
-// of the cluster key, and the column by which rows expire.
+// of the cluster key or of DeleteWhen, and the column by which rows expire.
 func (d *Draft) DropColumn(name string) error {
 	c, err := d.column(name)
 	if err != nil {
@@ -164,6 +167,9 @@ func (d *Draft) DropColumn(name string) error {
 		return err
 	}
 	if err := d.checkNotExpiredBy(c); err != nil {
+		return err
+	}
+	if err := d.checkNotInDeleteWhen(c); err != nil {
 		return err
 	}
 	id := c.ID

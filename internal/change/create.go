@@ -30,24 +30,29 @@ const mostRebuilds = 4
 // replaced, a replacement that reads those rows is built again. Any other is
 // refused, since it would discard rows that nobody has seen.
 func Create(ctx context.Context, l *lake.Lake, t NewTable) error {
-	var refusal error // kept aside, since it is a conflict that must not be retried
-	rebuilds := 0
-	err := catalog.RetryOnConflict(func() error {
-		readsOld, err := t.try(ctx, l)
-		if !errors.Is(err, catalog.ErrRowsChanged) {
-			return err
-		}
-		if readsOld && rebuilds < mostRebuilds {
-			rebuilds++
-			return err
-		}
-		refusal = fmt.Errorf("table %q was not replaced; pause its writers and try again: %w", t.Name, err)
-		return nil
-	})
-	if err != nil {
-		return err
+	err := RetryRebuilding(func() (bool, error) { return t.try(ctx, l) })
+	if errors.Is(err, catalog.ErrRowsChanged) {
+		return fmt.Errorf("table %q was not replaced; pause its writers and try again: %w", t.Name, err)
 	}
-	return refusal
+	return err
+}
+
+// RetryRebuilding is catalog.RetryOnConflict for work that may be built on a table's rows. After
+// catalog.ErrRowsChanged it tries only a few times more, and only if try says that it may.
+func RetryRebuilding(try func() (mayRebuild bool, err error)) error {
+	rebuilds := 0
+	for {
+		mayRebuild, err := try()
+		switch {
+		case !errors.Is(err, catalog.ErrConflict):
+			return err
+		case !errors.Is(err, catalog.ErrRowsChanged):
+		case mayRebuild && rebuilds < mostRebuilds:
+			rebuilds++
+		default:
+			return err
+		}
+	}
 }
 
 // try also reports whether the new table was made from the one that it replaces.

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"crypto/rand"
 	"maps"
 	"slices"
 	"time"
@@ -56,6 +57,11 @@ func DraftLike(model catalog.TableDefinition, now time.Time) *Draft {
 		d.def.Columns[i].Formers = nil
 		d.def.Columns[i].Widenings = nil
 		d.def.Columns[i].Places = nil
+	}
+	if model.Upsert != nil {
+		own := *model.Upsert
+		own.Salt = rand.Text()
+		d.def.Upsert = &own
 	}
 	d.UnsetIceberg()
 	d.UnsetProperty(kindProperty)

@@ -140,6 +140,17 @@ func requiredColumn(def catalog.TableDefinition, name, role string) (types.Colum
 	return def.Columns[i], nil
 }
 
+func (d *Draft) checkNotInDeleteWhen(c *types.Column) error {
+	condition, err := keyed.ConditionOf(d.def)
+	if err != nil || condition == nil {
+		return err
+	}
+	if !slices.Contains(condition.Positions, columnIndex(d.def.Columns, c.Name)) {
+		return nil
+	}
+	return fmt.Errorf("rows delete their keys when %s, which uses column %q; change or remove that option first", d.def.Upsert.DeleteWhen, c.Name)
+}
+
 func (d *Draft) renameInUpsert(from, to string) {
 	if !d.def.Upsert.Needs(from) {
 		return

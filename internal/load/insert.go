@@ -11,9 +11,11 @@ import (
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/column"
+	"github.com/penstock/penstock/internal/keyed"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/loadmeta"
 )
 
 // Insertion is rows that come from no file.
@@ -27,34 +29,46 @@ type Insertion struct {
 	Location *time.Location
 	// Commit, if it is not nil, is what the rows join. It is applied even if there are none.
 	Commit *catalog.Commit
+	// ReadsTable says that the rows were made from the table's own.
+	ReadsTable bool
 }
 
-// Insert adds all of the rows in one commit, and counts them. After
-// catalog.ErrConflict they must be made again, for the table as it is then.
-func Insert(ctx context.Context, l *lake.Lake, state catalog.TableState, in Insertion) (rows int64, err error) {
+// Insert adds all of the rows in one commit, and counts what they did. An ordinary table inserts each.
+// After catalog.ErrConflict they must be made again, for the table as it is then.
+func Insert(ctx context.Context, l *lake.Lake, state catalog.TableState, in Insertion) (counts loadmeta.Upserts, err error) {
 	plan, err := newInsertPlan(l, state, in)
 	if err != nil {
-		return 0, err
+		return counts, err
 	}
 	ctx, end, err := l.Begin(ctx)
 	if err != nil {
-		return 0, err
+		return counts, err
 	}
 	defer end(&err)
 	load, err := plan.prepare(ctx, in)
 	if err != nil {
-		return 0, err
+		return counts, err
 	}
-	rows = countRows(load.rowFiles.files)
-	switch {
-	case in.Commit != nil:
-		return rows, load.Commit(ctx, in.Commit)
-	case rows == 0:
-		return 0, nil
-	default:
+	rows := countRows(load.rowFiles.files)
+	if rows == 0 && in.Commit == nil {
+		return counts, nil
+	}
+	counts.Inserted = rows
+	load.OnCounts(func(count keyed.Counter) { counts = loadmeta.Upserts(count(0, rows)) })
+	err = load.Commit(ctx, in.commit(state.Definition))
+	return counts, err
+}
+
+func (in Insertion) commit(table catalog.TableDefinition) *catalog.Commit {
+	if in.Commit != nil {
+		return in.Commit
+	}
+	return &catalog.Commit{Expect: catalog.Expectations{
 		// Every value has its column already, so none is left for a column that is added meanwhile.
-		return rows, load.Commit(ctx, &catalog.Commit{Expect: catalog.Expectations{AddedColumnsAllowed: true}})
-	}
+		AddedColumnsAllowed: true,
+		// Rows that were made from an old snapshot would undo the updates since.
+		SameRows: in.ReadsTable && table.Upsert != nil,
+	}}
 }
 
 func newInsertPlan(l *lake.Lake, state catalog.TableState, in Insertion) (*Plan, error) {
@@ -63,6 +77,9 @@ func newInsertPlan(l *lake.Lake, state catalog.TableState, in Insertion) (*Plan,
 	p := &Plan{
 		lake: l, state: state, at: l.Now(), spec: Spec{Location: in.Location},
 		columns: columns, parsed: columns, batches: batches, parsedBatches: batches,
+	}
+	if err := p.planDeleteWhen(); err != nil {
+		return nil, err
 	}
 	assigned := make([]bool, len(columns))
 	for _, i := range in.Columns {

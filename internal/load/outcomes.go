@@ -28,7 +28,14 @@ func shorten(o *loadmeta.Outcome, fault error, recipe []byte) shortOutcome {
 
 // Outcome returns what became of Files[i].
 func (l *Prepared) Outcome(i int) loadmeta.Outcome {
-	o, file := &l.outcomes[i], &l.Files[i]
+	outcome := l.outcomes[i].expand(&l.Files[i])
+	if l.fileCounts != nil {
+		outcome.Upserts = l.fileCounts[i]
+	}
+	return outcome
+}
+
+func (o *shortOutcome) expand(file *File) loadmeta.Outcome {
 	if o.unusual != nil {
 		return o.unusual.Outcome
 	}

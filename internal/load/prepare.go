@@ -13,6 +13,7 @@ import (
 	"github.com/penstock/penstock/internal/keyed"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/loadmeta"
 )
 
 // What a source needs to go on a step at a time: a chunk with its rows; and a row
@@ -37,8 +38,9 @@ type source interface {
 // Prepared is a load whose data files are durable. Commit or Discard ends it.
 type Prepared struct {
 	// Files are those that were given. A file that was not skipped has its Digest.
-	Files    []File
-	outcomes []shortOutcome // of the Files
+	Files      []File
+	outcomes   []shortOutcome     // of the Files
+	fileCounts []loadmeta.Upserts // of the Files, once OnFileCounts has counted them
 
 	plan          *Plan
 	location      string // the URL of the files' stage

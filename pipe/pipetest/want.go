@@ -63,13 +63,15 @@ func valueCell(field arrow.Field, values arrow.Array, row int) string {
 // WantFiles compares the table's load history, of pipes and bulk COPY alike. It
 // has a row for each outcome, so a file that failed and then loaded has two.
 //
-// The columns are file, status, rows (loaded), errors, reason (for a skip) and pipe.
+// The columns are file, status, rows (loaded), errors, reason (for a skip) and pipe; and
+// inserted, updated, deleted and late, which count what the rows did to a keyed table.
 func (l *Lake) WantFiles(table, want string) {
 	l.t.Helper()
-	got := grid{header: []string{"file", "status", "rows", "errors", "reason", "pipe"}}
+	got := grid{header: []string{"file", "status", "rows", "errors", "reason", "pipe", "inserted", "updated", "deleted", "late"}}
 	for e, err := range l.DB.LoadMetadata(l.table(table)).History(l.t.Context(), time.Time{}, time.Time{}) {
 		l.check(err)
-		got.add(e.Path, string(e.Status), decimal(e.RowsLoaded), decimal(e.ErrorsSeen), string(e.Reason), e.Pipe)
+		got.add(e.Path, string(e.Status), decimal(e.RowsLoaded), decimal(e.ErrorsSeen), string(e.Reason), e.Pipe,
+			decimal(e.Upserts.Inserted), decimal(e.Upserts.Updated), decimal(e.Upserts.Deleted), decimal(e.Upserts.Late))
 	}
 	l.compare(fmt.Sprintf("the files of table %q", table), got, want)
 }

@@ -54,12 +54,25 @@ func (s *Session) loadFiles(ctx context.Context, into *copyInto, c pipe.Copy) (*
 	if len(rows) == 0 && (loaded.LoadID == "" || !c.ReturnFailedOnly) {
 		return status("Copy executed with 0 files processed."), nil
 	}
-	result := listed(copyColumns, rows...)
+	columns := copyColumns
+	if isKeyed(t) {
+		columns += upsertCountColumns
+	}
+	result := listed(columns, rows...)
 	result.Affected = loaded.RowsLoaded
 	return result, nil
 }
 
 func copyRow(t catalog.Table, file string, o loadmeta.Outcome) []any {
+	row := outcomeCells(t, file, o)
+	if isKeyed(t) {
+		row = append(row, upsertCountCells(t, o.Upserts)...)
+	}
+	return row
+}
+
+// outcomeCells have the copyColumns.
+func outcomeCells(t catalog.Table, file string, o loadmeta.Outcome) []any {
 	if o.Status == loadmeta.Skipped {
 		why := "File was skipped: " + string(o.Reason) + "."
 		if o.Reason == loadmeta.AlreadyLoaded {

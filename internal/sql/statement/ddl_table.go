@@ -72,6 +72,7 @@ func tableClauses(t catalog.TableDefinition) (all clauses) {
 		all.text("CATALOG_NAMESPACE", t.Iceberg.Namespace)
 		all.stored(t.Properties, placeOptions...)
 	}
+	all.add(upsertClauses(t.Upsert)...)
 	all.flag("ENABLE_SCHEMA_EVOLUTION", t.Evolve, false)
 	if t.RedactRejects {
 		all.option("ERROR_LOGGING", "FALSE")

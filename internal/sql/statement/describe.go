@@ -87,7 +87,7 @@ func (s *Session) describeTree(ctx context.Context, tree syntax.Statement) (Desc
 		columns, err := s.queryColumns(ctx, s.current(), tree)
 		return Description{Kind: Select, Columns: columns}, err
 	case *syntax.Insert:
-		return Description{Kind: Insert, Columns: columnsOf(insertColumns)}, s.checkInsert(ctx, tree)
+		return s.describeInsert(ctx, tree)
 	case *syntax.Delete:
 		return Description{Kind: Delete, Columns: columnsOf(deleteColumns)}, s.checkDelete(ctx, tree)
 	default:
@@ -95,13 +95,13 @@ func (s *Session) describeTree(ctx context.Context, tree syntax.Statement) (Desc
 	}
 }
 
-func (s *Session) checkInsert(ctx context.Context, in *syntax.Insert) error {
+func (s *Session) describeInsert(ctx context.Context, in *syntax.Insert) (Description, error) {
 	table, err := s.targetTable(ctx, in.Table)
 	if err != nil {
-		return err
+		return Description{}, err
 	}
 	_, err = s.describer().Insert(ctx, in, table.Definition.Columns)
-	return err
+	return Description{Kind: Insert, Columns: columnsOf(insertColumns(table))}, err
 }
 
 func (s *Session) checkDelete(ctx context.Context, d *syntax.Delete) error {

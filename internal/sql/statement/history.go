@@ -3,8 +3,8 @@ package statement
 import (
 	"context"
 	"errors"
-	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/penstock/penstock/format"
@@ -85,14 +85,22 @@ func (s *Session) systemView(ctx context.Context, name catalog.Name) (*Result, e
 	return nil, nil
 }
 
-// historyRows yields what row makes of each entry of the tables' histories, unless that is nil.
-func (s *Session) historyRows(ctx context.Context, tables []catalog.Table, from, to time.Time, row func(catalog.Table, *loadmeta.Entry) ([]any, error)) iter.Seq2[[]any, error] {
-	return func(yield func([]any, error) bool) {
+// history has what row makes of each entry of the tables' histories, unless that is nil.
+// If any of the tables is keyed, the counts of upserts follow the columns.
+func (s *Session) history(ctx context.Context, columns string, tables []catalog.Table, from, to time.Time, row func(catalog.Table, *loadmeta.Entry) ([]any, error)) *Result {
+	hasKeyed := slices.ContainsFunc(tables, isKeyed)
+	if hasKeyed {
+		columns += strings.ToUpper(upsertCountColumns)
+	}
+	return streamed(columns, func(yield func([]any, error) bool) {
 		for _, t := range tables {
 			for e, err := range s.metadataOf(t).History(ctx, from, to) {
 				var cells []any
 				if err == nil {
 					cells, err = row(t, e)
+				}
+				if cells != nil && hasKeyed {
+					cells = append(cells, upsertCountCells(t, e.Upserts)...)
 				}
 				if errors.Is(err, catalog.ErrNotFound) {
 					break // dropped meanwhile, with its history
@@ -102,7 +110,7 @@ func (s *Session) historyRows(ctx context.Context, tables []catalog.Table, from,
 				}
 			}
 		}
-	}
+	})
 }
 
 // firstErrorCells are a message, a line, a character and a column.
@@ -119,13 +127,13 @@ func (s *Session) loadHistory(ctx context.Context, in catalog.Name, from time.Ti
 	if err != nil {
 		return nil, err
 	}
-	return streamed(loadHistoryColumns, s.historyRows(ctx, tables, from, time.Time{}, func(t catalog.Table, e *loadmeta.Entry) ([]any, error) {
+	return s.history(ctx, loadHistoryColumns, tables, from, time.Time{}, func(t catalog.Table, e *loadmeta.Entry) ([]any, error) {
 		if e.Pipe != "" {
 			return nil, nil
 		}
 		head := []any{t.Name.Schema, e.Location + e.Path, t.Name.Object, e.Time, string(e.Status), e.RowsLoaded, e.RowsParsed}
 		return slices.Concat(head, firstErrorCells(t, e), []any{e.ErrorsSeen, e.ErrorLimit}), nil
-	})), nil
+	}), nil
 }
 
 func (s *Session) copyHistory(ctx context.Context, a *callArguments) (*Result, error) {
@@ -154,7 +162,7 @@ func (s *Session) copyHistoryOf(ctx context.Context, tables []catalog.Table, fro
 	words := map[loadmeta.Status]string{
 		loadmeta.Loaded: "Loaded", loadmeta.PartiallyLoaded: "Partially loaded", loadmeta.Failed: "Load failed", loadmeta.Skipped: "Load skipped",
 	}
-	return streamed(copyHistoryColumns, s.historyRows(ctx, tables, from, to, func(t catalog.Table, e *loadmeta.Entry) (_ []any, err error) {
+	return s.history(ctx, copyHistoryColumns, tables, from, to, func(t catalog.Table, e *loadmeta.Entry) (_ []any, err error) {
 		by, _ := catalog.ParseName(e.Pipe) // zero for bulk COPY
 		if only.Object != "" && (e.Pipe == "" || !isSameObject(by, only)) {
 			return nil, nil
@@ -169,5 +177,5 @@ func (s *Session) copyHistoryOf(ctx context.Context, tables []catalog.Table, fro
 			[]any{e.ErrorsSeen, e.ErrorLimit, words[e.Status], t.Name.Database, t.Name.Schema, t.Name.Object},
 			[]any{orNull(by.Database), orNull(by.Schema), orNull(by.Object), orNull(e.QueuedAt), billed},
 		), nil
-	}))
+	})
 }

@@ -2,40 +2,63 @@ package statement
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/sql/syntax"
+	"github.com/penstock/penstock/loadmeta"
 )
 
-const insertColumns = "number of rows inserted INT"
+func insertColumns(into catalog.Table) string {
+	if isKeyed(into) {
+		return "number of rows inserted INT, number of rows updated INT, number of rows deleted INT, number of late rows INT"
+	}
+	return "number of rows inserted INT"
+}
+
+func insertResult(into catalog.Table, counts loadmeta.Upserts) *Result {
+	if !isKeyed(into) {
+		return rowsAffected(insertColumns(into), counts.Inserted)
+	}
+	result := listed(insertColumns(into), upsertCountCells(into, counts))
+	result.Affected = counts.Inserted + counts.Updated + counts.Deleted
+	return result
+}
 
 func (s *Session) runInsert(ctx context.Context, in *syntax.Insert) (*Result, error) {
 	table, err := s.targetTable(ctx, in.Table)
 	if err != nil {
 		return nil, err
 	}
-	var rows int64
-	err = catalog.RetryOnConflict(func() error {
+	var result *Result
+	err = change.RetryRebuilding(func() (mayRebuild bool, err error) {
 		state, err := s.lake.Catalog.State(ctx, table)
 		if err != nil {
-			return err
+			return false, err
 		}
-		rows, err = s.insert(ctx, state, in, nil)
-		return err
+		counts, err := s.insert(catalog.Tracking(ctx), state, in, nil)
+		result = insertResult(state.Table, counts)
+		return true, err
 	})
-	return rowsAffected(insertColumns, rows), err
+	if errors.Is(err, catalog.ErrRowsChanged) {
+		return nil, fmt.Errorf("nothing was inserted, since the rows of table %q kept changing under the query; pause its writers and try again: %w", table.Name, err)
+	}
+	return result, err
 }
 
-// insert adds the rows to a commit, or makes a commit of their own if that is nil.
-func (s *Session) insert(ctx context.Context, state catalog.TableState, in *syntax.Insert, commit *catalog.Commit) (int64, error) {
+// insert adds the rows to a commit, or makes a commit of their own if that is nil. The context must be catalog.Tracking.
+func (s *Session) insert(ctx context.Context, state catalog.TableState, in *syntax.Insert, commit *catalog.Commit) (loadmeta.Upserts, error) {
 	ctx = s.lake.Budget.WithJob(ctx) // for the query and the load that it feeds
 	bound, err := s.binder().Insert(ctx, in, state.Definition.Columns)
 	if err != nil {
-		return 0, err
+		return loadmeta.Upserts{}, err
 	}
 	return load.Insert(ctx, s.lake, state, load.Insertion{
 		Columns: bound.Columns, Rows: bound.Rows, Few: in.Query == nil, Location: s.zone, Commit: commit,
+		ReadsTable: catalog.UsedIn(ctx).Includes(state.ID),
 	})
 }
 

@@ -28,7 +28,7 @@ var sqlNames = map[string]string{
 	"Files": "FILES", "Pattern": "PATTERN", "Prefix": "path", "OnError": "ON_ERROR", "TruncateColumns": "TRUNCATECOLUMNS",
 	"IncludeMetadata": "INCLUDE_METADATA", "Match": "MATCH_BY_COLUMN_NAME", "ByName": "CASE_INSENSITIVE", "Select": "SELECT",
 	"Single": "SINGLE", "MaxFileSize": "MAX_FILE_SIZE", "Overwrite": "OVERWRITE", "GenericNames": "HEADER = FALSE",
-	"ExpireBy": expireBy, "ExpireAfter": expireAfter,
+	"ExpireBy": expireBy, "ExpireAfter": expireAfter, "RememberDeletes": rememberDeletes,
 	"ReplaceRows": "ON_CHANGE = REPLACE_ROWS", "DedupByContent": "DEDUP_BY_CONTENT",
 	"Rows": "the query", "PartitionBy": "PARTITION BY", "Unique": "INCLUDE_QUERY_ID", "Extension": "FILE_EXTENSION",
 }

@@ -18,7 +18,9 @@ const (
 	expireAfter = "EXPIRE_AFTER"
 )
 
-// spanUnits are the units of EXPIRE_AFTER, longest first. Months and years have no fixed length.
+const spanAdvice = "a whole number of days, hours, minutes or seconds, above zero, such as '30 days'"
+
+// spanUnits are the units of a span, longest first. Months and years have no fixed length.
 var spanUnits = []struct {
 	name   string
 	length time.Duration
@@ -47,7 +49,7 @@ func (ts tableStatements) setExpiry(d *change.Draft, o *options) error {
 	if after != nil {
 		span = parseSpan(after.text)
 		if span == 0 {
-			o.refuse(after, "a whole number of days, hours, minutes or seconds, above zero, such as '30 days'")
+			o.refuse(after, spanAdvice)
 		}
 	}
 	if o.err != nil {

@@ -30,6 +30,9 @@ func (ts tableStatements) setOptions(ctx context.Context, d *change.Draft, o *op
 	if err := ts.setExpiry(d, o); err != nil {
 		return err
 	}
+	if err := ts.setUpsert(d, o); err != nil {
+		return err
+	}
 	if err := ts.setIcebergOptions(d, o); err != nil {
 		return err
 	}
@@ -55,6 +58,9 @@ func (ts tableStatements) unsetOptions(d *change.Draft, o *options) error {
 	ts.session.takeStorageOptions(catalog.Properties{}, o)
 	ts.session.meaningless(o, "CHANGE_TRACKING")
 	if err := ts.unsetExpiry(d, o); err != nil {
+		return err
+	}
+	if err := ts.unsetUpsert(d, o); err != nil {
 		return err
 	}
 	if err := ts.unsetIcebergOptions(d, o); err != nil {

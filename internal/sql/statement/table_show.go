@@ -17,15 +17,17 @@ import (
 )
 
 func (ts tableStatements) show(ctx context.Context, f filter) (*Result, error) {
-	const columns = "created_on TIMESTAMP_LTZ, name VARCHAR, database_name VARCHAR, schema_name VARCHAR, kind VARCHAR, " +
+	columns := "created_on TIMESTAMP_LTZ, name VARCHAR, database_name VARCHAR, schema_name VARCHAR, kind VARCHAR, " +
 		"comment VARCHAR, cluster_by VARCHAR, rows INT, bytes INT, owner VARCHAR, retention_time VARCHAR, " +
 		"enable_schema_evolution VARCHAR, error_logging VARCHAR, is_iceberg VARCHAR"
 	all, err := catalog.List[catalog.TableDefinition](ctx, ts.session.lake.Catalog)
+	all = slices.DeleteFunc(all, func(o catalog.Table) bool { return !f.takes(o.Name) })
+	hasKeyed := slices.ContainsFunc(all, isKeyed)
+	if hasKeyed {
+		columns += upsertOptionColumns
+	}
 	var shown [][]any
 	for _, o := range all {
-		if !f.takes(o.Name) {
-			continue
-		}
 		rows, bytes, err := ts.session.sizeOf(ctx, o)
 		if errors.Is(err, catalog.ErrNotFound) {
 			continue
@@ -41,11 +43,15 @@ func (ts tableStatements) show(ctx context.Context, f filter) (*Result, error) {
 		if o.IsTemporary() {
 			kind = "TEMPORARY"
 		}
-		shown = append(shown, []any{
+		row := []any{
 			o.Created, o.Name.Object, o.Name.Database, o.Name.Schema, kind,
 			storedValue(properties["COMMENT"]).text, clusterBy, rows, bytes, "", "0",
 			yOrN(o.Definition.Evolve), yOrN(properties["ERROR_LOGGING"] == "TRUE" && !o.Definition.RedactRejects), yOrN(o.Definition.Iceberg != nil),
-		})
+		}
+		if hasKeyed {
+			row = append(row, upsertOptionCells(o.Definition.Upsert)...)
+		}
+		shown = append(shown, row)
 	}
 	return listed(columns, shown...), err
 }
@@ -84,13 +90,16 @@ func (s *Session) findRelation(ctx context.Context, noun string, name catalog.Na
 	return t, err
 }
 
-// describeColumns has Snowflake's columns, and one more if there is a foreign key to show.
+// describeColumns has Snowflake's columns, and more if there is a foreign key to show or the table is keyed.
 func describeColumns(d catalog.TableDefinition) *Result {
 	columns := "name VARCHAR, type VARCHAR, kind VARCHAR, null? VARCHAR, default VARCHAR, primary key VARCHAR, unique key VARCHAR, " +
 		"check VARCHAR, expression VARCHAR, comment VARCHAR, policy name VARCHAR, privacy domain VARCHAR, schema evolution record VARCHAR"
 	hasForeign := slices.ContainsFunc(d.Keys, func(k catalog.Key) bool { return k.Kind == catalog.ForeignKey })
 	if hasForeign {
 		columns += ", foreign key VARCHAR"
+	}
+	if d.Upsert != nil {
+		columns += ", upsert key VARCHAR, sequence by VARCHAR"
 	}
 	var rows [][]any
 	for _, c := range d.Columns {
@@ -108,6 +117,9 @@ func describeColumns(d catalog.TableDefinition) *Result {
 		}
 		if hasForeign {
 			row = append(row, orNull(strings.Join(keys[catalog.ForeignKey], ", ")))
+		}
+		if u := d.Upsert; u != nil {
+			row = append(row, yOrN(slices.Contains(u.Key, c.Name)), yOrN(u.SequenceBy == c.Name))
 		}
 		rows = append(rows, row)
 	}

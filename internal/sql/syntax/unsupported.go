@@ -41,7 +41,7 @@ var alternatives = []struct{ feature, advice string }{
 	{`^SET of several`, "write a SET for each variable"},
 
 	// Changes of rows.
-	{`^(MERGE|UPDATE)$`, "DELETE the old rows and INSERT the new ones, or run CREATE OR REPLACE TABLE ... AS SELECT"},
+	{`^(MERGE|UPDATE)$`, "give the table an UPSERT_KEY, and INSERT or COPY the new rows, which then replace the old; docs/keyed.md says how"},
 	{`^INSERT OVERWRITE`, "use CREATE OR REPLACE TABLE ... AS SELECT, or TRUNCATE and then INSERT"},
 	{`^INSERT (ALL|FIRST)`, "write an INSERT ... SELECT ... WHERE for each table"},
 	{`^DELETE with USING`, "name the rows with a condition on the table's own columns"},

@@ -54,9 +54,9 @@ SHOW WAREHOUSES;
 REVOKE ALL ON ALL TABLES IN SCHEMA public FROM ROLE loader;
 --> error 000002: line 1, column 1: REVOKE is not supported, since it would take no access away: users and roles are not stored, and rest.User says what each REST caller may do
 MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN DELETE;
---> error 000002: line 1, column 1: MERGE is not supported; DELETE the old rows and INSERT the new ones, or run CREATE OR REPLACE TABLE ... AS SELECT
+--> error 000002: line 1, column 1: MERGE is not supported; give the table an UPSERT_KEY, and INSERT or COPY the new rows, which then replace the old; docs/keyed.md says how
 UPDATE t SET a = 1;
---> error 000002: line 1, column 1: UPDATE is not supported; DELETE the old rows and INSERT the new ones, or run CREATE OR REPLACE TABLE ... AS SELECT
+--> error 000002: line 1, column 1: UPDATE is not supported; give the table an UPSERT_KEY, and INSERT or COPY the new rows, which then replace the old; docs/keyed.md says how
 BEGIN;
 --> error 000002: line 1, column 1: BEGIN is not supported; each statement is a transaction of its own, and commits as it ends
 START TRANSACTION;
