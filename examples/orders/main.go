@@ -1,10 +1,10 @@
-// Orders lands JSON order events in a VARIANT table through an auto-ingest pipe,
-// and reports on them after each of four files. It runs in memory:
+// Orders loads JSON order events through two auto-ingest pipes, and reports on
+// them after each of four files. It runs in memory:
 //
 //	go run ./examples/orders
 //
-// A pipe loads each file once, but knows nothing of orders. An order that is sent
-// twice, or makes no sense, is for the report to deal with.
+// The table raw_orders keeps every event as it came. The keyed table orders has one
+// row for each order, however often the order is sent, and rejects what is no order.
 package main
 
 import (
@@ -42,14 +42,33 @@ func main() {
 
 // declare is safe to call at every start. The location is the stage's: a folder,
 // a URL, or "" for one that the lake holds.
-func declare(ctx context.Context, db *penstock.DB, location string) (*pipe.Pipe, error) {
+func declare(ctx context.Context, db *penstock.DB, location string) (events, orders *pipe.Pipe, err error) {
+	if _, err := db.CreateStage(ctx, "landing", location); err != nil {
+		return nil, nil, err
+	}
+	events, err = declareEvents(ctx, db)
+	if err != nil {
+		return nil, nil, err
+	}
+	orders, err = declareOrders(ctx, db)
+	return events, orders, err
+}
+
+func declareEvents(ctx context.Context, db *penstock.DB) (*pipe.Pipe, error) {
 	if _, err := db.CreateTable(ctx, "raw_orders", []table.Column{{Name: "event", Type: format.Variant}}); err != nil {
 		return nil, err
 	}
-	if _, err := db.CreateStage(ctx, "landing", location); err != nil {
+	load := pipe.Copy{Into: "raw_orders", From: "landing", Format: format.JSON{}}
+	return db.CreatePipe(ctx, "events", load, pipe.Options{AutoIngest: true})
+}
+
+func declareOrders(ctx context.Context, db *penstock.DB) (*pipe.Pipe, error) {
+	columns := []table.Column{{Name: "order_id", Type: format.Int}, {Name: "amount", Type: "NUMBER(10,2)", NotNull: true}}
+	byID := table.Options{Upsert: &table.Upsert{Key: []string{"order_id"}}}
+	if _, err := db.CreateTable(ctx, "orders", columns, byID); err != nil {
 		return nil, err
 	}
-	load := pipe.Copy{Into: "raw_orders", From: "landing", Format: format.JSON{}}
+	load := pipe.Copy{Into: "orders", From: "landing", Format: format.JSON{}, OnError: pipe.Continue}
 	return db.CreatePipe(ctx, "orders", load, pipe.Options{AutoIngest: true})
 }
 
@@ -59,7 +78,7 @@ func run(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	orders, err := declare(ctx, db, "")
+	events, orders, err := declare(ctx, db, "")
 	if err != nil {
 		return err
 	}
@@ -69,12 +88,12 @@ func run(ctx context.Context, out io.Writer) (err error) {
 	group.Go(func() error { return db.Run(ctx) })
 	group.Go(func() error {
 		defer stop() // a service would stop on a signal
-		return sendFiles(ctx, db, orders, out)
+		return sendFiles(ctx, db, events, orders, out)
 	})
 	return group.Wait()
 }
 
-func sendFiles(ctx context.Context, db *penstock.DB, orders *pipe.Pipe, out io.Writer) error {
+func sendFiles(ctx context.Context, db *penstock.DB, events, orders *pipe.Pipe, out io.Writer) error {
 	landing, err := db.Stage(ctx, "landing")
 	if err != nil {
 		return err
@@ -83,13 +102,17 @@ func sendFiles(ctx context.Context, db *penstock.DB, orders *pipe.Pipe, out io.W
 		if _, err := landing.Put(ctx, file.path, strings.NewReader(file.content)); err != nil {
 			return err
 		}
+		if _, err := events.Wait(ctx, file.path); err != nil {
+			return err
+		}
 		outcomes, err := orders.Wait(ctx, file.path)
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "%s: %s\n", file.path, outcomes[0].Status)
-		if cause := outcomes[0].FirstError; cause != nil {
-			fmt.Fprintf(out, "  skipped: %v\n", cause)
+		outcome := outcomes[0]
+		fmt.Fprintf(out, "%s: %s, %d inserted, %d updated\n", file.path, outcome.Status, outcome.Upserts.Inserted, outcome.Upserts.Updated)
+		if cause := outcome.FirstError; cause != nil {
+			fmt.Fprintf(out, "  error: %v\n", cause)
 		}
 		r, err := buildReport(ctx, db)
 		if err != nil {

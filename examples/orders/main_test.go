@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -8,23 +9,20 @@ import (
 )
 
 type figures struct {
-	rows        int
-	rowsTotal   string
-	orders      int
-	ordersTotal string
-	rejects     int
+	events, current total
+	rejects         int
 }
 
 func TestTheReportAfterEachFile(t *testing.T) {
 	lake := pipetest.New(t)
-	if _, err := declare(t.Context(), lake.DB, "s3://shop/orders/"); err != nil {
+	if _, _, err := declare(t.Context(), lake.DB, "s3://shop/orders/"); err != nil {
 		t.Fatal(err)
 	}
 	for i, want := range []figures{
-		{3, "350.00", 3, "350.00", 0},
-		{5, "625.00", 4, "425.00", 0},
-		{6, "625.00", 4, "425.00", 1},
-		{6, "625.00", 4, "425.00", 1},
+		{total{3, "350.00"}, total{3, "350.00"}, 0},
+		{total{5, "625.00"}, total{4, "425.00"}, 0},
+		{total{6, "625.00"}, total{4, "425.00"}, 1},
+		{total{6, "625.00"}, total{4, "425.00"}, 2},
 	} {
 		lake.Put("landing", files[i].path, files[i].content)
 		lake.Drain()
@@ -34,12 +32,24 @@ func TestTheReportAfterEachFile(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := figures{r.rows, r.rowsTotal.FloatString(2), len(r.orders), r.ordersTotal.FloatString(2), len(r.rejects)}
+		got := figures{r.events, r.current, len(r.rejects)}
 		if got != want {
 			t.Errorf("after %s: got %+v, want %+v", files[i].path, got, want)
 		}
 	}
 
+	lake.WantRows("orders", `
+		order_id | amount
+		1001     | 100
+		1002     | 200
+		1003     | 50
+		1004     | 75`)
+	lake.WantFiles("orders", `
+		file          | status      | inserted | updated
+		orders_1.json | LOADED      | 3        | 0
+		orders_2.json | LOADED      | 1        | 1
+		orders_3.json | LOAD_FAILED | 0        | 0
+		orders_4.json | LOAD_FAILED | 0        | 0`)
 	lake.WantRows("raw_orders", `
 		event
 		{"order_id":1001,"amount":100.00}
@@ -57,8 +67,12 @@ func TestTheReportAfterEachFile(t *testing.T) {
 	lake.WantRejects("raw_orders", `
 		file          | line | code
 		orders_4.json | 1    | 100069`)
-	if got := lake.Notifications(); len(got) != 1 || got[0].Messages[0].FileName != "orders_4.json" {
-		t.Errorf("the notifications are %+v", got)
+	var notified []string
+	for _, n := range lake.Notifications() {
+		notified = append(notified, n.Messages[0].FileName)
+	}
+	if want := []string{"orders_3.json", "orders_4.json", "orders_4.json"}; !slices.Equal(notified, want) {
+		t.Errorf("the notifications are for %q, want %q", notified, want)
 	}
 }
 
@@ -67,8 +81,8 @@ func TestTheProgramShowsTheBrokenFile(t *testing.T) {
 	if err := run(t.Context(), &out); err != nil {
 		t.Fatal(err)
 	}
-	_, last, _ := strings.Cut(out.String(), "orders_4.json: LOAD_FAILED\n")
-	for _, want := range []string{`skipped: file "orders_4.json", line 1`, "6 rows, 625.00", "4 distinct orders worth 425.00", `"ninety"`} {
+	_, last, _ := strings.Cut(out.String(), "orders_4.json: LOAD_FAILED")
+	for _, want := range []string{`error: file "orders_4.json", line 1`, "6 events worth 625.00", "4 current orders worth 425.00", "1002  200.00", `"ninety"`} {
 		if !strings.Contains(last, want) {
 			t.Errorf("no %q after the last file in:\n%s", want, &out)
 		}

@@ -2,70 +2,79 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"math/big"
+	"strings"
+	"time"
 
 	"github.com/penstock/penstock"
-	"github.com/penstock/penstock/format"
 )
 
-// report keeps money as exact fractions, never as floats.
+// total keeps money as exact text, never as a float.
+type total struct {
+	Count int
+	Worth string
+}
+
+type order struct {
+	ID     int64
+	Amount string
+}
+
 type report struct {
-	rows      int
-	rowsTotal big.Rat // counts an order as often as it was sent
-
-	orders      map[int64]bool
-	ordersTotal big.Rat // counts the first event of each order
-
-	rejects []string // events that are good JSON and no order
+	events  total // counts an order as often as it was sent
+	current total
+	orders  []order
+	rejects []string // records that are no order
 }
 
-// buildReport needs no query engine. docs/querying.md has the report as a query.
-func buildReport(ctx context.Context, db *penstock.DB) (*report, error) {
-	raw, err := db.Table(ctx, "raw_orders")
+func buildReport(ctx context.Context, db *penstock.DB) (r report, err error) {
+	r.events, err = queryTotal(ctx, db, `SELECT COUNT(*) AS count, SUM(TRY_TO_NUMBER(event:amount::STRING, 10, 2)) AS worth FROM raw_orders`)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	rows, err := raw.Scan(ctx, "event")
+	r.current, err = queryTotal(ctx, db, `SELECT COUNT(*) AS count, SUM(amount) AS worth FROM orders`)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	defer rows.Release()
-	r := &report{orders: map[int64]bool{}}
-	for rows.Next() {
-		events := rows.Record().Column(0)
-		for i := range events.Len() {
-			r.add(format.Text(events, i))
+	for o, err := range penstock.Query[order](ctx, db, `SELECT order_id AS id, amount FROM orders ORDER BY id`) {
+		if err != nil {
+			return r, err
 		}
+		r.orders = append(r.orders, o)
 	}
-	return r, rows.Err()
+	r.rejects, err = rejectedOrders(ctx, db)
+	return r, err
 }
 
-func (r *report) add(event string) {
-	r.rows++
-	var order struct {
-		ID     int64           `json:"order_id"`
-		Amount json.RawMessage `json:"amount"` // its digits as they were written
+func queryTotal(ctx context.Context, db *penstock.DB, query string) (total, error) {
+	for t, err := range penstock.Query[total](ctx, db, query) {
+		return t, err
 	}
-	err := json.Unmarshal([]byte(event), &order)
-	amount, isNumber := new(big.Rat).SetString(string(order.Amount))
-	if err != nil || order.ID == 0 || !isNumber {
-		r.rejects = append(r.rejects, event)
-		return
-	}
-	r.rowsTotal.Add(&r.rowsTotal, amount)
-	if !r.orders[order.ID] {
-		r.orders[order.ID] = true
-		r.ordersTotal.Add(&r.ordersTotal, amount)
-	}
+	return total{}, nil
 }
 
-func (r *report) print(out io.Writer) {
-	fmt.Fprintf(out, "  table:   %d rows, %s\n", r.rows, r.rowsTotal.FloatString(2))
-	fmt.Fprintf(out, "  report:  %d distinct orders worth %s\n", len(r.orders), r.ordersTotal.FloatString(2))
-	for _, event := range r.rejects {
-		fmt.Fprintf(out, "  business reject, for want of an id or a numeric amount: %s\n", event)
+func rejectedOrders(ctx context.Context, db *penstock.DB) (records []string, err error) {
+	orders, err := db.Table(ctx, "orders")
+	if err != nil {
+		return nil, err
+	}
+	for reject, err := range db.LoadMetadata(orders).Errors(ctx, time.Time{}, time.Time{}) {
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, strings.TrimSpace(reject.Record))
+	}
+	return records, nil
+}
+
+func (r report) print(out io.Writer) {
+	fmt.Fprintf(out, "  raw_orders: %d events worth %s\n", r.events.Count, r.events.Worth)
+	fmt.Fprintf(out, "  orders:     %d current orders worth %s\n", r.current.Count, r.current.Worth)
+	for _, o := range r.orders {
+		fmt.Fprintf(out, "    %d  %6s\n", o.ID, o.Amount)
+	}
+	for _, record := range r.rejects {
+		fmt.Fprintf(out, "  rejected: %s\n", record)
 	}
 }
