@@ -20,6 +20,8 @@ import (
 // were redacted, are read from the staged file if it is unchanged. The rejects of a file that
 // failed as a whole, or that was loaded again later, are not tried, and the result says so.
 //
+// A keyed table judges each reject by its sequence, and refuses a replay if it has no sequence.
+//
 // A replay may take several commits. The result counts them even beside an error.
 func (db *DB) Replay(ctx context.Context, t *table.Table) (*pipe.ReplayResult, error) {
 	return db.pipes.Replay(ctx, tables.Stored(t))

@@ -42,7 +42,7 @@ type Options struct {
 	// the rows of the old version in the same commit. A version that fails leaves the old
 	// rows. It finds them by a VARCHAR column that the Copy fills with [FileName], through
 	// IncludeMetadata or Select. A file fails if another pipe or stage has put rows of its
-	// name in the table. It is ON_CHANGE = REPLACE_ROWS in statements.
+	// name in the table. It is ON_CHANGE = REPLACE_ROWS in statements. A keyed table refuses it.
 	ReplaceRows bool
 	// LoadRetention is how long the pipe remembers a file, with its history and
 	// rejected rows. The default is 14 days. It may be loadmeta.Forever.
