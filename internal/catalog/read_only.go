@@ -52,7 +52,7 @@ func refuseToMigrate(version, newest int) error {
 		return ErrNoLake
 	}
 	return fmt.Errorf("%w, and the catalog must be migrated from format version %d to %d; "+
-		"take a backup, and open the lake once for writing", ErrReadOnly, version, newest)
+		"stop its processes, copy it, and open the lake once for writing", ErrReadOnly, version, newest)
 }
 
 type noWritesKey struct{}

@@ -32,7 +32,7 @@ type catalogBackup struct {
 func sqliteBackup(t *testing.T) catalogBackup {
 	manual, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "operations.md"))
 	laketest.Check(t, err)
-	command := regexp.MustCompile(`(?m)^sqlite3 .* lake/catalog\.db "(.*)"`).FindSubmatch(manual)
+	command := regexp.MustCompile(`sqlite3 .* lake/catalog\.db "(.*)"`).FindSubmatch(manual)
 	if command == nil {
 		t.Fatal("the manual has no command that copies catalog.db")
 	}
