@@ -65,6 +65,7 @@ func (p *Plan) improveOn(ctx context.Context, first *Prepared, from evolvingSour
 	onlyWidens := len(load.changes) == len(e.widenings)
 	if onlyWidens && countRows(load.rowFiles.files) == countRows(first.rowFiles.files) {
 		load.rowFiles, first.rowFiles = first.rowFiles, load.rowFiles
+		load.plan = first.plan // a keyed table indexes the files by the columns that they have
 		load.definition, load.changes = nil, nil
 	}
 	if err := first.Discard(); err != nil {
