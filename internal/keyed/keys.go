@@ -169,5 +169,5 @@ func (t *Table) withEntries(ctx context.Context, f datafile.File, use func([]key
 func (t *Table) allocate(n int) (entries []keyindex.Entry, release func()) {
 	share := t.lake.Budget.Account()
 	share.Take(n * keyindex.EntryBytes)
-	return make([]keyindex.Entry, 0, n), share.Close
+	return make([]keyindex.Entry, 0, n), func() { share.Give(n * keyindex.EntryBytes) }
 }
