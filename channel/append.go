@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/rowjson"
 	"github.com/penstock/penstock/internal/typed"
 )
@@ -19,6 +20,10 @@ func (h *handle) append(ctx context.Context, rows Rows, e entry) error {
 	if err := checkTokenSize(e.token); err != nil {
 		return err
 	}
+	if err := h.stream.checkOperation(ctx, rows.operation); err != nil {
+		return err
+	}
+	e.Operation = rows.operation
 	engine, memory := h.stream.engine, h.stream.memory
 	if rows.encode == nil {
 		if err := memory.admit(ctx, len(rows.lines), e.token); err != nil {
@@ -26,7 +31,7 @@ func (h *handle) append(ctx context.Context, rows Rows, e entry) error {
 		}
 		return h.appendAdmitted(ctx, rows.lines, nil, e)
 	}
-	to := destination{plan: h.planForColumns(), structColumns: h.stream.structColumns.Load()}
+	to := destination{plan: h.planForColumns(rows.operation), structColumns: h.stream.structColumns.Load()}
 	encoded, err := memory.encodeAndAdmit(ctx, rows, to, e.token)
 	if err != nil {
 		return err
@@ -38,12 +43,34 @@ func (h *handle) append(ctx context.Context, rows Rows, e entry) error {
 
 // planForColumns returns the plan that typed rows are bound to, or nil if they must become lines.
 // A default that varies may fail, and Strict finds that only by a trial of the lines.
-func (h *handle) planForColumns() *plan {
+func (h *handle) planForColumns(op load.Operation) *plan {
+	if op != load.WholeRows {
+		return nil
+	}
 	p := h.stream.plan.Load()
 	if p != nil && h.options.Strict && p.HasVaryingDefault() {
 		return nil
 	}
 	return p
+}
+
+// checkOperation looks at the table again before it refuses, since the table may have gained a key.
+func (s *stream) checkOperation(ctx context.Context, op load.Operation) error {
+	if op == load.WholeRows {
+		return nil
+	}
+	if s.pipe != nil {
+		return fmt.Errorf("a channel with a Pipe cannot %s rows, since the pipe makes whole rows; open a channel with none", op)
+	}
+	if kept := s.plan.Load(); kept != nil && kept.Table().Definition.Upsert != nil {
+		return nil
+	}
+	current, err := s.currentPlan(ctx)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errUnchecked, err)
+	}
+	_, err = current.For(op)
+	return err
 }
 
 func checkTokenSize(token string) error {
@@ -59,7 +86,7 @@ func (h *handle) appendAdmitted(ctx context.Context, text []byte, columns *typed
 	cost := costOf(payload{text, columns}.size(), e.token)
 	e.Typed = columns
 	if h.options.Strict && columns == nil { // columns have no bad row
-		if err := h.checkLines(ctx, text, e.layout); err != nil {
+		if err := h.checkLines(ctx, e.Operation, text, e.layout); err != nil {
 			h.stream.memory.refund(cost)
 			return err
 		}
@@ -71,18 +98,18 @@ func (h *handle) appendAdmitted(ctx context.Context, text []byte, columns *typed
 	return err
 }
 
-// errUnchecked refuses a Strict append that may have nothing wrong with it.
+// errUnchecked refuses an append that may have nothing wrong with it.
 var errUnchecked = errors.New("the rows could not be checked")
 
 // checkLines parses a copy of the text, since to pass the text itself on would move
 // every caller's Rows to the heap.
-func (h *handle) checkLines(ctx context.Context, text []byte, layout *rowjson.Layout) error {
+func (h *handle) checkLines(ctx context.Context, op load.Operation, text []byte, layout *rowjson.Layout) error {
 	s := h.stream
 	scratch := s.engine.getScratch(destination{})
 	defer s.engine.putScratch(scratch)
 	scratch.lines = append(scratch.lines, text...)
 	kept := s.plan.Load()
-	if kept != nil && kept.CheckLines(ctx, scratch.lines) == nil {
+	if kept != nil && kept.CheckLines(ctx, op, scratch.lines) == nil {
 		return nil
 	}
 	// The columns or the pipe may have changed, and refused rows bring no commit that would notice.
@@ -92,13 +119,13 @@ func (h *handle) checkLines(ctx context.Context, text []byte, layout *rowjson.La
 	}
 	correction, _ := s.correctKeys(layout, current)
 	if correction == nil {
-		return current.CheckLines(ctx, scratch.lines)
+		return current.CheckLines(ctx, op, scratch.lines)
 	}
 	var corrected []byte
 	for line := range correction.Lines(scratch.lines) {
 		corrected = append(corrected, line...)
 	}
-	return current.CheckLines(ctx, corrected)
+	return current.CheckLines(ctx, op, corrected)
 }
 
 // buffer adds an append to the open group. It returns false and no error for a replay.

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/keyed"
 	"github.com/penstock/penstock/internal/load"
+	"github.com/penstock/penstock/loadmeta"
 )
 
 // commit loads a group's rows, parsing any text as it would a file's, and commits them
@@ -107,6 +110,8 @@ func (a *attempt) run(ctx context.Context, room *budget.Share) error {
 		return errors.Join(catalog.ErrConflict, prepared.Discard())
 	}
 	change := &catalog.StreamChange{Channels: a.sumByHandle(warnings), Requests: requests, Bytes: size, Pipe: plan.pipe}
+	a.countUpserts(change.Channels, nil) // a load that has written no row has no other counts
+	prepared.OnCounts(func(count keyed.Counter) { a.countUpserts(change.Channels, count) })
 	if err := prepared.Commit(ctx, &catalog.Commit{Stream: change}); err != nil {
 		return err
 	}
@@ -117,7 +122,11 @@ func (a *attempt) run(ctx context.Context, room *budget.Share) error {
 }
 
 // planInOrder gives up a group's head start if a default varies, so that numbers and times rise with the rows.
+// So it does for an update, which may need a row of the group before.
 func (a *attempt) planInOrder(ctx context.Context) (*plan, error) {
+	if slices.ContainsFunc(a.entries, func(e *entry) bool { return e.Operation == load.Update }) {
+		a.group.awaitEarlier()
+	}
 	p, err := a.stream.currentPlan(ctx)
 	if err != nil || a.group.before == nil || !p.HasVaryingDefault() {
 		return p, err
@@ -215,6 +224,22 @@ func (a *attempt) sumByHandle(warnings []string) []catalog.Progress {
 		}
 	}
 	return all
+}
+
+// countUpserts sets the counts of the entries, of a.commits and of the sums for the catalog.
+func (a *attempt) countUpserts(sums []catalog.Progress, count keyed.Counter) {
+	for _, c := range a.commits {
+		c.Upserts = loadmeta.Upserts{}
+	}
+	for _, e := range a.entries {
+		if !e.isRepeat {
+			e.upserts = e.Upserts(count)
+			load.AddUpserts(&a.commits[e.handle].Upserts, e.upserts)
+		}
+	}
+	for i, h := range a.handles {
+		sums[i].Keys = catalog.KeyCounts(a.commits[h].Upserts)
+	}
 }
 
 // endFencedHandles ends the handles whose channels have another holder in the catalog, or none.

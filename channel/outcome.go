@@ -4,14 +4,17 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/loadmeta"
 )
 
 // Commit is what became of some appends.
 type Commit struct {
 	OffsetToken  string // of a named channel, afterwards
-	RowsLoaded   int64
+	RowsLoaded   int64  // with those that delete, update or are late
 	RowsRejected int64
+	// Upserts says what the loaded rows did, if the table is keyed.
+	Upserts loadmeta.Upserts
 	// Rejects has the first of the rejected rows, up to 100. The table's load
 	// metadata has them all.
 	Rejects []loadmeta.StreamReject
@@ -37,6 +40,7 @@ func (c *Commit) add(later Commit) {
 	c.OffsetToken = later.OffsetToken
 	c.RowsLoaded += later.RowsLoaded
 	c.RowsRejected += later.RowsRejected
+	load.AddUpserts(&c.Upserts, later.Upserts)
 	c.Replayed += later.Replayed
 	kept := min(len(later.Rejects), mostRejects-len(c.Rejects))
 	c.Rejects = append(c.Rejects, later.Rejects[:kept]...)
@@ -52,7 +56,7 @@ func (e *entry) outcome() Commit {
 	if e.isRepeat {
 		return Commit{Replayed: 1}
 	}
-	commit := Commit{RowsLoaded: e.Rows, RowsRejected: e.Rejected, Rejects: e.Rejects}
+	commit := Commit{RowsLoaded: e.Rows, RowsRejected: e.Rejected, Rejects: e.Rejects, Upserts: e.upserts}
 	if e.handle.isNamed() {
 		commit.OffsetToken = e.token
 	}

@@ -37,11 +37,15 @@ type rig struct {
 
 type disk struct {
 	stage.Backend
-	failures atomic.Int32 // still to come
-	stalled  atomic.Pointer[chan struct{}]
+	failures     atomic.Int32 // still to come
+	stalled      atomic.Pointer[chan struct{}]
+	beforeCreate atomic.Pointer[func()] // runs once
 }
 
 func (d *disk) Create(ctx context.Context, path string, mode stage.CreateMode) (stage.Writer, error) {
+	if hook := d.beforeCreate.Swap(nil); hook != nil {
+		(*hook)()
+	}
 	if gate := d.stalled.Load(); gate != nil {
 		<-*gate
 	}

@@ -4,10 +4,12 @@ import (
 	"bytes"
 
 	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/penstock/penstock/internal/load"
 )
 
 // Rows are what one append carries: [Structs], [Maps], [NDJSON] or a [Record].
-// The zero value is no rows.
+// The zero value is no rows. For a keyed table, [Delete] and [Update] change what rows do.
 //
 // Fields find their columns by name, without regard to case, and are converted
 // as those of a JSON file are, with base64 for BINARY. A column that a row lacks
@@ -15,8 +17,9 @@ import (
 // table evolves or [Options.Match] leaves the field out.
 // In a streaming pipe with a Select, a row is $1 instead.
 type Rows struct {
-	lines  []byte
-	encode func(*encoding) error
+	lines     []byte
+	encode    func(*encoding) error
+	operation load.Operation
 }
 
 // NDJSON is a JSON object on each line, or several, and none across lines. Anything
@@ -50,4 +53,26 @@ func Maps(rows ...map[string]any) Rows {
 // Record is the rows of an Arrow record, such as a table's scan gives.
 func Record(record arrow.Record) Rows {
 	return Rows{encode: func(e *encoding) error { return e.encodeRecord(record) }}
+}
+
+// Delete makes each row delete its key from a keyed table. A row needs the key, and the
+// sequence if the table has one. Its other fields are not read. To delete a key that has no row is no error.
+//
+//	err := ch.Append(ctx, token, channel.Delete(channel.Maps(map[string]any{"id": 7})))
+//
+// An append of such rows is refused if the table is not keyed, or the channel has a Pipe.
+func Delete(rows Rows) Rows {
+	rows.operation = load.Delete
+	return rows
+}
+
+// Update makes each row set the columns that it names in its key's row, and keep the
+// others. A null sets its column to NULL, and an absent field keeps the value. A row needs
+// the key, and the sequence if the table has one. If the key has no row, the update is
+// a bad row, which even Strict finds only at the commit.
+//
+// An append of such rows is refused as one of [Delete] is.
+func Update(rows Rows) Rows {
+	rows.operation = load.Update
+	return rows
 }

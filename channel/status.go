@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/loadmeta"
 )
 
 // Status is what a channel has committed, since it was made.
@@ -22,7 +23,8 @@ type Status struct {
 
 	RowsLoaded   int64
 	RowsRejected int64
-	Replayed     int64 // appends that were dropped, by their token or request id
+	Upserts      loadmeta.Upserts // what the loaded rows did, if the table is keyed
+	Replayed     int64            // appends that were dropped, by their token or request id
 	// LastReject describes a rejected row of the latest append that had one.
 	LastReject      string
 	LastRejectToken string
@@ -44,7 +46,7 @@ func newStatus(c catalog.Channel) Status {
 	return Status{
 		Name: c.Name, OffsetToken: c.Token, Origin: c.Origin, Pipe: c.Pipe, Epoch: c.Epoch,
 		Created: c.Created, Active: c.Active,
-		RowsLoaded: c.Inserted, RowsRejected: c.Rejected, Replayed: c.Replayed,
+		RowsLoaded: c.Inserted, RowsRejected: c.Rejected, Replayed: c.Replayed, Upserts: loadmeta.Upserts(c.Keys),
 		LastReject: c.LastReject, LastRejectToken: c.LastRejectToken, LastRejectTime: c.LastRejectTime,
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/rowjson"
+	"github.com/penstock/penstock/loadmeta"
 )
 
 // A group is committed without waiting out its lag once it has this much.
@@ -80,8 +81,9 @@ type entry struct {
 	timeline   string // of the token; see catalog.Channel
 	ack        *Ack   // nil unless the handle is Elastic
 	writtenFor writtenFor
-	layout     *rowjson.Layout // nil unless the rows are structs
-	isRepeat   bool            // of a request id, so its rows are left out
+	layout     *rowjson.Layout  // nil unless the rows are structs
+	isRepeat   bool             // of a request id, so its rows are left out
+	upserts    loadmeta.Upserts // as of the latest try at the commit
 }
 
 func (e *entry) hasRequestID() bool { return e.ack != nil && e.token != "" }
@@ -95,7 +97,10 @@ func (s *stream) add(text []byte, e entry, tokenBefore string, cost int) {
 	}
 	g := s.open
 	e.writtenFor.seen = s.latestColumns
-	e.Append = load.Append{Start: g.log.Size(), Typed: e.Typed, Channel: e.handle.name, After: tokenBefore, Through: e.token, Pipe: s.pipeName}
+	e.Append = load.Append{
+		Start: g.log.Size(), Typed: e.Typed, Operation: e.Operation,
+		Channel: e.handle.name, After: tokenBefore, Through: e.token, Pipe: s.pipeName,
+	}
 	g.writeLines(text)
 	e.End = g.log.Size()
 	g.entries = append(g.entries, e)

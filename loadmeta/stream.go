@@ -21,6 +21,8 @@ type StreamReject struct {
 	After, Through string
 	Time           time.Time
 	Pipe           string // the name of the channel's; empty for the table's default one
+	// Operation is "delete" or "update" for a row of channel.Delete or channel.Update, and else empty.
+	Operation string
 }
 
 // StreamRejects yields, oldest first, every row that the table's channels had
@@ -46,12 +48,13 @@ func (m *LoadMetadata) StreamRejects(ctx context.Context, from, to time.Time) it
 				return true
 			}
 			reject := &StreamReject{
-				RowError: format.RowError(rejects.At(b, i)),
-				Channel:  origin.Channel,
-				After:    origin.After,
-				Through:  origin.Through,
-				Time:     origin.Time,
-				Pipe:     origin.Pipe,
+				RowError:  format.RowError(rejects.At(b, i)),
+				Channel:   origin.Channel,
+				After:     origin.After,
+				Through:   origin.Through,
+				Time:      origin.Time,
+				Pipe:      origin.Pipe,
+				Operation: origin.Operation,
 			}
 			return yield(reject, nil)
 		})

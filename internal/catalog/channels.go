@@ -45,12 +45,17 @@ type Channel struct {
 	Inserted, Rejected, Replayed int64
 	LastReject, LastRejectToken  string
 	LastRejectTime               time.Time
+	Keys                         KeyCounts
 }
+
+// KeyCounts say what a channel's rows did to a keyed table.
+type KeyCounts struct{ Inserted, Updated, Deleted, Late int64 }
 
 const (
 	channelColumns = `
 		SELECT name, owner, holder, epoch, origin, pipe_name, token, timeline, created_at, active_at,
-			inserted, rejected, replayed, last_reject, reject_token, rejected_at`
+			inserted, rejected, replayed, last_reject, reject_token, rejected_at,
+			keys_inserted, keys_updated, keys_deleted, late_rows`
 	selectChannels      = channelColumns + ` FROM channels WHERE table_id = $1`
 	selectChannelsByKey = channelColumns + ` FROM channels WHERE table_id || '' = $1 AND NOT (` + isExpired + `) AND name_key`
 )
@@ -62,7 +67,8 @@ func scanChannel(row scanner) (c Channel, err error) {
 	var token, reject, rejectToken sql.NullString
 	err = row.Scan(&c.Name, &c.Owner, &c.Holder, &c.Epoch, &c.Origin, &c.Pipe, &token, &c.Timeline,
 		(*instant)(&c.Created), (*instant)(&c.Active),
-		&c.Inserted, &c.Rejected, &c.Replayed, &reject, &rejectToken, (*instant)(&c.LastRejectTime))
+		&c.Inserted, &c.Rejected, &c.Replayed, &reject, &rejectToken, (*instant)(&c.LastRejectTime),
+		&c.Keys.Inserted, &c.Keys.Updated, &c.Keys.Deleted, &c.Keys.Late)
 	c.Token = token.String
 	c.LastReject = reject.String
 	c.LastRejectToken = rejectToken.String

@@ -25,6 +25,7 @@ type Progress struct {
 	Token, Timeline              string
 	Inserted, Rejected, Replayed int64
 	LastReject, LastRejectToken  string // if Rejected is above zero
+	Keys                         KeyCounts
 }
 
 // Request is the id of an Elastic append, which no other may have until it expires.
@@ -88,11 +89,14 @@ func (a applier) addProgress(channels []Progress) error {
 		return []any{
 			a.commit.Table.ID, now, p.Holder, []byte(p.Token), p.Name, p.Inserted, p.Rejected, p.Replayed,
 			lastReject, rejectToken, rejectedAt, p.Timeline,
+			p.Keys.Inserted, p.Keys.Updated, p.Keys.Deleted, p.Keys.Late,
 		}
 	}
 	changed, err := a.countInOrder(`
 		UPDATE channels SET token = $4, timeline = $12, active_at = $2,
 			inserted = inserted + $6, rejected = rejected + $7, replayed = replayed + $8,
+			keys_inserted = keys_inserted + $13, keys_updated = keys_updated + $14,
+			keys_deleted = keys_deleted + $15, late_rows = late_rows + $16,
 			last_reject = COALESCE($9, last_reject), reject_token = COALESCE($10, reject_token),
 			rejected_at = COALESCE($11, rejected_at)
 		WHERE table_id = $1 AND name = $5 AND holder = $3 AND NOT (`+isExpired+`)`, len(channels), name, row)

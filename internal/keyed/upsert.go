@@ -137,6 +137,7 @@ func (u *Upsert) findDeletes(ctx context.Context, f newFile) error {
 	if err != nil || condition == nil {
 		return err
 	}
+	f.Deleted = f.positionsOf(u.deletes) // the placeholders of those rows could make the condition fail
 	positions, err := scan.Positions(ctx, u.table.lake, f.File, condition.filter)
 	if err != nil {
 		return err

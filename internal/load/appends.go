@@ -38,21 +38,24 @@ func (s *appendSource) writeTo(ctx context.Context, load *Prepared) error {
 	if load.plan.isEvolved {
 		s.bindTo(load.plan)
 	}
+	for _, a := range s.appends {
+		a.reset()
+	}
+	if s.hasEdits() {
+		return s.writeEdits(ctx, load)
+	}
 	stream, err := load.plan.openLines(ctx, &appendReader{log: s.log, appends: s.appends}, s.appends, s.room)
 	if err != nil {
 		return err
 	}
 	defer stream.Close()
-	for _, a := range s.appends { // a conflict or an evolution has them read again
-		a.Rows, a.Rejected = 0, 0
-		a.Rejects, a.drifted = nil, false
-		if a.isBound() {
-			a.Rows = int64(a.Typed.Len())
-		}
-	}
-	t := tally{load: load, log: s.log, rows: cursor{appends: s.appends}, rejects: cursor{appends: s.appends}, now: load.plan.lake.Now()}
-	if err := stream.each(t.take); err != nil {
+	if err := stream.each(newTally(load, s.log, s.appends).take); err != nil {
 		return err
+	}
+	var rows int64
+	for _, a := range s.appends {
+		a.first, a.written = rows, a.Rows
+		rows += a.Rows
 	}
 	load.warnings = stream.Warnings()
 	return nil
@@ -70,9 +73,10 @@ func (s *appendSource) bindTo(p *Plan) {
 
 func (s *appendSource) survey(ctx context.Context, e *evolution) error {
 	for i, a := range s.appends {
-		if !a.drifted {
+		if !a.drifted || a.Operation == Delete {
 			continue
 		}
+		e.partial[i] = a.Operation == Update
 		lines := parse.Source{Reader: &appendReader{log: s.log, appends: s.appends[i : i+1]}, Appended: true}
 		if err := e.survey(ctx, i, lines, s.room); err != nil {
 			return err

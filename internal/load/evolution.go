@@ -19,11 +19,12 @@ type evolution struct {
 	known     map[string]bool // the table's names, folded
 	added     infer.Survey
 	needers   map[string][]int  // the parts that need each change, by the column's folded name
+	partial   map[int]bool      // the parts that are updates, and so may lack any column
 	widenings map[int]*widening // by the column's position
 }
 
 func (p *Plan) newEvolution() *evolution {
-	e := &evolution{plan: p, known: map[string]bool{}, needers: map[string][]int{}, widenings: map[int]*widening{}}
+	e := &evolution{plan: p, known: map[string]bool{}, needers: map[string][]int{}, partial: map[int]bool{}, widenings: map[int]*widening{}}
 	for _, c := range p.columns {
 		e.known[types.Fold(c.Name)] = true
 	}
@@ -53,7 +54,7 @@ func (e *evolution) add(part int, s *infer.Survey, partition hive.Partition) {
 		c := e.plan.columns[field.Column]
 		f := s.Find(c.Name)
 		e.addWidth(part, field.Column, f)
-		lacked := s.Rows > 0 && (f == nil || f.Present < s.Rows)
+		lacked := !e.partial[part] && s.Rows > 0 && (f == nil || f.Present < s.Rows)
 		if lacked && c.NotNull && !c.HasDefault() && !e.plan.state.Definition.Upsert.Needs(c.Name) {
 			e.need(part, c.Name)
 		}

@@ -63,7 +63,8 @@ func (p *Plan) improveOn(ctx context.Context, first *Prepared, from evolvingSour
 	// rows would void every longer load's plan, and none of those would ever commit.
 	// Nor do they need a wider column, where the rows that asked for it were bad anyway.
 	onlyWidens := len(load.changes) == len(e.widenings)
-	if onlyWidens && countRows(load.rowFiles.files) == countRows(first.rowFiles.files) {
+	// The rows tell nothing where there are updates, several of which make one row.
+	if onlyWidens && load.lookup == nil && countRows(load.rowFiles.files) == countRows(first.rowFiles.files) {
 		load.rowFiles, first.rowFiles = first.rowFiles, load.rowFiles
 		load.plan = first.plan // a keyed table indexes the files by the columns that they have
 		load.definition, load.changes = nil, nil

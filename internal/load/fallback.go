@@ -41,6 +41,10 @@ func (p *Plan) fallsBackOnDefault(c types.Column) bool {
 
 func (p *Plan) planFallbacks() error {
 	p.fallbacks = make(parse.Fallbacks, len(p.fields))
+	if p.operation != WholeRows {
+		p.planAbsences()
+		return nil
+	}
 	for i, field := range p.fields {
 		if !p.fallsBackOnDefault(p.parsed[field.Column]) {
 			continue

@@ -55,7 +55,9 @@ type Plan struct {
 	transform              *transform
 	deleteWhen             *keyed.Condition // may be nil
 	match                  parse.Match
-	streaming              bool // it is for the lines of channels
+	streaming              bool                                // it is for the lines of channels
+	operation              Operation                           // of those lines
+	variants               map[Operation]func() (*Plan, error) // see For
 	fields                 []parse.Field
 	traits                 parse.Traits // of the format
 	parsePlan              *parse.Plan
@@ -117,6 +119,7 @@ func (p *Plan) compile() (err error) {
 	if err := p.planDeleteWhen(); err != nil {
 		return err
 	}
+	p.planVariants()
 	p.batches, p.parsedBatches = column.NewPool(p.columns), column.NewPool(p.parsed)
 	plan := &parse.Plan{
 		Columns: p.parsed, Fields: p.fields, Match: p.match, Listed: len(p.spec.Columns)+len(p.spec.Select) > 0, Picked: p.transform != nil,

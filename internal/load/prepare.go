@@ -55,6 +55,7 @@ type Prepared struct {
 	// These are for a keyed table.
 	deletes  *roaring.Bitmap // the numbers of the rows that ask for a deletion whatever their values; may be nil
 	upsert   *keyed.Upsert   // nil until the first try at the commit
+	lookup   *keyed.Lookup   // of the rows that updates were made from; may be nil
 	onCounts func(keyed.Counter)
 
 	drifted    bool                     // a reject shows that the table may need to evolve

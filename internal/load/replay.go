@@ -108,6 +108,10 @@ func (s *replaySource) eachPart(ctx context.Context, p *Plan, visit func(*replay
 	place := -1
 	err := scan.Rejects(p.lake, s.From).EachRow(ctx, func(b *column.Batch, row int) bool {
 		place++
+		if s.From.IsOfChannels() && Operation(rejects.OriginAt(b, row).Operation) != WholeRows {
+			s.warn("rejected deletes and updates were not tried, since their keys may have changed since; append them again")
+			return true
+		}
 		reject := rejects.At(b, row)
 		origin := s.Pick(&reject)
 		if origin == nil {

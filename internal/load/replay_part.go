@@ -139,11 +139,15 @@ func (s *replaySource) loadFromFile(ctx context.Context, load *Prepared, part *r
 func (s *replaySource) takeAll(load *Prepared, part *replayPart, stream *completion) error {
 	err := stream.each(func(block *parse.Block) error { return s.take(load, part, block) })
 	for _, warning := range load.plan.redactWarnings(stream.Warnings()) {
-		if len(s.Warnings) < mostReportedOfReplay && !slices.Contains(s.Warnings, warning) {
-			s.Warnings = append(s.Warnings, warning)
-		}
+		s.warn(warning)
 	}
 	return err
+}
+
+func (s *replaySource) warn(warning string) {
+	if len(s.Warnings) < mostReportedOfReplay && !slices.Contains(s.Warnings, warning) {
+		s.Warnings = append(s.Warnings, warning)
+	}
 }
 
 // take writes the rows of a block that are among the part's rejects.

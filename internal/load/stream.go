@@ -10,6 +10,7 @@ import (
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/budget"
 	"github.com/penstock/penstock/internal/catalog"
+	"github.com/penstock/penstock/internal/keyed"
 	"github.com/penstock/penstock/internal/lake"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/typed"
@@ -22,6 +23,8 @@ type Append struct {
 	// Typed rows have no lines in the Log. If they no longer fit the table, their
 	// lines are spelled whenever they are read, and End is the size of those.
 	Typed *typed.Rows
+	// Operation is WholeRows for typed rows.
+	Operation Operation
 
 	Channel, After, Through string
 	Pipe                    string
@@ -30,6 +33,41 @@ type Append struct {
 	Rows, Rejected int64
 	Rejects        []loadmeta.StreamReject // the first few
 	drifted        bool
+
+	// These say which of the load's rows are the append's, by their numbers.
+	first, written int64
+	updated        []int64
+	late           int64 // counts the rows that were known to be late, and were not written
+}
+
+// reset forgets what became of the rows, since a conflict or an evolution has them read again.
+func (a *Append) reset() {
+	a.Rows, a.Rejected, a.late = 0, 0, 0
+	a.Rejects, a.updated, a.drifted = nil, nil, false
+	if a.isBound() {
+		a.Rows = int64(a.Typed.Len())
+	}
+}
+
+// Upserts returns what the rows do to a keyed table. The counter is that of Prepared.OnCounts, or nil before there is one.
+func (a *Append) Upserts(count keyed.Counter) loadmeta.Upserts {
+	sum := loadmeta.Upserts{Late: a.late}
+	if count == nil {
+		return sum
+	}
+	AddUpserts(&sum, loadmeta.Upserts(count(a.first, a.first+a.written)))
+	for _, row := range a.updated {
+		AddUpserts(&sum, loadmeta.Upserts(count(row, row+1)))
+	}
+	return sum
+}
+
+// AddUpserts adds counts to a sum.
+func AddUpserts(sum *loadmeta.Upserts, more loadmeta.Upserts) {
+	sum.Inserted += more.Inserted
+	sum.Updated += more.Updated
+	sum.Deleted += more.Deleted
+	sum.Late += more.Late
 }
 
 // Size returns the bytes of the lines, or of the typed values.
@@ -93,13 +131,18 @@ func (p *Plan) openLines(ctx context.Context, text io.Reader, appends []*Append,
 	return p.completing(ctx, p.interleave(p.parser.Open(ctx, source, share), appends), fills), nil
 }
 
-// CheckLines returns the first bad row of the text as a *format.RowError.
-func (p *Plan) CheckLines(ctx context.Context, text []byte) error {
-	err := p.checkLines(ctx, text)
+// CheckLines returns the first bad row of an operation's text as a *format.RowError.
+func (p *Plan) CheckLines(ctx context.Context, op Operation, text []byte) error {
+	p, err := p.For(op)
+	if err != nil {
+		return err
+	}
+	err = p.checkLines(ctx, text)
 	if bad, ok := errors.AsType[*format.RowError](err); !ok || !p.evolves || !p.isDrift(parse.Reject(*bad)) {
 		return err
 	}
 	e := p.newEvolution()
+	e.partial[0] = op == Update
 	if err := e.survey(ctx, 0, parse.Source{Reader: bytes.NewReader(text), Appended: true}, p.lake.Budget.Account()); err != nil {
 		return err
 	}

@@ -41,18 +41,30 @@ type tally struct {
 	reported      int   // bytes of the rejects kept in appends
 }
 
+func newTally(load *Prepared, log *Log, appends []*Append) *tally {
+	return &tally{load: load, log: log, rows: cursor{appends: appends}, rejects: cursor{appends: appends}, now: load.plan.lake.Now()}
+}
+
 func (t *tally) take(block *parse.Block) error {
-	// A reject grows by its tokens, so the rejects of one block may fill several batches.
-	const batchBytes = 1 << 20
+	t.countRows(block)
+	if err := t.load.rowFiles.write(block.Batch); err != nil {
+		return err
+	}
+	return t.writeRejects(block.Rejects)
+}
+
+func (t *tally) countRows(block *parse.Block) {
 	if block.Text != nil { // bound rows are counted already
 		for _, record := range block.Records {
 			t.rows.seek(block.Offset+int64(record.Start)).Rows++
 		}
 	}
-	if err := t.load.rowFiles.write(block.Batch); err != nil {
-		return err
-	}
-	for left := block.Rejects; len(left) > 0; {
+}
+
+func (t *tally) writeRejects(left []parse.Reject) error {
+	// A reject grows by its tokens, so the rejects of one block may fill several batches.
+	const batchBytes = 1 << 20
+	for len(left) > 0 {
 		bad := t.load.rejectBatches.Get()
 		for ; len(left) > 0 && bad.Size() < batchBytes; left = left[1:] {
 			t.reject(left[0], bad)
@@ -81,6 +93,7 @@ func (t *tally) reject(r parse.Reject, to *column.Batch) {
 	rejects.Append(to, &r)
 	rejects.AppendOrigin(to, rejects.Origin{
 		Channel: a.Channel, After: a.After, Through: a.Through, Time: t.now, Pipe: a.Pipe, Match: parse.Match(t.load.plan.spec.Match),
+		Operation: string(a.Operation),
 	})
 	a.Rejected++
 	t.report(r, a)
@@ -100,7 +113,9 @@ func (t *tally) report(r parse.Reject, a *Append) {
 	if a.Rejected > 1 && (a.Rejected > mostPerAppend || t.reported >= mostReported) {
 		return
 	}
-	kept := loadmeta.StreamReject{RowError: *brief(r), Channel: a.Channel, After: a.After, Through: a.Through, Time: t.now, Pipe: a.Pipe}
+	kept := loadmeta.StreamReject{
+		RowError: *brief(r), Channel: a.Channel, After: a.After, Through: a.Through, Time: t.now, Pipe: a.Pipe, Operation: string(a.Operation),
+	}
 	a.Rejects = append(a.Rejects, kept)
 	t.reported += len(kept.Record) + len(kept.Message) + overhead
 }

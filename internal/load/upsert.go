@@ -8,7 +8,6 @@ import (
 	"github.com/penstock/penstock/internal/keyed"
 	"github.com/penstock/penstock/internal/parse"
 	"github.com/penstock/penstock/internal/sql/expr"
-	"github.com/penstock/penstock/internal/types"
 )
 
 // OnCounts has report called before each try at the commit of a load into a keyed table, so that the
@@ -23,21 +22,31 @@ func (l *Prepared) apply(ctx context.Context, commit *catalog.Commit) error {
 	if err := l.startUpsert(ctx); err != nil {
 		return err
 	}
-	return l.upsert.Commit(ctx, commit, func() {
-		l.stampChanges(commit)
-		if l.onCounts != nil {
-			l.onCounts(l.upsert.Counter())
-		}
-	})
+	upsert := func() error {
+		return l.upsert.Commit(ctx, commit, func() {
+			l.stampChanges(commit)
+			if l.onCounts != nil {
+				l.onCounts(l.upsert.Counter())
+			}
+		})
+	}
+	if l.lookup != nil {
+		return l.lookup.Commit(ctx, commit, upsert)
+	}
+	return upsert()
+}
+
+func (l *Prepared) keyedTable() (*keyed.Table, error) {
+	table := l.plan.state.Table
+	table.Definition.Columns = l.plan.columns // which the load may have widened
+	return keyed.Of(l.plan.lake, table)
 }
 
 func (l *Prepared) startUpsert(ctx context.Context) error {
 	if l.upsert != nil {
 		return nil
 	}
-	table := l.plan.state.Table
-	table.Definition.Columns = l.plan.columns // which the load may have widened
-	byKey, err := keyed.Of(l.plan.lake, table)
+	byKey, err := l.keyedTable()
 	if err != nil {
 		return err
 	}
@@ -53,6 +62,10 @@ func (l *Prepared) discardUpsert() error {
 }
 
 func (p *Plan) planDeleteWhen() (err error) {
+	if p.operation != WholeRows {
+		p.deleteWhen = nil // only a whole row can be judged
+		return nil
+	}
 	d := p.state.Definition
 	d.Columns = p.columns
 	p.deleteWhen, err = keyed.ConditionOf(d)
@@ -71,7 +84,7 @@ func (c *completion) tryDeleteWhen(block *parse.Block) error {
 	}
 	_, faults := new(expr.Frame).Run(condition.Program, inputs, block.Batch.Rows)
 	for i := range faults {
-		faults[i].Err = types.Errorf(faults[i].Err.Code, "the table's condition for deleting a key: %s", faults[i].Err.Message)
+		faults[i].Err = keyed.ConditionFault(faults[i].Err)
 	}
 	if len(faults) > 0 && block.Locate == nil {
 		block.Batch.Release()

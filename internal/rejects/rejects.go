@@ -29,7 +29,8 @@ const (
 	through
 	at
 	pipe
-	match // which the files of format version 1 lack
+	match // which the files of format version 1 lack, as they do the next
+	operation
 )
 
 // Columns returns the columns of a reject file. A path and a record are bytes,
@@ -60,8 +61,10 @@ func StreamColumns() []types.Column {
 		types.Column{Name: "token_through", Type: bytes},
 		types.Column{Name: "rejected_at", Type: types.Of(types.TimestampLTZ)},
 		types.Column{Name: "pipe", Type: text},
-		types.Column{Name: "match", Type: types.Of(types.Int)}))
+		types.Column{Name: "match", Type: types.Of(types.Int)},
+		types.Column{Name: "operation", Type: text}))
 	columns[match].NotNull = false
+	columns[operation].NotNull = false
 	return columns
 }
 
@@ -86,12 +89,14 @@ type Origin struct {
 	Time                    time.Time
 	Pipe                    string
 	Match                   parse.Match // of the table's default pipe
+	Operation               string      // empty for a whole row
 }
 
 // AppendOrigin completes the row that Append added to a batch with the StreamColumns.
 func AppendOrigin(b *column.Batch, o Origin) {
 	column.AppendText(&b.Vectors[channel], o.Channel)
 	column.AppendText(&b.Vectors[pipe], o.Pipe)
+	column.AppendText(&b.Vectors[operation], o.Operation)
 	column.AppendText(&b.Vectors[after], o.After)
 	column.AppendText(&b.Vectors[through], o.Through)
 	b.Vectors[at].Int64s = append(b.Vectors[at].Int64s, o.Time.UnixMicro())
@@ -103,7 +108,7 @@ func OriginAt(b *column.Batch, i int) Origin {
 	text := func(c int) string { return string(b.Vectors[c].Text(i)) }
 	o := Origin{
 		Channel: text(channel), After: text(after), Through: text(through),
-		Time: time.UnixMicro(b.Vectors[at].Int64s[i]).UTC(), Pipe: text(pipe),
+		Time: time.UnixMicro(b.Vectors[at].Int64s[i]).UTC(), Pipe: text(pipe), Operation: text(operation),
 	}
 	if !b.Vectors[match].IsNull(i) {
 		o.Match = parse.Match(b.Vectors[match].Int64s[i])

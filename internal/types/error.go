@@ -28,6 +28,7 @@ const (
 	CodeXML             = "100100"
 	CodeUnreadable      = "100000" // ours, for a binary file that is corrupt, or is of another format
 	CodeNewColumn       = "100001" // ours, for a field that has no column
+	CodeNoRow           = "100002" // ours, for an update of a key that has no row
 	CodeCast            = "100071" // a JSON value of the wrong kind for its column
 	CodeHex             = "100115"
 	CodeBase64          = "100114"
@@ -62,7 +63,7 @@ func Category(code string) string {
 	switch code {
 	case CodeTooLarge, CodeColumnCount, CodeTooManyFields, CodeTooFewFields, CodeQuote, CodeEncoding, CodeJSON, CodeXML, CodeUnreadable:
 		return "parsing"
-	case CodeCompression, CodeMissingFile, CodeMissingFileRow, CodeSingleJSONValue, CodeNewColumn:
+	case CodeCompression, CodeMissingFile, CodeMissingFileRow, CodeSingleJSONValue, CodeNewColumn, CodeNoRow:
 		return "other"
 	default:
 		return "conversion"
