@@ -31,7 +31,7 @@ func (h *handle) append(ctx context.Context, rows Rows, e entry) error {
 		}
 		return h.appendAdmitted(ctx, rows.lines, nil, e)
 	}
-	to := destination{plan: h.planForColumns(rows.operation), structColumns: h.stream.structColumns.Load()}
+	to := destination{plan: h.planForColumns(), structColumns: h.stream.structColumns.Load(), operation: rows.operation}
 	encoded, err := memory.encodeAndAdmit(ctx, rows, to, e.token)
 	if err != nil {
 		return err
@@ -43,10 +43,7 @@ func (h *handle) append(ctx context.Context, rows Rows, e entry) error {
 
 // planForColumns returns the plan that typed rows are bound to, or nil if they must become lines.
 // A default that varies may fail, and Strict finds that only by a trial of the lines.
-func (h *handle) planForColumns(op load.Operation) *plan {
-	if op != load.WholeRows {
-		return nil
-	}
+func (h *handle) planForColumns() *plan {
 	p := h.stream.plan.Load()
 	if p != nil && h.options.Strict && p.HasVaryingDefault() {
 		return nil

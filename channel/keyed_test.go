@@ -187,7 +187,8 @@ func TestTypedRowsUpsertAndANullKeyOrSequenceIsRejected(t *testing.T) {
 	for i := range 10 {
 		rows = append(rows, version{new(i % 2), new(i)})
 	}
-	commit := r.apply(c, channel.Structs(rows...), deletes(`{"id":0,"seq":8}`), channel.Structs(append(rows[:8], version{ID: new(1)}, version{Seq: new(1)})...))
+	withNulls := slices.Concat(rows[:8], []version{{ID: new(1)}, {Seq: new(1)}})
+	commit := r.apply(c, channel.Structs(rows...), deletes(`{"id":0,"seq":8}`), channel.Structs(withNulls...))
 	laketest.Equal(t, causes(commit.Rejects), ":9:100072 :10:100072")
 	laketest.Equal(t, commit.Upserts, loadmeta.Upserts{Inserted: 1, Late: 8})
 	r.holds("1|9")
@@ -202,6 +203,17 @@ func TestTypedRowsUpsertAndANullKeyOrSequenceIsRejected(t *testing.T) {
 	commit = r.apply(c, channel.Record(record), channel.Record(record.NewSlice(0, 8)))
 	laketest.Equal(t, causes(commit.Rejects), ":9:100072")
 	r.holds("1|10")
+}
+
+func TestAnUpdateFromARecordDoesNotTakeANullVariantForAbsent(t *testing.T) {
+	r := keyedRig(t, "id INT, doc VARIANT", byID)
+	c := r.open("c")
+	r.apply(c, lines(`{"id":1}`))
+	scan, err := r.T.Scan(r.ctx)
+	r.ok(err)
+	defer scan.Release()
+	laketest.Equal(t, scan.Next(), true)
+	laketest.Says(t, c.Append(r.ctx, "", channel.Update(channel.Record(scan.Record()))), `the VARIANT "doc" has a NULL`)
 }
 
 func TestAnUpdateLosesNothingThatAnotherWriterDidMeanwhile(t *testing.T) {

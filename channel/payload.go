@@ -2,12 +2,15 @@ package channel
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/internal/rowjson"
 	"github.com/penstock/penstock/internal/typed"
+	"github.com/penstock/penstock/internal/types"
 )
 
 // fewestTypedRows is the fewest rows that repay a vector for each field. Fewer are lines
@@ -33,6 +36,7 @@ func (p payload) size() int {
 type destination struct {
 	plan          *plan // nil if the rows must become lines
 	structColumns *rowjson.Columns
+	operation     load.Operation
 }
 
 // encoding is the scratch space in which structs, maps or a record become a payload.
@@ -64,6 +68,11 @@ func (e *encoding) encodeRecord(record arrow.Record) (err error) {
 	if record == nil {
 		return errors.New("the record is nil")
 	}
+	if e.operation == load.Update {
+		if err := checkNoNullVariant(record); err != nil {
+			return err
+		}
+	}
 	if e.wantsColumns(int(record.NumRows())) && e.take(e.encoder.Record(record)) {
 		return nil
 	}
@@ -71,8 +80,18 @@ func (e *encoding) encodeRecord(record arrow.Record) (err error) {
 	return err
 }
 
+// checkNoNullVariant refuses what a line can spell only as an absent field, which would keep the old value.
+func checkNoNullVariant(record arrow.Record) error {
+	for i, field := range record.Schema().Fields() {
+		if types.KindOf(field) == types.Variant && record.Column(i).NullN() > 0 {
+			return fmt.Errorf("the VARIANT %q has a NULL, which an update cannot set; give JSON's null, or append the whole row", field.Name)
+		}
+	}
+	return nil
+}
+
 func (e *encoding) wantsColumns(rows int) bool {
-	return rows >= fewestTypedRows && e.plan != nil && e.plan.target() != nil
+	return rows >= fewestTypedRows && e.operation == load.WholeRows && e.plan != nil && e.plan.target() != nil
 }
 
 // take makes a payload of copied rows, and returns false if there are none.

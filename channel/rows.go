@@ -67,7 +67,7 @@ func Delete(rows Rows) Rows {
 }
 
 // Update makes each row set the columns that it names in its key's row, and keep the
-// others. A null sets its column to NULL, and an absent field keeps the value. A row needs
+// others. A null is read as in a whole row, and an absent field keeps the value. A row needs
 // the key, and the sequence if the table has one. If the key has no row, the update is
 // a bad row, which even Strict finds only at the commit.
 //
