@@ -167,8 +167,8 @@ func TestAnUpdateEvolvesATableAndKeepsItsNotNull(t *testing.T) {
 }
 
 func TestAReplayLeavesDeletesAndUpdatesAmongTheRejects(t *testing.T) {
-	r := keyedRig(t, "id STRING(1), n INT", byID)
-	r.apply(r.open("c"), deletes(`{"id":"aa"}`), updates(`{"id":"b","n":1}`), lines(`{"id":"cc","n":2}`))
+	r := keyedRig(t, "id STRING(1), seq INT", byIDAndOrder)
+	r.apply(r.open("c"), deletes(`{"id":"aa","seq":1}`), updates(`{"id":"b","seq":1}`), lines(`{"id":"cc","seq":2}`))
 	r.ok(laketest.Err(r.Exec(r.ctx, "ALTER TABLE t ALTER COLUMN id SET DATA TYPE STRING(2)")))
 	result, err := r.Replay(r.ctx, r.T)
 	r.ok(err)

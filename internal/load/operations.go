@@ -10,15 +10,20 @@ import (
 	"github.com/penstock/penstock/internal/types"
 )
 
-// Operation is what the rows of an append do to a keyed table. The values are stored with rejects.
-type Operation string
+// Operation is what the rows of an append do to a keyed table.
+type Operation uint8
 
 // The operations.
 const (
-	WholeRows Operation = ""
-	Delete    Operation = "delete"
-	Update    Operation = "update"
+	WholeRows Operation = iota
+	Delete
+	Update
 )
+
+// String returns the name that is stored with a reject.
+func (op Operation) String() string {
+	return [...]string{WholeRows: "", Delete: "delete", Update: "update"}[op]
+}
 
 // For returns the stream plan that reads the lines of an operation, or says why the operation is refused.
 func (p *Plan) For(op Operation) (*Plan, error) {

@@ -108,7 +108,7 @@ func (s *replaySource) eachPart(ctx context.Context, p *Plan, visit func(*replay
 	place := -1
 	err := scan.Rejects(p.lake, s.From).EachRow(ctx, func(b *column.Batch, row int) bool {
 		place++
-		if s.From.IsOfChannels() && Operation(rejects.OriginAt(b, row).Operation) != WholeRows {
+		if s.From.IsOfChannels() && rejects.OriginAt(b, row).Operation != WholeRows.String() {
 			s.warn("rejected deletes and updates were not tried, since their keys may have changed since; append them again")
 			return true
 		}

@@ -93,7 +93,7 @@ func (t *tally) reject(r parse.Reject, to *column.Batch) {
 	rejects.Append(to, &r)
 	rejects.AppendOrigin(to, rejects.Origin{
 		Channel: a.Channel, After: a.After, Through: a.Through, Time: t.now, Pipe: a.Pipe, Match: parse.Match(t.load.plan.spec.Match),
-		Operation: string(a.Operation),
+		Operation: a.Operation.String(),
 	})
 	a.Rejected++
 	t.report(r, a)
@@ -114,7 +114,7 @@ func (t *tally) report(r parse.Reject, a *Append) {
 		return
 	}
 	kept := loadmeta.StreamReject{
-		RowError: *brief(r), Channel: a.Channel, After: a.After, Through: a.Through, Time: t.now, Pipe: a.Pipe, Operation: string(a.Operation),
+		RowError: *brief(r), Channel: a.Channel, After: a.After, Through: a.Through, Time: t.now, Pipe: a.Pipe, Operation: a.Operation.String(),
 	}
 	a.Rejects = append(a.Rejects, kept)
 	t.reported += len(kept.Record) + len(kept.Message) + overhead
