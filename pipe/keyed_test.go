@@ -230,6 +230,19 @@ func TestAReplayDoesNotUndoNewerRows(t *testing.T) {
 	laketest.Equal(t, sorted(r.Rows()), "1|2|new 2|2|gone 3|1|a")
 }
 
+func TestAReplayedRowLosesATie(t *testing.T) {
+	r := keyedRig(t, "id INT, version INT, note VARCHAR(4)", byIDInOrder)
+	r.Put("a.csv", "1,1,too long\n2,1,too long\n3,1,older\n9,1,a\n")
+	r.Load(pipe.Copy{OnError: pipe.Continue})
+	r.Put("b.csv", "1,1,good\n2,1,gone\n3,1,newer\n")
+	r.Load(pipe.Copy{OnError: pipe.Continue})
+	r.ok(r.T.WidenColumn(t.Context(), "note", format.Varchar))
+	replayed, err := r.Replay(t.Context(), r.T)
+	r.ok(err)
+	laketest.Equal(t, replayed.Upserts, loadmeta.Upserts{Inserted: 1, Late: 3})
+	laketest.Equal(t, sorted(r.Rows()), "1|1|good 3|1|newer 9|1|a")
+}
+
 func evolvingKeyed(t *testing.T) *laketest.Lake {
 	t.Helper()
 	l := laketest.Open(t, "", penstock.Options{})

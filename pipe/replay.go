@@ -62,6 +62,9 @@ func (e *engine) Replay(ctx context.Context, table catalog.Table) (*ReplayResult
 		if err != nil {
 			return err
 		}
+		if isKeyed(state.Table) {
+			slices.Reverse(files) // a replayed row loses a tie, so the newest go first
+		}
 		for _, f := range files {
 			if err := catalog.RetryOnConflict(func() error { return e.replayFile(ctx, table, f, result) }); err != nil {
 				return err

@@ -217,15 +217,16 @@ func (u *Upsert) findInNew(ctx context.Context, old oldFile) error {
 func (u *Upsert) judge(row *keyindex.Entry, f oldFile, stored keyindex.Entry, oldestMinute uint32) (isLive bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	losesTie := u.losesTies && row.Sequence == stored.Sequence
 	switch {
 	case f.beaten == nil:
-		if minuteOfTombstone(stored) >= oldestMinute && stops(stored, row) {
+		if minuteOfTombstone(stored) >= oldestMinute && (stops(stored, row) || losesTie) {
 			u.stop(row)
 		}
 		return false
 	case f.IsDeleted(stored.Row):
 		return false
-	case row.Sequence.Less(stored.Sequence):
+	case row.Sequence.Less(stored.Sequence), losesTie:
 		u.late.Add(row.Row)
 	default:
 		u.matched.Add(row.Row)

@@ -43,6 +43,7 @@ type Upsert struct {
 	files     []newFile
 	rows      int64
 	isSettled bool // no two of its files have a row of one key that has not lost
+	losesTies bool // its rows are replayed rejects, which must not undo what came after them
 
 	mu         sync.Mutex // guards what follows, while several files or ranges are worked on
 	tombstones []datafile.File
@@ -184,6 +185,7 @@ func (f newFile) positionsOf(numbers *roaring.Bitmap) *roaring.Bitmap {
 // A commit that deletes rows by a condition comes with Expect.FilesAsOf, and those rows count
 // as gone. Its caller gets catalog.ErrFilesChanged, and may call again. Any other is retried here.
 func (u *Upsert) Commit(ctx context.Context, commit *catalog.Commit, prepare func()) error {
+	u.losesTies = commit.Replay != nil
 	try := func() error {
 		current, err := u.catchUp(ctx, commit)
 		if err != nil {
