@@ -1,9 +1,11 @@
 package pipe_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -170,6 +172,36 @@ func TestASlowFileIsNotOvertakenIntoAKeyedTable(t *testing.T) {
 		r.ok(<-drained)
 		laketest.Equal(t, r.Rows(), "1|new")
 	})
+}
+
+func TestAnotherProcessDoesNotOvertakeIntoAKeyedTable(t *testing.T) {
+	r := &rig{t: t, Lake: laketest.OnDisk(t, "id INT, note STRING", byID)}
+	r.create(pipe.Copy{})
+	other, err := r.Peer(penstock.Options{}).Pipe(t.Context(), "p")
+	r.ok(err)
+	reading, released, drained := make(chan struct{}), make(chan struct{}), make(chan error)
+	var hasStalled atomic.Bool
+	r.Storage.Before = func(op, _ string, _ int64) error {
+		if op == "read" && !hasStalled.Swap(true) {
+			close(reading)
+			<-released
+		}
+		return nil
+	}
+	r.send("old.csv", "1,old\n")
+	go func() { drained <- r.p.Drain(t.Context()) }()
+	<-reading
+	r.send("new.csv", "1,new\n")
+
+	// On SQLite the other process loads both files. On PostgreSQL it waits for the lease, until it gives up.
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	if err := other.Drain(ctx); err != nil && ctx.Err() == nil {
+		t.Error(err)
+	}
+	close(released)
+	r.ok(<-drained)
+	r.drainTo("1|new")
 }
 
 func TestAKeyedTableRefusesToReplaceTheRowsOfAFile(t *testing.T) {
