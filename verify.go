@@ -12,7 +12,7 @@ import (
 // Verification is what [DB.Verify] found.
 type Verification struct {
 	// Files, Rows and Size are those of the data files that were checked, with
-	// the files of rejected rows.
+	// the files of rejected rows. Rows leaves out a keyed table's deleted rows.
 	Files, Rows, Size int64
 	// Problems are in the order of their paths.
 	Problems []Problem
@@ -42,7 +42,8 @@ const (
 	// OrphanFile is one that the catalog does not list. It harms no table: a load
 	// is still writing it, a crash left it for [DB.Sweep], or it is not this lake's.
 	OrphanFile ProblemKind = "orphan file"
-	// DamagedCatalog is a finding of SQLite's own check. PostgreSQL is not checked.
+	// DamagedCatalog is a finding of SQLite's own check, which PostgreSQL lacks, or
+	// a keyed table's list of deleted rows that does not fit its data file.
 	DamagedCatalog ProblemKind = "damaged catalog"
 )
 

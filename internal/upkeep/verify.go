@@ -122,7 +122,11 @@ func (v *verifier) judge(ctx context.Context, f catalog.OwnedFile, fault error) 
 	case fault != nil:
 		v.report(unreadableFile, owner, f.Path, fault.Error())
 	}
-	v.Files, v.Rows, v.Size = v.Files+1, v.Rows+f.Rows, v.Size+f.Size
+	v.Files++
+	v.Size += f.Size
+	if datafile.IsParquet(f.Path) { // tombstones are no rows
+		v.Rows += f.LiveRows()
+	}
 	return nil
 }
 
