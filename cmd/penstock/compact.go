@@ -14,8 +14,9 @@ func compactCommand() command {
 		name:    "compact",
 		summary: "merge small data files, and delete those that are no longer needed",
 		usage:   "[-dir DIR] [-catalog POSTGRES_URL] [-json] [TABLE...]",
-		details: `Compact merges the small data files of the tables, or of every table. It then
-deletes the files that left any table more than the lake's grace period ago.
+		details: `Compact merges the small data files of the tables, or of every table, and
+rewrites a keyed table's files without their deleted rows. It then deletes the
+files that left any table more than the lake's grace period ago.
 Loads and queries may go on meanwhile. "penstock serve" does both by itself.`,
 		example: "-dir lake orders",
 		maxArgs: unlimited,

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -84,21 +85,31 @@ func appendObjects(lines []byte, record arrow.Record) (_ []byte, err error) {
 
 // showTable prints the first rows, and how to query them all.
 func showTable(ctx context.Context, w io.Writer, t *table.Table) error {
-	files, err := t.Files(ctx)
+	size, err := t.Size(ctx)
 	if err != nil {
 		return err
 	}
-	var total int64
+	fmt.Fprintf(w, "\nTable %s has %s.\n\n", printable(t.Name()), count(size.Rows, "row"))
+	if err := showFirstRows(ctx, w, t); err != nil {
+		return err
+	}
+	return showHowToQuery(ctx, w, t)
+}
+
+func showHowToQuery(ctx context.Context, w io.Writer, t *table.Table) error {
+	files, err := t.Files(ctx)
+	if errors.Is(err, table.ErrDeletedRows) {
+		fmt.Fprintln(w, "\nQuery it with \"penstock sql\". Its Parquet files keep replaced and deleted rows until \"penstock compact\".")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
 	var paths []string
 	for _, f := range files {
 		// DuckDB takes each path for a glob, in which brackets make a character literal.
 		literal := strings.NewReplacer("'", "''", "[", "[[]", "*", "[*]", "?", "[?]").Replace(f.Path)
 		paths = append(paths, "  "+printable("'"+literal+"'"))
-		total += f.Rows
-	}
-	fmt.Fprintf(w, "\nTable %s has %s.\n\n", printable(t.Name()), count(total, "row"))
-	if err := showFirstRows(ctx, w, t); err != nil {
-		return err
 	}
 	if len(files) > 0 && files[0].Path != "" {
 		fmt.Fprintf(w, "\nQuery it in DuckDB:\n\nSELECT * FROM read_parquet([\n%s\n], union_by_name = true);\n", strings.Join(paths, ",\n"))
