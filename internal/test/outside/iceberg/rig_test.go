@@ -106,19 +106,23 @@ func (r *rig) open(location string) *icetable.Table {
 	return found
 }
 
-// files returns the data files of a snapshot, which must exist, and its Avro files.
-func (r *rig) files(s icetable.Snapshot) (data, avro []string) {
+// files returns the data files of a snapshot, which must exist, and its Avro files and delete files.
+func (r *rig) files(s icetable.Snapshot) (data, others []string) {
 	r.t.Helper()
 	manifests, err := s.Manifests(iceio.LocalFS{})
 	laketest.Check(r.t, err)
 	for _, m := range manifests {
-		avro = append(avro, m.FilePath())
+		others = append(others, m.FilePath())
 		for _, entry := range laketest.Collect(r.t, m.Entries(iceio.LocalFS{}, true)) {
-			data = append(data, entry.DataFile().FilePath())
+			if m.ManifestContent() == ice.ManifestContentData {
+				data = append(data, entry.DataFile().FilePath())
+			} else {
+				others = append(others, entry.DataFile().FilePath())
+			}
 			laketest.Check(r.t, laketest.Err(os.Stat(entry.DataFile().FilePath())))
 		}
 	}
-	return data, append(avro, s.ManifestList)
+	return data, append(others, s.ManifestList)
 }
 
 // verify publishes. Readers must then have the table's files, every snapshot must
@@ -146,10 +150,10 @@ func (r *rig) wantOnlyItsManifests(found *icetable.Table) {
 	r.t.Helper()
 	var needed []string
 	for _, s := range found.Metadata().Snapshots() {
-		_, avro := r.files(s)
-		needed = append(needed, avro...)
+		_, others := r.files(s)
+		needed = append(needed, others...)
 	}
-	laketest.Equal(r.t, asSet(r.glob("metadata/*.avro")), asSet(needed))
+	laketest.Equal(r.t, asSet(append(r.glob("metadata/*.avro"), r.glob("metadata/*.parquet")...)), asSet(needed))
 }
 
 func asSet(paths []string) string {
