@@ -130,6 +130,16 @@ func TestRewritesAreNoChanges(t *testing.T) {
 	laketest.Equal(t, rendered(t, changesAfter(t, l, start)), "+1.0|a|5 +2.0|b|5")
 }
 
+func TestPastRowsHaveTheDefaultOfALaterColumn(t *testing.T) {
+	l := laketest.OnDisk(t, "id INT")
+	start := cursorOf(t, l)
+	loadEach(l, "1")
+	laketest.Check(t, l.T.Truncate(t.Context()))
+	laketest.Check(t, l.T.AddColumn(t.Context(), table.Column{Name: "n", Type: "INT", Default: "5"}))
+	laketest.Check(t, l.T.AddColumn(t.Context(), table.Column{Name: "required", Type: "INT", NotNull: true}))
+	laketest.Equal(t, rendered(t, changesAfter(t, l, start)), "+1|5|NULL -1|5|NULL")
+}
+
 func TestExpiryGivesDeletes(t *testing.T) {
 	l := laketest.OnDisk(t, "day DATE", table.Options{ExpireBy: "day", ExpireAfter: laketest.Day})
 	loadEach(l, "2020-01-01\n2030-01-01", "2021-01-01")

@@ -65,6 +65,7 @@ func (a *alteration) try(ctx context.Context) error {
 	}
 	draft := draftOf(state.Definition, a.lake.Now())
 	draft.hasRows = len(files) > 0
+	draft.hasPast = state.Seq > 0
 	if err := a.edit(draft); err != nil {
 		return a.refuse(err)
 	}

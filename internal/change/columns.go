@@ -86,10 +86,18 @@ func (d *Draft) addColumn(c Column) error {
 		if err := checkFitsOldRows(added); err != nil {
 			return err
 		}
-		added.Initial = added.Default
 	}
+	added.Initial = d.initialOf(added)
 	d.def.Columns = append(d.def.Columns, added)
 	return nil
+}
+
+// initialOf returns the value of a new column in the rows from before it, or "" for NULL.
+func (d *Draft) initialOf(c types.Column) string {
+	if d.hasPast && c.Default != "" && expr.IsLiteral(c.Default) {
+		return c.Default
+	}
+	return ""
 }
 
 // checkFitsOldRows refuses a new column unless one constant serves as its value in

@@ -110,9 +110,7 @@ func (d *Draft) addBesideOthers(c types.Column) {
 	d.def.LastColumnID++
 	c.ID = d.def.LastColumnID
 	isConstant := c.Default != "" && expr.IsLiteral(c.Default)
-	if d.hasRows && isConstant {
-		c.Initial = c.Default
-	}
+	c.Initial = d.initialOf(c)
 	fillsEveryRow := isConstant || c.HasDefault() && !d.hasRows
 	c.NotNull = c.NotNull && fillsEveryRow
 	d.def.Columns = append(d.def.Columns, c)

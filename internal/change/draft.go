@@ -16,6 +16,8 @@ import (
 type Draft struct {
 	def     catalog.TableDefinition
 	hasRows bool
+	// hasPast says that the table may have had rows, which its change feed can still give.
+	hasPast bool
 	now     time.Time // when a default is tried out
 }
 
