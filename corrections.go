@@ -56,7 +56,8 @@ type ErasureReport struct {
 // After an error or a crash, the same call does what is left. The text is never stored.
 //
 // The table's replaced files go at once, so a scan that began before the erasure may fail, and
-// Iceberg's earlier snapshots expire. Commits wait while the catalog is rewritten.
+// Iceberg's earlier snapshots expire. A [table.Consumer] that needs such a file goes stale.
+// Commits wait while the catalog is rewritten.
 func (db *DB) Erase(ctx context.Context, e Erasure) (*ErasureReport, error) {
 	request, err := e.request(ctx, db.lake)
 	if err != nil {

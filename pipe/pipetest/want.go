@@ -35,17 +35,22 @@ func (l *Lake) gridOf(rows array.RecordReader) (got grid) {
 		got.kinds = append(got.kinds, types.KindOf(field))
 	}
 	for rows.Next() {
-		record := rows.Record()
-		for i := range int(record.NumRows()) {
-			row := make([]string, len(fields))
-			for c, values := range record.Columns() {
-				row[c] = valueCell(fields[c], values, i)
-			}
-			got.rows = append(got.rows, row)
-		}
+		got.rows = append(got.rows, cellsOf(rows.Record())...)
 	}
 	l.check(rows.Err())
 	return got
+}
+
+func cellsOf(record arrow.Record) [][]string {
+	fields := record.Schema().Fields()
+	rows := make([][]string, record.NumRows())
+	for i := range rows {
+		rows[i] = make([]string, len(fields))
+		for c, values := range record.Columns() {
+			rows[i][c] = valueCell(fields[c], values, i)
+		}
+	}
+	return rows
 }
 
 func valueCell(field arrow.Field, values arrow.Array, row int) string {
