@@ -106,9 +106,9 @@ ALTER TABLE orders DROP COLUMN version;
 ALTER TABLE orders ALTER COLUMN id DROP NOT NULL;
 --> error 000603: line 1, column 1: alter table "ORDERS": column "ID" is a part of the key, and so must stay, and stay NOT NULL
 ALTER TABLE orders DROP COLUMN op;
---> error 000603: line 1, column 1: alter table "ORDERS": the condition by which rows delete their keys, op = 'delete': there is no column "OP"
+--> error 000603: line 1, column 1: alter table "ORDERS": rows delete their keys when op = 'delete', which uses column "OP"; change or remove that option first
 ALTER TABLE orders RENAME COLUMN op TO action;
---> error 000603: line 1, column 1: alter table "ORDERS": the condition by which rows delete their keys, op = 'delete': there is no column "OP"
+--> error 000603: line 1, column 1: alter table "ORDERS": rows delete their keys when op = 'delete', which uses column "OP"; change or remove that option first
 ALTER TABLE orders SET UPSERT_KEY = (id, city);
 --> error 001008: line 1, column 24: the key and the sequence of a table can change only while it has no rows; make a new table with them, and insert the rows into that
 ALTER TABLE orders UNSET SEQUENCE_BY;
