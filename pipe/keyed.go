@@ -74,10 +74,3 @@ func (b *batch) recordUpserts(prepared *load.Prepared) {
 		b.records[i].Upserts = catalog.Upserts(counts[b.records[i].Path])
 	}
 }
-
-func addUpserts(total *loadmeta.Upserts, more loadmeta.Upserts) {
-	total.Inserted += more.Inserted
-	total.Updated += more.Updated
-	total.Deleted += more.Deleted
-	total.Late += more.Late
-}

@@ -147,7 +147,7 @@ func (e *engine) replayPass(ctx context.Context, table catalog.Table, from catal
 		return nil, err
 	}
 	result.RowsLoaded += replay.Rows
-	addUpserts(&result.Upserts, loadmeta.Upserts(counts))
+	load.AddUpserts(&result.Upserts, loadmeta.Upserts(counts))
 	result.warn(replay.Warnings...)
 	return replay, nil
 }

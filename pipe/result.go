@@ -3,6 +3,7 @@ package pipe
 import (
 	"fmt"
 
+	"github.com/penstock/penstock/internal/load"
 	"github.com/penstock/penstock/loadmeta"
 )
 
@@ -33,7 +34,7 @@ type Result struct {
 func (r *Result) add(o loadmeta.Outcome) {
 	r.Files = append(r.Files, o)
 	r.RowsLoaded += o.RowsLoaded
-	addUpserts(&r.Upserts, o.Upserts)
+	load.AddUpserts(&r.Upserts, o.Upserts)
 	r.RowsRejected += o.RowsRejected
 	r.ErrorsSeen += o.ErrorsSeen
 	if o.Unread {

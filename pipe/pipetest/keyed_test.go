@@ -34,4 +34,13 @@ func TestAKeyedTableShowsOnlyItsCurrentRows(t *testing.T) {
 		b.csv | 2    | 0        | 1       | 1       | 0
 		c.csv | 1    | 0        | 0       | 0       | 1
 		d.csv | 1    | 1        | 0       | 0       | 0`)
+
+	web := openChannel(t, lake, "web")
+	web("1", `{"id": 1, "version": 1}`)
+	web("2", `{"id": 3, "version": 2, "op": "delete"}`)
+	lake.Drain()
+	lake.WantRows("orders", "id | version \n 1 | 2 \n 2 | 1")
+	lake.WantChannels("orders", `
+		channel | rows | inserted | updated | deleted | late
+		web     | 2    | 0        | 0       | 1       | 1`)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/penstock/penstock/format"
 	"github.com/penstock/penstock/internal/types"
+	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/table"
 )
 
@@ -72,11 +73,10 @@ func valueCell(field arrow.Field, values arrow.Array, row int) string {
 // inserted, updated, deleted and late, which count what the rows did to a keyed table.
 func (l *Lake) WantFiles(table, want string) {
 	l.t.Helper()
-	got := grid{header: []string{"file", "status", "rows", "errors", "reason", "pipe", "inserted", "updated", "deleted", "late"}}
+	got := grid{header: append([]string{"file", "status", "rows", "errors", "reason", "pipe"}, upsertsHeader...)}
 	for e, err := range l.DB.LoadMetadata(l.table(table)).History(l.t.Context(), time.Time{}, time.Time{}) {
 		l.check(err)
-		got.add(e.Path, string(e.Status), decimal(e.RowsLoaded), decimal(e.ErrorsSeen), string(e.Reason), e.Pipe,
-			decimal(e.Upserts.Inserted), decimal(e.Upserts.Updated), decimal(e.Upserts.Deleted), decimal(e.Upserts.Late))
+		got.add(withUpserts(e.Upserts, e.Path, string(e.Status), decimal(e.RowsLoaded), decimal(e.ErrorsSeen), string(e.Reason), e.Pipe)...)
 	}
 	l.compare(fmt.Sprintf("the files of table %q", table), got, want)
 }
@@ -97,14 +97,15 @@ func (l *Lake) WantRejects(table, want string) {
 
 // WantChannels compares what the table's named channels have committed.
 //
-// The columns are channel, token, rows (loaded), errors and replayed (appends).
+// The columns are channel, token, rows (loaded), errors and replayed (appends); and
+// inserted, updated, deleted and late, as in [Lake.WantFiles].
 func (l *Lake) WantChannels(table, want string) {
 	l.t.Helper()
 	all, err := l.DB.Channels(l.t.Context(), l.table(table))
 	l.check(err)
-	got := grid{header: []string{"channel", "token", "rows", "errors", "replayed"}}
+	got := grid{header: append([]string{"channel", "token", "rows", "errors", "replayed"}, upsertsHeader...)}
 	for _, s := range all {
-		got.add(s.Name, s.OffsetToken, decimal(s.RowsLoaded), decimal(s.RowsRejected), decimal(s.Replayed))
+		got.add(withUpserts(s.Upserts, s.Name, s.OffsetToken, decimal(s.RowsLoaded), decimal(s.RowsRejected), decimal(s.Replayed))...)
 	}
 	l.compare(fmt.Sprintf("the channels of table %q", table), got, want)
 }
@@ -121,6 +122,13 @@ func (l *Lake) WantStreamRejects(table, want string) {
 		got.add(e.Channel, e.After, e.Through, decimal(e.Line), e.Column, e.Code, e.Message, strings.TrimRight(e.Record, "\r\n"))
 	}
 	l.compare(fmt.Sprintf("the stream rejects of table %q", table), got, want)
+}
+
+var upsertsHeader = []string{"inserted", "updated", "deleted", "late"}
+
+// withUpserts returns the cells, and then those of the upsertsHeader.
+func withUpserts(u loadmeta.Upserts, cells ...string) []string {
+	return append(cells, decimal(u.Inserted), decimal(u.Updated), decimal(u.Deleted), decimal(u.Late))
 }
 
 func decimal(n int64) string { return strconv.FormatInt(n, 10) }
