@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/penstock/penstock/channel"
+	"github.com/penstock/penstock/internal/types"
 )
 
 // appendSize is where a fetch is cut into appends: well within
@@ -21,13 +22,21 @@ type batch struct {
 	config *Config
 	client *kgo.Client
 	emit   emitter
+	key    []types.Column // empty unless the table is keyed
 
 	encoder     rowEncoder
 	row         []byte // scratch space for one record
 	lines       []byte // gathered since the last flush
+	deletes     bool   // the lines are keys to delete
 	deadLetters []*kgo.Record
 	at          position // after the last record that was gathered
 	emitted     position // after the last record that was appended
+}
+
+// line is what one record adds to an append. It has no text if the record is only to be skipped.
+type line struct {
+	text    []byte
+	deletes bool
 }
 
 // load appends the records, or as many as come before one that fails.
@@ -60,7 +69,7 @@ func (b *batch) add(ctx context.Context, record *kgo.Record) error {
 func (b *batch) addUndecodable(ctx context.Context, record *kgo.Record, cause error) error {
 	if topic := b.config.DeadLetterTopic; topic != "" {
 		// The letter is added after any flush, so that it goes with the position that passes it.
-		if err := b.addRow(ctx, record, nil); err != nil {
+		if err := b.addRow(ctx, record, line{}); err != nil {
 			return err
 		}
 		b.deadLetters = append(b.deadLetters, deadLetter(topic, record, cause))
@@ -72,41 +81,48 @@ func (b *batch) addUndecodable(ctx context.Context, record *kgo.Record, cause er
 			"offset %d is too large to keep as a reject; set a DeadLetterTopic, or pass it with ResetChannel: %w",
 			record.Offset, cause))
 	}
-	return b.addRow(ctx, record, reject)
+	return b.addRow(ctx, record, line{text: reject})
 }
 
 // addRow moves the position past a record, whose row may be empty.
-func (b *batch) addRow(ctx context.Context, record *kgo.Record, row []byte) error {
-	if len(b.lines)+len(row) > appendSize {
+func (b *batch) addRow(ctx context.Context, record *kgo.Record, row line) error {
+	isOtherKind := len(row.text) > 0 && row.deletes != b.deletes
+	if isOtherKind || len(b.lines)+len(row.text) > appendSize {
 		if err := b.flush(ctx); err != nil {
 			return err
 		}
 	}
-	b.lines = append(b.lines, row...)
+	if isOtherKind {
+		b.deletes = row.deletes
+	}
+	b.lines = append(b.lines, row.text...)
 	b.at = position{next: record.Offset + 1, epoch: record.LeaderEpoch}
 	return nil
 }
 
-// rowOf returns a line of JSON, or none for a record that is only to be skipped.
-func (b *batch) rowOf(ctx context.Context, record *kgo.Record) (row []byte, err error) {
+func (b *batch) rowOf(ctx context.Context, record *kgo.Record) (row line, err error) {
 	if record.Attrs.IsControl() {
-		return nil, nil
+		return line{}, nil
 	}
 	value := record.Value
 	if value != nil && b.config.Decode != nil {
 		value, err = b.config.Decode(ctx, record)
 		if err != nil {
-			return nil, err
+			return line{}, err
 		}
 	}
 	if value == nil && b.config.IgnoreTombstones {
-		return nil, nil
+		return line{}, nil
+	}
+	if value == nil && len(b.key) > 0 {
+		text, err := b.deletionOf(ctx, record)
+		return line{text: text, deletes: true}, err
 	}
 	b.row, err = b.encoder.appendRow(b.row[:0], record, value, b.config.RecordContent)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUndecodable, err)
+		return line{}, fmt.Errorf("%w: %w", ErrUndecodable, err)
 	}
-	return b.row, nil
+	return line{text: b.row}, nil
 }
 
 // flush moves the position only once the dead letters before it are acknowledged.
@@ -115,7 +131,10 @@ func (b *batch) flush(ctx context.Context) error {
 	if b.at == b.emitted {
 		return nil
 	}
-	lines := b.lines
+	rows := channel.NDJSON(b.lines)
+	if b.deletes {
+		rows = channel.Delete(rows)
+	}
 	deadLetters := b.deadLetters
 	b.lines = b.lines[:0]
 	b.deadLetters = nil
@@ -123,7 +142,7 @@ func (b *batch) flush(ctx context.Context) error {
 	if err := b.produce(ctx, deadLetters); err != nil {
 		return fmt.Errorf("produce to the dead-letter topic %q: %w", b.config.DeadLetterTopic, err)
 	}
-	return b.emit(lines, b.at)
+	return b.emit(rows, b.at)
 }
 
 // produce is not ProduceSync, which outstays its context once a request is in flight.

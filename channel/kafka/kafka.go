@@ -77,8 +77,14 @@ type Config struct {
 	// default the record is kept as a reject, unless the table evolves.
 	IgnoreUnknownFields bool
 	// IgnoreTombstones leaves out records with a null value. By default each is a
-	// row with RECORD_METADATA alone.
+	// row with RECORD_METADATA alone, or is set aside if its table is keyed.
 	IgnoreTombstones bool
+	// DeleteOnTombstone has a record with a null value delete its key. Every table must be
+	// keyed. A record's key is a JSON object of the key's columns, or the text of the only such column.
+	DeleteOnTombstone bool
+	// TombstoneKey returns that JSON object for keys in any other form. A table with a sequence
+	// needs it, and the object then has the sequence too. It is called, and may fail, as Decode.
+	TombstoneKey func(context.Context, *kgo.Record) ([]byte, error)
 	// Decode turns a value that is not null into JSON, or into nil for a
 	// tombstone. By default values are JSON already. An error that wraps
 	// [ErrUndecodable] sets the record aside; any other, such as a schema
@@ -174,6 +180,10 @@ func (c *Config) complete() error {
 		return fmt.Errorf("the DeadLetterTopic %q is one of the Topics, so its records would go round for ever", c.DeadLetterTopic)
 	case c.Start < Earliest || c.Start > GroupOffset:
 		return fmt.Errorf("there is no Start %d", c.Start)
+	case c.DeleteOnTombstone && c.IgnoreTombstones:
+		return errors.New("the option DeleteOnTombstone cannot go with IgnoreTombstones")
+	case c.TombstoneKey != nil && !c.DeleteOnTombstone:
+		return errors.New("the option TombstoneKey needs DeleteOnTombstone")
 	}
 	for topic := range c.Tables {
 		if !slices.Contains(c.Topics, topic) {

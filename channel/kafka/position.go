@@ -26,12 +26,12 @@ type position struct {
 // noEpoch is that of a token which a user or the first release set, and of brokers before Kafka 2.1.
 const noEpoch = -1
 
-func (at position) message(lines []byte) channel.Message {
+func (at position) message(rows channel.Rows) channel.Message {
 	var timeline string
 	if at.epoch != noEpoch {
 		timeline = strconv.Itoa(int(at.epoch))
 	}
-	return channels.NewMessage(channel.NDJSON(lines), tokenBefore(at.next), timeline)
+	return channels.NewMessage(rows, tokenBefore(at.next), timeline)
 }
 
 func parsePosition(token, timeline string) (position, error) {

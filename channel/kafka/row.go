@@ -62,13 +62,9 @@ func (e *rowEncoder) appendRow(dst []byte, record *kgo.Record, value []byte, who
 
 // appendValue adds the whole value as the content column, or else the value's own fields.
 func (e *rowEncoder) appendValue(dst, value []byte, whole bool) ([]byte, error) {
-	if !utf8.Valid(value) {
-		return dst, errors.New("the value is not UTF-8")
-	}
-	e.scratch = e.scratch[:0]
-	text, fault := e.scanner.Document(&e.scratch, bytes.TrimPrefix(value, []byte("\ufeff")))
-	if fault != nil {
-		return dst, fault
+	text, err := e.oneLine(value)
+	if err != nil {
+		return dst, err
 	}
 	if whole {
 		dst = append(dst, `"`+contentColumn+`":`...)
@@ -79,6 +75,19 @@ func (e *rowEncoder) appendValue(dst, value []byte, whole bool) ([]byte, error) 
 		return dst, err
 	}
 	return append(dst, fields...), nil
+}
+
+// oneLine returns a whole JSON value with no line break, which lasts until the next call.
+func (e *rowEncoder) oneLine(value []byte) ([]byte, error) {
+	if !utf8.Valid(value) {
+		return nil, errors.New("the value is not UTF-8")
+	}
+	e.scratch = e.scratch[:0]
+	text, fault := e.scanner.Document(&e.scratch, bytes.TrimPrefix(value, []byte("\ufeff")))
+	if fault != nil {
+		return nil, fault
+	}
+	return text, nil
 }
 
 func endRow(dst []byte) []byte { return append(bytes.TrimSuffix(dst, []byte(",")), "}\n"...) }

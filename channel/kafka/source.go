@@ -20,8 +20,8 @@ var errUnwanted = errors.New("no more messages are wanted")
 // Read implements channel.Source.
 func (p *partition) Read(ctx context.Context, after string) iter.Seq2[channel.Message, error] {
 	return func(yield func(channel.Message, error) bool) {
-		err := p.read(ctx, after, func(lines []byte, at position) error {
-			if !yield(at.message(lines), nil) {
+		err := p.read(ctx, after, func(rows channel.Rows, at position) error {
+			if !yield(at.message(rows), nil) {
 				return errUnwanted
 			}
 			return nil
@@ -37,7 +37,7 @@ func (p *partition) Read(ctx context.Context, after string) iter.Seq2[channel.Me
 }
 
 // emitter appends rows, with the position that follows them.
-type emitter func(lines []byte, at position) error
+type emitter func(rows channel.Rows, at position) error
 
 // read always ends with an error. Its client fetches no further than one
 // response ahead, which is what bounds memory while an append waits.
@@ -63,6 +63,7 @@ func (p *partition) read(ctx context.Context, after string, emit emitter) error 
 		config:  p.member.config,
 		client:  client,
 		emit:    emit,
+		key:     p.topic.key,
 		encoder: rowEncoder{columns: p.topic.columns, evolves: p.topic.evolves},
 		at:      start,
 		emitted: start,
@@ -113,7 +114,7 @@ func (p *partition) resume(ctx context.Context, after string, emit emitter) (at 
 		p.advanceGroupOffset(at.next) // the last owner may have died before it told the group
 		return at, nil
 	}
-	if err := emit(nil, at); err != nil {
+	if err := emit(channel.Rows{}, at); err != nil {
 		return position{}, err
 	}
 	if _, err := p.channel.Flush(ctx); err != nil {

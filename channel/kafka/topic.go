@@ -20,12 +20,14 @@ import (
 
 // topic is one of the Topics, as it was when Consume began.
 type topic struct {
-	name    string
-	origin  origin
-	db      *penstock.DB
-	table   *table.Table
-	columns map[string]bool // folded
-	evolves bool
+	name        string
+	origin      origin
+	db          *penstock.DB
+	table       *table.Table
+	columns     map[string]bool // folded
+	evolves     bool
+	key         []types.Column // empty unless the table is keyed
+	hasSequence bool
 	// incarnation tells the table from one that replaces it.
 	incarnation string
 
@@ -121,6 +123,12 @@ func (t *topic) resolveTable(ctx context.Context, db *penstock.DB, config *Confi
 	}
 	if config.RecordContent && !t.columns[contentColumn] {
 		return fmt.Errorf("%q has no column %s, so every value would be left out", t.table.Name(), contentColumn)
+	}
+	if err := t.readKey(ctx); err != nil {
+		return err
+	}
+	if err := t.checkTombstones(config); err != nil {
+		return err
 	}
 	return t.readChannels(ctx, db, config.Group)
 }
