@@ -62,7 +62,15 @@ func (t tx) addDeleted(table *TableFiles) error {
 	if table.Definition.Upsert == nil {
 		return nil
 	}
-	byPath, err := t.deletedByPath(`
+	byPath := map[string]*roaring.Bitmap{}
+	add := func(row scanner) error {
+		var path string
+		var deleted positions
+		err := row.Scan(&path, &deleted)
+		byPath[path] = deleted.Bitmap
+		return err
+	}
+	err := t.forEachRow(add, `
 		SELECT d.path, d.positions FROM data_files f CROSS JOIN deleted_rows d
 		WHERE f.ledger_id = $1 AND f.content = $2 AND f.removed_at IS NULL AND d.path = f.path`, table.ID, tableRows)
 	if err != nil {
@@ -73,19 +81,6 @@ func (t tx) addDeleted(table *TableFiles) error {
 		table.Files[i].Deleted = byPath[table.Files[i].Path]
 	}
 	return nil
-}
-
-// deletedByPath runs a query of paths and their positions.
-func (t tx) deletedByPath(query string, args ...any) (map[string]*roaring.Bitmap, error) {
-	byPath := map[string]*roaring.Bitmap{}
-	add := func(row scanner) error {
-		var path string
-		var deleted positions
-		err := row.Scan(&path, &deleted)
-		byPath[path] = deleted.Bitmap
-		return err
-	}
-	return byPath, t.forEachRow(add, query, args...)
 }
 
 func (a applier) deleteRows() error {

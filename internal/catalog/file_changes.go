@@ -81,7 +81,7 @@ func (c *Catalog) FileChanges(ctx context.Context, tableID string, after, upTo i
 		if err != nil {
 			return err
 		}
-		deletions, err = collect(t, scanKeyedDeletion, selectKeyedDeletions+` AND seq <= $3`, tableID, after, upTo)
+		deletions, err = collect(t, scanKeyedDeletion, selectKeyedDeletions, tableID, after, upTo)
 		return err
 	})
 	if err != nil {
@@ -133,7 +133,7 @@ type keyedDeletion struct {
 }
 
 const selectKeyedDeletions = `SELECT seq, path, positions FROM deletions
-	WHERE table_id = $1 AND seq > $2 AND path LIKE '%` + datafile.KeyedEnding + `'`
+	WHERE table_id = $1 AND seq > $2 AND seq <= $3 AND path LIKE '%` + datafile.KeyedEnding + `'`
 
 func scanKeyedDeletion(row scanner) (d keyedDeletion, err error) {
 	var deleted positions
@@ -149,25 +149,16 @@ func (c *Catalog) DeletedAsOf(ctx context.Context, tableID string, seq int64) (m
 		if err := t.requireLog(tableID); err != nil {
 			return nil, err
 		}
-		byPath, err := t.deletedByPath(`
-			SELECT d.path, d.positions FROM deleted_rows d CROSS JOIN data_files f
-			WHERE d.table_id = $1 AND f.path = d.path AND f.added_seq <= $2 AND COALESCE(f.removed_seq > $2, TRUE)`, tableID, seq)
-		if err != nil || len(byPath) == 0 {
-			return byPath, err
+		files, err := t.rowsAsOf(Table{ID: tableID}, seq)
+		if err != nil {
+			return nil, err
 		}
-		// The log of the earlier commits may be pruned, so the later commits are undone instead.
-		undo := func(row scanner) error {
-			later, err := scanKeyedDeletion(row)
-			deleted := byPath[later.Path]
-			if err != nil || deleted == nil {
-				return err
+		byPath := map[string]*roaring.Bitmap{}
+		for _, f := range files {
+			if f.HasDeleted() {
+				byPath[f.Path] = f.Deleted
 			}
-			deleted.AndNot(later.Positions)
-			if deleted.IsEmpty() {
-				delete(byPath, later.Path)
-			}
-			return nil
 		}
-		return byPath, t.forEachRow(undo, selectKeyedDeletions, tableID, seq)
+		return byPath, nil
 	})
 }
