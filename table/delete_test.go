@@ -12,6 +12,7 @@ import (
 	"github.com/penstock/penstock"
 	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/pipe"
+	"github.com/penstock/penstock/table"
 )
 
 // loadEach makes a data file of each text.
@@ -90,7 +91,12 @@ func TestDeleteIsOvertaken(t *testing.T) {
 }
 
 func TestDeletesAtOnceCountEachRowOnce(t *testing.T) {
-	l := laketest.New(t, "id INT")
+	for name, options := range map[string]table.Options{"ordinary": {}, "keyed": keyedBy("id")} {
+		t.Run(name, func(t *testing.T) { deleteAtOnce(t, laketest.Open(t, "", penstock.Options{}).Define("id INT", options)) })
+	}
+}
+
+func deleteAtOnce(t *testing.T, l *laketest.Lake) {
 	for i := 0; i < 30; i += 3 {
 		loadEach(l, fmt.Sprintf("%d\n%d\n%d", i, i+1, i+2))
 	}

@@ -141,6 +141,8 @@ type Expectations struct {
 	FilesAsOf *LedgerPosition
 	// SameRows expects that no commit has added or removed a row since Seen.
 	SameRows bool
+	// LiveRows expects that no other commit has deleted any row of the Deletions.
+	LiveRows bool
 	// Used must all be as they were.
 	Used *Used
 	// Empty expects that the table has no rows.

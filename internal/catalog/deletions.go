@@ -123,6 +123,9 @@ func (a applier) deleteFromLive(d Deletion) error {
 	if err != nil {
 		return err
 	}
+	if a.commit.Expect.LiveRows && d.Positions.Intersects(deleted.Bitmap) {
+		return ErrFilesChanged
+	}
 	d.Positions = roaring.AndNot(d.Positions, deleted.Bitmap)
 	if d.Positions.IsEmpty() {
 		return nil

@@ -73,6 +73,7 @@ func deleteOnce(ctx context.Context, l *lake.Lake, table catalog.Table, plan pla
 		if seen.Definition.Upsert != nil {
 			// An upsert leaves the old row's file live, so only its new file shows that a row has changed.
 			commit.Expect.FilesAsOf = &seen.LedgerPosition
+			commit.Expect.LiveRows = true // so that only one of two deletions counts a row
 		}
 		return writer.Apply(ctx, commit)
 	})

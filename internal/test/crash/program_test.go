@@ -49,6 +49,8 @@ type state struct {
 	Objects                 int
 	Staged, Rows, Token     string
 	Files, Rejects, Pending int
+	// Keyed has the rows of the keyed table, and Unread the changes that its consumer has before it.
+	Keyed, Unread string
 }
 
 func (p *program) look(ctx context.Context) (s state, err error) {
@@ -63,7 +65,8 @@ func (p *program) look(ctx context.Context) (s state, err error) {
 		}
 		s.Objects++
 	}
-	return s, nil
+	err = p.lookAtKeyed(ctx, &s)
+	return s, err
 }
 
 func (p *program) lookAtTable(ctx context.Context, s *state) error {
@@ -82,13 +85,13 @@ func (p *program) lookAtTable(ctx context.Context, s *state) error {
 	for _, fault := range p.LoadMetadata(t).StreamRejects(ctx, time.Time{}, time.Time{}) {
 		s.Rejects, err = s.Rejects+1, errors.Join(err, fault)
 	}
-	rows, errRows := rowsOf(ctx, t)
+	rows, errRows := rowsOf(ctx, t, "id")
 	s.Rows, s.Files = rows, len(files)
 	return errors.Join(err, errRows)
 }
 
-func rowsOf(ctx context.Context, t *table.Table) (string, error) {
-	scan, err := t.Scan(ctx, "id")
+func rowsOf(ctx context.Context, t *table.Table, columns ...string) (string, error) {
+	scan, err := t.Scan(ctx, columns...)
 	if err != nil {
 		return "", err
 	}

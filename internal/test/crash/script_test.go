@@ -105,11 +105,16 @@ var script = []step{
 		s.Rejects--
 	}),
 	inAnyOrder(does("erase", erase, func(s *state) { s.Rejects-- }, func(s *state) { s.Rows, s.Files = "1 4 5 6 7 3", 1 })),
+	prepares(does("fill a keyed table", fillKeyed, func(s *state) { s.Keyed = "1|1 2|1 3|1" })),
+	does("create a consumer", onConsumer(func(context.Context, *table.Consumer) error { return nil }), func(s *state) { s.Unread = "none" }),
+	does("upsert", onKeyed(upsertByToken), func(s *state) { s.Keyed, s.Unread = "3|1 1|2", "DELETE UPDATE" }),
+	does("fold deletions", onKeyed(func(ctx context.Context, _ *penstock.DB, t *table.Table) error { return t.Compact(ctx) })),
 	does("remove a file", remove("bulk/a"), unstage("bulk/a")),
 	does("sweep", func(ctx context.Context, p *program) error {
 		p.elapsed.Store(int64(2 * time.Hour))
 		return p.Sweep(ctx)
 	}),
+	does("advance a consumer", onConsumer(advanceConsumer), func(s *state) { s.Unread = "none" }),
 }
 
 // statesOf returns those that a step may leave, from the one before it to the one that it acknowledges.
@@ -237,8 +242,12 @@ func flushCancelled(ctx context.Context, db *penstock.DB) error {
 }
 
 func onTable(do func(context.Context, *penstock.DB, *table.Table) error) func(context.Context, *program) error {
+	return onTableNamed("t", do)
+}
+
+func onTableNamed(name string, do func(context.Context, *penstock.DB, *table.Table) error) func(context.Context, *program) error {
 	return func(ctx context.Context, p *program) error {
-		t, err := p.Table(ctx, "t")
+		t, err := p.Table(ctx, name)
 		if err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 // same compares values as they print.
-func (r *run) same(what string, got, want any) {
+func (r *player) same(what string, got, want any) {
 	if got, want := fmt.Sprint(got), fmt.Sprint(want); got != want {
 		r.Fatalf("%s\n     lake: %s\nreference: %s", what, got, want)
 	}

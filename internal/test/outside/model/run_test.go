@@ -29,9 +29,15 @@ func (t *trial) Cleanup(f func())                  { t.cleanups = append(t.clean
 func (t *trial) Fatal(args ...any)                 { t.Fatalf("%s", fmt.Sprint(args...)) }
 func (t *trial) Fatalf(format string, args ...any) { panic(failure{fmt.Errorf(format, args...)}) }
 
-// play returns the first disagreement.
-func (h history) play(t *testing.T, met map[string]int) (err error) {
-	r := &run{trial: trial{TB: t}, met: met}
+// player is what every kind of history needs.
+type player struct {
+	trial
+	step int
+	met  map[string]int // the cases that have come up
+}
+
+// try returns the first disagreement.
+func (r *player) try(play func()) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			failed, ok := cause.(failure)
@@ -46,25 +52,30 @@ func (h history) play(t *testing.T, met map[string]int) (err error) {
 			cleanup()
 		}
 	}()
-	r.begin(h.Pipe)
-	for _, s := range slices.Concat(h.Steps, closing) {
-		r.step++
-		s.play(r)
-		r.compare()
-	}
-	r.compareRecords()
-	found, err := r.nodes[0].Verify(t.Context())
-	r.check(err)
-	r.same("what Verify found", found.Problems, []penstock.Problem{})
+	play()
 	return nil
+}
+
+func (h history) play(t *testing.T, met map[string]int) error {
+	r := &run{player: player{trial: trial{TB: t}, met: met}}
+	return r.try(func() {
+		r.begin(h.Pipe)
+		for _, s := range slices.Concat(h.Steps, closing) {
+			r.step++
+			s.play(r)
+			r.compare()
+		}
+		r.compareRecords()
+		found, err := r.nodes[0].Verify(t.Context())
+		r.check(err)
+		r.same("what Verify found", found.Problems, []penstock.Problem{})
+	})
 }
 
 // run is a history under way, on a lake and on its reference.
 type run struct {
-	trial
+	player
 	reference
-	step int
-	met  map[string]int // the cases that have come up
 
 	nodes   [2]*laketest.Lake
 	named   [2]map[string]*channel.Channel
@@ -92,9 +103,9 @@ func (r *run) options() penstock.Options {
 	return penstock.Options{Workers: 2, EventSources: map[string]stage.EventSource{"queue": &r.outside}, OnPipeError: r.outside.notify}
 }
 
-func (r *run) check(err error) { r.wantError(err, nil) }
+func (r *player) check(err error) { r.wantError(err, nil) }
 
-func (r *run) wantError(got, want error) {
+func (r *player) wantError(got, want error) {
 	if !errors.Is(got, want) {
 		r.Fatalf("got the error %v, want %v", got, want)
 	}
