@@ -238,7 +238,7 @@ func (a *attempt) countUpserts(sums []catalog.Progress, count keyed.Counter) {
 		}
 	}
 	for i, h := range a.handles {
-		sums[i].Keys = catalog.KeyCounts(a.commits[h].Upserts)
+		sums[i].Keys = catalog.Upserts(a.commits[h].Upserts)
 	}
 }
 

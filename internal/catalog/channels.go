@@ -45,11 +45,8 @@ type Channel struct {
 	Inserted, Rejected, Replayed int64
 	LastReject, LastRejectToken  string
 	LastRejectTime               time.Time
-	Keys                         KeyCounts
+	Keys                         Upserts
 }
-
-// KeyCounts say what a channel's rows did to a keyed table.
-type KeyCounts struct{ Inserted, Updated, Deleted, Late int64 }
 
 const (
 	channelColumns = `

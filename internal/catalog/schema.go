@@ -93,7 +93,8 @@ CREATE TABLE consumers (
 	PRIMARY KEY (table_id, name_key)
 );
 
--- How many AUTOINCREMENT values of a table's column have been given out.
+-- How many AUTOINCREMENT values of a table's column have been given out. In a
+-- pipe's ledger, what its rows did to a keyed table: see Upserts.numbered.
 CREATE TABLE counters (
 	ledger_id TEXT   NOT NULL,
 	column_id BIGINT NOT NULL,

@@ -25,7 +25,7 @@ type Progress struct {
 	Token, Timeline              string
 	Inserted, Rejected, Replayed int64
 	LastReject, LastRejectToken  string // if Rejected is above zero
-	Keys                         KeyCounts
+	Keys                         Upserts
 }
 
 // Request is the id of an Elastic append, which no other may have until it expires.

@@ -41,8 +41,8 @@ func CompactLightly(ctx context.Context, l *lake.Lake, table catalog.Table) erro
 	if err := mergeRuns(ctx, l, table, worthwhile); err != nil || table.Definition.Upsert == nil {
 		return err
 	}
-	// A file is rewritten once it is half as large again as its live rows need.
-	isWasteful := func(f datafile.File) bool { return 3*f.LiveRows() <= 2*f.Rows }
+	// A file is rewritten once a quarter of its rows are deleted, since scans pay to read those and to leave them out.
+	isWasteful := func(f datafile.File) bool { return 4*f.LiveRows() <= 3*f.Rows }
 	return errors.Join(fold(ctx, l, table, isWasteful), keyed.CompactTombstones(ctx, l, table, fewestToMerge))
 }
 

@@ -14,6 +14,8 @@ const (
 	rangeEntries = 1 << 18
 	// atOnce is how many files are indexed, or ranges joined, side by side. Each takes tens of megabytes.
 	atOnce = 2
+	// fewToShare is the count of rows below which a second goroutine costs more, to open each index, than it saves.
+	fewToShare = 100
 )
 
 // settleAcrossFiles leaves one row of the load for each key.
@@ -27,8 +29,11 @@ func (u *Upsert) settleAcrossFiles(ctx context.Context) error {
 // eachRange hands visit the load's rows that have not lost, a range of hashes at a time and sorted, with one
 // row for each key. Their Rows are numbers. It may visit several ranges at once, which share no key.
 func (u *Upsert) eachRange(ctx context.Context, visit func([]keyindex.Entry) error) error {
-	ranges := keyindex.Ranges(int(u.rows/rangeEntries) + 1)
-	goroutines := min(atOnce, len(ranges))
+	goroutines := atOnce
+	if u.rows < fewToShare {
+		goroutines = 1
+	}
+	ranges := keyindex.Ranges(max(int(u.rows/rangeEntries)+1, goroutines))
 	group, ctx := errgroup.WithContext(ctx)
 	for first := range goroutines {
 		group.Go(func() error {

@@ -197,35 +197,40 @@ print(time.perf_counter() - start)
 }
 
 // BenchmarkSteadyUpdates updates 1% of two million rows in each commit, with background compaction after each. It gives the worst
-// scan and the worst disk use, as ratios to those of the compacted table. Replaced files are swept before the disk is measured.
+// scan and the worst disk use, as ratios to those of a compacted twin. Replaced files are swept before the disk is measured.
 //
-//	go test ./internal/test/bench -run '^$' -bench SteadyUpdates -benchtime 150x
+//	go test ./internal/test/bench -run '^$' -bench SteadyUpdates -benchtime 100x
 func BenchmarkSteadyUpdates(b *testing.B) {
-	u := newUpdater(b, 2*million)
+	updated, compacted := newUpdater(b, 2*million), newUpdater(b, 2*million)
+	laketest.Check(b, compacted.T.Compact(b.Context()))
 	var worstScan float64
 	var worstDisk int64
 	for commits := 1; b.Loop(); commits++ {
-		u.commit(u.ids / 100)
-		u.compactLightly()
-		worstDisk = max(worstDisk, u.bytesOnDisk())
-		if commits%5 == 0 {
-			worstScan = max(worstScan, u.secondsToScan())
+		updated.commit(updated.ids / 100)
+		updated.compactLightly()
+		worstDisk = max(worstDisk, updated.bytesOnDisk())
+		if commits%7 == 0 {
+			worstScan = max(worstScan, compareScans(updated, compacted))
 		}
 	}
-	laketest.Check(b, u.T.Compact(b.Context()))
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(worstScan/u.secondsToScan(), "scan-ratio")
-	b.ReportMetric(float64(worstDisk)/float64(u.bytesOnDisk()), "disk-ratio")
+	b.ReportMetric(worstScan, "scan-ratio")
+	b.ReportMetric(float64(worstDisk)/float64(compacted.bytesOnDisk()), "disk-ratio")
 }
 
-func (u *updater) secondsToScan() float64 {
-	var times []time.Duration
-	for range 3 {
-		start := time.Now()
-		laketest.Equal(u.b, rowsIn(u.b, u.T), int64(u.ids))
-		times = append(times, time.Since(start))
+func compareScans(updated, compacted *updater) (ratio float64) {
+	var ofUpdated, ofCompacted []time.Duration
+	for range 5 {
+		ofUpdated = append(ofUpdated, updated.scan())
+		ofCompacted = append(ofCompacted, compacted.scan())
 	}
-	return middle(times)
+	return middle(ofUpdated) / middle(ofCompacted)
+}
+
+func (u *updater) scan() time.Duration {
+	start := time.Now()
+	laketest.Equal(u.b, rowsIn(u.b, u.T), int64(u.ids))
+	return time.Since(start)
 }
 
 // bytesOnDisk counts the indexes and the catalog too.
