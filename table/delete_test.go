@@ -92,7 +92,9 @@ func TestDeleteIsOvertaken(t *testing.T) {
 
 func TestDeletesAtOnceCountEachRowOnce(t *testing.T) {
 	for name, options := range map[string]table.Options{"ordinary": {}, "keyed": keyedBy("id")} {
-		t.Run(name, func(t *testing.T) { deleteAtOnce(t, laketest.Open(t, "", penstock.Options{}).Define("id INT", options)) })
+		t.Run(name, func(t *testing.T) {
+			deleteAtOnce(t, laketest.Open(t, "", penstock.Options{}).Define("id INT", options))
+		})
 	}
 }
 
