@@ -43,15 +43,16 @@ func CompactLightly(ctx context.Context, l *lake.Lake, table catalog.Table) erro
 	}
 	// A file is rewritten once a quarter of its rows are deleted, since scans pay to read those and to leave them out.
 	isWasteful := func(f datafile.File) bool { return 4*f.LiveRows() <= 3*f.Rows }
-	return errors.Join(fold(ctx, l, table, isWasteful), keyed.CompactTombstones(ctx, l, table, fewestToMerge))
+	return errors.Join(Fold(ctx, l, table, isWasteful), keyed.CompactTombstones(ctx, l, table, fewestToMerge))
 }
 
 // FoldDeletions rewrites each file that has a deleted row.
 func FoldDeletions(ctx context.Context, l *lake.Lake, table catalog.Table) error {
-	return fold(ctx, l, table, datafile.File.HasDeleted)
+	return Fold(ctx, l, table, datafile.File.HasDeleted)
 }
 
-func fold(ctx context.Context, l *lake.Lake, table catalog.Table, isWanted func(datafile.File) bool) error {
+// Fold rewrites the wanted files without their deleted rows.
+func Fold(ctx context.Context, l *lake.Lake, table catalog.Table, isWanted func(datafile.File) bool) error {
 	return catalog.RetryOnConflict(func() error {
 		current, err := ConvertedFiles(ctx, l, table)
 		if err != nil {

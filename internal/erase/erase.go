@@ -17,6 +17,7 @@ import (
 
 	"github.com/penstock/penstock/internal/catalog"
 	"github.com/penstock/penstock/internal/change"
+	"github.com/penstock/penstock/internal/datafile"
 	"github.com/penstock/penstock/internal/lake"
 )
 
@@ -59,6 +60,7 @@ func Run(ctx context.Context, l *lake.Lake, r Request) (_ Report, err error) {
 		{"erase the rejects", e.eraseRejects, true},
 		{"erase the messages", e.eraseMessages, true},
 		{"delete the rows", e.deleteRows, false},
+		{"erase the deleted rows of keyed tables", e.foldOtherTables, true},
 		{"delete the replaced files", e.deleteReplacedFiles, false},
 		{"delete the files of dropped stages", l.EmptyDroppedStages, false},
 		{"delete the uncommitted files", e.deleteOrphans, false},
@@ -120,4 +122,28 @@ func (e *erasure) deleteRows(ctx context.Context) (err error) {
 		}
 	}
 	return errors.Join(change.FoldDeletions(ctx, e.lake, *e.Table), change.EraseDroppedColumns(ctx, e.lake, *e.Table))
+}
+
+// foldOtherTables makes a replaced file of each file that has the text in a deleted row. A keyed
+// table keeps its former rows in its live files, where an ordinary table has them in replaced files.
+func (e *erasure) foldOtherTables(ctx context.Context) error {
+	tables, err := catalog.List[catalog.TableDefinition](ctx, e.lake.Catalog)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, table := range tables {
+		if table.Definition.Upsert == nil || e.Table != nil && table.ID == e.Table.ID {
+			continue
+		}
+		err := change.Fold(ctx, e.lake, table, func(f datafile.File) bool {
+			found, err := datafile.SearchDeleted(ctx, e.lake.Data, f, e.text.isIn)
+			failures = append(failures, err)
+			return found
+		})
+		if !errors.Is(err, catalog.ErrNotFound) { // a dropped table has only replaced files
+			failures = append(failures, err)
+		}
+	}
+	return errors.Join(failures...)
 }
