@@ -4,7 +4,10 @@ import (
 	"testing"
 
 	"github.com/penstock/penstock"
+	"github.com/penstock/penstock/internal/change"
 	"github.com/penstock/penstock/internal/test/laketest"
+	"github.com/penstock/penstock/internal/wiring"
+	"github.com/penstock/penstock/table"
 )
 
 func countFilesWith(t *testing.T, dir, text string) int {
@@ -37,4 +40,16 @@ func TestErasureSparesLiveRowsOfOtherKeyedTables(t *testing.T) {
 	upsert(l, "1,1,a 2,1,"+private, "1,2,b")
 	laketest.Check(t, laketest.Err(l.Erase(t.Context(), penstock.Erasure{Text: private})))
 	laketest.Equal(t, consume(t, c), "+1|1|a +2|1|"+private+" 1|1|a>1|2|b")
+}
+
+func TestBackgroundExpiryTakesKeyedRowsOffTheDisk(t *testing.T) {
+	options := keyedBy("id")
+	options.ExpireBy, options.ExpireAfter = "day", 30*laketest.Day
+	l := laketest.OnDisk(t, "id INT, day DATE", options)
+	upsert(l, "1,2025-01-01 2,2025-03-01 3,2025-03-01 4,2025-03-01")
+	laketest.Check(t, change.ExpireLightly(t.Context(), wiring.Of[penstock.DB]().Lake(l.DB), wiring.Of[table.Table]().Stored(l.T)))
+	laketest.Equal(t, l.Rows("id"), "2 3 4")
+	age(t, l, laketest.Day)
+	laketest.Equal(t, len(l.Live()), 1) // Files refuses a file that has a deleted row
+	laketest.Equal(t, l.Stored(), 2)    // with its index
 }

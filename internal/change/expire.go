@@ -24,6 +24,9 @@ import (
 // passing through has newly expired rows at every look, and would be rewritten each time.
 // So background work leaves such a file until its oldest row is overdue by a slack. The
 // rewrite then takes every expired row, which buys the file another whole slack.
+//
+// A keyed table's deletion leaves the rows in their file, so the rewrite follows it. That
+// also takes the expired rows that were replaced or deleted before, which the bounds still count.
 
 const day = 24 * time.Hour
 
@@ -73,57 +76,66 @@ func (d *Draft) checkNotExpiredBy(c *types.Column) error {
 
 // ExpireLightly deletes a table's expired rows as background work should, within the slack.
 func ExpireLightly(ctx context.Context, l *lake.Lake, table catalog.Table) error {
-	return expire(ctx, l, table, slackOf)
+	hasOverdueRow, err := expire(ctx, l, table, slackOf)
+	if err != nil || len(hasOverdueRow) == 0 {
+		return err
+	}
+	return Fold(ctx, l, table, func(f datafile.File) bool { return f.HasDeleted() && hasOverdueRow[f.Path] })
 }
 
 func expireFully(ctx context.Context, l *lake.Lake, table catalog.Table) error {
-	return expire(ctx, l, table, func(time.Duration) time.Duration { return 0 })
+	_, err := expire(ctx, l, table, func(time.Duration) time.Duration { return 0 })
+	return err
 }
 
-func expire(ctx context.Context, l *lake.Lake, table catalog.Table, slack func(after time.Duration) time.Duration) error {
-	_, err := deletePlanned(ctx, l, table, func(ctx context.Context, current catalog.Table) (*Deletion, error) {
+// pathSet holds the paths of data files.
+type pathSet map[string]bool
+
+func expire(ctx context.Context, l *lake.Lake, table catalog.Table, slack func(after time.Duration) time.Duration) (hasOverdueRow pathSet, err error) {
+	_, err = deletePlanned(ctx, l, table, func(ctx context.Context, current catalog.Table) (deletion *Deletion, err error) {
 		by, expires := expiryColumn(current.Definition)
 		if !expires {
 			return nil, nil
 		}
 		after := current.Definition.Expiry.After
 		limit := l.Now().Add(-after)
-		return planExpiry(ctx, l, current, by, limit, limit.Add(-slack(after)))
+		deletion, hasOverdueRow, err = planExpiry(ctx, l, current, by, limit, limit.Add(-slack(after)))
+		return deletion, err
 	})
 	if err != nil {
-		return fmt.Errorf("delete the expired rows of table %q: %w", table.Name, err)
+		return nil, fmt.Errorf("delete the expired rows of table %q: %w", table.Name, err)
 	}
-	return nil
+	return hasOverdueRow, nil
 }
 
 // planExpiry deletes the rows from before the limit, but rewrites only the files that have
 // a row from before overdueLimit. It returns nil if there is nothing to do.
-func planExpiry(ctx context.Context, l *lake.Lake, table catalog.Table, by types.Column, limit, overdueLimit time.Time) (*Deletion, error) {
+func planExpiry(ctx context.Context, l *lake.Lake, table catalog.Table, by types.Column, limit, overdueLimit time.Time) (*Deletion, pathSet, error) {
 	isExpired, err := olderThan(by, limit)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	isOverdue, err := olderThan(by, overdueLimit)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	snapshot := scan.NewSnapshot(l)
 	expired := snapshot.Add(table, isExpired)
 	overdue := snapshot.Add(table, isOverdue)
 	if err := snapshot.Take(ctx); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if len(overdue.Files) == 0 && !slices.Contains(expired.MatchesAll, true) {
-		return nil, nil
+		return nil, nil, nil
 	}
 
-	hasOverdueRow := make(map[string]bool, len(overdue.Files))
+	hasOverdueRow := make(pathSet, len(overdue.Files))
 	for _, f := range overdue.Files {
 		hasOverdueRow[f.Path] = true
 	}
 	deletion := NewDeletion(l, table, isExpired)
 	deletion.ExamineOnly(func(_ context.Context, f datafile.File) (bool, error) { return hasOverdueRow[f.Path], nil })
-	return deletion, nil
+	return deletion, hasOverdueRow, nil
 }
 
 // olderThan matches the rows whose time, or whose whole day, is before the limit. A date
