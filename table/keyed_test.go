@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/penstock/penstock/internal/test/laketest"
 	"github.com/penstock/penstock/loadmeta"
 	"github.com/penstock/penstock/pipe"
+	"github.com/penstock/penstock/stage"
 	"github.com/penstock/penstock/table"
 )
 
@@ -391,4 +393,24 @@ func TestLargeLoadsAgreeWithAMap(t *testing.T) {
 		delete(latest, r.ID)
 	}
 	laketest.Equal(t, len(latest), 0)
+}
+
+// The COPY's row is late at its first try. The other DB then puts in a row that the COPY deletes.
+func TestAReloadJudgesItsRowsAgain(t *testing.T) {
+	data := &laketest.Storage{Backend: stage.Memory(time.Now)}
+	options := penstock.Options{Storage: "data://", Backends: []stage.Opener{stage.Mount("data", data)}}
+	l := laketest.Open(t, t.TempDir(), options).Define(versionedColumns, versioned())
+	peer := l.Peer(options)
+	upsert(l, "1,5,a")
+	l.Put("corrected", "1,3,right")
+	var isOvertaken atomic.Bool
+	data.Before = func(op, path string, _ int64) error {
+		if op == "open" && strings.HasSuffix(path, ".keys") && !isOvertaken.Swap(true) {
+			upsert(peer, "1,6,wrong")
+		}
+		return nil
+	}
+	l.Load(pipe.Copy{Files: []string{"corrected"}, DeleteWhere: "v = 'wrong'"})
+	laketest.Equal(t, l.Rows(), "1|3|right")
+	expectSound(t, l)
 }

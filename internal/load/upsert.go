@@ -19,7 +19,7 @@ func (l *Prepared) apply(ctx context.Context, commit *catalog.Commit) error {
 	if l.plan.state.Definition.Upsert == nil || len(l.rowFiles.files) == 0 {
 		return l.writer.Apply(ctx, commit)
 	}
-	if err := l.startUpsert(ctx); err != nil {
+	if err := l.startUpsert(ctx, commit); err != nil {
 		return err
 	}
 	upsert := func() error {
@@ -42,9 +42,14 @@ func (l *Prepared) keyedTable() (*keyed.Table, error) {
 	return keyed.Of(l.plan.lake, table)
 }
 
-func (l *Prepared) startUpsert(ctx context.Context) error {
-	if l.upsert != nil {
+// startUpsert keeps what an earlier try has decided, unless the commit also deletes by
+// a condition. That may now match the very row by which one of the load's was late.
+func (l *Prepared) startUpsert(ctx context.Context, commit *catalog.Commit) error {
+	if l.upsert != nil && len(commit.Deletions) == 0 {
 		return nil
+	}
+	if err := l.discardUpsert(); err != nil {
+		return err
 	}
 	byKey, err := l.keyedTable()
 	if err != nil {
