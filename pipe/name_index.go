@@ -19,16 +19,13 @@ import (
 // out of most data files only if names rise with time. Data files are immutable, so with
 // the index a process reads the names of the others once, and not for each batch.
 //
-// A keyed table's file can lose rows, but never gains a name. Such a file is
-// read again only if it has lost rows, and had one of the names that are asked for.
-//
 // It keeps hashes. Two names with one hash could spoil a count, but never delete a row.
 type nameIndex struct {
 	lake *lake.Lake
 	seed maphash.Seed
 
 	mu      sync.Mutex
-	files   map[indexKey]fileNames
+	files   map[indexKey][]nameCount // each in the order of its hashes
 	tables  map[string]catalog.Table // of the files, by id
 	pruneAt int                      // the number of files at which those that are gone are forgotten
 }
@@ -36,12 +33,6 @@ type nameIndex struct {
 type indexKey struct {
 	path     string
 	columnID int
-}
-
-// fileNames are the names in a data file at a time when it had so many live rows.
-type fileNames struct {
-	counts   []nameCount // in the order of their hashes
-	liveRows int64
 }
 
 type nameCount struct {
@@ -55,30 +46,16 @@ const fewestToPrune = 64
 func newNameIndex(l *lake.Lake) *nameIndex {
 	return &nameIndex{
 		lake: l, seed: maphash.MakeSeed(),
-		files: map[indexKey]fileNames{}, tables: map[string]catalog.Table{}, pruneAt: fewestToPrune,
+		files: map[indexKey][]nameCount{}, tables: map[string]catalog.Table{}, pruneAt: fewestToPrune,
 	}
 }
 
 // count returns how many rows a data file has of each name, and leaves out the names with none.
 func (x *nameIndex) count(ctx context.Context, table catalog.Table, f datafile.File, c types.Column, names []string) (map[string]int64, error) {
-	key := indexKey{path: f.Path, columnID: c.ID}
-	x.mu.Lock()
-	known, isKnown := x.files[key]
-	x.mu.Unlock()
-	if isKnown {
-		rows := x.find(known.counts, names)
-		if len(rows) == 0 || known.liveRows == f.LiveRows() {
-			return rows, nil
-		}
-	}
-	counts, err := x.read(ctx, f, c)
+	counts, err := x.countsOf(ctx, table, f, c)
 	if err != nil {
 		return nil, err
 	}
-	return x.find(counts, names), x.remember(ctx, table, key, fileNames{counts, f.LiveRows()})
-}
-
-func (x *nameIndex) find(counts []nameCount, names []string) map[string]int64 {
 	rows := map[string]int64{}
 	for _, name := range names {
 		i, found := slices.BinarySearchFunc(counts, maphash.String(x.seed, name), compareHash)
@@ -86,20 +63,32 @@ func (x *nameIndex) find(counts []nameCount, names []string) map[string]int64 {
 			rows[name] = counts[i].rows
 		}
 	}
-	return rows
+	return rows, nil
 }
 
 func compareHash(c nameCount, hash uint64) int { return cmp.Compare(c.hash, hash) }
 
-func (x *nameIndex) remember(ctx context.Context, table catalog.Table, key indexKey, names fileNames) error {
+func (x *nameIndex) countsOf(ctx context.Context, table catalog.Table, f datafile.File, c types.Column) ([]nameCount, error) {
+	key := indexKey{path: f.Path, columnID: c.ID}
+	x.mu.Lock()
+	counts, isKnown := x.files[key]
+	x.mu.Unlock()
+	if isKnown {
+		return counts, nil
+	}
+	counts, err := x.read(ctx, f, c)
+	if err != nil {
+		return nil, err
+	}
+
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.files[key] = names
+	x.files[key] = counts
 	x.tables[table.ID] = table
 	if len(x.files) < x.pruneAt {
-		return nil
+		return counts, nil
 	}
-	return x.prune(ctx)
+	return counts, x.prune(ctx)
 }
 
 func (x *nameIndex) read(ctx context.Context, f datafile.File, c types.Column) ([]nameCount, error) {

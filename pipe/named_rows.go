@@ -78,8 +78,7 @@ func (r *namedRows) deletion() *change.Deletion {
 	return deletion
 }
 
-// tableHasUnnamed reports whether any row of the table has no file name. Bounds
-// settle that, except in a file with deleted rows, which they still count.
+// tableHasUnnamed reports, by bounds alone, whether any row of the table has no file name.
 func (r *namedRows) tableHasUnnamed(ctx context.Context) (bool, error) {
 	filter, err := scan.NewFilter(expr.Env{}, r.lake.Now(), []types.Column{r.column}, apply("IS NULL", firstColumn()))
 	if err != nil {
@@ -89,17 +88,5 @@ func (r *namedRows) tableHasUnnamed(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if slices.ContainsFunc(candidates.Files, func(f datafile.File) bool { return !f.HasDeleted() }) {
-		return true, nil
-	}
-	for _, f := range candidates.Files {
-		unnamed, err := scan.Positions(ctx, r.lake, f, filter)
-		if err != nil {
-			return false, err
-		}
-		if !unnamed.IsEmpty() {
-			return true, nil
-		}
-	}
-	return false, nil
+	return len(candidates.Files) > 0, nil
 }
