@@ -65,29 +65,28 @@ func TestBackupBesideLoadsRestores(t *testing.T) {
 	db := openFolder(t, dir, penstock.Options{GracePeriod: time.Nanosecond})
 	runScript(t, db, `CREATE TABLE t (id INT); CREATE STAGE own`)
 	reader := openFolder(t, dir, penstock.Options{ReadOnly: true})
-	var done atomic.Int64
-	var stop atomic.Bool
-	ended := make(chan error, 1)
 	laketest.Check(t, churn(ctx, db, 1))
-	done.Store(1)
-	go func() {
-		var err error
-		for err == nil && !stop.Load() {
-			err = churn(ctx, db, int(done.Load())+1)
-			done.Add(1)
-		}
-		ended <- err
-	}()
-	acknowledged := map[string]int64{} // by backup
+	done := 1
+	acknowledged := map[string]int{} // by backup
 	for _, from := range []*penstock.DB{db, reader, db, reader} {
 		to := filepath.Join(t.TempDir(), "copy")
-		acknowledged[to] = done.Load()
-		if err := from.Backup(ctx, to); err != nil {
-			t.Error(err)
-		}
+		acknowledged[to] = done
+		var stop atomic.Bool
+		ended := make(chan error, 1)
+		go func() {
+			// With no grace period, loads that never end could rightly overtake every round of a slow backup.
+			const mostLoads = 10
+			var err error
+			for loads := 0; err == nil && loads < mostLoads && !stop.Load(); loads++ {
+				done++
+				err = churn(ctx, db, done)
+			}
+			ended <- err
+		}()
+		err := from.Backup(ctx, to)
+		stop.Store(true)
+		laketest.Check(t, errors.Join(err, <-ended))
 	}
-	stop.Store(true)
-	laketest.Check(t, <-ended)
 
 	for to, n := range acknowledged {
 		before := hashFolder(t, to)
