@@ -1,7 +1,6 @@
 package datafile
 
 import (
-	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -35,7 +34,10 @@ func mismatch[T comparable](kind, what string, got, want T) error {
 // Check reads a file whole. An error that is no *Mismatch is the storage's.
 func Check(ctx context.Context, b stage.Backend, f File) (err error) {
 	stored, err := b.Stat(ctx, f.Path)
-	if err := cmp.Or(err, mismatch(WrongSize, "size", stored.Size, f.Size)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := mismatch(WrongSize, "size", stored.Size, f.Size); err != nil {
 		return err
 	}
 	src, err := b.Open(ctx, stored)
@@ -46,7 +48,10 @@ func Check(ctx context.Context, b stage.Backend, f File) (err error) {
 	const mostAtOnce = 4 << 20
 	hash := xxh3.New()
 	_, err = io.CopyBuffer(hash, io.NewSectionReader(src, 0, f.Size), make([]byte, min(f.Size+1, mostAtOnce)))
-	if err := cmp.Or(err, mismatch(WrongChecksum, "checksum", ChecksumOf(hash), f.Checksum)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := mismatch(WrongChecksum, "checksum", ChecksumOf(hash), f.Checksum); err != nil {
 		return err
 	}
 	if !IsParquet(f.Path) {

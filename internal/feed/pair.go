@@ -232,7 +232,9 @@ func (p *pairing) add(to **column.Batch, row []byte) {
 
 func (p *pairing) flush() error {
 	gathered := []Batch{p.deletes, p.updates, p.inserts}
-	p.deletes, p.updates, p.inserts = Batch{}, Batch{}, Batch{}
+	p.deletes = Batch{}
+	p.updates = Batch{}
+	p.inserts = Batch{}
 	p.bytes = 0
 	for _, b := range gathered {
 		if b.Old == nil && b.New == nil {

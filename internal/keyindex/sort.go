@@ -140,7 +140,8 @@ func Merge(entries, spare []Entry, ends []int) (sorted, other []Entry) {
 			merged = append(merged, to)
 			from = to
 		}
-		entries, spare, ends = spare, entries, merged
+		entries, spare = spare, entries
+		ends = merged
 	}
 	return entries, spare
 }

@@ -42,8 +42,12 @@ type Append struct {
 
 // reset forgets what became of the rows, since a conflict or an evolution has them read again.
 func (a *Append) reset() {
-	a.Rows, a.Rejected, a.late = 0, 0, 0
-	a.Rejects, a.updated, a.drifted = nil, nil, false
+	a.Rows = 0
+	a.Rejected = 0
+	a.Rejects = nil
+	a.late = 0
+	a.updated = nil
+	a.drifted = false
 	if a.isBound() {
 		a.Rows = int64(a.Typed.Len())
 	}
